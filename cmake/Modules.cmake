@@ -1,0 +1,16 @@
+# Include paths and warnings for all of the project's code.
+add_library(hmax_options INTERFACE)
+target_include_directories(hmax_options INTERFACE
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(HMAX_WERROR)
+  list(APPEND warnings -Werror)
+endif()
+target_compile_options(hmax_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
+
+# hmax_module(NAME [LIBRARY...]) makes hmax_NAME of the current folder's .cpp files.
+function(hmax_module name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(hmax_${name} STATIC ${sources})
+  target_link_libraries(hmax_${name} PUBLIC hmax_options ${ARGN})
+endfunction()

@@ -1,0 +1,1 @@
+hmax_module(model hmax_core)

@@ -1,0 +1,40 @@
+#include "model/filter_bank.h"
+
+#include <algorithm>
+#include <cassert>
+
+namespace hmax {
+
+void FilterBank::add(Extent3 shape, std::span<const float> values) {
+  assert(std::ssize(values) == shape.size());
+  auto group = std::ranges::find(groups_, shape, &FilterGroup::shape);
+  if (group == groups_.end()) group = groups_.insert(group, {.shape = shape});
+  group->indices.push_back(size());
+  group->values.insert(group->values.end(), values.begin(), values.end());
+  places_.push_back({static_cast<int>(group - groups_.begin()), group->size() - 1});
+}
+
+void FilterBank::set_whitening(int group, Whitening whitening) {
+  assert(std::ssize(whitening.mean) == groups_[group].shape.size());
+  assert(whitening.matrix.size() == whitening.mean.size() * whitening.mean.size());
+  groups_[group].whitening = std::move(whitening);
+}
+
+bool FilterBank::is_whitened() const {
+  return !groups_.empty() && std::ranges::all_of(groups_, [](const FilterGroup& group) {
+    return group.whitening.has_value();
+  });
+}
+
+std::vector<int> strongest_channels(Extent3 shape, std::span<const float> filter) {
+  const std::int64_t cells = shape.plane().size();
+  std::vector<int> strongest(cells, 0);
+  for (int d = 1; d < shape.depth; ++d) {
+    for (std::int64_t i = 0; i < cells; ++i) {
+      if (filter[d * cells + i] > filter[strongest[i] * cells + i]) strongest[i] = d;
+    }
+  }
+  return strongest;
+}
+
+}  // namespace hmax

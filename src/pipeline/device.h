@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/message.h"
+#include "plan/backend.h"
+
+namespace hmax {
+
+struct DeviceRequest {
+  std::string device = "auto";  ///< auto, cpu, cuda, cuda:N or reference.
+  int threads = 0;              ///< 0 takes `available_cpus()`.
+  std::string search;           ///< One of `search_kernels`, for benchmarks; empty takes the best.
+};
+
+/// The CPUs that this process may use, by its affinity, its control group and Slurm.
+int available_cpus();
+
+/// One line for each device, or for why there is none of a kind.
+std::vector<std::string> describe_devices();
+
+/// The names of the S2+C2 kernels of a kind of back end, the default first.
+std::vector<std::string> search_kernels(const std::string& kind);
+
+/// Throws UsageError for a name that is no device, and Error for a device that is missing or fails
+/// its check. `auto` falls back to the CPU, and tells `notify` if it passed over a GPU.
+std::unique_ptr<Backend> open_backend(const Model& model, const DeviceRequest& request,
+                                      const Notify& notify);
+
+}  // namespace hmax

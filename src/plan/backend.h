@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+
+#include "core/image.h"
+#include "plan/plan.h"
+
+namespace hmax {
+
+/// One image, and where its results go.
+struct Job {
+  ImageView image;
+  const Plan* plan = nullptr;
+  std::span<float> row;  ///< Of Plan::row_size.
+  /// Empty, or of Plan::winners_size: for each element of the final pool's layer, the number of the
+  /// input unit that gave it (see Band::first_unit), or kNoWinner. Any of several tied units may
+  /// win.
+  std::span<std::int32_t> winners;
+};
+
+/// What runs have cost, added up.
+struct Profile {
+  std::map<int, double> stage_seconds;  ///< By Step::stage, summed over threads.
+  std::int64_t windows = 0;             ///< Pairs of window and prototype that searches covered.
+  std::int64_t windows_measured = 0;    ///< Those whose distance was summed in full in float32.
+};
+
+/// How a back end likes to be fed.
+struct Appetite {
+  int batch_images = 1;
+  int batches_in_flight = 1;  ///< Calls of `run` that may overlap, from different threads.
+  bool waits = false;         ///< Whether `run` leaves its thread mostly idle.
+  Fusion fusion = Fusion::global_pools;
+};
+
+/// Runs the plans of one model, which it copies and whose filters it packs when it is built.
+/// An image's result depends on neither its batch nor the number of threads.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// The kind of device: "reference", "cpu" or "cuda".
+  virtual std::string kind() const = 0;
+  /// The instruction set or the card.
+  virtual std::string hardware() const = 0;
+  virtual Appetite appetite() const = 0;
+
+  /// Runs any number of jobs, whose plans have the same exports, and returns when they are done.
+  /// `profile` may be null.
+  virtual void run(std::span<const Job> jobs, Profile* profile) = 0;
+};
+
+}  // namespace hmax

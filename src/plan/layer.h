@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/response.h"
+#include "core/view.h"
+
+namespace hmax {
+
+/// The units of a band along one axis. Only the known ones are stored and computed: kernels index
+/// from `known.begin`, and never meet an unknown unit. Exports write the others as 0.
+struct Axis {
+  int count = 0;
+  Interval known;
+  double origin = 0;   ///< The centre of unit 0, in a frame that runs from 0 to its size.
+  double spacing = 1;  ///< From one centre to the next.
+
+  double centre(double unit) const { return origin + unit * spacing; }
+};
+
+/// Where a band's known units lie in the arena of one image. All that a kernel needs of a band.
+struct Slot {
+  std::int64_t offset = 0;  ///< In elements; a multiple of 16.
+  Extent3 extent;           ///< May be empty.
+
+  HMAX_HD std::int64_t size() const { return extent.plane().size() * lanes_of(extent.depth); }
+
+  template <class Space = Host, class T>
+  HMAX_HD View<T, Space> in(T* arena) const {
+    return View<T, Space>::dense(arena + offset, extent);
+  }
+};
+
+struct Band {
+  Axis rows;
+  Axis columns;
+  Slot slot;
+  std::int64_t first_unit = 0;  ///< Numbers the layer's known units: by band, row, then column.
+
+  /// As exported. It is empty for a band that was too small for some stage, which exports drop.
+  Extent3 extent() const { return {slot.extent.depth, rows.count, columns.count}; }
+  Window2 known() const { return {rows.known, columns.known}; }
+};
+
+struct Layer {
+  std::string name;  ///< Of the stage; empty for a layer between stages.
+  int depth = 1;
+  Best best = Best::largest;
+  std::vector<Band> bands;
+  /// The stretch of the arena that holds every band. Its size is 0 if fusion spares the layer.
+  std::int64_t offset = 0;
+  std::int64_t size = 0;
+
+  /// Values in an export: each band as [depth, height, width], one after the other.
+  std::int64_t export_size() const {
+    std::int64_t total = 0;
+    for (const Band& band : bands) total += band.extent().size();
+    return total;
+  }
+};
+
+}  // namespace hmax

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/model.h"
+#include "plan/steps.h"
+
+namespace hmax {
+
+/// Whether a plan may hold PooledFilterSteps. Global pools always fuse with their filter.
+enum class Fusion { global_pools, all_pools };
+
+/// Coordinate c of the frame lies at offset + c * scale in the image, where pixel i is [i, i + 1).
+struct FrameAxis {
+  double size = 0;
+  double offset = 0;
+  double scale = 1;
+
+  double to_image(double coordinate) const { return offset + coordinate * scale; }
+};
+
+/// Where a global pool found a value: the band, and the window's centre in pixels of the image as
+/// it was given, with the centre of the top left pixel at (0, 0).
+struct Match {
+  int band = 0;
+  float y = 0;
+  float x = 0;
+};
+
+inline constexpr std::int32_t kNoWinner = -1;
+
+/// Geometry, steps and arena layout for one model, image size and set of exports.
+///
+/// Plans of one model and set of exports have the same layers, bands and kinds of step in the same
+/// order whatever the image size, so a batch can run step by step. A step may have nothing to do.
+struct Plan {
+  Extent2 image;
+  Slot pixels;  ///< Where a back end puts the image, as floats, before the first step.
+  std::vector<Layer> layers;
+  std::vector<Step> steps;
+  std::vector<int> stage_layers;  ///< For each stage that runs, its output in `layers`.
+  std::vector<int> exports;       ///< Indices in `layers`, in the order asked for.
+  std::int64_t arena_size = 0;    ///< In elements; a multiple of 16.
+  FrameAxis frame_rows;
+  FrameAxis frame_columns;
+
+  const Slot& slot(int layer, int band) const { return layers[layer].bands[band].slot; }
+  const Layer& exported(int index) const { return layers[exports[index]]; }
+
+  /// Values in all exports together, and where export `index` starts among them.
+  std::int64_t row_size() const { return row_offset(static_cast<int>(exports.size())); }
+  std::int64_t row_offset(int index) const;
+
+  /// Writes export `index` to its part of `row`. `packed` is a copy of the layer's stretch of the
+  /// arena, or that stretch itself.
+  void unpack(int index, const float* packed, std::span<float> row) const;
+
+  /// The global pool that ends the plan, or null.
+  const GlobalPoolStep* final_pool() const;
+  /// Elements of Job::winners: those of the final pool's layer, padding lanes included.
+  std::int64_t winners_size() const;
+  /// Turns winners into a match for each value of the final pool, in the order of its export.
+  std::vector<std::optional<Match>> locate(std::span<const std::int32_t> winners) const;
+};
+
+/// Plans the stages up to the last one in `exports`, which holds distinct stage indices. The model
+/// must be valid. Throws ImageError if an image of this size cannot go through it.
+Plan make_plan(const Model& model, Extent2 image, std::span<const int> exports, Fusion fusion);
+
+}  // namespace hmax

@@ -1,0 +1,128 @@
+// The work that a back end does for one image, as tables. Kernels read them and do no geometry.
+// `input` and `output` index Plan::layers. Positions count a band's stored units. Each step writes
+// every element of its output's slots, with 0 in padding lanes.
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/response.h"
+#include "plan/layer.h"
+
+namespace hmax {
+
+/// Output i along an axis is the sum over t < count of weight[i count + t] times the source at
+/// index[i count + t]. Every index is inside the source.
+struct Taps {
+  int count = 0;
+  std::vector<int> index;
+  std::vector<float> weight;
+};
+
+/// Makes one band of depth 1 from another. In order: the taps, the clamp, the range.
+struct ResampleStep {
+  Slot source;
+  Slot target;
+  Window2 units;  ///< The part of `target` that the taps make; the rest is `fill`.
+  Taps rows;
+  Taps columns;
+  float fill = 0;
+  bool clamp = false;              ///< To [0, 1].
+  std::optional<Slot> range_like;  ///< `match_range` from the result's extremes to this band's.
+};
+
+/// Copies bands with a border, so that filters only ever see whole windows.
+struct PadStep {
+  struct Copy {
+    Slot source;
+    Slot target;
+    std::vector<int> rows;  ///< For each row of the target, its row in the source or kOutside (0).
+    std::vector<int> columns;
+  };
+  std::vector<Copy> copies;
+};
+
+/// One filter group applied to one band. Unit u reads the window whose corner is u + shift.
+struct FilterPass {
+  int group = 0;
+  int input_band = 0;
+  int output_band = 0;
+  Window2 units;  ///< Never empty.
+  Offset2 shift;
+};
+
+/// The settings and filters are those of the model's stage. Member m of a group writes channel
+/// `indices[m]`, or channel m where sizes become bands. What no pass writes is 0.
+struct FilterStep {
+  int input = 0;
+  int output = 0;
+  std::vector<FilterPass> passes;
+  Finish finish;
+};
+
+/// One band's share in a pooled band: unit (y, x) takes rows[y] x columns[x] of it, which may be
+/// empty. The begins and the ends of the intervals that are not empty never decrease.
+struct PoolSource {
+  int band = 0;
+  std::vector<Interval> rows;
+  std::vector<Interval> columns;
+};
+
+/// Keeps each channel's best value, by the input layer's `best`. A unit with no input is 0.
+struct LocalPoolStep {
+  int input = 0;
+  int output = 0;
+  std::vector<std::vector<PoolSource>> sources;  ///< For each output band.
+  Finish finish;
+};
+
+/// A rectangle of units that compete for the same output cells.
+struct Area {
+  int band = 0;
+  Window2 units;   ///< Never empty.
+  Interval cells;  ///< A range of GlobalPoolStep::cells.
+};
+
+/// Channel c of each output cell is the best value, by the input layer's `best`, over those of the
+/// channel's areas that list the cell, or 0 if none does. A channel's areas are disjoint.
+struct GlobalPoolStep {
+  int input = 0;
+  int output = 0;
+  std::vector<Interval> channel_areas;  ///< For each channel, a range of `areas`.
+  std::vector<Area> areas;
+  /// Unit numbers in the output layer, which has no gaps between its bands: channel c of unit u is
+  /// element u * lanes + c.
+  std::vector<int> cells;
+  /// If true each channel has small areas of its own, and there is one cell. Otherwise the channels
+  /// of one filter group share one range.
+  bool localized = false;
+  Finish finish;
+};
+
+/// A filter and the global pool after it. `filter.output` is not written and has no memory unless
+/// it is exported, which a FilterStep of its own sees to. Each area lies within the units of the
+/// pass for its band and its channel's group. Sizes are channels and `filter.finish` is idle.
+struct SearchStep {
+  FilterStep filter;
+  GlobalPoolStep pool;
+};
+
+/// A filter and the local pool after it, for back ends that ask for this fusion. The input has
+/// depth 1, the response is `normalized_dot` on plain windows, and each band of `filter.output`,
+/// which has no memory, comes from at most one pass.
+struct PooledFilterStep {
+  FilterStep filter;
+  LocalPoolStep pool;
+};
+
+struct Step {
+  int stage = 0;  ///< Index in the model (the filter's, if fused), or kInputStage.
+  std::variant<ResampleStep, PadStep, FilterStep, LocalPoolStep, GlobalPoolStep, SearchStep,
+               PooledFilterStep>
+      work;
+};
+
+inline constexpr int kInputStage = -1;
+
+}  // namespace hmax

@@ -1,0 +1,19 @@
+// Stands in for the back end in a build without CUDA.
+#include "cuda/cuda_backend.h"
+#include "hmax/error.h"
+
+namespace hmax::cuda {
+
+Survey survey() {
+  return {{}, "this build has no CUDA support; install the CUDA toolkit 12 or later and rebuild"};
+}
+
+std::vector<std::string> search_kernels() {
+  return {};
+}
+
+std::unique_ptr<Backend> make_backend(const Model&, int, const std::string&) {
+  throw Error(survey().problem);
+}
+
+}  // namespace hmax::cuda

@@ -1,0 +1,35 @@
+// Telling image files from others.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace hmax {
+
+enum class Format : std::uint8_t {
+  kJpeg,
+  kPng,
+  kTiff,
+  kGif,
+  kBmp,
+  kWebp,
+  kNetpbm,
+  kJpeg2000,
+  kHeif,
+  kJpegXl
+};
+
+/// identify_format looks at no more of a file than this.
+inline constexpr std::size_t kSignatureBytes = 32;
+
+/// The format that a file's first bytes announce. Not every one of them can be decoded.
+std::optional<Format> identify_format(std::string_view start);
+
+const char* format_name(Format format);
+
+/// Whether a user would take a file of this name for an image, decodable here or not.
+bool has_image_extension(std::string_view name);
+
+}  // namespace hmax

@@ -1,0 +1,26 @@
+// Image files to grey pixels. Both functions are thread-safe and print nothing. They throw an
+// ImageError that gives the cause; the caller adds the path.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "core/image.h"
+
+namespace hmax {
+
+inline constexpr int kMinImageSide = 8;
+inline constexpr std::int64_t kMaxImagePixels = 200'000'000;
+
+struct LoadedImage {
+  Image image;
+  bool more_frames = false;  ///< The file has further pages or frames, which were not read.
+};
+
+/// The upright grey picture, laid on the grey level `background` (0 to 1) where it is transparent.
+LoadedImage load_image(const std::filesystem::path& path, double background);
+
+/// The size that load_image would give, from the header alone.
+Extent2 probe_image(const std::filesystem::path& path);
+
+}  // namespace hmax

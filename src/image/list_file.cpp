@@ -1,0 +1,72 @@
+#include "image/list_file.h"
+
+#include <algorithm>
+
+#include "core/message.h"
+#include "hmax/error.h"
+
+namespace hmax {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+std::string_view trimmed(std::string_view part) {
+  part.remove_prefix(std::min(part.find_first_not_of(' '), part.size()));
+  return part.substr(0, part.find_last_not_of(' ') + 1);
+}
+
+/// Removes a field, and the tab after it, from the front of `line`.
+std::string take_field(std::string_view& line) {
+  const std::size_t tab = std::min(line.find('\t'), line.size());
+  const std::string_view field = trimmed(line.substr(0, tab));
+  line.remove_prefix(std::min(tab + 1, line.size()));
+  if (field.size() < 2 || field.front() != '"' || field.back() != '"') return std::string(field);
+
+  std::string unquoted;
+  for (std::size_t i = 1; i + 1 < field.size(); ++i) {
+    if (field[i] == '"' && (i + 2 == field.size() || field[++i] != '"')) {
+      throw UsageError("a stray quote; expected a path, optionally a tab and a label");
+    }
+    unquoted += field[i];
+  }
+  return unquoted;
+}
+
+InputImage parse_line(std::string_view line) {
+  InputImage image{take_field(line), take_field(line)};
+  if (image.path.empty()) throw UsageError("the path is empty");
+  if (line.find_first_not_of(" \t") != std::string_view::npos) {
+    throw UsageError("more than two columns; expected a path, optionally a tab and a label");
+  }
+  return image;
+}
+
+}  // namespace
+
+std::vector<InputImage> parse_list(std::string_view content, const std::string& name) {
+  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
+    throw UsageError(text(name, ": the list is UTF-16; save it as UTF-8"));
+  }
+  if (content.find('\0') != std::string_view::npos) {
+    throw UsageError(text(name, ": the list has zero bytes; expected UTF-8 text, a path a line"));
+  }
+  std::vector<InputImage> images;
+  for (std::int64_t number = 1; !content.empty(); ++number) {
+    const auto end = std::ranges::find_if(content, [](char c) { return c == '\n' || c == '\r'; });
+    std::string_view line(content.begin(), end);
+    content.remove_prefix(line.size());
+    if (content.starts_with('\r')) content.remove_prefix(1);
+    if (content.starts_with('\n')) content.remove_prefix(1);
+    // Not only on the first line: lists are joined with cat.
+    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+    if (line.find_first_not_of(" \t") == std::string_view::npos) continue;
+    try {
+      images.push_back(parse_line(line));
+    } catch (const UsageError& error) {
+      throw UsageError(text(name, ": line ", number, ": ", error.what()));
+    }
+  }
+  return images;
+}
+
+}  // namespace hmax

@@ -7,6 +7,9 @@
 
 namespace hmax {
 
+/// The most pixels that an image may have, before or after resizing.
+inline constexpr std::int64_t kMostPixels = 200'000'000;
+
 /// Grey pixels of depth 1: bytes, where 255 is white, or floats, where 1 is.
 using ImageView = std::variant<HostView<const std::uint8_t>, HostView<const float>>;
 

@@ -14,6 +14,9 @@ namespace hmax {
 struct Axis {
   int count = 0;
   Interval known;
+  /// The part of `known` where every channel is known, and so all that later windows may read. It
+  /// is smaller only after filters of mixed sizes, where the large ones give 0 near the edge.
+  Interval complete;
   double origin = 0;   ///< The centre of unit 0, in a frame that runs from 0 to its size.
   double spacing = 1;  ///< From one centre to the next.
 
@@ -22,7 +25,7 @@ struct Axis {
 
 /// Where a band's known units lie in the arena of one image. All that a kernel needs of a band.
 struct Slot {
-  std::int64_t offset = 0;  ///< In elements; a multiple of 16.
+  std::int64_t offset = 0;  ///< In elements. A multiple of 16, or of the lanes in a global pool.
   Extent3 extent;           ///< May be empty.
 
   HMAX_HD std::int64_t size() const { return extent.plane().size() * lanes_of(extent.depth); }
@@ -42,6 +45,7 @@ struct Band {
   /// As exported. It is empty for a band that was too small for some stage, which exports drop.
   Extent3 extent() const { return {slot.extent.depth, rows.count, columns.count}; }
   Window2 known() const { return {rows.known, columns.known}; }
+  Window2 complete() const { return {rows.complete, columns.complete}; }
 };
 
 struct Layer {

@@ -1,0 +1,1 @@
+hmax_module(plan hmax_model)

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "plan/draft.h"
+
+namespace hmax {
+namespace {
+
+/// The valid units of some channels in one band.
+struct Valid {
+  int band;
+  Window2 units;
+};
+
+/// Part `k` of `parts` nearly equal ones. Where there are too few units, parts share them.
+Interval part_of(Interval units, int k, int parts) {
+  const auto cut = [&](std::int64_t i) {
+    return units.begin + static_cast<int>((2 * i * units.size() + parts) / (2 * parts));
+  };
+  if (cut(k) < cut(k + 1)) return {cut(k), cut(k + 1)};
+  const int middle = units.begin + (2 * k + 1) * units.size() / (2 * parts);
+  return {middle, middle + 1};
+}
+
+/// Splits `units` wherever a part of any grid begins or ends.
+std::vector<Interval> pieces_of(Interval units, const std::vector<int>& grids) {
+  std::vector<int> cuts;
+  for (const int grid : grids) {
+    for (int k = 0; k < grid; ++k) {
+      const Interval part = part_of(units, k, grid);
+      cuts.insert(cuts.end(), {part.begin, part.end});
+    }
+  }
+  std::ranges::sort(cuts);
+  std::vector<Interval> pieces;
+  for (std::size_t i = 1; i < cuts.size(); ++i) {
+    if (cuts[i - 1] < cuts[i]) pieces.push_back({cuts[i - 1], cuts[i]});
+  }
+  return pieces;
+}
+
+Interval add_cells(GlobalPoolStep& step, Window2 units, Offset2 at, const std::vector<int>& grids) {
+  const int begin = static_cast<int>(step.cells.size());
+  int first_cell = 0;
+  for (const int grid : grids) {
+    for (int y = 0; y < grid; ++y) {
+      if (!part_of(units.rows, y, grid).contains(at.y)) continue;
+      for (int x = 0; x < grid; ++x) {
+        if (part_of(units.columns, x, grid).contains(at.x)) {
+          step.cells.push_back(first_cell + y * grid + x);
+        }
+      }
+    }
+    first_cell += grid * grid;
+  }
+  return {begin, static_cast<int>(step.cells.size())};
+}
+
+Interval add_grid_areas(GlobalPoolStep& step, const std::vector<Valid>& valid,
+                        const std::vector<int>& grids) {
+  const int begin = static_cast<int>(step.areas.size());
+  for (const auto& [band, units] : valid) {
+    const std::vector<Interval> all_columns = pieces_of(units.columns, grids);
+    for (const Interval rows : pieces_of(units.rows, grids)) {
+      for (const Interval columns : all_columns) {
+        const Window2 piece{rows, columns};
+        step.areas.push_back({band, piece, add_cells(step, units, piece.origin(), grids)});
+      }
+    }
+  }
+  return {begin, static_cast<int>(step.areas.size())};
+}
+
+Interval add_local_areas(GlobalPoolStep& step, const Plan& plan, const std::vector<Valid>& valid,
+                         const GlobalPool& pool, double radius, Origin origin) {
+  const auto around = [&](const Axis& axis, const FrameAxis& frame, double fraction) {
+    return within(axis, fraction * frame.size, radius * frame.size) - axis.known.begin;
+  };
+  const int begin = static_cast<int>(step.areas.size());
+  for (const auto& [b, units] : valid) {
+    if (std::abs(std::int64_t{b} - origin.band) > pool.scale_radius) continue;
+    const Band& band = plan.layers[step.input].bands[b];
+    const Window2 near = intersect(units, {around(band.rows, plan.frame_rows, origin.y),
+                                           around(band.columns, plan.frame_columns, origin.x)});
+    if (!near.empty()) step.areas.push_back({b, near, {0, 1}});
+  }
+  return {begin, static_cast<int>(step.areas.size())};
+}
+
+/// For each group of channels, where it has values. All channels are one group unless they come
+/// straight from filters of mixed sizes.
+std::vector<std::vector<Valid>> valid_units(const Layer& input, PooledFilter before) {
+  std::vector<std::vector<Valid>> groups(1);
+  if (before.filter != nullptr) {
+    const bool by_group = before.filter->sizes_as == SizesAs::channels;
+    if (by_group) groups.resize(before.filter->bank->groups().size());
+    for (const FilterPass& pass : before.step->passes) {
+      groups[by_group ? pass.group : 0].push_back({pass.output_band, pass.units});
+    }
+    return groups;
+  }
+  for (int b = 0; b < std::ssize(input.bands); ++b) {
+    const Window2 units = Window2::at({}, input.bands[b].slot.extent.plane());
+    if (!units.empty()) groups[0].push_back({b, units});
+  }
+  return groups;
+}
+
+}  // namespace
+
+GlobalPoolStep plan_global_pool(Plan& plan, const GlobalPool& pool, LayerType type,
+                                PooledFilter before) {
+  GlobalPoolStep step{.input = last_layer(plan), .localized = pool.radius.has_value()};
+  const auto groups = valid_units(plan.layers.back(), before);
+  const auto group_of = [&](int c) {
+    return groups.size() == 1 ? 0 : before.filter->bank->group_of(c);
+  };
+
+  step.channel_areas.reserve(type.depth);
+  if (pool.radius) {
+    step.cells = {0};
+    step.areas.reserve(3 * type.depth);
+    for (int c = 0; c < type.depth; ++c) {
+      step.channel_areas.push_back(add_local_areas(step, plan, groups[group_of(c)], pool,
+                                                   *pool.radius, before.filter->bank->origins[c]));
+    }
+  } else {
+    std::vector<Interval> shared;
+    shared.reserve(groups.size());
+    for (const auto& valid : groups) shared.push_back(add_grid_areas(step, valid, pool.grids));
+    for (int c = 0; c < type.depth; ++c) step.channel_areas.push_back(shared[group_of(c)]);
+  }
+
+  std::vector<BandAxes> bands;
+  for (const int grid : pool.grids) {
+    const auto axis = [&](const FrameAxis& frame) {
+      return whole_axis(grid, frame.size / grid / 2, frame.size / grid);
+    };
+    bands.push_back({axis(plan.frame_rows), axis(plan.frame_columns)});
+  }
+  step.output = add_layer(plan, type, bands, Storage::gapless);
+  return step;
+}
+
+}  // namespace hmax

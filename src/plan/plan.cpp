@@ -1,0 +1,73 @@
+#include "plan/plan.h"
+
+#include <algorithm>
+#include <cassert>
+
+namespace hmax {
+
+std::int64_t Plan::row_offset(int index) const {
+  std::int64_t offset = 0;
+  for (int i = 0; i < index; ++i) offset += exported(i).export_size();
+  return offset;
+}
+
+void Plan::unpack(int index, const float* packed, std::span<float> row) const {
+  assert(std::ssize(row) == row_size());
+  const Layer& layer = exported(index);
+  float* out = row.data() + row_offset(index);
+  for (const Band& band : layer.bands) {
+    const Extent3 extent = band.extent();
+    const Offset2 corner = band.known().origin();
+    const auto known =
+        HostView<const float>::dense(packed + (band.slot.offset - layer.offset), band.slot.extent);
+    if (known.extent != extent) std::fill_n(out, extent.size(), 0.0F);
+    const std::int64_t plane = extent.plane().size();
+    for (int y = 0; y < known.extent.height; ++y) {
+      for (int x = 0; x < known.extent.width; ++x) {
+        const float* cell = known.cell(y, x);
+        float* first = out + extent.index({0, corner.y + y, corner.x + x});
+        for (int d = 0; d < extent.depth; ++d) first[d * plane] = cell[d];
+      }
+    }
+    out += extent.size();
+  }
+}
+
+const GlobalPoolStep* Plan::final_pool() const {
+  if (const auto* search = std::get_if<SearchStep>(&steps.back().work)) return &search->pool;
+  return std::get_if<GlobalPoolStep>(&steps.back().work);
+}
+
+std::int64_t Plan::winners_size() const {
+  return final_pool() != nullptr ? layers[final_pool()->output].size : 0;
+}
+
+std::vector<std::optional<Match>> Plan::locate(std::span<const std::int32_t> winners) const {
+  assert(final_pool() != nullptr && std::ssize(winners) == winners_size());
+  const std::vector<Band>& inputs = layers[final_pool()->input].bands;
+  const auto match_of = [&](std::int32_t unit) -> std::optional<Match> {
+    if (unit == kNoWinner) return std::nullopt;
+    const auto band = std::ranges::upper_bound(inputs, unit, {}, &Band::first_unit) - 1;
+    const std::int64_t y = (unit - band->first_unit) / band->slot.extent.width;
+    const std::int64_t x = (unit - band->first_unit) % band->slot.extent.width;
+    const auto pixel = [](const FrameAxis& frame, const Axis& axis, std::int64_t stored) {
+      return static_cast<float>(frame.to_image(axis.centre(axis.known.begin + stored)) - 0.5);
+    };
+    return Match{static_cast<int>(band - inputs.begin()), pixel(frame_rows, band->rows, y),
+                 pixel(frame_columns, band->columns, x)};
+  };
+
+  const Layer& pooled = layers[final_pool()->output];
+  std::vector<std::optional<Match>> matches;
+  matches.reserve(pooled.export_size());
+  for (const Band& band : pooled.bands) {
+    for (int d = 0; d < pooled.depth; ++d) {
+      for (std::int64_t i = 0; i < band.slot.extent.plane().size(); ++i) {
+        matches.push_back(match_of(winners[(band.first_unit + i) * lanes_of(pooled.depth) + d]));
+      }
+    }
+  }
+  return matches;
+}
+
+}  // namespace hmax

@@ -1,0 +1,1 @@
+hmax_module(reference hmax_plan)

@@ -1,0 +1,189 @@
+#include "reference/operations.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+namespace hmax::reference {
+namespace {
+
+template <class Visit>
+void for_each_unit(Window2 window, Visit visit) {
+  for (int y = window.rows.begin; y < window.rows.end; ++y) {
+    for (int x = window.columns.begin; x < window.columns.end; ++x) visit(y, x);
+  }
+}
+
+Window2 whole(const Plane& plane) {
+  return Window2::at({}, plane.extent.plane());
+}
+
+void finish(const Finish& how, const Bands& bands) {
+  for (const Plane& band : bands) {
+    for_each_unit(whole(band),
+                  [&](int y, int x) { how.apply(band.cell(y, x), band.extent.depth); });
+  }
+}
+
+bool beats(Best best, double value, std::optional<double> holder) {
+  return !holder || (best == Best::largest ? value > *holder : value < *holder);
+}
+
+template <class T>
+double dot(const std::vector<double>& window, const T* other) {
+  return std::inner_product(window.begin(), window.end(), other, 0.0);
+}
+
+/// The window at `corner` in [depth, y, x] order, normalised and whitened as the stage asks.
+std::vector<double> window_at(const Plane& band, Offset2 corner, const Filter& settings,
+                              const FilterGroup& group) {
+  std::vector<double> window;
+  window.reserve(group.shape.size());
+  for (int d = 0; d < group.shape.depth; ++d) {
+    for_each_unit(Window2::at(corner, group.shape.plane()), [&](int y, int x) {
+      window.push_back(band[{d, y, x}]);
+    });
+  }
+  if (settings.contrast) {
+    const double mean = std::accumulate(window.begin(), window.end(), 0.0) / window.size();
+    for (double& value : window) value -= mean;
+    const double length = std::sqrt(dot(window, window.data())) + *settings.contrast;
+    for (double& value : window) value /= length;
+  }
+  if (!group.whitening) return window;
+  std::vector<double> white(window.size());
+  for (std::size_t i = 0; i < window.size(); ++i) window[i] -= group.whitening->mean[i];
+  for (std::size_t i = 0; i < window.size(); ++i) {
+    white[i] = dot(window, &group.whitening->matrix[i * window.size()]);
+  }
+  return white;
+}
+
+/// For each filter of a group, the entries that its distance sums over.
+std::vector<std::vector<int>> compared_entries(const Filter& settings, const FilterGroup& group) {
+  std::vector<std::vector<int>> all(group.size());
+  for (int m = 0; m < group.size(); ++m) {
+    std::vector<int>& entries = all[m];
+    if (settings.sparse) {
+      entries = strongest_channels(group.shape, group.filter(m));
+      const int cells = static_cast<int>(entries.size());
+      for (int i = 0; i < cells; ++i) entries[i] = entries[i] * cells + i;
+    } else {
+      entries.resize(group.shape.size());
+      std::iota(entries.begin(), entries.end(), 0);
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+void resample(const ResampleStep& step, double* arena) {
+  const Plane source = step.source.in(arena);
+  const Plane target = step.target.in(arena);
+  if (target.extent.empty()) return;
+  const std::span values(target.data, step.target.size());
+  std::ranges::fill(values, step.fill);
+  for_each_unit(step.units, [&](int y, int x) {
+    const int first_row = (y - step.units.rows.begin) * step.rows.count;
+    const int first_column = (x - step.units.columns.begin) * step.columns.count;
+    double sum = 0;
+    for_each_unit(Window2::at({first_row, first_column}, {step.rows.count, step.columns.count}),
+                  [&](int i, int j) {
+                    sum += *source.cell(step.rows.index[i], step.columns.index[j]) *
+                           step.rows.weight[i] * step.columns.weight[j];
+                  });
+    *target.cell(y, x) = step.clamp ? std::clamp(sum, 0.0, 1.0) : sum;
+  });
+  if (!step.range_like || step.range_like->extent.empty()) return;
+  const auto from = std::ranges::minmax(values);
+  const auto to =
+      std::ranges::minmax(std::span(arena + step.range_like->offset, step.range_like->size()));
+  for (double& value : values) value = match_range(value, from.min, from.max, to.min, to.max);
+}
+
+void pad(const PadStep& step, double* arena) {
+  for (const PadStep::Copy& copy : step.copies) {
+    const Plane source = copy.source.in(arena);
+    const Plane target = copy.target.in(arena);
+    for_each_unit(whole(target), [&](int y, int x) {
+      if (copy.rows[y] == kOutside || copy.columns[x] == kOutside) return;
+      std::copy_n(source.cell(copy.rows[y], copy.columns[x]), source.lanes(), target.cell(y, x));
+    });
+  }
+}
+
+void filter(const Filter& settings, const FilterStep& step, const Bands& input,
+            const Bands& output) {
+  for (const FilterPass& pass : step.passes) {
+    const FilterGroup& group = settings.bank->groups()[pass.group];
+    const Response response = settings.response_for(group.shape);
+    const auto entries = compared_entries(settings, group);
+    for_each_unit(pass.units, [&](int y, int x) {
+      const std::vector<double> window =
+          window_at(input[pass.input_band], Offset2{y, x} + pass.shift, settings, group);
+      const double energy = dot(window, window.data());
+      for (int m = 0; m < group.size(); ++m) {
+        const std::span<const float> values = group.filter(m);
+        const int channel = settings.sizes_as == SizesAs::bands ? m : group.indices[m];
+        double& unit = output[pass.output_band][{channel, y, x}];
+        if (uses_distance(response.kind)) {
+          double squared = 0;
+          for (const int i : entries[m])
+            squared += (window[i] - values[i]) * (window[i] - values[i]);
+          unit = response.from_squared_distance(squared);
+        } else {
+          unit = response.from_dot(dot(window, values.data()), energy);
+        }
+      }
+    });
+  }
+  finish(step.finish, output);
+}
+
+void local_pool(const LocalPoolStep& step, Best best, const Bands& input, const Bands& output) {
+  for (std::size_t b = 0; b < output.size(); ++b) {
+    for_each_unit(whole(output[b]), [&](int y, int x) {
+      for (int d = 0; d < output[b].extent.depth; ++d) {
+        std::optional<double> holder;
+        for (const PoolSource& source : step.sources[b]) {
+          for_each_unit({source.rows[y], source.columns[x]}, [&](int i, int j) {
+            const double value = input[source.band][{d, i, j}];
+            if (beats(best, value, holder)) holder = value;
+          });
+        }
+        output[b][{d, y, x}] = holder.value_or(0);
+      }
+    });
+  }
+  finish(step.finish, output);
+}
+
+void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Bands& input,
+                 const Bands& output, std::span<std::int32_t> winners) {
+  std::ranges::fill(winners, kNoWinner);
+  std::int64_t cells = 0;
+  for (const Plane& band : output) cells += band.extent.plane().size();
+  for (int d = 0; d < input_layer.depth; ++d) {
+    std::vector<std::optional<double>> holders(cells);
+    for (int a = step.channel_areas[d].begin; a < step.channel_areas[d].end; ++a) {
+      const Area& area = step.areas[a];
+      const Plane& band = input[area.band];
+      for_each_unit(area.units, [&](int y, int x) {
+        for (int c = area.cells.begin; c < area.cells.end; ++c) {
+          const int cell = step.cells[c];
+          if (!beats(input_layer.best, band[{d, y, x}], holders[cell])) continue;
+          const std::int64_t element = std::int64_t{cell} * band.lanes() + d;
+          holders[cell] = output.front().data[element] = band[{d, y, x}];
+          if (winners.empty()) continue;
+          winners[element] = static_cast<std::int32_t>(input_layer.bands[area.band].first_unit +
+                                                       band.extent.index({0, y, x}));
+        }
+      });
+    }
+  }
+  finish(step.finish, output);
+}
+
+}  // namespace hmax::reference

@@ -1,0 +1,113 @@
+#include "reference/reference_backend.h"
+
+#include <cassert>
+
+#include "core/stopwatch.h"
+#include "reference/operations.h"
+
+namespace hmax::reference {
+namespace {
+
+/// The state of one image.
+class Run {
+ public:
+  Run(const Model& model, const Job& job)
+      : model_(model), job_(job), plan_(*job.plan), arena_(plan_.arena_size) {
+    const Plane pixels = plan_.pixels.in(arena_.data());
+    std::visit(
+        [&]<class Pixel>(const HostView<const Pixel>& image) {
+          const double white = std::is_integral_v<Pixel> ? 255 : 1;
+          for (int y = 0; y < image.extent.height; ++y) {
+            for (int x = 0; x < image.extent.width; ++x) pixels.row(y)[x] = image.row(y)[x] / white;
+          }
+        },
+        job.image);
+  }
+
+  void take(const Step& step) {
+    std::visit([&](const auto& work) { run(work, step.stage); }, step.work);
+  }
+
+  void deliver() const {
+    for (int i = 0; i < std::ssize(plan_.exports); ++i) {
+      const auto first = arena_.begin() + plan_.exported(i).offset;
+      const std::vector<float> packed(first, first + plan_.exported(i).size);
+      plan_.unpack(i, packed.data(), job_.row);
+    }
+  }
+
+ private:
+  void run(const ResampleStep& step, int /*stage*/) { resample(step, arena_.data()); }
+  void run(const PadStep& step, int /*stage*/) { pad(step, arena_.data()); }
+  void run(const FilterStep& step, int stage) { filter_into(bands(step.output), step, stage); }
+  void run(const LocalPoolStep& step, int /*stage*/) { pool(step, bands(step.input)); }
+  void run(const GlobalPoolStep& step, int /*stage*/) { pool(step, bands(step.input)); }
+
+  /// A fused step, run unfused through a layer of its own.
+  template <class Fused>
+  void run(const Fused& step, int stage) {
+    std::vector<std::vector<double>> memory;
+    Bands between;
+    for (const Band& band : plan_.layers[step.filter.output].bands) {
+      between.push_back(
+          Plane::dense(memory.emplace_back(band.slot.size()).data(), band.slot.extent));
+    }
+    filter_into(between, step.filter, stage);
+    pool(step.pool, between);
+  }
+
+  void filter_into(const Bands& output, const FilterStep& step, int stage) {
+    filter(*model_.stages[stage].filter(), step, bands(step.input), output);
+  }
+  void pool(const LocalPoolStep& step, const Bands& input) {
+    local_pool(step, plan_.layers[step.input].best, input, bands(step.output));
+  }
+  void pool(const GlobalPoolStep& step, const Bands& input) {
+    global_pool(step, plan_.layers[step.input], input, bands(step.output),
+                &step == plan_.final_pool() ? job_.winners : std::span<std::int32_t>());
+  }
+
+  Bands bands(int layer) {
+    Bands views;
+    for (const Band& band : plan_.layers[layer].bands) views.push_back(band.slot.in(arena_.data()));
+    return views;
+  }
+
+  const Model& model_;
+  const Job& job_;
+  const Plan& plan_;
+  std::vector<double> arena_;
+};
+
+class ReferenceBackend final : public Backend {
+ public:
+  explicit ReferenceBackend(Model model) : model_(std::move(model)) {}
+
+  std::string kind() const override { return "reference"; }
+  std::string hardware() const override { return "double precision"; }
+  Appetite appetite() const override { return {}; }
+
+  void run(std::span<const Job> jobs, Profile* profile) override {
+    for (const Job& job : jobs) {
+      assert(extent_of(job.image) == job.plan->image);
+      Run image(model_, job);
+      for (const Step& step : job.plan->steps) {
+        const Stopwatch watch;
+        image.take(step);
+        if (profile != nullptr) profile->stage_seconds[step.stage] += watch.seconds();
+      }
+      image.deliver();
+    }
+  }
+
+ private:
+  Model model_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(const Model& model) {
+  return std::make_unique<ReferenceBackend>(model);
+}
+
+}  // namespace hmax::reference

@@ -1,0 +1,74 @@
+// Open files whose every failure is an Error that names the file.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hmax {
+
+inline std::span<const std::byte> bytes_of(std::string_view characters) {
+  return std::as_bytes(std::span(characters));
+}
+
+inline std::string_view characters_of(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// In lower case, with its dot.
+std::string extension_of(const std::filesystem::path& path);
+
+/// Owns a file descriptor.
+class File {
+ public:
+  /// Throws UsageError if the file is missing, unreadable or a folder.
+  static File open(const std::filesystem::path& path);
+  /// Opens or creates `path` for this process alone, as a step towards `target`, which messages
+  /// name. Throws Error if another process has it. The lock ends with the process.
+  static File lock(const std::filesystem::path& path, const std::filesystem::path& target);
+
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  int descriptor() const { return descriptor_; }
+  std::int64_t size() const;
+  /// Reads on from the last call. Returns the bytes read: 0 at the end.
+  std::size_t read_some(std::span<std::byte> bytes);
+  void read_at(std::int64_t offset, std::span<std::byte> bytes) const;
+  void write_at(std::int64_t offset, std::span<const std::byte> bytes);
+  void truncate(std::int64_t size_bytes);
+  /// Returns once the contents would survive a power cut.
+  void sync();
+
+ private:
+  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  [[noreturn]] void fail(const char* action) const;
+
+  int descriptor_;
+  std::string name_;
+};
+
+/// The whole of a file, mapped if it is a regular one. Throws as File::open does.
+class FileContents {
+ public:
+  explicit FileContents(const std::filesystem::path& path);
+  FileContents(const FileContents&) = delete;
+  FileContents& operator=(const FileContents&) = delete;
+  ~FileContents();
+
+  std::span<const std::byte> bytes() const {
+    return mapping_.empty() ? std::span<const std::byte>(copy_)
+                            : std::span<const std::byte>(mapping_);
+  }
+
+ private:
+  std::span<std::byte> mapping_;
+  std::vector<std::byte> copy_;
+};
+
+}  // namespace hmax

@@ -1,0 +1,9 @@
+#include "io/version.h"
+
+namespace hmax {
+
+const char* version() {
+  return HMAX_VERSION;
+}
+
+}  // namespace hmax

@@ -53,6 +53,7 @@ class ArrayReader {
   virtual ~ArrayReader() = default;
 
   virtual const Shape& shape() const = 0;
+  virtual bool holds_text() const = 0;
   /// These fill `values` with the next elements, and throw UsageError if the array holds text.
   virtual void read(std::span<float> values) = 0;
   virtual void read(std::span<double> values) = 0;

@@ -61,6 +61,9 @@ class MatArray : public ArrayReader {
   }
 
   const Shape& shape() const override { return shape_; }
+  bool holds_text() const override {
+    return variable_->class_type == MAT_C_CHAR || variable_->class_type == MAT_C_CELL;
+  }
   void read(std::span<float> values) override { read_numbers(values); }
   void read(std::span<double> values) override { read_numbers(values); }
 

@@ -58,6 +58,7 @@ class NpyReader : public ArrayReader {
   }
 
   const Shape& shape() const override { return shape_; }
+  bool holds_text() const override { return kind_ == 'U'; }
   void read(std::span<float> values) override { read_numbers(values); }
   void read(std::span<double> values) override { read_numbers(values); }
 

@@ -82,6 +82,10 @@ void OutputFile::finish() {
   finished_ = true;
 }
 
+void OutputFile::remove_previous() {
+  ::unlink(target_.c_str());
+}
+
 void OutputFile::commit() {
   finish();
   std::error_code error;

@@ -30,6 +30,8 @@ class OutputFile {
 
   /// Puts everything on the disk, so that `commit` can no longer fail for want of space.
   void finish();
+  /// Removes the file that `commit` would replace.
+  void remove_previous();
   void commit();
 
   const std::filesystem::path& path() const { return path_; }

@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include <algorithm>
 #include <array>
 
 #include "hmax/error.h"
@@ -77,6 +78,12 @@ std::u32string to_utf32(std::u16string_view utf16) {
     }
   }
   return result;
+}
+
+std::string valid_utf8(std::string_view bytes) {
+  std::u32string characters = to_utf32(bytes);
+  std::ranges::replace_if(characters, is_surrogate, U'\uFFFD');
+  return to_utf8(characters);
 }
 
 std::string_view decode_text(std::span<const std::byte> bytes, const std::string& name,

@@ -14,6 +14,9 @@ std::string to_utf8(std::u32string_view utf32);
 std::u16string to_utf16(std::u32string_view utf32);
 std::u32string to_utf32(std::u16string_view utf16);
 
+/// With U+FFFD for each stray byte, for formats whose readers insist on UTF-8.
+std::string valid_utf8(std::string_view bytes);
+
 /// The text of a file without its byte order mark. Where the mark says UTF-16, the text is
 /// converted into `storage`. Throws UsageError, naming the file, if that fails.
 std::string_view decode_text(std::span<const std::byte> bytes, const std::string& name,

@@ -1,0 +1,65 @@
+#include "cli/config.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/suggest.h"
+#include "io/json_file.h"
+
+namespace hmax::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string as_typed(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : dump_json(value);
+}
+
+std::vector<std::string> values_for(const Option& option, const Json& value,
+                                    const std::string& where) {
+  if (value.is_null()) return {};
+  if (option.arity == Arity::flag) {
+    if (!value.is_boolean()) throw UsageError(where + ": expected true or false");
+    return std::vector<std::string>(value.get<bool>() ? 1 : 0);
+  }
+  if (value.is_boolean() || (value.is_object() && !option.adds_to_config)) {
+    throw UsageError(text(where, ": expected ", option.value, ", not ", dump_json(value)));
+  }
+  if (!value.is_structured()) return {as_typed(value)};
+  std::vector<std::string> values;
+  for (const auto& item : value.items()) {
+    values.push_back((value.is_object() ? item.key() + '=' : "") + as_typed(item.value()));
+  }
+  return option.arity == Arity::many ? values : std::vector{join(values, ",")};
+}
+
+}  // namespace
+
+Values read_config(const std::string& path, const Options& options,
+                   const std::vector<std::string>& foreign_keys, const Notify& note) {
+  const Json json = read_json(path);
+  if (!json.is_object())
+    throw UsageError(path + ": expected an object of options, such as {\"resize\": 140}");
+  if (json.contains("stages")) throw UsageError(path + " is a model; pass it with --model");
+  std::vector<std::string> keys;
+  for (const Option& option : options.all()) keys.push_back(option.key());
+  Values values;
+  for (const auto& item : json.items()) {
+    std::string key = item.key();
+    std::ranges::replace(key, '_', '-');
+    const std::string where = text(path, ": \"", item.key(), '"');
+    const auto found = std::ranges::find(keys, key);
+    if (key == "config") throw UsageError(where + ": one such file cannot name another");
+    if (values.contains(key)) throw UsageError(where + " is given twice");
+    if (found != keys.end()) {
+      values[key] = values_for(options.all()[found - keys.begin()], item.value(), where);
+    } else if (std::ranges::count(foreign_keys, key) > 0) {
+      note(where + " is for another command, and is not used");
+    } else {
+      throw UsageError(text(where, " is no option; ", suggest(key, keys)));
+    }
+  }
+  return values;
+}
+
+}  // namespace hmax::cli

@@ -1,0 +1,52 @@
+#include <array>
+#include <csignal>
+#include <iostream>
+#include <new>
+
+#include "cli/arguments.h"
+
+namespace hmax::cli {
+
+// Each is defined in the file of its command.
+std::unique_ptr<Command> extract_command();
+std::unique_ptr<Command> filters_command();
+std::unique_ptr<Command> layers_command();
+std::unique_ptr<Command> merge_command();
+std::unique_ptr<Command> info_command();
+
+namespace {
+
+Exit run(std::span<char* const> arguments, Console& console) {
+  const std::array commands{
+      extract_command(),  //
+      filters_command(),  //
+      layers_command(),   //
+      merge_command(),    //
+      info_command(),     //
+  };
+  Command* command = parse_arguments(arguments, commands, console);
+  const Exit exit = command ? command->run(console) : Exit::done;
+  if (!std::cout.flush()) throw Error("cannot write to standard output");
+  return exit;
+}
+
+}  // namespace
+}  // namespace hmax::cli
+
+int main(int argc, char** argv) {
+  using hmax::cli::Exit;
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, as a full disk does.
+  hmax::cli::Console console;
+  Exit exit = Exit::failed;
+  try {
+    exit = hmax::cli::run({argv + 1, argv + argc}, console);
+  } catch (const hmax::UsageError& error) {
+    console.error(error.what());
+    exit = Exit::usage;
+  } catch (const std::bad_alloc&) {
+    console.error("out of memory; try fewer --threads, or a smaller --resize");
+  } catch (const std::exception& error) {
+    console.error(error.what());
+  }
+  return static_cast<int>(exit);
+}

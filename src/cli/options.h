@@ -1,0 +1,88 @@
+// Options as plain data, which the command line and --config both fill.
+#pragma once
+
+#include <charconv>
+#include <deque>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/message.h"
+#include "hmax/error.h"
+
+namespace hmax::cli {
+
+enum class Arity { flag, one, many };
+
+struct Option {
+  std::string name;   ///< "--name", "-o,--output", or "name" for a positional argument.
+  std::string value;  ///< What the help calls the value, such as FILE.
+  std::string help;
+  Arity arity = Arity::one;
+  /// Called with each value. A UsageError gets the option's name put before it.
+  std::function<void(const std::string&)> set;
+  bool is_required = false;
+  bool adds_to_config = false;  ///< The command line's values follow those of --config.
+
+  /// Either on the command line or in --config.
+  Option& required() {
+    is_required = true;
+    return *this;
+  }
+  bool is_positional() const { return !name.starts_with('-'); }
+  /// The long name without its dashes, which is its key in --config.
+  std::string key() const;
+};
+
+/// "a,b" gives a and b.
+std::vector<std::string> split_commas(const std::string& list);
+
+template <class T>
+T parse_option_number(const std::string& value, T lowest,
+                      T highest = std::numeric_limits<T>::max()) {
+  T number{};
+  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+  if (error == std::errc() && end == value.data() + value.size() && number >= lowest &&
+      number <= highest) {
+    return number;
+  }
+  throw UsageError(text("expected ", std::is_integral_v<T> ? "a whole number" : "a number",
+                        " from ", lowest,
+                        highest == std::numeric_limits<T>::max() ? "" : text(" to ", highest),
+                        ", not \"", value, '"'));
+}
+
+/// The options of one command. Their targets must outlive it.
+class Options {
+ public:
+  using Text = std::string;
+
+  Option& add(Option option) { return all_.emplace_back(std::move(option)); }
+
+  Option& flag(Text name, bool& target, Text help);
+  Option& string(Text name, Text value, Text& target, Text help);
+  /// Repeatable; a positional one takes all that remain.
+  Option& strings(Text name, Text value, std::vector<Text>& target, Text help);
+  /// Takes a,b,c and is repeatable.
+  Option& list(Text name, Text value, std::vector<Text>& target, Text help);
+  Option& choice(Text name, const std::vector<Text>& choices, Text& target, Text help);
+
+  /// `target` is a T or a std::optional<T>.
+  template <class Target, class T>
+  Option& number(Text name, Text value, Target& target, Text help, T lowest,
+                 T highest = std::numeric_limits<T>::max()) {
+    return add({std::move(name), std::move(value), std::move(help), Arity::one,
+                [&target, lowest, highest](const Text& given) {
+                  target = parse_option_number(given, lowest, highest);
+                }});
+  }
+
+  const std::deque<Option>& all() const { return all_; }
+
+ private:
+  std::deque<Option> all_;
+};
+
+}  // namespace hmax::cli

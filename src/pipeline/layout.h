@@ -1,0 +1,26 @@
+// Which stages a run exports, and the shape of its rows.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "image/inputs.h"
+#include "pipeline/engine.h"
+#include "pipeline/provenance.h"
+
+namespace hmax {
+
+/// The stages called `names`, in that order; the last stage if there are none. Throws UsageError
+/// for a name that is unknown or repeated.
+std::vector<int> find_stages(const Model& model, const std::vector<std::string>& names);
+
+/// The exports of a plan, without the bands that are empty.
+std::vector<LayerLayout> layout_of(const Plan& plan);
+
+/// The layout that all of `images` share, from their headers. Throws UsageError if their sizes give
+/// different ones. Images that will be refused do not count; if all will, the layers have no bands.
+std::vector<LayerLayout> common_layout(const Engine& engine, std::span<const int> stages,
+                                       std::span<const InputImage> images);
+
+}  // namespace hmax

@@ -26,6 +26,13 @@ struct Profile {
   std::map<int, double> stage_seconds;  ///< By Step::stage, summed over threads.
   std::int64_t windows = 0;             ///< Pairs of window and prototype that searches covered.
   std::int64_t windows_measured = 0;    ///< Those whose distance was summed in full in float32.
+
+  Profile& operator+=(const Profile& other) {
+    for (const auto& [stage, seconds] : other.stage_seconds) stage_seconds[stage] += seconds;
+    windows += other.windows;
+    windows_measured += other.windows_measured;
+    return *this;
+  }
 };
 
 /// How a back end likes to be fed.

@@ -1,0 +1,99 @@
+#include "cpu/cpu_backend.h"
+
+#include <tbb/task_arena.h>
+
+#include <cassert>
+#include <mutex>
+
+#include "core/message.h"
+#include "core/suggest.h"
+#include "cpu/steps.h"
+
+namespace hmax::cpu {
+namespace {
+
+/// Images that need more floats than this run one at a time, on all threads, to bound memory.
+constexpr std::int64_t kLargeArena = 16 << 20;
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(Model model, Search search)
+      : model_(std::move(model)), kernels_(best_kernels()), stages_(model_.stages.size()) {
+    for (int s = 0; s < std::ssize(stages_); ++s) {
+      if (model_.stages[s].filter() == nullptr) continue;
+      stages_[s] = std::make_unique<PackedStage>(model_, s, search, kernels_);
+    }
+  }
+
+  std::string kind() const override { return "cpu"; }
+  std::string hardware() const override { return kernels_.instruction_set; }
+  Appetite appetite() const override {
+    return {.batch_images = 8 * tbb::this_task_arena::max_concurrency(),
+            .fusion = Fusion::all_pools};
+  }
+
+  void run(std::span<const Job> jobs, Profile* profile) override {
+    const auto is_large = [](const Job& job) { return job.plan->arena_size > kLargeArena; };
+    Workers::run_jobs(std::ssize(jobs), [&](std::int64_t i) {
+      if (is_large(jobs[i])) return;
+      HostBuffer<float> arena = borrow_arena();
+      run(jobs[i], arena);
+      const std::scoped_lock lock(mutex_);
+      spare_arenas_.push_back(std::move(arena));
+    });
+    for (const Job& job : jobs) {
+      if (is_large(job)) run(job, large_arena_);
+    }
+    workers_.collect(profile);
+  }
+
+ private:
+  HostBuffer<float> borrow_arena() {
+    const std::scoped_lock lock(mutex_);
+    if (spare_arenas_.empty()) return {};
+    HostBuffer<float> arena = std::move(spare_arenas_.back());
+    spare_arenas_.pop_back();
+    return arena;
+  }
+
+  void run(const Job& job, HostBuffer<float>& arena) {
+    const Plan& plan = *job.plan;
+    assert(extent_of(job.image) == plan.image);
+    Context context{kernels_, workers_, plan, arena.grow_to(plan.arena_size + kSlack), kInputStage};
+    load_pixels(context, job.image);
+    for (const Step& step : plan.steps) {
+      context.stage = step.stage;
+      context.filters = step.stage == kInputStage ? nullptr : stages_[step.stage].get();
+      if (&step == &plan.steps.back()) context.winners = job.winners;
+      std::visit([&](const auto& work) { cpu::run(context, work); }, step.work);
+    }
+    for (int i = 0; i < std::ssize(plan.exports); ++i) {
+      plan.unpack(i, context.arena + plan.exported(i).offset, job.row);
+    }
+  }
+
+  Model model_;
+  const Kernels& kernels_;
+  std::vector<std::unique_ptr<PackedStage>> stages_;  ///< Null for stages without filters.
+  Workers workers_;
+  std::mutex mutex_;
+  std::vector<HostBuffer<float>> spare_arenas_;
+  HostBuffer<float> large_arena_;
+};
+
+}  // namespace
+
+std::vector<std::string> search_kernels() {
+  return {"screened", "exhaustive"};
+}
+
+std::unique_ptr<Backend> make_backend(const Model& model, const std::string& search) {
+  const std::vector<std::string> names = search_kernels();
+  const auto name = search.empty() ? names.begin() : std::ranges::find(names, search);
+  if (name == names.end()) {
+    throw UsageError(text("the CPU has no search \"", search, "\"; ", suggest(search, names)));
+  }
+  return std::make_unique<CpuBackend>(model, static_cast<Search>(name - names.begin()));
+}
+
+}  // namespace hmax::cpu

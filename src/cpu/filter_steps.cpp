@@ -1,0 +1,173 @@
+// Filters whose responses are stored, or pooled locally as they are made.
+#include <algorithm>
+#include <mutex>
+
+#include "cpu/scoring.h"
+#include "cpu/steps.h"
+
+namespace hmax::cpu {
+namespace {
+
+struct Strip {
+  const FilterPass* pass;
+  Interval rows;
+
+  Window2 corners() const { return Window2{rows, pass->units.columns} + pass->shift; }
+};
+
+std::vector<Strip> strips_of(const FilterStep& step, std::int64_t cells) {
+  std::vector<Strip> all;
+  for (const FilterPass& pass : step.passes) {
+    for (const Interval rows : strips(pass.units.rows, pass.units.columns.size(), cells)) {
+      all.push_back({&pass, rows});
+    }
+  }
+  return all;
+}
+
+/// Writes one row of a pass to planes that start at its first column.
+void correlate(const Context& context, const FilterStep& step, const FilterPass& pass, int y,
+               const FoldedFilters& filters, float* planes, std::int64_t pitch, Scratch& scratch) {
+  const HostView<float> input = context.band(step.input, pass.input_band);
+  const Offset2 corner = Offset2{y, pass.units.columns.begin} + pass.shift;
+  context.kernels.correlate_row(filters, input.cell(corner.y, corner.x), input.pitch,
+                                pass.units.columns.size(), planes, pitch, scratch);
+}
+
+void filter_strip(const Context& context, const FilterStep& step, const Strip& strip,
+                  Scratch& scratch) {
+  const FilterPass& pass = *strip.pass;
+  const Filter& settings = context.filters->settings;
+  const PackedGroup& packed = context.filters->groups[pass.group];
+  const FilterGroup& group = *packed.group;
+  const HostView<float> input = context.band(step.input, pass.input_band);
+  const HostView<float> output = context.band(step.output, pass.output_band);
+  const Window2 corners = strip.corners();
+  const auto unit = [&](int member, Offset2 corner) -> float& {
+    const int channel = settings.sizes_as == SizesAs::bands ? member : group.indices[member];
+    return output[{channel, corner.y - pass.shift.y, corner.x - pass.shift.x}];
+  };
+
+  if (packed.folded) {
+    const std::int64_t pitch = padded_pitch(corners.columns.size());
+    float* planes = scratch.take<float>(group.size() * pitch);
+    for (int y = corners.rows.begin; y < corners.rows.end; ++y) {
+      correlate(context, step, pass, y - pass.shift.y, *packed.folded, planes, pitch, scratch);
+      for (int m = 0; m < group.size(); ++m) {
+        float* out = &unit(m, {y, corners.columns.begin});
+        const std::int64_t lanes = output.lanes();
+        for (int x = 0; x < corners.columns.size(); ++x) out[x * lanes] = planes[m * pitch + x];
+      }
+    }
+  } else if (settings.sparse) {
+    const SparseScorer scorer(context.kernels, input, cells_under(corners, group.shape), scratch);
+    for (int m = 0; m < group.size(); ++m) {
+      scorer.score(packed.sparse[m], corners, [&](Offset2 corner, float score) {
+        unit(m, corner) = value_of(packed.response, score);
+      });
+    }
+  } else {
+    PanelScorer scorer(context.kernels, settings, packed, scratch);
+    for (std::int64_t first = 0; first < corners.extent().size(); first += PanelScorer::kBatch) {
+      const std::span<const Offset2> places = scorer.load(input, corners, first);
+      for (int panel = 0; panel < packed.panels.count(); ++panel) {
+        const float* scores = scorer.score(panel);
+        for (const Offset2 corner : places) {
+          for (int l = 0; l < std::min(kPanel, group.size() - panel * kPanel); ++l) {
+            unit(panel * kPanel + l, corner) = value_of(packed.response, scores[l]);
+          }
+          scores += kPanel;
+        }
+      }
+    }
+  }
+}
+
+/// A pooled band that reads the band being filtered, and the next of its rows to be finished.
+struct Reader {
+  int band;
+  const PoolSource* source;
+  int next_row = 0;
+};
+
+/// Filters a strip row by row, keeping only the rows that a pooling window still needs. A window
+/// that crosses the strip's edge is merged in parts, which a maximum allows.
+void filter_and_pool(const Context& context, const PooledFilterStep& step, const Strip& strip,
+                     std::mutex& merging, Scratch& scratch) {
+  const FilterPass& pass = *strip.pass;
+  const std::optional<FoldedFilters>& filters = context.filters->groups[pass.group].folded;
+  std::vector<Reader> readers;
+  int tallest = 0;
+  for (int b = 0; b < std::ssize(step.pool.sources); ++b) {
+    for (const PoolSource& source : step.pool.sources[b]) {
+      if (source.band != pass.output_band) continue;
+      readers.push_back({b, &source});
+      for (const Interval rows : source.rows) tallest = std::max(tallest, rows.size());
+    }
+  }
+  if (!filters || tallest == 0) return;
+
+  const auto [depth, height, width] =
+      context.plan.slot(step.filter.output, pass.output_band).extent;
+  const int lanes = lanes_of(depth);
+  const std::int64_t pitch = round_up(width, kPanel) + kPanel;
+  const std::int64_t row_size = lanes * pitch;
+  float* ring = scratch.take<float>(tallest * row_size, 0.0F);
+  float* pooled = scratch.take<float>(row_size);
+  float* cells = scratch.take<float>(row_size);
+  const float** window = scratch.take<const float*>(tallest);
+  const Finish& how = step.filter.finish;
+
+  for (int y = strip.rows.begin; y < strip.rows.end; ++y) {
+    float* planes = ring + y % tallest * row_size;
+    float* first = planes + pass.units.columns.begin;
+    const int count = pass.units.columns.size();
+    correlate(context, step.filter, pass, y, *filters, first, pitch, scratch);
+    if (how.inhibit > 0) {
+      context.kernels.inhibit_row(first, pitch, depth, count, static_cast<float>(how.inhibit));
+    }
+    for (int d = 0; d < depth; ++d) {
+      float* plane = first + d * pitch;
+      if (how.power != 1) std::for_each_n(plane, count, [&](float& v) { v = how.raise(v); });
+      std::fill(plane + count, planes + d * pitch + width, 0.0F);
+    }
+
+    for (Reader& reader : readers) {
+      for (; reader.next_row < std::ssize(reader.source->rows); ++reader.next_row) {
+        const Interval rows = intersect(reader.source->rows[reader.next_row], strip.rows);
+        if (rows.end > y + 1) break;
+        if (rows.empty()) continue;
+        for (int r = rows.begin; r < rows.end; ++r)
+          window[r - rows.begin] = ring + r % tallest * row_size;
+        context.kernels.pool_rows(std::span(window, rows.size()), row_size, Best::largest, pooled);
+        context.kernels.interleave(pooled, pitch, lanes, width, cells);
+        const std::scoped_lock lock(merging);
+        context.kernels.pool_columns(
+            cells, lanes, reader.source->columns, Best::largest,
+            context.band(step.pool.output, reader.band).row(reader.next_row));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void run(const Context& context, const FilterStep& step) {
+  context.once([&] { std::ranges::fill(context.values(step.output), 0.0F); });
+  context.for_each(strips_of(step, 1 << 13), [&](const Strip& strip, Worker& worker) {
+    filter_strip(context, step, strip, worker.scratch);
+  });
+  finish(context, step.finish, step.output);
+}
+
+void run(const Context& context, const PooledFilterStep& step) {
+  // No response is negative, so 0 serves as the start of a maximum and as a cleared border.
+  context.once([&] { std::ranges::fill(context.values(step.pool.output), 0.0F); });
+  std::mutex merging;
+  context.for_each(strips_of(step.filter, 1 << 18), [&](const Strip& strip, Worker& worker) {
+    filter_and_pool(context, step, strip, merging, worker.scratch);
+  });
+  finish(context, step.pool.finish, step.pool.output);
+}
+
+}  // namespace hmax::cpu

@@ -1,0 +1,90 @@
+// The vectorised routines, as a table that is filled for one instruction set at run time.
+// Everything else in this folder is ordinary C++ that divides up the work and calls them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "cpu/folded_filters.h"
+#include "cpu/packed_filters.h"
+#include "cpu/scratch.h"
+#include "cpu/screen.h"
+#include "plan/steps.h"
+
+namespace hmax::cpu {
+
+struct Range {
+  float low = 0;
+  float high = 0;
+};
+
+/// Taps written as total x[anchor] + sum of weight (x[index] - x[anchor]), the anchor being the
+/// heaviest tap. A flat area then stays exactly flat, and searches can skip its equal windows.
+struct AnchoredTaps {
+  explicit AnchoredTaps(const Taps& plain);
+
+  const Taps& taps;
+  std::vector<int> anchor;
+  std::vector<float> total;
+  Interval reach;  ///< The source units that any tap reads.
+};
+
+/// Windows of one shape: `rows` runs of `length` floats, `pitch` apart, from each corner.
+struct Windows {
+  std::span<const float* const> corners;
+  int rows = 0;
+  int length = 0;
+  std::int64_t pitch = 0;
+};
+
+/// Kernels read and write whole vectors. Unless a comment says "exactly", the arrays given to them
+/// need kSlack floats after their end, and outputs may be overwritten that far.
+struct Kernels {
+  const char* instruction_set;
+
+  /// Writes exactly the `rows` of `target`, which is as large as the taps make it.
+  void (*resample)(HostView<const float> source, const AnchoredTaps& down,
+                   const AnchoredTaps& across, bool clamp, Interval rows, HostView<float> target,
+                   Scratch& scratch);
+  Range (*extremes)(std::span<const float> values);
+  /// Applies `match_range` to exactly these values.
+  void (*stretch)(std::span<float> values, Range from, Range to);
+
+  /// One row of a dot response to a band of depth 1: `width` windows from `corner` on. Filter m
+  /// goes to out + m out_pitch.
+  void (*correlate_row)(const FoldedFilters& filters, const float* corner, std::int64_t pitch,
+                        int width, float* out, std::int64_t out_pitch, Scratch& scratch);
+  /// Finish::inhibit on cells whose channels are `pitch` apart.
+  void (*inhibit_row)(float* planes, std::int64_t pitch, int depth, int width, float level);
+  /// From such planes, of which there are `lanes`, to cells.
+  void (*interleave)(const float* planes, std::int64_t pitch, int lanes, int width, float* cells);
+
+  /// The best of each column of `rows`.
+  void (*pool_rows)(std::span<const float* const> rows, std::int64_t length, Best best, float* out);
+  /// Merges the best of each interval of `cells` into exactly one cell of `out`.
+  void (*pool_columns)(const float* cells, int lanes, std::span<const Interval> columns, Best best,
+                       float* out);
+
+  /// out[window][filter] for the kPanel filters of one panel, exactly.
+  void (*squared_distances)(const Windows& windows, const float* panel, float* out);
+  void (*dot_products)(const Windows& windows, const float* panel, float* out);
+  /// Where scores[window][filter] is under least[filter], takes it and notes units[window].
+  void (*keep_least)(const float* scores, std::span<const std::int32_t> units, float* least,
+                     std::int32_t* winners);
+  /// The squared distance from the first window to a filter in cell order.
+  float (*squared_distance)(const Windows& window, const float* filter);
+  /// out[4 y + x] for 4 x 4 windows of a band stored as [y][channel][x].
+  void (*sparse_distances)(const float* corner, int pitch, std::int64_t row_pitch,
+                           const SparseFilter& filter, float* out);
+
+  /// out[i] = sum over t of weights[t] first[t stride + i].
+  void (*combine)(const float* first, std::int64_t stride, std::span<const float> weights,
+                  std::int64_t length, float* out);
+
+  /// Null where the instruction set has no integer vectors to screen with.
+  const ScreenKernels* screen;
+};
+
+const Kernels& best_kernels();
+
+}  // namespace hmax::cpu

@@ -1,0 +1,57 @@
+#include "cpu/packed_stage.h"
+
+#include "cpu/workers.h"
+
+namespace hmax::cpu {
+namespace {
+
+void pack_whitening(PackedGroup& packed, const Whitening& whitening) {
+  const Extent3 shape = packed.group->shape;
+  const int length = cell_order_size(shape);
+  packed.whitening_mean = to_cell_order(shape, whitening.mean);
+  // Rows must be put in cell order too, with zeros for the padding lanes.
+  const std::vector<float> rows = to_cell_order(shape, whitening.matrix);
+  std::vector<float> matrix(std::int64_t{length} * length);
+  const std::int64_t cells = shape.plane().size();
+  for (std::int64_t row = 0; row < shape.size(); ++row) {
+    const std::int64_t place = row % cells * lanes_of(shape.depth) + row / cells;
+    std::copy_n(&rows[row * length], length, &matrix[place * length]);
+  }
+  packed.whitening = Panels(matrix, length);
+}
+
+bool is_searched_everywhere(const Model& model, int stage) {
+  if (stage + 1 == std::ssize(model.stages)) return false;
+  const auto* pool = std::get_if<GlobalPool>(&model.stages[stage + 1].operation);
+  return pool != nullptr && !pool->radius;
+}
+
+}  // namespace
+
+PackedStage::PackedStage(const Model& model, int stage, Search search, const Kernels& kernels)
+    : settings(*model.stages[stage].filter()), groups(settings.bank->groups().size()) {
+  const bool distance = uses_distance(settings.response);
+  const bool screens = search == Search::screened && kernels.screen != nullptr && distance &&
+                       is_searched_everywhere(model, stage);
+  Workers::run_jobs(std::ssize(groups), [&](std::int64_t g) {
+    const FilterGroup& group = settings.bank->groups()[g];
+    PackedGroup& packed = groups[g];
+    packed.group = &group;
+    packed.response = settings.response_for(group.shape);
+    if (settings.sparse) {
+      for (int m = 0; m < group.size(); ++m)
+        packed.sparse.emplace_back(group.shape, group.filter(m));
+      return;
+    }
+    if (!distance && group.shape.depth == 1 && !settings.contrast && !settings.whiten) {
+      packed.folded.emplace(group, packed.response);
+    }
+    packed.cell_order = to_cell_order(group.shape, group.values);
+    packed.panels = Panels(packed.cell_order, cell_order_size(group.shape));
+    packed.cell_order.resize(packed.cell_order.size() + kSlack);
+    if (group.whitening) pack_whitening(packed, *group.whitening);
+    if (screens && Screen::suits(group)) packed.screen.emplace(group, packed.panels, kernels);
+  });
+}
+
+}  // namespace hmax::cpu

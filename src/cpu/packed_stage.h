@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cpu/kernels.h"
+#include "model/model.h"
+
+namespace hmax::cpu {
+
+enum class Search { screened, exhaustive };
+
+/// One filter group, in each form that its stage can need.
+struct PackedGroup {
+  const FilterGroup* group = nullptr;
+  Response response;
+  std::optional<FoldedFilters> folded;  ///< For dot responses to plain windows of depth 1.
+  std::vector<SparseFilter> sparse;     ///< For a sparse stage, which has nothing else.
+  Panels panels;
+  std::vector<float> cell_order;  ///< The filters one by one, with slack.
+  std::optional<Screen> screen;
+  std::vector<float> whitening_mean;  ///< In cell order.
+  Panels whitening;                   ///< A row for each element in cell order.
+
+  const float* filter(int member) const {
+    return &cell_order[std::int64_t{member} * cell_order_size(group->shape)];
+  }
+  /// The layout of this group's windows in `band`.
+  Windows windows_in(std::int64_t pitch, std::span<const float* const> corners) const {
+    return {corners, group->shape.height, group->shape.width * lanes_of(group->shape.depth), pitch};
+  }
+};
+
+struct PackedStage {
+  /// Refers to the stage, which must outlive it.
+  PackedStage(const Model& model, int stage, Search search, const Kernels& kernels);
+
+  const Filter& settings;
+  std::vector<PackedGroup> groups;
+};
+
+}  // namespace hmax::cpu

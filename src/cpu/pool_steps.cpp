@@ -1,0 +1,88 @@
+// Pools that read a stored layer.
+#include <algorithm>
+#include <limits>
+
+#include "cpu/podium.h"
+#include "cpu/steps.h"
+
+namespace hmax::cpu {
+namespace {
+
+struct Strip {
+  int band;
+  Interval rows;
+};
+
+std::vector<Strip> strips_of(const Layer& layer) {
+  std::vector<Strip> all;
+  for (int b = 0; b < std::ssize(layer.bands); ++b) {
+    const Extent3 extent = layer.bands[b].slot.extent;
+    for (const Interval rows :
+         strips({0, extent.height}, std::int64_t{extent.width} * extent.depth)) {
+      all.push_back({b, rows});
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+void finish(const Context& context, const Finish& how, int layer) {
+  if (!how.active()) return;
+  context.for_each(strips_of(context.plan.layers[layer]), [&](const Strip& strip, Worker&) {
+    const HostView<float> band = context.band(layer, strip.band);
+    for (int y = strip.rows.begin; y < strip.rows.end; ++y) {
+      for (int x = 0; x < band.extent.width; ++x) how.apply(band.cell(y, x), band.extent.depth);
+    }
+  });
+}
+
+void run(const Context& context, const LocalPoolStep& step) {
+  const Best best = context.plan.layers[step.input].best;
+  const float none = (best == Best::largest ? -1 : 1) * std::numeric_limits<float>::infinity();
+  context.for_each(strips_of(context.plan.layers[step.output]), [&](const Strip& strip,
+                                                                    Worker& worker) {
+    const HostView<float> output = context.band(step.output, strip.band);
+    const std::span values(output.row(strip.rows.begin), output.row(strip.rows.end));
+    std::ranges::fill(values, none);
+    for (const PoolSource& source : step.sources[strip.band]) {
+      const Scratch::Scope scope(worker.scratch);
+      const HostView<float> input = context.band(step.input, source.band);
+      float* pooled = worker.scratch.take<float>(input.pitch);
+      const float** window = worker.scratch.take<const float*>(input.extent.height);
+      for (int y = strip.rows.begin; y < strip.rows.end; ++y) {
+        const Interval rows = source.rows[y];
+        if (rows.empty()) continue;
+        for (int r = 0; r < rows.size(); ++r) window[r] = input.row(rows.begin + r);
+        context.kernels.pool_rows(std::span(window, rows.size()), input.pitch, best, pooled);
+        context.kernels.pool_columns(pooled, input.lanes(), source.columns, best, output.row(y));
+      }
+    }
+    std::ranges::replace(values, none, 0.0F);
+  });
+  finish(context, step.finish, step.output);
+}
+
+void run(const Context& context, const GlobalPoolStep& step) {
+  const Layer& input = context.plan.layers[step.input];
+  const float sign = input.best == Best::largest ? -1 : 1;
+  Podium podium(context, step);
+  context.for_each(strips({0, input.depth}, 1, kPanel), [&](Interval channels, Worker&) {
+    for (int c = channels.begin; c < channels.end; ++c) {
+      for (int a = step.channel_areas[c].begin; a < step.channel_areas[c].end; ++a) {
+        const Area& area = step.areas[a];
+        const HostView<float> band = context.band(step.input, area.band);
+        Candidate leader;
+        for (int y = area.units.rows.begin; y < area.units.rows.end; ++y) {
+          for (int x = area.units.columns.begin; x < area.units.columns.end; ++x) {
+            leader.challenge({sign * band[{c, y, x}], unit_number(input.bands[area.band], {y, x})});
+          }
+        }
+        podium.enter(area.cells, c, leader);
+      }
+    }
+  });
+  podium.write([&](int /*channel*/, float score) { return sign * score; });
+}
+
+}  // namespace hmax::cpu

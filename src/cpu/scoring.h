@@ -1,0 +1,84 @@
+// The general ways to compare windows with filters. Both give scores, of which the least is the
+// best: a squared distance, or minus a dot response.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "cpu/packed_stage.h"
+
+namespace hmax::cpu {
+
+inline float value_of(const Response& response, float score) {
+  return uses_distance(response.kind) ? response.from_squared_distance(score) : 0 - score;
+}
+
+/// Scores batches of windows against panels of dense filters.
+class PanelScorer {
+ public:
+  static constexpr int kBatch = 48;
+
+  PanelScorer(const Kernels& kernels, const Filter& settings, const PackedGroup& packed,
+              Scratch& scratch);
+
+  /// Takes up to kBatch windows of `band`, from the `first` on, row by row, of those whose corners
+  /// lie in `corners`. Returns their corners.
+  std::span<const Offset2> load(HostView<const float> band, Window2 corners, std::int64_t first);
+  /// [window][filter] for the windows that were loaded last.
+  const float* score(int panel);
+
+ private:
+  void normalize(float* window) const;
+  void whiten();
+
+  const Kernels& kernels_;
+  const Filter& settings_;
+  const PackedGroup& packed_;
+  int length_;
+  std::int64_t pitch_;
+  Offset2* places_;
+  const float** corners_;
+  float* copies_;
+  float* whitened_;
+  float* scales_;
+  float* scores_;
+  Windows windows_;
+};
+
+/// A copy of part of a band in which sparse filters can read four neighbouring windows at once.
+class SparseScorer {
+ public:
+  SparseScorer(const Kernels& kernels, HostView<const float> band, Window2 cells, Scratch& scratch);
+
+  /// Calls `take(corner, score)` for the windows whose corners lie in `corners`.
+  template <class Take>
+  void score(const SparseFilter& filter, Window2 corners, Take take) const {
+    std::array<float, kBlock> scores;
+    for (int y = corners.rows.begin; y < corners.rows.end; y += kBlockSide) {
+      for (int x = corners.columns.begin; x < corners.columns.end; x += kBlockSide) {
+        kernels_->sparse_distances(values_ + (y - origin_.y) * row_pitch_ + (x - origin_.x), pitch_,
+                                   row_pitch_, filter, scores.data());
+        for (int i = 0; i < std::min(kBlockSide, corners.rows.end - y); ++i) {
+          for (int j = 0; j < std::min(kBlockSide, corners.columns.end - x); ++j) {
+            take(Offset2{y + i, x + j}, scores[i * kBlockSide + j]);
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  const Kernels* kernels_;
+  Offset2 origin_;
+  int pitch_;
+  std::int64_t row_pitch_;
+  float* values_;
+};
+
+/// The cells that the windows with these corners cover.
+inline Window2 cells_under(Window2 corners, Extent3 shape) {
+  return {{corners.rows.begin, corners.rows.end + shape.height - 1},
+          {corners.columns.begin, corners.columns.end + shape.width - 1}};
+}
+
+}  // namespace hmax::cpu

@@ -1,0 +1,48 @@
+// The files of this folder are included by kernels.cpp alone, once for each instruction set and
+// inside its namespace, so they have no include guards. This one names what they share.
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::CappedTag<float, kPanel>;
+using Ints = hn::RebindToSigned<Floats>;
+using Slices = hn::CappedTag<float, kSlice>;
+using Vec = hn::Vec<Floats>;
+using IntVec = hn::Vec<Ints>;
+constexpr Floats df;
+constexpr Ints di;
+constexpr Slices ds;
+
+constexpr int kLanes = static_cast<int>(hn::MaxLanes(df));
+constexpr int kSliceLanes = static_cast<int>(hn::MaxLanes(ds));
+/// Vectors in a panel of filters or a block of windows.
+constexpr int kVectors = kPanel / kLanes;
+
+template <int Rows, int Columns>
+HWY_INLINE void clear(Vec (&tile)[Rows][Columns]) {
+  for (auto& row : tile) {
+    for (Vec& v : row) v = hn::Zero(df);
+  }
+}
+
+/// Calls `tile(first, size)` on pieces of [0, count), with a compile-time size of at most Most.
+template <int Most, class Tile>
+HWY_INLINE void in_tiles(int count, const Tile& tile, int first = 0) {
+  for (; first + Most <= count; first += Most) tile(first, std::integral_constant<int, Most>());
+  if constexpr (Most > 1) in_tiles<(Most > 4 ? 4 : Most - 1)>(count, tile, first);
+}
+
+void combine(const float* first, std::int64_t stride, std::span<const float> weights,
+             std::int64_t length, float* out) {
+  for (std::int64_t i = 0; i < length; i += kPanel) {
+    Vec sums[1][kVectors];
+    clear(sums);
+    const float* in = first + i;
+    for (const float weight : weights) {
+      for (int v = 0; v < kVectors; ++v) {
+        sums[0][v] = hn::MulAdd(hn::Set(df, weight), hn::LoadU(df, in + v * kLanes), sums[0][v]);
+      }
+      in += stride;
+    }
+    for (int v = 0; v < kVectors; ++v) hn::StoreU(sums[0][v], df, out + i + v * kLanes);
+  }
+}

@@ -1,0 +1,101 @@
+// Compares windows with filters in float32. Distances are sums of squared differences: the
+// expanded form |w|^2 - 2 w.p + |p|^2 would cancel near a match.
+
+enum class Measure { squared_distance, dot };
+
+template <Measure kMeasure, int Count>
+HWY_INLINE void compare_tile(const Windows& windows, int first, const float* panel, float* out) {
+  Vec tile[Count][kVectors];
+  clear(tile);
+  const float* corners[Count];
+  for (int w = 0; w < Count; ++w) corners[w] = windows.corners[first + w];
+  for (int r = 0; r < windows.rows; ++r) {
+    const std::int64_t end = r * windows.pitch + windows.length;
+    for (std::int64_t i = r * windows.pitch; i < end; ++i, panel += kPanel) {
+      Vec filters[kVectors];
+      for (int v = 0; v < kVectors; ++v) filters[v] = hn::Load(df, panel + v * kLanes);
+      for (int w = 0; w < Count; ++w) {
+        const Vec value = hn::Set(df, corners[w][i]);
+        for (int v = 0; v < kVectors; ++v) {
+          if constexpr (kMeasure == Measure::dot) {
+            tile[w][v] = hn::MulAdd(value, filters[v], tile[w][v]);
+          } else {
+            const Vec difference = hn::Sub(value, filters[v]);
+            tile[w][v] = hn::MulAdd(difference, difference, tile[w][v]);
+          }
+        }
+      }
+    }
+  }
+  for (int w = 0; w < Count; ++w) {
+    for (int v = 0; v < kVectors; ++v) hn::StoreU(tile[w][v], df, out + w * kPanel + v * kLanes);
+  }
+}
+
+template <Measure kMeasure>
+void compare(const Windows& windows, const float* panel, float* out) {
+  constexpr int kAccumulators = 12;
+  in_tiles<std::max(1, kAccumulators / kVectors)>(
+      static_cast<int>(windows.corners.size()), [&](int first, auto size) HWY_ATTR {
+        compare_tile<kMeasure, decltype(size)::value>(windows, first, panel, out + first * kPanel);
+      });
+}
+
+void keep_least(const float* scores, std::span<const std::int32_t> units, float* least,
+                std::int32_t* winners) {
+  for (int l = 0; l < kPanel; l += kLanes) {
+    Vec kept = hn::LoadU(df, least + l);
+    IntVec winner = hn::LoadU(di, winners + l);
+    for (std::size_t w = 0; w < units.size(); ++w) {
+      const Vec score = hn::LoadU(df, scores + w * kPanel + l);
+      const auto wins = hn::Lt(score, kept);
+      kept = hn::IfThenElse(wins, score, kept);
+      winner = hn::IfThenElse(hn::RebindMask(di, wins), hn::Set(di, units[w]), winner);
+    }
+    hn::StoreU(kept, df, least + l);
+    hn::StoreU(winner, di, winners + l);
+  }
+}
+
+float squared_distance(const Windows& window, const float* filter) {
+  Vec sums[1][4];
+  clear(sums);
+  const auto add = [](Vec& sum, Vec difference)
+                       HWY_ATTR { sum = hn::MulAdd(difference, difference, sum); };
+  const int length = window.length;
+  const float* row = window.corners[0];
+  for (int r = 0; r < window.rows; ++r, row += window.pitch, filter += length) {
+    const auto at = [&](int i) HWY_ATTR {
+      return hn::Sub(hn::LoadU(df, row + i), hn::LoadU(df, filter + i));
+    };
+    int i = 0;
+    for (; i + 4 * kLanes <= length; i += 4 * kLanes) {
+      for (int v = 0; v < 4; ++v) add(sums[0][v], at(i + v * kLanes));
+    }
+    for (int v = 0; v < 3; ++v) {
+      if (i + kLanes > length) break;
+      add(sums[0][v], at(i));
+      i += kLanes;
+    }
+    if (i < length) add(sums[0][3], hn::IfThenElseZero(hn::FirstN(df, length - i), at(i)));
+  }
+  const Vec sum = hn::Add(hn::Add(sums[0][0], sums[0][1]), hn::Add(sums[0][2], sums[0][3]));
+  return hn::GetLane(hn::SumOfLanes(df, sum));
+}
+
+void sparse_distances(const float* corner, int pitch, std::int64_t row_pitch,
+                      const SparseFilter& filter, float* out) {
+  for (int x = 0; x < kBlockSide; x += kSliceLanes) {
+    hn::Vec<Slices> sums[kBlockSide];
+    for (auto& sum : sums) sum = hn::Zero(ds);
+    for (const SparseFilter::Entry& entry : filter.entries) {
+      const float* first = corner + std::int64_t{entry.line} * pitch + entry.x + x;
+      for (int y = 0; y < kBlockSide; ++y) {
+        const auto difference =
+            hn::Sub(hn::LoadU(ds, first + y * row_pitch), hn::Set(ds, entry.value));
+        sums[y] = hn::MulAdd(difference, difference, sums[y]);
+      }
+    }
+    for (int y = 0; y < kBlockSide; ++y) hn::StoreU(sums[y], ds, out + y * kBlockSide + x);
+  }
+}

@@ -1,0 +1,63 @@
+// The CPU's version of each kind of step.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "cpu/kernels.h"
+#include "cpu/packed_stage.h"
+#include "cpu/workers.h"
+
+namespace hmax::cpu {
+
+/// One step's surroundings.
+struct Context {
+  const Kernels& kernels;
+  Workers& workers;
+  const Plan& plan;
+  float* arena;
+  int stage;
+  const PackedStage* filters;       ///< Null unless the stage filters.
+  std::span<std::int32_t> winners;  ///< Empty unless this is the last step and they are wanted.
+
+  HostView<float> band(int layer, int index) const { return plan.slot(layer, index).in(arena); }
+  std::span<float> values(int layer) const {
+    return {arena + plan.layers[layer].offset, static_cast<std::size_t>(plan.layers[layer].size)};
+  }
+
+  /// Calls `task` on each of `items`, in parallel.
+  template <class Item, class Task>
+  void for_each(const std::vector<Item>& items, Task task) const {
+    workers.run(stage, std::ssize(items),
+                [&](std::int64_t i, Worker& worker) { task(items[i], worker); });
+  }
+  void once(const std::function<void()>& task) const {
+    workers.run(stage, 1, [&](std::int64_t, Worker&) { task(); });
+  }
+};
+
+/// Cuts `rows` into strips of about `cells` cells, so that a small band is a single task.
+inline std::vector<Interval> strips(Interval rows, std::int64_t width,
+                                    std::int64_t cells = 1 << 17) {
+  const int height =
+      static_cast<int>(std::max<std::int64_t>(cells / std::max<std::int64_t>(width, 1), 1));
+  std::vector<Interval> all;
+  for (int y = rows.begin; y < rows.end; y += height)
+    all.push_back(intersect(rows, {y, y + height}));
+  return all;
+}
+
+void load_pixels(const Context& context, const ImageView& image);
+void run(const Context& context, const ResampleStep& step);
+void run(const Context& context, const PadStep& step);
+void run(const Context& context, const FilterStep& step);
+void run(const Context& context, const PooledFilterStep& step);
+void run(const Context& context, const LocalPoolStep& step);
+void run(const Context& context, const GlobalPoolStep& step);
+void run(const Context& context, const SearchStep& step);
+
+/// Applies `how` to every cell of a layer.
+void finish(const Context& context, const Finish& how, int layer);
+
+}  // namespace hmax::cpu

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "cpu/scratch.h"
+#include "plan/backend.h"
+
+namespace hmax::cpu {
+
+/// What each thread has to itself.
+struct Worker {
+  Scratch scratch;
+  Profile profile;
+};
+
+/// Spreads tasks over the threads of the current TBB arena. Work is always cut into the same
+/// tasks, whatever the number of threads, so that results do not depend on it.
+class Workers {
+ public:
+  Workers();
+  ~Workers();
+
+  /// Runs tasks 0 to count - 1 and books their time on `stage`. A task must not start others.
+  void run(int stage, std::int64_t count, const std::function<void(std::int64_t, Worker&)>& task);
+  /// Runs jobs, which may call `run`.
+  static void run_jobs(std::int64_t count, const std::function<void(std::int64_t)>& job);
+
+  /// Adds what was booked since the last call to `profile`, which may be null.
+  void collect(Profile* profile);
+
+ private:
+  struct Threads;
+  std::unique_ptr<Threads> threads_;
+};
+
+}  // namespace hmax::cpu

@@ -1,0 +1,120 @@
+#include "pipeline/device.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <optional>
+#include <thread>
+
+#include "core/suggest.h"
+#include "cpu/cpu_backend.h"
+#include "cuda/cuda_backend.h"
+#include "pipeline/self_check.h"
+#include "reference/reference_backend.h"
+
+namespace hmax {
+namespace {
+
+std::optional<int> whole_number(std::string_view digits) {
+  int value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error != std::errc() || end != digits.data() + digits.size() || value < 0) return {};
+  return value;
+}
+
+/// The tightest CPU quota of this process's control group and its parents, as containers set it.
+int quota_cpus() {
+  int cpus = std::numeric_limits<int>::max();
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (!line.starts_with("0::/")) continue;
+    for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
+      double quota = 0;
+      double period = 0;
+      if (std::ifstream("/sys/fs/cgroup" / group / "cpu.max") >> quota >> period && period > 0) {
+        cpus = std::min(cpus, static_cast<int>(std::ceil(quota / period)));
+      }
+      if (!group.has_relative_path()) break;
+    }
+  }
+  return cpus;
+}
+
+std::unique_ptr<Backend> open_card(const Model& model, int card, const std::string& search) {
+  const cuda::Survey survey = cuda::survey();
+  if (survey.cards.empty()) throw Error("there is no usable GPU: " + survey.problem);
+  if (card >= std::ssize(survey.cards)) {
+    throw Error(
+        text("there is no cuda:", card, "; the last GPU is cuda:", survey.cards.size() - 1));
+  }
+  check_against_cpu([&](const Model& probe) { return cuda::make_backend(probe, card, search); });
+  return cuda::make_backend(model, card, search);
+}
+
+}  // namespace
+
+int available_cpus() {
+  cpu_set_t allowed;
+  int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                 ? CPU_COUNT(&allowed)
+                 : static_cast<int>(std::thread::hardware_concurrency());
+  // Slurm confines a job to its CPUs only on clusters that are set up to.
+  for (const char* name : {"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"}) {
+    const char* value = std::getenv(name);
+    const int granted = whole_number(value != nullptr ? value : "").value_or(0);
+    if (granted > 0) cpus = std::min(cpus, granted);
+  }
+  return std::max(1, std::min(cpus, quota_cpus()));
+}
+
+std::vector<std::string> describe_devices() {
+  std::vector<std::string> lines{
+      text("cpu: ", cpu::make_backend({})->hardware(), ", ", available_cpus(), " threads")};
+  const cuda::Survey survey = cuda::survey();
+  for (std::size_t card = 0; card < survey.cards.size(); ++card) {
+    lines.push_back(text("cuda:", card, ": ", survey.cards[card]));
+  }
+  if (survey.cards.empty()) lines.push_back("cuda: none (" + survey.problem + ")");
+  lines.emplace_back("reference: double precision, slow, for checking the others");
+  return lines;
+}
+
+std::vector<std::string> search_kernels(const std::string& kind) {
+  if (kind == "cpu") return cpu::search_kernels();
+  return kind == "cuda" ? cuda::search_kernels() : std::vector<std::string>();
+}
+
+std::unique_ptr<Backend> open_backend(const Model& model, const DeviceRequest& request,
+                                      const Notify& notify) {
+  const std::string& name = request.device;
+  if (name == "reference") return reference::make_backend(model);
+  if (name == "cuda") return open_card(model, 0, request.search);
+  if (name.starts_with("cuda:")) {
+    if (const auto card = whole_number(name.substr(5)))
+      return open_card(model, *card, request.search);
+  }
+  if (name == "auto") {
+    const int cards = static_cast<int>(cuda::survey().cards.size());
+    for (int card = 0; card < cards; ++card) {
+      try {
+        return open_card(model, card, request.search);
+      } catch (const UsageError&) {
+        throw;
+      } catch (const Error& error) {
+        notify(text("passing over cuda:", card, ": ", error.what()));
+      }
+    }
+  } else if (name != "cpu") {
+    throw UsageError(text("there is no device \"", name, "\"; ",
+                          suggest(name, {"auto", "cpu", "cuda", "cuda:N", "reference"})));
+  }
+  return cpu::make_backend(model, request.search);
+}
+
+}  // namespace hmax

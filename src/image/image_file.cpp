@@ -1,21 +1,73 @@
 #include "image/image_file.h"
 
-#include <cstring>
-#include <opencv2/imgcodecs.hpp>
+#include "core/message.h"
+#include "image/decoder.h"
+#include "image/file_bytes.h"
+#include "image/format.h"
 
 namespace hmax {
+namespace {
 
-LoadedImage load_image(const std::filesystem::path& path, double /*background*/) {
-  const cv::Mat grey = cv::imread(path.string(), cv::IMREAD_GRAYSCALE);
-  if (grey.empty()) throw ImageError("not a readable image");
-  const Extent2 extent{grey.rows, grey.cols};
-  HostBuffer<std::uint8_t> pixels(extent.size());
-  std::memcpy(pixels.data(), grey.data, extent.size());
-  return {Image(std::move(pixels), extent)};
+std::string why_no_image(std::string_view file) {
+  if (file.empty()) return "the file is empty";
+  if (file.starts_with("version https://git-lfs")) return "a Git LFS pointer; run git lfs pull";
+  const std::size_t first = file.substr(0, kSignatureBytes).find_first_not_of(" \t\r\n");
+  if (first != std::string_view::npos && file[first] == '<') return "HTML or XML, not an image";
+  return "not a JPEG, PNG, TIFF, GIF, BMP, WebP or Netpbm image";
+}
+
+std::unique_ptr<Decoder> open_decoder(Format format, std::string_view file) {
+  switch (format) {
+    case Format::kJpeg:
+      return open_jpeg(file);
+    case Format::kPng:
+      return open_png(file);
+    case Format::kTiff:
+      return open_tiff(file);
+    case Format::kGif:
+      return open_gif(file);
+    case Format::kBmp:
+      return open_bmp(file);
+    case Format::kWebp:
+      return open_webp(file);
+    case Format::kNetpbm:
+      return open_netpbm(file);
+    default:
+      throw ImageError("this format is not supported; convert it to PNG");
+  }
+}
+
+/// Calls `use` with the file's decoder, and adds the format's name to the cause of a refusal.
+template <class Use>
+auto with_decoder(std::string_view file, const Use& use) {
+  const std::optional<Format> format = identify_format(file);
+  if (!format) throw ImageError(why_no_image(file));
+  try {
+    return use(*open_decoder(*format, file));
+  } catch (const ImageError& error) {
+    throw ImageError(text(format_name(*format), ": ", error.what()));
+  } catch (const std::bad_alloc&) {
+    throw ImageError("not enough memory to decode it");
+  }
+}
+
+}  // namespace
+
+LoadedImage decode_image(std::string_view file, double background) {
+  return with_decoder(file, [&](Decoder& decoder) {
+    Image stored = to_grey(decoder.decode(), static_cast<float>(background));
+    return LoadedImage{decoder.orientation().upright(std::move(stored)), decoder.more_frames()};
+  });
+}
+
+LoadedImage load_image(const std::filesystem::path& path, double background) {
+  return decode_image(FileBytes(path).view(), background);
 }
 
 Extent2 probe_image(const std::filesystem::path& path) {
-  return load_image(path, 0).image.extent();
+  return with_decoder(FileBytes(path).view(), [](const Decoder& decoder) {
+    return decoder.orientation().upright(decoder.stored_extent());
+  });
 }
 
 }  // namespace hmax

@@ -1,9 +1,10 @@
-// Image files to grey pixels. Both functions are thread-safe and print nothing. They throw an
+// Image files to grey pixels. The functions are thread-safe and print nothing. They throw an
 // ImageError that gives the cause; the caller adds the path.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
+#include <string_view>
 
 #include "core/image.h"
 
@@ -19,6 +20,9 @@ struct LoadedImage {
 
 /// The upright grey picture, laid on the grey level `background` (0 to 1) where it is transparent.
 LoadedImage load_image(const std::filesystem::path& path, double background);
+
+/// The same for the bytes of a file.
+LoadedImage decode_image(std::string_view file, double background);
 
 /// The size that load_image would give, from the header alone.
 Extent2 probe_image(const std::filesystem::path& path);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "image/raster.h"
+
+namespace hmax {
+
+enum class Channels : std::uint8_t { kAsStored, kRgb };
+
+/// Decodes a file whose header declares `extent`, and leaves it unturned. Check first that the
+/// file is whole: OpenCV reports most faults by printing them.
+Raster decode_with_opencv(std::string_view file, Extent2 extent, Channels channels);
+
+}  // namespace hmax

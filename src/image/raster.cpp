@@ -1,0 +1,158 @@
+#include "image/raster.h"
+
+#include <cmath>
+#include <cstring>
+#include <optional>
+
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+#define HMAX_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define HMAX_ALSO_FOR_AVX2
+#endif
+
+namespace hmax {
+namespace {
+
+// MATLAB's rgb2gray weights, in millionths.
+constexpr std::uint32_t kRed = 298'936;
+constexpr std::uint32_t kGreen = 587'043;
+constexpr std::uint32_t kBlue = 114'021;
+constexpr std::uint32_t kWhole = kRed + kGreen + kBlue;
+
+/// Far beyond any picture, and far below where a window's energy overflows.
+constexpr float kMaxMagnitude = 1e9F;
+
+std::uint8_t grey_level(std::uint32_t red, std::uint32_t green, std::uint32_t blue) {
+  return (kRed * red + kGreen * green + kBlue * blue + kWhole / 2) / kWhole;
+}
+
+HMAX_ALSO_FOR_AVX2 void rgb_to_levels(const std::uint8_t* rgb, std::uint8_t* grey,
+                                      std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    grey[i] = grey_level(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2]);
+  }
+}
+
+/// From 0 to 1, with the colours multiplied by alpha.
+struct Pixel {
+  float red;
+  float green;
+  float blue;
+  float alpha;
+};
+
+template <class Sample>
+class PixelReader {
+ public:
+  explicit PixelReader(Raster& raster)
+      : samples_(raster.row<Sample>(0)), format_(raster.format), channels_(format_.channels()) {}
+
+  Pixel operator[](std::int64_t index) const {
+    const auto at = [&](int channel) {
+      return static_cast<float>(samples_[index * channels_ + channel]) / format_.full_scale;
+    };
+    const float alpha = format_.alpha == Alpha::kNone ? 1 : at(channels_ - 1);
+    if (alpha <= 0) return {};  // What lies under full transparency may even be NaN.
+    const float gain = format_.alpha == Alpha::kStraight ? alpha : 1;
+    const auto light = [&](int channel) { return gain * at(channel); };
+    const auto unlit = [&](int channel) { return alpha - light(channel); };
+    switch (format_.colours) {
+      case Colours::kGrey:
+        return {light(0), light(0), light(0), alpha};
+      case Colours::kInvertedGrey:
+        return {unlit(0), unlit(0), unlit(0), alpha};
+      case Colours::kRgb:
+        return {light(0), light(1), light(2), alpha};
+      case Colours::kCmyk: {
+        const float paper = unlit(3) / alpha;
+        return {unlit(0) * paper, unlit(1) * paper, unlit(2) * paper, alpha};
+      }
+      case Colours::kInvertedCmyk:
+        return {light(0) * at(3), light(1) * at(3), light(2) * at(3), alpha};
+    }
+    return {};
+  }
+
+ private:
+  const Sample* samples_;
+  PixelFormat format_;
+  int channels_;
+};
+
+/// The 8-bit level that `value` is, or -1. The slack is float rounding, well under a 16-bit step.
+int exact_level(float value) {
+  constexpr float kSlack = 1e-4F;
+  const float scaled = value * 255;
+  if (!(scaled >= -kSlack && scaled <= 255 + kSlack)) return -1;
+  const int level = static_cast<int>(scaled + kSlack);
+  return scaled - static_cast<float>(level) <= kSlack ? level : -1;
+}
+
+/// Gives up at the first pixel that is transparent or needs more than 8 bits.
+template <class Sample>
+std::optional<Image> as_levels(const PixelReader<Sample>& pixels, Extent2 extent) {
+  HostBuffer<std::uint8_t> grey(extent.size());
+  for (std::int64_t i = 0; i < grey.size(); ++i) {
+    const Pixel pixel = pixels[i];
+    const int red = exact_level(pixel.red);
+    const int green = exact_level(pixel.green);
+    const int blue = exact_level(pixel.blue);
+    if (pixel.alpha != 1 || red < 0 || green < 0 || blue < 0) return std::nullopt;
+    grey.data()[i] = grey_level(red, green, blue);
+  }
+  return Image(std::move(grey), extent);
+}
+
+template <class Sample>
+Image convert(Raster& raster, float background) {
+  const PixelReader<Sample> pixels(raster);
+  if (std::optional<Image> image = as_levels(pixels, raster.extent)) return std::move(*image);
+
+  HostBuffer<float> grey(raster.extent.size());
+  for (std::int64_t i = 0; i < grey.size(); ++i) {
+    const Pixel pixel = pixels[i];
+    const double weighted =
+        double{kRed} * pixel.red + double{kGreen} * pixel.green + double{kBlue} * pixel.blue;
+    const double value = weighted * (1.0 / kWhole) + (1 - pixel.alpha) * background;
+    if (!(std::abs(value) <= kMaxMagnitude)) {
+      throw ImageError("a pixel is NaN, infinite or beyond 1e9");
+    }
+    grey.data()[i] = static_cast<float>(value);
+  }
+  return {std::move(grey), raster.extent};
+}
+
+}  // namespace
+
+int PixelFormat::colour_channels() const {
+  if (colours == Colours::kRgb) return 3;
+  return colours == Colours::kCmyk || colours == Colours::kInvertedCmyk ? 4 : 1;
+}
+
+int PixelFormat::sample_bytes() const {
+  if (type == SampleType::kUint8) return 1;
+  return type == SampleType::kUint16 ? 2 : 4;
+}
+
+Raster clear_canvas(Extent2 extent) {
+  Raster canvas(extent, {Colours::kRgb, Alpha::kStraight});
+  std::memset(canvas.bytes.data(), 0, canvas.bytes.size());
+  return canvas;
+}
+
+Image to_grey(Raster raster, float background) {
+  const PixelFormat& format = raster.format;
+  if (format.type == SampleType::kFloat) return convert<float>(raster, background);
+  if (format.type == SampleType::kUint16) return convert<std::uint16_t>(raster, background);
+  if (format.alpha == Alpha::kNone && format.full_scale == 255) {
+    if (format.colours == Colours::kGrey) return {std::move(raster.bytes), raster.extent};
+    if (format.colours == Colours::kRgb) {
+      HostBuffer<std::uint8_t> grey(raster.extent.size());
+      rgb_to_levels(raster.bytes.data(), grey.data(), grey.size());
+      return {std::move(grey), raster.extent};
+    }
+  }
+  return convert<std::uint8_t>(raster, background);
+}
+
+}  // namespace hmax

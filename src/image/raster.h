@@ -1,0 +1,52 @@
+// Decoded samples as a file holds them, and the one way from there to grey pixels.
+#pragma once
+
+#include <cstdint>
+
+#include "core/image.h"
+
+namespace hmax {
+
+enum class SampleType : std::uint8_t { kUint8, kUint16, kFloat };
+enum class Colours : std::uint8_t { kGrey, kInvertedGrey, kRgb, kCmyk, kInvertedCmyk };
+enum class Alpha : std::uint8_t { kNone, kStraight, kPremultiplied };
+
+struct PixelFormat {
+  Colours colours = Colours::kGrey;
+  Alpha alpha = Alpha::kNone;
+  SampleType type = SampleType::kUint8;
+  float full_scale = 255;  ///< The sample that stands for 1.
+
+  int colour_channels() const;
+  /// Alpha, if there is any, comes last.
+  int channels() const { return colour_channels() + (alpha == Alpha::kNone ? 0 : 1); }
+  int sample_bytes() const;
+};
+
+/// Interleaved samples in the machine's byte order, row after row with no padding.
+struct Raster {
+  Raster(Extent2 size, PixelFormat pixel_format)
+      : extent(size), format(pixel_format), bytes(row_bytes() * extent.height) {}
+
+  std::int64_t row_bytes() const {
+    return std::int64_t{extent.width} * format.channels() * format.sample_bytes();
+  }
+  template <class Sample = std::uint8_t>
+  Sample* row(int y) {
+    return reinterpret_cast<Sample*>(bytes.data() + y * row_bytes());
+  }
+
+  Extent2 extent;
+  PixelFormat format;
+  HostBuffer<std::uint8_t> bytes;
+};
+
+/// 8-bit RGBA in which every pixel is transparent: what the frame of an animation is drawn on.
+Raster clear_canvas(Extent2 extent);
+
+/// grey = 0.298936 R + 0.587043 G + 0.114021 B, laid on `background` as far as it is transparent.
+/// An opaque picture whose samples are all 8-bit levels is rounded to bytes, whatever type holds
+/// them, so that one picture gives the same pixels in every format. Others give floats.
+Image to_grey(Raster raster, float background);
+
+}  // namespace hmax

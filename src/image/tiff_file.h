@@ -1,0 +1,41 @@
+#pragma once
+
+#include <tiffio.h>
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+namespace hmax {
+
+/// A libtiff handle on bytes in memory, whose complaints become exceptions and are not printed.
+/// Use it on the thread that made it.
+class TiffFile {
+ public:
+  explicit TiffFile(std::string_view bytes);
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
+
+  TIFF* get() const { return tiff_.get(); }
+
+  /// A tag's value, else its default in the standard, else `fallback`.
+  template <class Value>
+  Value field(std::uint32_t tag, Value fallback = 0) const {
+    TIFFGetFieldDefaulted(get(), tag, &fallback);
+    return fallback;
+  }
+
+  /// Throws if a read did not succeed, or succeeded only by painting over damage.
+  void check(bool succeeded) const;
+
+ private:
+  static tmsize_t read(thandle_t handle, void* out, tmsize_t count);
+  static toff_t seek(thandle_t handle, toff_t offset, int whence);
+
+  std::string_view bytes_;
+  std::uint64_t position_ = 0;
+  bool reached_end_ = false;
+  std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
+};
+
+}  // namespace hmax

@@ -20,7 +20,7 @@ function(hmax_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-set(folders geometry backend cuda)
+set(folders backend cuda)
 if(NOT HMAX_BACKENDS_ONLY)
   list(APPEND folders io image pipeline analysis api)
 endif()

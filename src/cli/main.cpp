@@ -9,20 +9,24 @@ namespace hmax::cli {
 
 // Each is defined in the file of its command.
 std::unique_ptr<Command> extract_command();
+std::unique_ptr<Command> learn_command();
 std::unique_ptr<Command> filters_command();
 std::unique_ptr<Command> layers_command();
 std::unique_ptr<Command> merge_command();
 std::unique_ptr<Command> info_command();
+std::unique_ptr<Command> bench_command();
 
 namespace {
 
 Exit run(std::span<char* const> arguments, Console& console) {
   const std::array commands{
       extract_command(),  //
+      learn_command(),    //
       filters_command(),  //
       layers_command(),   //
       merge_command(),    //
       info_command(),     //
+      bench_command(),    //
   };
   Command* command = parse_arguments(arguments, commands, console);
   const Exit exit = command ? command->run(console) : Exit::done;

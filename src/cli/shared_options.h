@@ -24,6 +24,7 @@ void add_device_options(Options& options, DeviceRequest& request);
 class InputOptions {
  public:
   void declare(Options& options);
+  bool empty() const { return inputs_.empty() && lists_.empty(); }
   /// Says what was skipped. Throws UsageError if there is no image.
   std::vector<InputImage> list(Console& console) const;
 

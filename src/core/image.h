@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <variant>
 
@@ -28,6 +29,15 @@ class Image {
   ImageView view() const {
     const Extent3 extent{1, extent_.height, extent_.width};
     return std::visit([&](const auto& pixels) { return ImageView(pixels.view(extent)); }, pixels_);
+  }
+  Image copy() const {
+    return std::visit(
+        [&]<class Pixel>(const HostBuffer<Pixel>& pixels) {
+          HostBuffer<Pixel> twin(pixels.size());
+          std::copy_n(pixels.data(), pixels.size(), twin.data());
+          return Image(std::move(twin), extent_);
+        },
+        pixels_);
   }
 
  private:

@@ -58,9 +58,10 @@ struct Layer {
   std::int64_t size = 0;
 
   /// Values in an export: each band as [depth, height, width], one after the other.
-  std::int64_t export_size() const {
+  std::int64_t export_size() const { return export_offset(static_cast<int>(bands.size())); }
+  std::int64_t export_offset(int band) const {
     std::int64_t total = 0;
-    for (const Band& band : bands) total += band.extent().size();
+    for (int b = 0; b < band; ++b) total += bands[b].extent().size();
     return total;
   }
 };

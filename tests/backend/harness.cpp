@@ -11,10 +11,8 @@
 namespace hmax::test {
 
 std::span<const float> Result::band(int index, int band) const {
-  const std::vector<Band>& bands = plan.exported(index).bands;
-  std::int64_t offset = 0;
-  for (int b = 0; b < band; ++b) offset += bands[b].extent().size();
-  return layer(index).subspan(offset, bands[band].extent().size());
+  const Layer& whole = plan.exported(index);
+  return layer(index).subspan(whole.export_offset(band), whole.bands[band].extent().size());
 }
 
 std::vector<Result> run(Backend& backend, const Model& model, std::span<const Image> images,

@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""Time hmax beside a lean PyTorch version of the cbcl model, and check that they agree.
+
+The workload is 256 x 256 crops of photographs and equally many prototypes of sides 4, 8, 12 and 16,
+cut from other photographs. hmax is timed as a whole process, from PNG files to an .npz. PyTorch is
+timed warm, on decoded images, in float32, with the faster of two formulations.
+Needs numpy, pillow and torch.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch_cbcl
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+
+ROOT = Path(__file__).resolve().parents[1]
+SIDE = 256
+SIZES = (4, 8, 12, 16)
+BATCH = {"cpu": 1, "cuda": 32}
+BASELINE_BATCHES = 6
+Crops = NDArray[np.uint8]
+
+
+def random_crops(photos: list[Path], count: int, rng: np.random.Generator) -> Crops:
+    crops = np.empty((count, SIDE, SIDE), np.uint8)
+    for crop in crops:
+        photo = Image.open(photos[rng.integers(len(photos))]).convert("L")
+        side = int(min(photo.size) * rng.uniform(0.8, 1))
+        x, y = (int(rng.integers(length - side + 1)) for length in photo.size)
+        crop[:] = photo.resize((SIDE, SIDE), Image.Resampling.BICUBIC, (x, y, x + side, y + side))
+    return crops
+
+
+def as_batch(crops: Crops, device: str) -> Tensor:
+    return torch.from_numpy(crops).to(device)[:, None] / 255
+
+
+def imprint(crops: Crops, per_size: int, rng: np.random.Generator) -> list[Tensor]:
+    bands = torch_cbcl.c1_bands(as_batch(crops, "cpu"), torch_cbcl.gabor_bank())
+
+    def cut(size: int) -> Tensor:
+        band = bands[rng.integers(len(bands))]
+        y, x = rng.integers(band.shape[-1] - size + 1, size=2)
+        return band[rng.integers(len(band)), :, y : y + size, x : x + size]
+
+    return [torch.stack([cut(size) for _ in range(per_size)]) for size in SIZES]
+
+
+def time_pytorch(crops: Crops, groups: list[Tensor], device: str) -> tuple[float, Tensor]:
+    """Seconds an image of the faster formulation, and its squared distances."""
+    bank = torch_cbcl.gabor_bank().to(device)
+    groups = [group.to(device) for group in groups]
+    runs = []
+    for search in torch_cbcl.SEARCHES:
+        seconds, distances = [], []
+        for start in range(0, len(crops), BATCH[device]):
+            images = as_batch(crops[start : start + BATCH[device]], device)
+            began = time.perf_counter()
+            distances.append(torch_cbcl.least_distances(images, bank, groups, search))
+            seconds.append((time.perf_counter() - began) / len(images))
+        runs.append((float(np.median(seconds[1:])), torch.cat(distances)))
+    return min(runs, key=lambda run: run[0])
+
+
+def write_workload(folder: Path, crops: Crops, groups: list[Tensor]) -> None:
+    (folder / "images").mkdir()
+    for index, crop in enumerate(crops):
+        Image.fromarray(crop).save(folder / "images" / f"{index:06}.png", compress_level=1)
+    np.savez(
+        folder / "dictionary.npz",
+        shapes=np.array([p.shape for group in groups for p in group], np.int32),
+        values=torch.cat([group.flatten() for group in groups]).numpy(),
+    )
+
+
+def time_hmax(folder: Path, options: list[str], args: argparse.Namespace) -> float:
+    """Seconds an image. Leaves the features in the folder."""
+    command = [str(args.hmax), "extract", str(folder / "images"), "-o", str(folder / "out.npz")]
+    command += ["--device", args.device, "--threads", str(args.threads), "--quiet", *options]
+    (folder / "out.npz").unlink(missing_ok=True)
+    began = time.perf_counter()
+    subprocess.run(command, check=True)
+    return (time.perf_counter() - began) / int(args.count)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hmax", type=Path, default=ROOT / "build/hmax", help="the program")
+    parser.add_argument("--photos", type=Path, default=ROOT / "data/samples", help="a folder")
+    parser.add_argument("--device", choices=tuple(BATCH), default="cpu")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--count", type=int, default=64, help="images; use 10000 on a GPU")
+    parser.add_argument("--prototypes", type=int, default=4000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--presets", nargs="+", default=[], help="also time these, with their own dictionaries"
+    )
+    return parser.parse_args()
+
+
+def main() -> int:
+    args = parse_arguments()
+    torch.set_num_threads(args.threads)
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = False
+    photos = sorted(p for p in args.photos.rglob("*") if p.suffix in (".jpg", ".png"))
+    if len(photos) < 2:
+        sys.exit(f"{args.photos} needs at least two .jpg or .png files")
+    rng = np.random.default_rng(args.seed)
+    groups = imprint(random_crops(photos[::2], 32, rng), args.prototypes // len(SIZES), rng)
+    crops = random_crops(photos[1::2], args.count, rng)
+    sample = np.linspace(0, len(crops) - 1, BATCH[args.device] * BASELINE_BATCHES).astype(int)
+    theirs, distances = time_pytorch(crops[sample], groups, args.device)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_workload(folder, crops, groups)
+        ours = time_hmax(
+            folder, ["--model", "cbcl", "--dictionary", f"{folder}/dictionary.npz"], args
+        )
+        # Compared as squared distances, because exp(-d) would hide the error of a poor match.
+        wanted, got = distances.numpy(), -np.log(np.load(folder / "out.npz")["c2"][sample])
+        error = float((np.abs(got - wanted) / np.maximum(wanted, 1)).max())
+        print(
+            f"{theirs / ours:.1f}x PyTorch on {args.device}, {args.threads} thread(s): "
+            f"{1 / ours:.1f} against {1 / theirs:.2f} images/s, distance error {error:.1e}"
+        )
+        for preset in args.presets:
+            seconds = time_hmax(folder, ["--model", preset], args)
+            print(
+                f"{preset}: {1 / seconds:.1f} images/s, {theirs / seconds:.1f}x that PyTorch rate"
+            )
+    return 0 if error < 1e-3 else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

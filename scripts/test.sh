@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the C++ tests and then the end-to-end tests.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+scripts/install_packages.sh build test
+scripts/build.sh all tests
+ctest --test-dir build --output-on-failure --parallel "$(nproc)"
+
+# The first python3 on the path may not be the one that the packages were installed for.
+for python in /usr/bin/python3 python3; do
+  "$python" -c 'import numpy, pytest, scipy, sklearn' 2>/dev/null && break
+done
+HMAX=$PWD/build/hmax PYTHONDONTWRITEBYTECODE=1 "$python" -m pytest -q

@@ -1,0 +1,87 @@
+"""The cbcl model in lean PyTorch: the yardstick of compare_pytorch.py."""
+
+import math
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+FACTOR = 1.113
+Search = Callable[[Tensor, Tensor], Tensor]
+
+
+def gabor_bank() -> Tensor:
+    """[4, 1, 7, 7]"""
+    row, column = torch.meshgrid(*[torch.arange(-3, 4, dtype=torch.float64)] * 2, indexing="ij")
+    filters = []
+    for angle in map(math.radians, (90, -45, 0, 45)):
+        u = column * math.cos(angle) - row * math.sin(angle)
+        v = column * math.sin(angle) + row * math.cos(angle)
+        g = torch.exp(-(u**2 + 0.09 * v**2) / (2 * 2.8**2)) * torch.cos(2 * math.pi * u / 3.5)
+        g *= torch.hypot(row, column) <= 3.5
+        g -= g.mean()
+        filters.append(torch.round(g / g.norm(), decimals=4))
+    return torch.stack(filters).float()[:, None]
+
+
+def shrink(images: Tensor, axis: int) -> Tensor:
+    length = images.shape[axis]
+    position = torch.arange(int(length / FACTOR + 0.5), dtype=torch.float64) * FACTOR
+    low = position.floor().long().to(images.device)
+    weight = position.frac().to(images).view([-1] + [1] * (3 - axis))
+    high = (low + 1).clamp(max=length - 1)
+    return torch.lerp(images.index_select(axis, low), images.index_select(axis, high), weight)
+
+
+def low_and_span(images: Tensor) -> tuple[Tensor, Tensor]:
+    low = images.amin((2, 3), keepdim=True)
+    return low, images.amax((2, 3), keepdim=True) - low + 1e-6
+
+
+def c1_bands(images: Tensor, bank: Tensor) -> list[Tensor]:
+    """From [batch, 1, y, x] in 0..1 to six bands of [batch, 4, y, x]."""
+    low, span = low_and_span(images)
+    s1 = []
+    for _ in range(12):
+        energy = F.avg_pool2d(images * images, (1, 7), 1, divisor_override=1)
+        energy = F.avg_pool2d(energy, (7, 1), 1, divisor_override=1)
+        s1.append(F.conv2d(images, bank).abs_() * (energy + 1e-6).rsqrt_())
+        images = shrink(shrink(images, 2), 3)
+        new_low, new_span = low_and_span(images)
+        images = (images - new_low) * (span / new_span) + low
+    bands = []
+    for fine, coarse in zip(s1[::2], s1[1::2], strict=True):
+        for axis in (2, 3):
+            index = torch.arange(fine.shape[axis]) * coarse.shape[axis] // fine.shape[axis]
+            coarse = coarse.index_select(axis, index.to(fine.device))
+        bands.append(F.max_pool2d(torch.maximum(fine, coarse), 8, 3))
+    return bands
+
+
+def search_by_convolution(band: Tensor, weights: Tensor) -> Tensor:
+    """The least of |window|^2 + window . weights in a band."""
+    band = band.contiguous(memory_format=torch.channels_last)
+    squares = (band * band).sum(1, keepdim=True)
+    energy = F.avg_pool2d(squares, weights.shape[-1], 1, divisor_override=1)
+    return F.conv2d(band, weights).add_(energy).amin((2, 3))
+
+
+def search_by_matrix_product(band: Tensor, weights: Tensor) -> Tensor:
+    windows = F.unfold(band, weights.shape[-1]).transpose(1, 2)
+    energy = (windows * windows).sum(2, keepdim=True)
+    return (windows @ weights.flatten(1).T).add_(energy).amin(1)
+
+
+SEARCHES: tuple[Search, ...] = (search_by_convolution, search_by_matrix_product)
+
+
+def least_distances(images: Tensor, bank: Tensor, groups: list[Tensor], search: Search) -> Tensor:
+    """[batch, prototypes] on the host; C2 is exp of minus this."""
+    bands = c1_bands(images, bank)
+    distances = []
+    for group in groups:
+        weights = -2 * group
+        least = torch.stack([search(band, weights) for band in bands]).amin(0)
+        distances.append((least + (group * group).sum((1, 2, 3))).clamp_(min=0))
+    return torch.cat(distances, 1).cpu()

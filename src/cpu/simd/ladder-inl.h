@@ -59,6 +59,32 @@ void best_samples(const Screen& screen, std::span<const Block> samples, std::int
   }
 }
 
+/// For each set of lanes, given as bits, their numbers in order.
+constexpr int kListedLanes = std::min(kLanes, 8);
+alignas(64) constexpr auto kLaneLists = [] {
+  std::array<std::array<std::int32_t, kListedLanes>, 1 << kListedLanes> lists{};
+  for (int bits = 0; bits < 1 << kListedLanes; ++bits) {
+    for (int lane = 0, count = 0; lane < kListedLanes; ++lane) {
+      if ((bits >> lane & 1) != 0) lists[bits][count++] = lane;
+    }
+  }
+  return lists;
+}();
+
+/// Stores first + lane for each lane that is set, and returns their count. Highway 1.0's
+/// CompressStore copies its table to the stack on every call, which made this six times slower.
+template <class Mask>
+HWY_INLINE int list_lanes(Mask mask, int first, std::int32_t* out) {
+  if constexpr (kLanes > kListedLanes) {
+    return static_cast<int>(hn::CompressStore(hn::Iota(di, first), mask, di, out));
+  } else {
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(di, mask, bits.data());
+    hn::StoreU(hn::Add(hn::Load(di, kLaneLists[bits[0]].data()), hn::Set(di, first)), di, out);
+    return static_cast<int>(hn::CountTrue(di, mask));
+  }
+}
+
 void near_box(const Screen& screen, const Block& block, Interval prototypes,
               const std::int32_t* limits, Survivors& survivors) {
   const Pair* panel = &screen.first_rung[std::int64_t{prototypes.begin} * kFirstRungPairs];
@@ -78,7 +104,7 @@ void near_box(const Screen& screen, const Block& block, Interval prototypes,
     }
     for (int v = 0; v < kVectors; ++v) {
       const auto near = hn::Lt(sums[v], hn::LoadU(di, limits + first + v * kLanes));
-      out += hn::CompressStore(hn::Iota(di, first + v * kLanes), near, di, out);
+      out += list_lanes(near, first + v * kLanes, out);
     }
   }
   survivors.count = static_cast<int>(out - survivors.prototypes);

@@ -1,0 +1,179 @@
+#include "cuda/cuda_backend.h"
+
+#include <algorithm>
+#include <mutex>
+#include <shared_mutex>
+#include <tuple>
+
+#include "core/message.h"
+#include "cuda/compile.h"
+#include "cuda/workspace.h"
+
+namespace hmax::cuda {
+namespace {
+
+/// One batch computes while a second is copied and a third is filled or emptied.
+constexpr int kBatchesInFlight = 3;
+constexpr int kBatchImages = 32;
+/// Well under a grid's 65,535 rows.
+constexpr std::size_t kMostBatchImages = 1024;
+constexpr std::int64_t kMostRecordBytes = std::int64_t{4} << 30;
+constexpr std::int64_t kMostCachedBytes = 128 << 20;
+constexpr int kOldestArchitecture = 75;
+
+/// A plan's address may be reused, but its image size and exports tell it from all others.
+class ProgramCache {
+ public:
+  std::shared_ptr<const Program> get(const Plan& plan, const PackedModel& model) {
+    Key key{plan.image.height, plan.image.width, plan.exports};
+    {
+      const std::scoped_lock lock(mutex_);
+      if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
+    }
+    auto program = std::make_shared<const Program>(compile(plan, model));
+    const std::scoped_lock lock(mutex_);
+    if (size_bytes_ > kMostCachedBytes) {
+      programs_.clear();
+      size_bytes_ = 0;
+    }
+    size_bytes_ += static_cast<std::int64_t>(program->tables.capacity());
+    return programs_.try_emplace(std::move(key), program).first->second;
+  }
+
+ private:
+  using Key = std::tuple<int, int, std::vector<int>>;
+
+  std::mutex mutex_;
+  std::map<Key, std::shared_ptr<const Program>> programs_;
+  std::int64_t size_bytes_ = 0;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const Model& model, int card, std::string hardware, Search search)
+      : card_(card), hardware_(std::move(hardware)) {
+    check(cudaSetDevice(card), "opening the card");
+    for (int i = 0; i < std::ssize(model.stages); ++i) {
+      const Filter* filter = model.stages[i].filter();
+      if (filter != nullptr) model_.stages.try_emplace(i, model, i, search);
+    }
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the free memory");
+    model_.most_record_bytes = std::min<std::int64_t>(kMostRecordBytes, total_bytes / 4);
+    // Workspaces take a quarter more than they need, and the driver wants some for itself.
+    batch_bytes_ = static_cast<std::int64_t>(free_bytes / 10 * 7 / kBatchesInFlight);
+  }
+
+  std::string kind() const override { return "cuda"; }
+  std::string hardware() const override { return hardware_; }
+  Appetite appetite() const override {
+    return {kBatchImages, kBatchesInFlight, /*waits=*/true, Fusion::global_pools};
+  }
+
+  void run(std::span<const Job> jobs, Profile* profile) override {
+    check(cudaSetDevice(card_), "opening the card");
+    std::vector<CompiledJob> compiled;
+    compiled.reserve(jobs.size());
+    for (const Job& job : jobs) compiled.push_back({&job, programs_.get(*job.plan, model_)});
+
+    for (std::span<const CompiledJob> rest = compiled; !rest.empty();) {
+      const auto [batch, size_bytes] = next_batch(rest);
+      try {
+        const std::shared_lock beside_others(card_mutex_);
+        run_batch(batch, profile);
+      } catch (const OutOfMemory&) {
+        if (batch.size() > 1) {
+          const std::scoped_lock lock(mutex_);
+          batch_bytes_ = std::min(batch_bytes_, size_bytes / 2);
+          continue;
+        }
+        run_alone(batch.front(), profile);
+      }
+      rest = rest.subspan(batch.size());
+    }
+  }
+
+ private:
+  /// The first job and as many more as fit, and their size.
+  std::pair<std::span<const CompiledJob>, std::int64_t> next_batch(
+      std::span<const CompiledJob> jobs) {
+    const std::scoped_lock lock(mutex_);
+    std::int64_t size_bytes = jobs.front().size_bytes();
+    std::size_t count = 1;
+    while (count < std::min(jobs.size(), kMostBatchImages) &&
+           size_bytes + jobs[count].size_bytes() <= batch_bytes_) {
+      size_bytes += jobs[count++].size_bytes();
+    }
+    return {jobs.first(count), size_bytes};
+  }
+
+  /// A workspace that fails is dropped, with its memory.
+  void run_batch(std::span<const CompiledJob> batch, Profile* profile) {
+    std::unique_ptr<Workspace> workspace = take_workspace();
+    workspace->run(batch, profile);
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(workspace));
+  }
+
+  std::unique_ptr<Workspace> take_workspace() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) return std::make_unique<Workspace>();
+    std::unique_ptr<Workspace> workspace = std::move(idle_.back());
+    idle_.pop_back();
+    return workspace;
+  }
+
+  /// Waits for the other batches, and takes all their memory for one image.
+  void run_alone(const CompiledJob& job, Profile* profile) {
+    const std::unique_lock alone(card_mutex_);
+    idle_.clear();
+    try {
+      run_batch({&job, 1}, profile);
+    } catch (const OutOfMemory&) {
+      throw Error(text("a ", job.job->plan->image, " image needs ",
+                       divide_up<std::int64_t>(job.size_bytes(), 1 << 20),
+                       " MiB of GPU memory, which is more than is free; shrink it with --resize, "
+                       "or use --device cpu"));
+    }
+  }
+
+  int card_;
+  std::string hardware_;
+  PackedModel model_;
+  ProgramCache programs_;
+
+  std::shared_mutex card_mutex_;  ///< Held, usually shared, while a workspace is in use.
+  std::mutex mutex_;              ///< For what follows.
+  std::int64_t batch_bytes_ = 0;
+  std::vector<std::unique_ptr<Workspace>> idle_;
+};
+
+}  // namespace
+
+std::vector<std::string> search_kernels() {
+  return {"tensor", "float32"};
+}
+
+std::unique_ptr<Backend> make_backend(const Model& model, int card, const std::string& search) {
+  const std::vector<std::string> kernels = search_kernels();
+  if (!search.empty() && std::ranges::count(kernels, search) == 0) {
+    throw UsageError(text("cuda has no search kernel \"", search, "\"; it has ", join(kernels)));
+  }
+  validate(model);
+  const Survey found = survey();
+  if (found.cards.empty()) throw Error(found.problem);
+  if (card < 0 || card >= std::ssize(found.cards)) {
+    throw Error(text("there is no cuda:", card, "; the last GPU is cuda:", found.cards.size() - 1));
+  }
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, card), "opening the card");
+  if (properties.major * 10 + properties.minor < kOldestArchitecture) {
+    throw Error(text("cuda:", card, " (", found.cards[card], ") is too old; hmax needs sm_",
+                     kOldestArchitecture, " or later"));
+  }
+  return std::make_unique<CudaBackend>(model, card, found.cards[card],
+                                       search == "float32" ? Search::float32 : Search::tensor);
+}
+
+}  // namespace hmax::cuda

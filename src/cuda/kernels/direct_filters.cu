@@ -1,0 +1,111 @@
+// Filters that would leave most of the dense kernel's tile empty: a few on one channel, as in S1,
+// and sparse or localized ones. Their windows overlap enough to be read through the cache.
+#include "cuda/filter_tasks.h"
+#include "cuda/kernels/bid.cuh"
+#include "cuda/kernels/work.cuh"
+
+namespace hmax::cuda {
+namespace {
+
+struct PlaneSums {
+  float4 dots[kPlaneRows];
+  float energies[kPlaneRows];
+};
+
+/// Walks down each column of the filters, so that a pixel is loaded once for all its windows.
+__device__ PlaneSums sum_plane(const float* corner, int pitch, int windows, Extent3 shape,
+                               const float4* weights) {
+  PlaneSums sums{};
+  const int last_row = shape.height + windows - 2;
+  for (int x = 0; x < shape.width; ++x) {
+    const float* pixel = corner + x;
+    // Windows past the last one are dropped, and must not read below the band.
+    const auto take = [&](int y) { return *(pixel += y > 0 && y <= last_row ? pitch : 0); };
+    float pixels[kPlaneRows];
+#pragma unroll
+    for (int i = 1; i < kPlaneRows; ++i) pixels[i] = take(i - 1);
+#pragma unroll 4
+    for (int y = 0; y < shape.height; ++y) {
+      const float4 weight = *weights++;
+      const float next = take(y + kPlaneRows - 1);
+#pragma unroll
+      for (int i = 0; i < kPlaneRows; ++i) {
+        pixels[i] = i + 1 < kPlaneRows ? pixels[i + 1] : next;
+        sums.dots[i].x += weight.x * pixels[i];
+        sums.dots[i].y += weight.y * pixels[i];
+        sums.dots[i].z += weight.z * pixels[i];
+        sums.dots[i].w += weight.w * pixels[i];
+        sums.energies[i] += pixels[i] * pixels[i];
+      }
+    }
+  }
+  return sums;
+}
+
+__device__ void filter_plane(const FilterTask& task, std::int64_t item, const ImageMemory& image) {
+  const Filters& filters = *task.filters;
+  const int strips = divide_up(task.extent.height, kPlaneRows);
+  const Offset2 place = place_of(item, task.extent.width);
+  const int slice = place.y / strips;
+  const Offset2 at{place.y % strips * kPlaneRows, place.x};
+  const int windows = intersect(Interval{0, kPlaneRows} + at.y, {0, task.extent.height}).size();
+  const PlaneSums sums =
+      sum_plane(image.arena() + task.window(at, 1), task.pitch, windows, filters.shape,
+                in_global(filters.columns) + slice * filters.shape.plane().size());
+
+  const Response response = filters.response;
+#pragma unroll
+  for (int i = 0; i < kPlaneRows; ++i) {
+    if (i >= windows) break;
+    const auto value = [&](float dot) { return response.from_dot(dot, sums.energies[i]); };
+    const float4 dots = sums.dots[i];
+    const float values[kSlice] = {value(dots.x), value(dots.y), value(dots.z), value(dots.w)};
+    float* cell =
+        image.arena() + task.output + std::int64_t{task.units.at({at.y + i, at.x})} * task.lanes;
+    if (filters.fills_slices) {
+      reinterpret_cast<float4*>(cell)[slice] = {values[0], values[1], values[2], values[3]};
+      continue;
+    }
+#pragma unroll
+    for (int j = 0; j < kSlice; ++j) {
+      const int member = slice * kSlice + j;
+      if (member < filters.count) cell[filters.channels[member]] = values[j];
+    }
+  }
+}
+
+__device__ void filter_entries(const FilterTask& task, std::int64_t item,
+                               const ImageMemory& image) {
+  const Filters& filters = *task.filters;
+  const int member = task.members.begin + static_cast<int>(item % task.members.size());
+  const Offset2 at = place_of(item / task.members.size(), task.extent.width);
+  const float* window = image.arena() + task.window(at, lanes_of(filters.shape.depth));
+  const bool distance = uses_distance(filters.response.kind);
+  float dot = 0;
+  float squares = 0;  // Of the differences, or of the window.
+  for (int i = 0; i < filters.entry_count; ++i) {
+    const Entry entry = in_global(filters.entries)[std::int64_t{i} * filters.count + member];
+    const float value = window[std::int64_t{entry.row} * task.pitch + entry.element];
+    const float term = distance ? value - entry.value : value;
+    dot += value * entry.value;
+    squares += term * term;
+  }
+
+  const int unit = task.units.at(at);
+  const int channel = filters.channels[member];
+  if (task.contest.cell_count > 0) {
+    const float cost = distance ? squares : -filters.response.from_dot(dot, squares);
+    submit(make_bid(cost, unit), task.contest, task.lanes, channel, image);
+  } else {
+    image.arena()[task.output + std::int64_t{unit} * task.lanes + channel] =
+        distance ? filters.response.from_squared_distance(squares)
+                 : filters.response.from_dot(dot, squares);
+  }
+}
+
+}  // namespace
+
+const Kernel<FilterTask> kFilterPlane{launch_threads<FilterTask, filter_plane>};
+const Kernel<FilterTask> kFilterEntries{launch_threads<FilterTask, filter_entries>};
+
+}  // namespace hmax::cuda

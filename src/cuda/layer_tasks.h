@@ -1,0 +1,141 @@
+// The kernels that make and pool layers, and what they read. Every item is one thread's.
+#pragma once
+
+#include "cuda/batch.h"
+#include "plan/layer.h"
+
+namespace hmax::cuda {
+
+/// Turns the uploaded pixels into floats. An item is a pixel.
+struct IngestTask {
+  Slot target;
+};
+extern const Kernel<IngestTask> kIngest;
+
+struct TapTable {
+  int count = 0;
+  Table<int> index;
+  Table<float> weight;
+};
+
+/// A ResampleStep up to its clamp. An item is a pixel of the target.
+struct ResampleTask {
+  Slot source;
+  Slot target;
+  Window2 units;
+  TapTable rows;
+  TapTable columns;
+  float fill = 0;
+  bool clamp = false;
+};
+extern const Kernel<ResampleTask> kResample;
+
+/// The ranks of a band's least value and of the negative of its greatest.
+struct Extremes {
+  std::uint32_t low;
+  std::uint32_t negated_high;
+};
+
+/// Item i takes every `stride`th pixel from i on.
+struct ExtremesTask {
+  Slot source;
+  std::int64_t stride = 0;
+  InMinima<Extremes> extremes;
+};
+extern const Kernel<ExtremesTask> kFindExtremes;
+
+/// An item is a pixel.
+struct RangeTask {
+  Slot band;
+  InMinima<Extremes> from;
+  InMinima<Extremes> to;
+};
+extern const Kernel<RangeTask> kMatchRange;
+
+/// An item is an element of the target.
+struct PadTask {
+  Slot source;
+  Slot target;
+  Table<int> rows;
+  Table<int> columns;
+};
+extern const Kernel<PadTask> kPad;
+
+/// Writes zeros. An item is an element.
+struct ClearTask {
+  std::int64_t offset = 0;
+};
+extern const Kernel<ClearTask> kClear;
+
+/// An item is a cell.
+struct FinishTask {
+  Slot band;
+  Finish finish;
+};
+extern const Kernel<FinishTask> kFinish;
+
+/// An item is an element.
+struct ExportTask {
+  std::int64_t offset = 0;
+  InResults<float> target;
+};
+extern const Kernel<ExportTask> kExport;
+
+struct PoolInput {
+  Slot band;
+  Table<Interval> rows;
+  Table<Interval> columns;
+};
+
+/// An item is an element of the target.
+struct LocalPoolTask {
+  Slot target;
+  Table<PoolInput> inputs;
+  int input_count = 0;
+  float sign = 1;  ///< 1 keeps the smallest value, -1 the largest.
+};
+extern const Kernel<LocalPoolTask> kLocalPool;
+
+/// A unit's bid for a global pool's output: the rank of its cost above the unit's number. The least
+/// bid wins, so the order of bidding does not matter, also in a tie.
+using Bid = unsigned long long;
+inline constexpr Bid kNoBid = ~Bid{0};
+
+/// The cells of a global pool that a rectangle of units competes for.
+struct Contest {
+  InMinima<Bid> bids;  ///< Laid out like the pool's output.
+  Table<int> cells;
+  int cell_count = 0;
+};
+
+/// Numbers a rectangle of units within their layer.
+struct Units {
+  int first = 0;
+  int pitch = 0;
+
+  HMAX_HD int at(Offset2 place) const { return first + place.y * pitch + place.x; }
+};
+
+/// Bids with the stored values of one area. An item is one row of one channel.
+struct AreaTask {
+  Slot band;
+  Window2 area;
+  Interval channels;
+  float sign = 1;  ///< A value times this is its cost.
+  Units units;
+  Contest contest;
+};
+extern const Kernel<AreaTask> kPoolArea;
+
+/// Turns winning bids into a global pool's output. An item is an element.
+struct AwardTask {
+  InMinima<Bid> bids;
+  std::int64_t offset = 0;
+  int lanes = 0;
+  float sign = 1;
+  const Response* responses = nullptr;  ///< Of each channel, if costs are squared distances.
+  InResults<std::int32_t> winners;
+};
+extern const Kernel<AwardTask> kAward;
+
+}  // namespace hmax::cuda

@@ -1,0 +1,198 @@
+#include "cuda/workspace.h"
+
+#include <cassert>
+#include <map>
+#include <numeric>
+
+namespace hmax::cuda {
+namespace {
+
+std::int64_t pixel_bytes(const ImageView& image) {
+  const auto size_bytes = [](const auto& view) {
+    return view.extent.plane().size() * std::int64_t{sizeof(*view.data)};
+  };
+  return round_up(std::visit(size_bytes, image), kAlignmentBytes);
+}
+
+void copy_pixels(const ImageView& image, std::byte* target) {
+  std::visit(
+      [&](const auto& view) {
+        const std::size_t row_bytes = view.extent.width * sizeof(*view.data);
+        for (int y = 0; y < view.extent.height; ++y) {
+          std::memcpy(target + y * row_bytes, view.row(y), row_bytes);
+        }
+      },
+      image);
+}
+
+/// Growing waits for the whole card, so leave room for the next batch to be somewhat larger.
+template <class Memory>
+void make_room(Buffer<std::byte, Memory>& buffer, std::int64_t size_bytes) {
+  if (size_bytes <= buffer.size()) return;
+  try {
+    buffer.grow_to(size_bytes + size_bytes / 4);
+  } catch (const OutOfMemory&) {
+    buffer.grow_to(size_bytes);
+  }
+}
+
+}  // namespace
+
+std::int64_t CompiledJob::size_bytes() const {
+  static_assert(sizeof(ImageMemory) <= kAlignmentBytes);
+  return std::reduce(program->region_bytes.begin(), program->region_bytes.end(),
+                     kAlignmentBytes + pixel_bytes(job->image));
+}
+
+/// Where a batch lies in device memory, in bytes: what is uploaded, starting with an ImageMemory
+/// for each image, and then each other region of all images, so that one call covers it.
+struct Workspace::Layout {
+  struct Place {
+    std::int64_t pixels = 0;
+    std::int64_t regions[kRegions] = {};
+  };
+  struct Stretch {
+    std::int64_t offset = 0;
+    std::int64_t size = 0;
+  };
+
+  explicit Layout(std::span<const CompiledJob> jobs) : places(jobs.size()) {
+    take(round_up(std::ssize(jobs) * std::int64_t{sizeof(ImageMemory)}, kAlignmentBytes));
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      const Program* program = jobs[i].program.get();
+      if (!tables.contains(program)) tables[program] = take(program->size_bytes(Region::tables));
+      places[i].regions[static_cast<int>(Region::tables)] = tables[program];
+      places[i].pixels = take(pixel_bytes(jobs[i].job->image));
+    }
+    upload_size = size;
+    results = place(jobs, Region::results);
+    minima = place(jobs, Region::minima);
+    place(jobs, Region::arena);
+  }
+
+  std::int64_t take(std::int64_t bytes) { return std::exchange(size, size + bytes); }
+
+  Stretch place(std::span<const CompiledJob> jobs, Region region) {
+    const std::int64_t offset = size;
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      places[i].regions[static_cast<int>(region)] = take(jobs[i].program->size_bytes(region));
+    }
+    return {offset, size - offset};
+  }
+
+  std::vector<Place> places;
+  std::map<const Program*, std::int64_t> tables;
+  std::int64_t size = 0;
+  std::int64_t upload_size = 0;
+  Stretch results;
+  Stretch minima;
+};
+
+void Workspace::run(std::span<const CompiledJob> jobs, Profile* profile) {
+  const Layout layout(jobs);
+  make_room(device_, layout.size);
+  make_room(upload_, layout.upload_size);
+  make_room(download_, layout.results.size);
+  stage(jobs, layout);
+
+  std::vector<int> stages;
+  try {
+    stages = enqueue(jobs, layout, profile != nullptr);
+  } catch (...) {
+    cudaStreamSynchronize(stream_.get());  // What did start must not meet the next batch.
+    throw;
+  }
+  check(cudaEventSynchronize(events_[stages.size()].get()), "running a batch");
+
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, events_[i].get(), events_[i + 1].get()),
+          "timing a stage");
+    profile->stage_seconds[stages[i]] += milliseconds / 1000.0;
+  }
+  deliver(jobs, layout, profile);
+}
+
+void Workspace::stage(std::span<const CompiledJob> jobs, const Layout& layout) {
+  for (const auto& [program, offset] : layout.tables) {
+    std::memcpy(upload_.data() + offset, program->tables.data(), program->tables.size());
+  }
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const ImageView& image = jobs[i].job->image;
+    const Layout::Place& place = layout.places[i];
+    assert(extent_of(image) == jobs[i].job->plan->image);
+    copy_pixels(image, upload_.data() + place.pixels);
+    ImageMemory memory{
+        .lists = jobs[i].program->lists,
+        .pixels = device_.data() + place.pixels,
+        .pixels_are_bytes = std::holds_alternative<HostView<const std::uint8_t>>(image)};
+    for (int r = 0; r < kRegions; ++r) memory.regions[r] = device_.data() + place.regions[r];
+    std::memcpy(upload_.data() + i * sizeof(memory), &memory, sizeof(memory));
+  }
+}
+
+std::vector<int> Workspace::enqueue(std::span<const CompiledJob> jobs, const Layout& layout,
+                                    bool timed) {
+  std::vector<int> stages;
+  const auto enter = [&](int next) {
+    if (!timed || (!stages.empty() && stages.back() == next)) return;
+    record_event(stages.size());
+    stages.push_back(next);
+  };
+  std::byte* device = device_.data();
+  cudaStream_t stream = stream_.get();
+
+  enter(kInputStage);
+  check(cudaMemcpyAsync(device, upload_.data(), layout.upload_size, cudaMemcpyHostToDevice, stream),
+        "uploading a batch");
+  check(cudaMemsetAsync(device + layout.results.offset, 0, layout.results.size, stream),
+        "clearing a batch");
+  check(cudaMemsetAsync(device + layout.minima.offset, 0xFF, layout.minima.size, stream),
+        "clearing a batch");
+  const std::vector<Program::Call>& calls = jobs.front().program->calls;
+  for (int i = 0; i < std::ssize(calls); ++i) {
+    std::int64_t items = 0;
+    for (const auto& [program, offset] : layout.tables) {
+      assert(program->calls.size() == calls.size() && program->calls[i].launch == calls[i].launch);
+      items = std::max(items, program->calls[i].items);
+    }
+    if (items == 0) continue;
+    enter(calls[i].stage);
+    const Batch batch{reinterpret_cast<const ImageMemory*>(device), i};
+    calls[i].launch({batch, static_cast<int>(jobs.size()), items, stream});
+  }
+  check(cudaMemcpyAsync(download_.data(), device + layout.results.offset, layout.results.size,
+                        cudaMemcpyDeviceToHost, stream),
+        "downloading a batch");
+  record_event(stages.size());
+  return stages;
+}
+
+void Workspace::record_event(std::size_t index) {
+  if (index == events_.size()) events_.push_back(make_event());
+  check(cudaEventRecord(events_[index].get(), stream_.get()), "running a batch");
+}
+
+void Workspace::deliver(std::span<const CompiledJob> jobs, const Layout& layout,
+                        Profile* profile) const {
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const Job& job = *jobs[i].job;
+    const Program& program = *jobs[i].program;
+    const std::byte* results =
+        download_.data() +
+        (layout.places[i].regions[static_cast<int>(Region::results)] - layout.results.offset);
+    const auto read = [&]<class T>(InResults<T> at) {
+      return reinterpret_cast<const T*>(results + at.offset_bytes);
+    };
+    for (int e = 0; e < std::ssize(program.exports); ++e) {
+      job.plan->unpack(e, read(program.exports[e]), job.row);
+    }
+    std::copy_n(read(program.winners), job.winners.size(), job.winners.begin());
+    if (profile == nullptr) continue;
+    profile->windows += program.windows;
+    profile->windows_measured += program.windows - program.windows_screened +
+                                 static_cast<std::int64_t>(*read(program.measured));
+  }
+}
+
+}  // namespace hmax::cuda

@@ -14,4 +14,7 @@ inline constexpr double kFilterValues = 1e-6;
 /// however small it is: the rounding of a float32 sum.
 inline constexpr double kSearchRelative = 1e-5;
 
+/// Between the GPU and the reference on small models that magnify no rounding.
+inline constexpr double kSmoothScene = 1e-5;
+
 }  // namespace hmax::test

@@ -1,0 +1,222 @@
+// What only an emulated card can be made to do, or be seen doing.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "cuda/cuda_backend.h"
+#include "cuda/emulator/control.h"
+#include "cuda/scene.h"
+
+namespace hmax::test {
+namespace {
+
+using emulator::settings;
+using emulator::tally;
+
+struct FreshCard {
+  FreshCard() { emulator::reset(); }
+  ~FreshCard() {
+    CHECK(emulator::live_allocations() == 0);
+    emulator::reset();
+  }
+
+  const Model model = small_search();
+  const std::vector<Image> images = mixed_images(8);
+};
+
+/// Leaves the card `size_bytes` of free memory, as another process might.
+void leave_free(std::int64_t size_bytes) {
+  settings().foreign_bytes = settings().total_bytes - emulator::used_bytes() - size_bytes;
+}
+
+/// The device memory that a back end's first run of `images` takes.
+std::int64_t bytes_for(const Model& model, std::span<const Image> images) {
+  const auto card = open_card(model);
+  const std::int64_t before = emulator::used_bytes();
+  Batch(model, images).run(*card);
+  return emulator::used_bytes() - before;
+}
+
+TEST_CASE_FIXTURE(FreshCard, "results are the same bits in any order of blocks, warps and lanes") {
+  Model dots = model;
+  dots.stages[3].filter()->response = ResponseKind::normalized_dot;
+  for (const auto& [variant, search] :
+       {std::pair{model, "tensor"}, {model, "float32"}, {dots, "tensor"}}) {
+    const auto card = open_card(variant, search);
+    std::vector<std::vector<Output>> results;
+    using enum emulator::Order;
+    for (const emulator::Order order : {forward, reversed, shuffled, shuffled}) {
+      settings().order = order;
+      results.push_back(Batch(variant, std::span(images).first(2)).run(*card));
+      CHECK(results.back() == results.front());
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "only the tensor search uses tensor cores") {
+  Batch batch(model, std::span(images).first(1));
+  batch.run(*open_card(model, "float32"));
+  CHECK(tally().tensor_instructions == 0);
+  batch.run(*open_card(model));
+  CHECK(tally().tensor_instructions > 0);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "the margin holds for near ties under the worst rounding") {
+  // The windows of this image nearly repeat, so their distances differ by less than halves resolve.
+  Random random(8);
+  const Extent2 extent{24, 45};
+  HostBuffer<float> pixels(extent.size());
+  for (int i = 0; i < extent.size(); ++i) {
+    const int phase = i / extent.width % 5 * 7 + i % extent.width % 7;
+    pixels.data()[i] = static_cast<float>(phase * phase % 37 / 37.0 + 1e-4 * random.uniform());
+  }
+  const Image image(std::move(pixels), extent);
+  const Model rivals = five_stages(4, distances_to(grouped_bank({{{4, 8, 8}, 64}}, random)));
+  Batch batch(rivals, {&image, 1});
+  const Output exact = batch.run(*open_card(rivals, "float32"))[0];
+
+  settings().rounding = emulator::TensorRounding::worst;
+  Profile profile;
+  const Output screened = batch.run(*open_card(rivals), &profile)[0];
+  CHECK(profile.windows_measured < profile.windows / 16);
+  for (std::size_t i = 0; i < exact.row.size(); ++i) {
+    CHECK(screened.row[i] == doctest::Approx(exact.row[i]).epsilon(1e-6));
+  }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "a batch takes the launches and copies of one image") {
+  const auto card = open_card(model);
+  Batch(model, std::span(images).first(1)).run(*card);
+  const std::int64_t launches = std::exchange(tally(), {}).launches;
+  Batch(model, images).run(*card);
+  CHECK(tally().launches == launches);
+  CHECK(tally().uploads == 1);
+  CHECK(tally().downloads == 1);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "images of bytes are uploaded as bytes, and share their tables") {
+  std::vector<Image> bytes(3);
+  for (Image& image : bytes)
+    image = paint<std::uint8_t>({32, 32}, [](int y, int x) { return x * y; });
+  const auto card = open_card(model);
+  Batch(model, std::span(bytes).first(1)).run(*card);
+  const std::int64_t one = std::exchange(tally(), {}).uploaded_bytes;
+  Batch(model, bytes).run(*card);
+  CHECK(tally().uploaded_bytes - one <= 2 * (32 * 32 + 128));
+}
+
+TEST_CASE_FIXTURE(FreshCard, "calls overlap on streams of their own, and then allocate nothing") {
+  const auto card = open_card(model);
+  const int calls = card->appetite().batches_in_flight;
+  const std::vector<Output> expected = Batch(model, images).run(*card);
+  for (int round = 0; round < 3; ++round) {
+    tally() = {};
+    std::vector<std::vector<Output>> results(calls);
+    emulator::gather_waiters(calls);
+    std::vector<std::jthread> threads;
+    threads.reserve(calls);
+    for (int i = 0; i < calls; ++i) {
+      threads.emplace_back([&, i] {
+        Profile profile;
+        results[i] = Batch(model, std::span(images).subspan(round + i, 2)).run(*card, &profile);
+      });
+    }
+    threads.clear();
+    CHECK(tally().most_busy_streams == calls);
+    if (round == 2) CHECK(tally().allocations == 0);
+    for (int i = 0; i < calls; ++i) {
+      CHECK(std::ranges::equal(results[i], std::span(expected).subspan(round + i, 2)));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "batches are cut to the memory that is free") {
+  const std::vector<Output> expected = Batch(model, images).run(*open_card(model));
+  const std::int64_t needed = bytes_for(model, images);
+  tally() = {};
+
+  SUBCASE("from the start, with no failed allocation") {
+    leave_free(needed);
+    CHECK(Batch(model, images).run(*open_card(model)) == expected);
+    CHECK(tally().uploads > 1);
+    CHECK(tally().refused_allocations == 0);
+  }
+  SUBCASE("by halving, when another process takes it later") {
+    const auto card = open_card(model);
+    leave_free(needed / 3);
+    CHECK(Batch(model, images).run(*card) == expected);
+    CHECK(std::exchange(tally(), {}).refused_allocations > 0);
+    CHECK(Batch(model, images).run(*card) == expected);
+    CHECK(tally().refused_allocations == 0);
+  }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "one large image gets the memory of idle streams, or a clear error") {
+  const auto card = open_card(model);
+  emulator::gather_waiters(2);
+  {
+    const auto run = [&] { Batch(model, std::span(images).first(2)).run(*card); };
+    const std::jthread other(run);
+    run();
+  }
+  const std::vector<Image> large = mixed_images(1, {40, 44});
+  const std::int64_t held = bytes_for(model, std::span(images).first(2));
+  const std::int64_t needed = bytes_for(model, large) * 4 / 5;
+  REQUIRE(needed > held);
+  leave_free(std::max<std::int64_t>(0, needed - 3 * held / 2));
+  check_against_reference(*card, model, large);
+
+  CHECK_THROWS_WITH_AS(Batch(model, mixed_images(1, {90, 80})).run(*card),
+                       doctest::Contains("a 80x90 image needs"), Error);
+  check_against_reference(*card, model, large);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "a search whose records would crowd the card runs in float32") {
+  Random random(9);
+  const Model wide = five_stages(4, distances_to(grouped_bank({{{4, 1, 1}, 700}}, random)));
+  settings().total_bytes = 400'000;
+  check_against_reference(*open_card(wide), wide, mixed_images(1, {28, 28}));
+  CHECK(tally().tensor_instructions == 0);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "a device fault is an error that leaves every row as it was") {
+  const auto card = open_card(model);
+  Batch batch(model, std::span(images).first(2));
+  settings().faulty_launch = 7;
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    CHECK_THROWS_WITH_AS(batch.run(*card), doctest::Contains("the GPU failed while"), Error);
+  }
+  for (const Output& result : batch.results()) {
+    CHECK(std::ranges::all_of(result.row, [](float value) { return std::isnan(value); }));
+  }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "the profile has every stage") {
+  Profile profile;
+  Batch(model, std::span(images).first(1)).run(*open_card(model, "float32"), &profile);
+  for (const int stage : {kInputStage, 0, 1, 2, 3}) CHECK(profile.stage_seconds.contains(stage));
+  // C1 is 16 x 20 and 14 x 18.
+  CHECK(profile.windows == 70 * (13 * 17 + 11 * 15) + 9 * (8 * 15 + 6 * 13));
+  CHECK(profile.windows_measured == profile.windows);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "the survey says why there is no card") {
+  CHECK(cuda::survey().cards == std::vector<std::string>{"Emulator, sm_90, 16 GiB"});
+  settings().architecture = 70;
+  CHECK_THROWS_WITH_AS(cuda::make_backend(model, 0, ""), doctest::Contains("too old"), Error);
+
+  const auto problem = [](cudaError_t status, int driver_version) {
+    settings() = {.driver_status = status, .driver_version = driver_version};
+    CHECK(cuda::survey().cards.empty());
+    return cuda::survey().problem;
+  };
+  CHECK(problem(cudaErrorInsufficientDriver, 0) == "no NVIDIA driver is installed");
+  CHECK(problem(cudaErrorStubLibrary, 0) == "no NVIDIA driver is installed");
+  CHECK(problem(cudaErrorInsufficientDriver, 11040)
+            .starts_with("the NVIDIA driver supports CUDA 11.4"));
+  CHECK(problem(cudaErrorNoDevice, 13000) == "no NVIDIA GPU is visible to this process");
+}
+
+}  // namespace
+}  // namespace hmax::test

@@ -76,10 +76,6 @@ class Extract : public Command {
     Model model = read_model(model_);
     const Exports exports{find_stages(model, layers_), matches_};
     model = model.through(std::ranges::max(exports.stages));
-    if (matches_ && !std::holds_alternative<GlobalPool>(model.stages.back().operation)) {
-      throw UsageError(text("--matches needs the last layer to be a global pool, which ",
-                            model.stages.back().name, " is not"));
-    }
     std::vector<InputImage> images = inputs_.list(console);
     load_banks(model, console.warnings());
     Engine engine(std::move(model), exports, device_, console.notes());

@@ -1,12 +1,13 @@
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Iconv REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip>=1.6)
 pkg_check_modules(matio REQUIRED IMPORTED_TARGET matio)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 
 hmax_module(io hmax_model nlohmann_json::nlohmann_json)
 target_link_libraries(hmax_io PRIVATE
-  Iconv::Iconv PkgConfig::libzip PkgConfig::matio PkgConfig::xxhash)
+  Iconv::Iconv PkgConfig::libzip PkgConfig::matio PkgConfig::xxhash ZLIB::ZLIB)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS HMAX_VERSION="${PROJECT_VERSION}")
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "core/message.h"
-#include "io/file.h"
+#include "io/mat_check.h"
 #include "io/matio_handles.h"
 #include "io/unicode.h"
 
@@ -84,7 +84,7 @@ class MatArray : public ArrayReader {
     if (!row || row->class_type != MAT_C_CHAR || row->rank != 2 || row->dims[0] != 1) {
       fail("it should hold rows of characters");
     }
-    if (!row->data) fail("the data are damaged");
+    if (!row->data || row->nbytes == 0) fail("its text is damaged, or in UTF-32");
     switch (Mat_SizeOf(row->data_type)) {
       case 2:
         return to_utf8(to_utf32({static_cast<const char16_t*>(row->data), row->nbytes / 2}));
@@ -151,13 +151,14 @@ class MatArray : public ArrayReader {
 class MatioArchive : public MatArchive {
  public:
   explicit MatioArchive(const std::filesystem::path& path) : name_(path.string()) {
-    check_structure(File::open(path));
+    const File raw = File::open(path);
+    check_mat_file(raw, name_);
     silence_matio();
     file_.reset(Mat_Open(path.c_str(), MAT_ACC_RDONLY));
     if (!file_) throw UsageError(name_ + ": this MATLAB file is damaged or cut short");
     while (MatVariable variable{Mat_VarReadNextInfo(file_.get())}) {
       if (!variable->name) continue;
-      if (all_declared_elements(*variable) > most_elements_) {
+      if (all_declared_elements(*variable) > kBestDeflateRatio * static_cast<double>(raw.size())) {
         throw UsageError(
             text(name_, ": ", excerpt(variable->name), " declares more than the file holds"));
       }
@@ -185,28 +186,6 @@ class MatioArchive : public MatArchive {
   }
 
  private:
-  /// matio reads on past the end of a MAT 5 file that is cut short, and gives zeros.
-  void check_structure(const File& file) {
-    const std::int64_t size = file.size();
-    std::string header(128, 0);
-    if (size >= 128) file.read_at(0, std::as_writable_bytes(std::span(header)));
-    if (!header.ends_with("IM") && !header.ends_with("MI")) {
-      throw UsageError(
-          name_ + ": this is not a MATLAB file of version 5 or later (in Octave, use save -v7)");
-    }
-    most_elements_ = static_cast<double>(size) * kBestDeflateRatio;
-    if (!header.ends_with("\1IM")) return;
-    std::int64_t offset = 128;
-    bool compressed = false;
-    for (std::array<std::uint32_t, 2> tag{}; offset + 8 <= size;
-         offset += 8 + std::int64_t{tag[1]}) {
-      file.read_at(offset, std::as_writable_bytes(std::span(tag)));
-      compressed = compressed || tag[0] == MAT_T_COMPRESSED;
-    }
-    if (offset > size) throw UsageError(name_ + ": this MATLAB file is cut short");
-    if (!compressed) most_elements_ = static_cast<double>(size);
-  }
-
   const std::shared_ptr<matvar_t>& described(const std::string& array) const {
     return variables_.at(std::ranges::find(names_, array) - names_.begin());
   }
@@ -230,7 +209,6 @@ class MatioArchive : public MatArchive {
   }
 
   std::string name_;
-  double most_elements_ = 0;
   MatHandle file_;
   std::vector<std::string> names_;
   std::vector<std::shared_ptr<matvar_t>> variables_;

@@ -20,8 +20,8 @@ enum class Type : std::uint32_t {
   single = 7,
   real = 9,
   matrix = 14,
-  utf16 = 17,
-  utf32 = 18
+  utf8 = 16,
+  utf16 = 17
 };
 enum class Class : std::uint32_t { cell = 1, character = 4, real = 6, single = 7, int32 = 12 };
 
@@ -79,7 +79,7 @@ class Mat5Writer {
     const std::string data =
         narrow.size() == wide.size()
             ? element(Type::utf16, characters_of(std::as_bytes(std::span(narrow))))
-            : element(Type::utf32, characters_of(std::as_bytes(std::span(wide))));
+            : element(Type::utf8, to_utf8(wide));
     return element(Type::matrix,
                    preamble(Class::character, wide.empty() ? 0 : 1, std::ssize(wide), name) + data);
   }

@@ -46,6 +46,16 @@ std::optional<std::string> differing_setting(const std::string& owner, const Jso
   return std::nullopt;
 }
 
+/// Gives the settings that came after a file was written their defaults.
+Json with_defaults(const std::string& identity) {
+  Json json = Json::parse(identity);
+  try {
+    return model_to_json(model_from_json(json));
+  } catch (const UsageError&) {
+    return json;  // A later version wrote it, and the comparison will name what is new.
+  }
+}
+
 std::string layer_names(const Recipe& recipe) {
   std::vector<std::string> names;
   for (const LayerLayout& layer : recipe.layers) names.push_back(layer.name);
@@ -148,8 +158,8 @@ std::vector<Field> Recipe::fields() const {
 std::optional<std::string> Recipe::difference(const Recipe& wanted) const {
   if (layer_names(*this) != layer_names(wanted))
     return text("--layers ", layer_names(*this), ", not ", layer_names(wanted));
-  const Json old = Json::parse(identity);
-  const Json now = Json::parse(wanted.identity);
+  const Json old = with_defaults(identity);
+  const Json now = with_defaults(wanted.identity);
   if (old["stages"].size() != now["stages"].size()) return "another list of stages";
   std::optional<std::string> found = differing_setting("input", old["input"], now["input"]);
   for (std::size_t s = 0; !found && s < now["stages"].size(); ++s) {

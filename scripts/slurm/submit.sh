@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# Submits `hmax extract` as a Slurm job array, and the merge that follows it.
+set -euo pipefail
+
+usage() {
+  cat <<'END'
+Usage: submit.sh [OPTIONS] -o OUT -- INPUT... [OPTIONS OF hmax extract]
+
+  -o, --output FILE      The merged feature file. Shards and logs go in FILE.shards/
+  --shards N             Tasks in the array. Default: 8
+  --cpus N               CPUs for each task. Default: 8
+  --gpu                  Ask for one GPU a task, and compute on it
+  --sbatch OPTION        For sbatch, in both jobs, such as --account=lab; repeatable
+  --task-sbatch OPTION   For sbatch, in the array only, such as --partition=gpu; repeatable
+  --force                Replace outputs made from other inputs or settings
+
+Prints the array's job id, then the merge's. After a failure, the same command resumes.
+The program is $HMAX, or else this checkout's build/hmax, or else hmax on the PATH.
+
+Example:
+  submit.sh --shards 20 --sbatch --time=2:00:00 -o features.npz -- photos --model serre2007
+END
+}
+
+die() {
+  echo "submit.sh: $*" >&2
+  exit 2
+}
+
+output='' shards=8 cpus=8
+both=() tasks=() device=() force=()
+while (($#)); do
+  case $1 in
+    -o | --output | --shards | --cpus | --sbatch | --task-sbatch)
+      (($# > 1)) || die "$1 needs a value"
+      case $1 in
+        --shards) shards=$2 ;;
+        --cpus) cpus=$2 ;;
+        --sbatch) both+=("$2") ;;
+        --task-sbatch) tasks+=("$2") ;;
+        *) output=$2 ;;
+      esac
+      shift
+      ;;
+    --gpu) device=(--device cuda) tasks=(--gres=gpu:1 "${tasks[@]}") ;;
+    --force) force=(--force) ;;
+    -h | --help) usage && exit ;;
+    --) shift && break ;;
+    *) die "unknown option $1; the inputs and the options of hmax extract go after --" ;;
+  esac
+  shift
+done
+
+[[ $output ]] || die "name the output with -o; see --help"
+[[ $shards =~ ^[1-9][0-9]*$ && $cpus =~ ^[1-9][0-9]*$ ]] || die "--shards and --cpus take a whole number from 1"
+for argument; do
+  case $argument in
+    - | --list=- | /dev/stdin | /dev/fd/*) die "tasks cannot share a pipe; put the list in a file" ;;
+    -o | --output | --output=* | --shard | --shard=* | --force | --dry-run)
+      die "$argument cannot go after --; see --help"
+      ;;
+  esac
+done
+command -v sbatch >/dev/null || die "sbatch is not on the PATH"
+
+built=$(dirname "$(realpath "$0")")/../../build/hmax
+[[ -x $built ]] || built=hmax
+hmax=$(command -v "${HMAX:-$built}") || die "cannot find hmax; set HMAX to the program"
+hmax=$(realpath "$hmax")
+
+# Find mistakes now, not after a wait in the queue. A login node may have no GPU.
+"$hmax" extract "$@" -o "$output" --device cpu --threads 1 --dry-run "${force[@]}" >&2
+
+folder=$(realpath -m "$output.shards")
+mkdir -p "$folder"
+logs=${folder//%/%%}
+
+# Prints a job script that runs its arguments, followed by the shell text in $1.
+job() {
+  local rest=$1
+  shift
+  printf '#!/usr/bin/env bash\n%s %s\n' "${*@Q}" "$rest"
+  # Exit code 3 means that some images were refused, which must not hold up the merge.
+  # shellcheck disable=SC2016
+  echo 'status=$?; exit $((status == 3 ? 0 : status))'
+}
+
+task="\$SLURM_ARRAY_TASK_ID"
+array=$(job "--shard $task/$shards -o ${folder@Q}/$task-of-$shards.npz" \
+  "$hmax" extract "${device[@]}" "${force[@]}" "$@" |
+  sbatch --parsable --job-name=hmax-extract --array="0-$((shards - 1))" --nodes=1 --ntasks=1 \
+    --cpus-per-task="$cpus" --requeue --open-mode=append --output="$logs/%a-of-$shards.log" \
+    "${both[@]}" "${tasks[@]}")
+array=${array%%;*}
+echo "$array"
+
+merge=$(job "${folder@Q}/*-of-$shards.npz" "$hmax" merge "${force[@]}" -o "$output" |
+  sbatch --parsable --job-name=hmax-merge --dependency="afterok:$array" --kill-on-invalid-dep=yes \
+    --open-mode=append --output="$logs/merge.log" "${both[@]}")
+echo "${merge%%;*}"
+echo "submit.sh: submitted $shards tasks and their merge; the logs are in $folder" >&2

@@ -1,0 +1,55 @@
+"""Reads each feature format with a reader that is not ours."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+FORMATS = ["npz", "npy", "mat", "csv", "libsvm"]
+
+
+class Features(NamedTuple):
+    values: Any  # All layers side by side.
+    paths: list[str]
+    labels: list[str]
+    provenance: Any
+
+
+def load(name: str | Path) -> Features:
+    kind = Path(name).suffix
+    if kind == ".npz":
+        with np.load(name) as file:
+            provenance = json.loads(file["provenance"].item())
+            values = np.hstack([file[layer["name"]] for layer in provenance["layers"]])
+            return Features(values, file["paths"].tolist(), file["labels"].tolist(), provenance)
+    if kind == ".mat":
+        import scipy.io
+
+        mat = scipy.io.loadmat(name)
+        provenance = json.loads(mat["provenance"].item())
+        values = np.hstack([mat[layer["name"]] for layer in provenance["layers"]])
+        paths, labels = (["".join(c) for c in mat[key].ravel()] for key in ("paths", "labels"))
+        return Features(values, paths, labels, provenance)
+    beside = json.loads(Path(f"{name}.json").read_text(encoding="utf-8"))
+    if kind == ".csv":
+        with open(name, newline="", encoding="utf-8") as text:
+            rows = list(csv.reader(text))[1:]
+        values = np.array([row[2:] for row in rows], np.float32)
+        return Features(values, [r[0] for r in rows], [r[1] for r in rows], beside["provenance"])
+    if kind == ".libsvm":
+        from sklearn.datasets import load_svmlight_file
+
+        matrix, numbers = load_svmlight_file(str(name), dtype=np.float32, zero_based=False)
+        label_of = {number: label for label, number in beside["classes"].items()}
+        labels = [label_of[number] for number in numbers]
+        return Features(matrix.toarray(), beside["paths"], labels, beside["provenance"])
+    return Features(np.load(name), beside["paths"], beside["labels"], beside["provenance"])
+
+
+def assert_same(first: str | Path, second: str | Path) -> None:
+    """Bit for bit, names and provenance included."""
+    one, other = load(first), load(second)
+    np.testing.assert_array_equal(one.values, other.values)
+    assert one[1:] == other[1:]

@@ -1,0 +1,75 @@
+"""What version 1.0.0 wrote stays readable, and what is written now keeps its names and values."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import ROOT
+from feature_files import FORMATS, load
+
+EXTRACT = ["extract", "images", "--model", "model.json", "--layers", "c1,c2"]
+
+
+@pytest.fixture(autouse=True)
+def stored_files(tmp_path):
+    shutil.copytree(ROOT / "tests/data/compat", tmp_path, dirs_exist_ok=True)
+
+
+def assert_keeps_keys(new, old):
+    for key, value in old.items():
+        assert key in new
+        if isinstance(value, dict):
+            assert_keeps_keys(new[key], value)
+
+
+def assert_like_stored(name, stored="features.npz"):
+    new, old = load(name), load(stored)
+    np.testing.assert_allclose(new.values, old.values, atol=1e-4)
+    assert (new.paths, new.labels) == (old.paths, old.labels)
+    assert_keeps_keys(new.provenance, old.provenance)
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_feature_files(hmax, kind):
+    assert "up to date" in hmax(*EXTRACT, "-o", f"features.{kind}").stderr
+    hmax("merge", f"features.{kind}", "-o", "read.npz")
+    np.testing.assert_array_equal(load("read.npz").values, load("features.npz").values)
+    hmax(*EXTRACT, "-o", f"new.{kind}")
+    assert_like_stored(f"new.{kind}", f"features.{kind}")
+
+
+def test_an_interrupted_run_resumes(hmax):
+    assert "2 done, 2 to go" in hmax(*EXTRACT, "-o", "resumed.npz").stderr
+    assert_like_stored("resumed.npz")
+
+
+def test_an_old_shard_merges_with_a_new_one(hmax):
+    hmax(*EXTRACT, "--matches", "--shard", "1/2", "-o", "shard1.npz")
+    hmax("merge", "shard0.npz", "shard1.npz", "-o", "merged.npz")
+    assert_like_stored("merged.npz")
+    hmax(*EXTRACT, "--matches", "-o", "single.npz")
+    for name in ("match_band", "match_y", "match_x"):
+        np.testing.assert_allclose(np.load("merged.npz")[name], np.load("single.npz")[name])
+
+
+@pytest.mark.parametrize("kind", ["npz", "txt", "mat"])
+def test_filter_files(hmax, kind):
+    hmax("filters", f"filters.{kind}", "-o", "read.npz")
+    stored = np.load("filters.npz")
+    for name in ["shapes", "values"] if kind == "txt" else stored:
+        np.testing.assert_array_equal(np.load("read.npz")[name], stored[name])
+
+
+def test_layer_files(hmax):
+    stored = np.load("layers.npz")
+    assert json.loads(hmax("info", "layers.npz", "--json").stdout)["bands"]["c1/band0"] == [4, 5, 6]
+    for name in ("new.npz", "new.txt"):
+        hmax("layers", "images/a/1.png", "--model", "model.json", "--layers", "c1", "-o", name)
+    for band in ("c1/band0", "c1/band1"):
+        np.testing.assert_allclose(np.load("new.npz")[band], stored[band], atol=1e-4)
+    new, old = (
+        np.array(Path(name).read_text().split(), float) for name in ("new.txt", "layers.txt")
+    )
+    np.testing.assert_allclose(new, old, atol=1e-4)

@@ -1,0 +1,93 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from feature_files import load
+
+
+def test_every_command_has_help_with_an_example(hmax):
+    commands = re.findall(r"^  (\w+)  +[A-Z]", hmax("--help").stdout, re.MULTILINE)
+    assert {"extract", "filters", "layers", "merge", "info"} <= set(commands)
+    for command in commands:
+        result = hmax(command, "--help")
+        assert f"hmax {command}" in result.stdout.split("Examples:")[1] and result.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "name a command"),
+        ("extrct", '"extract"'),
+        ("extract a.png", "-o FILE"),
+        ("extract a.png -o", "--output"),
+        ("extract -o f.npz", "--list"),
+        ("extract nowhere -o f.npz", "nowhere"),
+        ("extract a.png -o f.npz --thread 2", '"--threads"'),
+        ("extract a.png -o f.npz --threads 0", "--threads"),
+        ("extract a.png -o f.npz --shard 4/4", "3/4"),
+        ("extract a.png -o f.npz --shard 1", "I/N"),
+        ("extract a.png -o f.npz --layers c3", "c2"),
+        ("extract a.png -o f.npz --layers c1,c1", "twice"),
+        ("extract a.png -o f.npz --resize big", "resize"),
+        ("extract a.png -o f.npz --model standrad", '"standard"'),
+        ("extract a.png -o f.npz --device tpu", "tpu"),
+        ("layers a.png b.png -o f.npz", "b.png"),
+    ],
+)
+def test_wrong_usage_exits_with_2_and_says_why(hmax, draw, arguments, message):
+    draw("a.png")
+    assert message in hmax(*arguments.split(), code=2).stderr
+    assert not list(Path().glob("f.*"))
+
+
+def test_values_reach_the_command_as_typed(hmax, small, draw):
+    names = [draw("[a,b].png"), draw("-dash.png")]
+    hmax("extract", *small, "--set", "s1.gabor.orientations=[0,45,90,135]", "-of.npz", "--", *names)
+    assert load("f.npz").paths == names
+    gabor = load("f.npz").provenance["model"]["stages"][1]["gabor"]
+    assert gabor["orientations"] == [0, 45, 90, 135]
+
+
+def test_the_command_line_wins_over_the_config(hmax, small, photos):
+    config = {
+        "inputs": ["photos"],
+        "output": "f.npz",
+        "model": "small.json",
+        "resize": 36,
+        "layers": ["c1", "c2"],
+        "set": {"s2.sigma": 2, "c1.step": 2},
+        "dry_run": False,
+        "quiet": True,
+    }
+    Path("c.json").write_text(json.dumps(config, indent=1), "utf-8-sig", newline="\r\n")
+    typed = ["--resize", "40", "--set", "s2.sigma=3"]
+    assert hmax("extract", "--config", "c.json", *typed).stderr == ""
+    rest = ["--set", "c1.step=2", "--layers", "c1,c2"]
+    hmax("extract", "photos", *small, *typed, *rest, "-o", "typed.npz")
+    assert Path("f.npz").read_bytes() == Path("typed.npz").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ('{"treads": 2}', '"threads"'),
+        ('{"threads": "many"}', "c.json: threads"),
+        ('{"force": "no"}', "true or false"),
+        ('{"threads": 2,\n "force" true}', "line 2"),
+        ("[1]", "object"),
+    ],
+)
+def test_a_bad_config_names_the_key_or_the_position(hmax, config, message):
+    Path("c.json").write_text(config)
+    assert message in hmax("extract", "--config", "c.json", "-o", "f.npz", code=2).stderr
+
+
+def test_info_prints_a_model_that_runs(hmax, small, photos):
+    assert {"standard", "serre2007", "cpu"} <= set(re.findall(r"\w+", hmax("info").stdout))
+    setting = ["--set", "s2.sigma=0.25"]
+    Path("copy.json").write_text(hmax("info", "small.json", *setting, "--json").stdout)
+    hmax("extract", "photos", "--model", "copy.json", "-o", "a.npz")
+    hmax("extract", "photos", *small, *setting, "-o", "b.npz")
+    np.testing.assert_array_equal(load("a.npz").values, load("b.npz").values)

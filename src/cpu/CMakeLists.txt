@@ -2,3 +2,5 @@ pkg_check_modules(highway REQUIRED IMPORTED_TARGET GLOBAL libhwy>=1.0.3)
 hmax_module(cpu hmax_plan PkgConfig::highway TBB::tbb)
 # The tile loops must be unrolled in full for their accumulators to stay in registers.
 target_compile_options(hmax_cpu PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno)
+# GCC would turn the unrolled integer sums into trees, whose terms do not fit the registers.
+target_compile_options(hmax_cpu PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc -fno-tree-ter>)

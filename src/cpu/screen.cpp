@@ -139,14 +139,13 @@ double margin_for(Extent3 shape, int m) {
 }
 
 void store_codes(Screen& screen, int panel, const Pair* codes) {
-  screen.first_rung.insert(screen.first_rung.end(), codes, codes + kFirstRungPairs * kPanel);
+  constexpr std::int64_t kFirstRungSize = kFirstRungPairs * kPanel;
+  std::copy_n(codes, kFirstRungSize, screen.first_rung.data() + panel * kFirstRungSize);
   for (Screen::Rung& rung : screen.rungs) {
-    for (int l = 0; l < kPanel && panel * kPanel + l < screen.size; ++l) {
-      for (int i = 0; i < rung.pairs; ++i) {
-        rung.codes.push_back(codes[(rung.first_pair + i) * kPanel + l]);
-      }
-      const Pair residuals = rung.codes.back();
-      rung.codes.back() = (residuals & 0xFFFF) - (residuals & ~0xFFFF);
+    Pair* out = rung.codes.data() + std::int64_t{panel} * kPanel * rung.pairs;
+    for (int l = 0; l < kPanel; ++l) {
+      for (int i = 0; i < rung.pairs; ++i) *out++ = codes[(rung.first_pair + i) * kPanel + l];
+      out[-1] = (out[-1] & 0xFFFF) - (out[-1] & ~0xFFFF);  // Negates the earlier residual.
     }
   }
 }
@@ -199,6 +198,8 @@ Screen::Screen(const FilterGroup& group, const Panels& panels, const Kernels& ke
   float* chosen = scratch.take<float>(std::ssize(order) * kPanel);
   Pair* codes = scratch.take<Pair>(pairs * kPanel);
   norms.resize(panels.count() * kPanel);
+  first_rung.grow_to(std::ssize(norms) * kFirstRungPairs);
+  for (Rung& rung : rungs) rung.codes.grow_to(std::ssize(norms) * rung.pairs);
   for (int panel = 0; panel < panels.count(); ++panel) {
     for (int i = 0; i < std::ssize(order); ++i) {
       std::copy_n(all.data() + panel * stride + order[i] * kPanel, kPanel, chosen + i * kPanel);

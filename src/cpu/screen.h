@@ -37,6 +37,8 @@ inline constexpr float kCodeRadius = 22000;
 /// keeps r away from 0, where its square root would magnify rounding errors without bound.
 inline constexpr float kResidualFloor = kCodeRadius / 32;
 inline constexpr int kFirstRungPairs = 8;
+/// The most prototypes that meet a block together, so that their first rungs stay in the cache.
+inline constexpr int kChunk = 1024;
 /// A score that no dot product lifts above any threshold, for lanes that hold no window.
 inline constexpr std::int32_t kNeverScore = -1'600'000'000;
 
@@ -52,7 +54,7 @@ struct Screen {
   struct Rung {
     int first_pair = 0;
     int pairs = 0;
-    std::vector<Pair> codes;  ///< [prototype][pair]
+    HostBuffer<Pair> codes;  ///< [prototype][pair]
   };
 
   /// Whether a screen can work for this group, and would save time.
@@ -77,7 +79,7 @@ struct Screen {
   std::vector<Rung> rungs;
   int pairs = 0;
   int seed_rungs = 0;               ///< Those used to guess each prototype's best block.
-  std::vector<Pair> first_rung;     ///< [panel][pair][prototype]
+  HostBuffer<Pair> first_rung;      ///< [panel][pair][prototype]
   std::vector<std::int32_t> norms;  ///< Each code's least squared length over the rungs.
 };
 
@@ -96,8 +98,8 @@ struct alignas(64) Block {
 /// The prototypes that a block has not ruled out yet. A score is dot - |window|^2 / 2.
 struct Survivors {
   int count = 0;
-  std::int32_t* prototypes = nullptr;  ///< With slack.
-  std::int32_t* scores = nullptr;      ///< [survivor][lane], with slack.
+  std::int32_t* prototypes = nullptr;  ///< Up to kChunk, with slack.
+  std::int32_t* scores = nullptr;      ///< [prototype][lane]; those of survivors are current.
 };
 
 struct ScreenKernels {

@@ -7,8 +7,6 @@
 namespace hmax::cpu {
 namespace {
 
-/// Prototypes that meet a block together. Their scores and first rungs then stay in the cache.
-constexpr int kChunk = 1024;
 /// Above this share of survivors, measuring a whole panel against a block is quicker.
 constexpr int kDenseShare = 3;
 
@@ -28,7 +26,7 @@ class ScreenedSearch {
         thresholds_(worker.scratch.take<std::int32_t>(screen.size)),
         unconfirmed_(worker.scratch.take<Place>(screen.size, {})),
         survivors_{0, worker.scratch.take<std::int32_t>(kChunk),
-                   worker.scratch.take<std::int32_t>(kChunk * kBlock)} {
+                   worker.scratch.take<std::int32_t>(std::int64_t{screen.size} * kBlock)} {
     for (int p = 0; p < screen.size; ++p) tighten(p);
   }
 
@@ -76,7 +74,7 @@ class ScreenedSearch {
         std::copy_n(order + first, survivors_.count, survivors_.prototypes);
         kernels_.screen->climb(screen_, blocks[b], thresholds_, survivors_);
         for (int i = 0; i < survivors_.count; ++i) {
-          const std::int32_t* scores = survivors_.scores + i * kBlock;
+          const std::int32_t* scores = scores_of(i);
           const auto lane = static_cast<int>(std::max_element(scores, scores + kBlock) - scores);
           measure({&blocks[b], lane}, survivors_.prototypes[i]);
         }
@@ -114,7 +112,7 @@ class ScreenedSearch {
       }
       for (int i = first; i < end; ++i) {
         const int p = survivors_.prototypes[i];
-        const std::int32_t* scores = survivors_.scores + i * kBlock;
+        const std::int32_t* scores = scores_of(i);
         // The most promising window goes first, since it may rule out the others.
         const auto top = static_cast<int>(std::max_element(scores, scores + kBlock) - scores);
         measure({&block, top}, p);
@@ -130,8 +128,7 @@ class ScreenedSearch {
     int pairs = 0;
     for (int i = survivors.begin; i < survivors.end; ++i) {
       const std::int32_t threshold = thresholds_[survivors_.prototypes[i]];
-      for (int lane = 0; lane < kBlock; ++lane)
-        pairs += survivors_.scores[i * kBlock + lane] > threshold;
+      for (int lane = 0; lane < kBlock; ++lane) pairs += scores_of(i)[lane] > threshold;
     }
     return pairs * kDenseShare > kBlock * kPanel;
   }
@@ -181,6 +178,9 @@ class ScreenedSearch {
     thresholds_[p] = static_cast<std::int32_t>((screen_.norms[p] - limit) / 2) - 2;
   }
 
+  const std::int32_t* scores_of(int survivor) const {
+    return survivors_.scores + std::int64_t{survivors_.prototypes[survivor]} * kBlock;
+  }
   float distance(Place place, int p) const {
     const float* corner = corner_of(place);
     return kernels_.squared_distance(packed_.windows_in(place.block->pitch, {&corner, 1}),

@@ -8,22 +8,24 @@ HWY_INLINE void add_rung(const Pair* HWY_RESTRICT windows, const Pair* HWY_RESTR
                          int pairs, const std::int32_t (&prototypes)[kAbreast], Scores& scores) {
   const Pair* rows[kAbreast];
   for (int p = 0; p < kAbreast; ++p) rows[p] = codes + std::int64_t{prototypes[p]} * pairs;
-  for (int i = 0; i < pairs; ++i, windows += kBlock) {
-    IntVec window[kVectors];
-    for (int v = 0; v < kVectors; ++v) window[v] = hn::Load(di, windows + v * kLanes);
-    for (int p = 0; p < kAbreast; ++p) {
-      const IntVec pair = hn::Set(di, rows[p][i]);
-      for (int v = 0; v < kVectors; ++v) {
-        scores[p][v] = hn::Add(scores[p][v], dot_pairs(window[v], pair));
+  // Every rung is a multiple of the first, and whole runs of that length unroll.
+  for (int done = 0; done < pairs; done += kFirstRungPairs) {
+    for (int i = 0; i < kFirstRungPairs; ++i, windows += kBlock) {
+      IntVec window[kVectors];
+      for (int v = 0; v < kVectors; ++v) window[v] = hn::Load(di, windows + v * kLanes);
+      for (int p = 0; p < kAbreast; ++p) {
+        const IntVec pair = hn::Set(di, rows[p][i]);
+        for (int v = 0; v < kVectors; ++v) {
+          scores[p][v] = hn::Add(scores[p][v], dot_pairs(window[v], pair));
+        }
       }
     }
+    for (const Pair*& row : rows) row += kFirstRungPairs;
   }
 }
 
-HWY_INLINE void load_scores(const std::int32_t* first, int stride, Scores& scores) {
-  for (int p = 0; p < kAbreast; ++p) {
-    for (int v = 0; v < kVectors; ++v) scores[p][v] = hn::Load(di, first + p * stride + v * kLanes);
-  }
+HWY_INLINE void load(const std::int32_t* lanes, IntVec (&scores)[kVectors]) {
+  for (int v = 0; v < kVectors; ++v) scores[v] = hn::Load(di, lanes + v * kLanes);
 }
 
 void best_samples(const Screen& screen, std::span<const Block> samples, std::int32_t* best) {
@@ -40,7 +42,7 @@ void best_samples(const Screen& screen, std::span<const Block> samples, std::int
     }
     for (int s = 0; s < std::ssize(samples); ++s) {
       Scores scores;
-      load_scores(samples[s].start.data(), 0, scores);
+      for (auto& own : scores) load(samples[s].start.data(), own);
       for (const Screen::Rung& rung : std::span(screen.rungs).first(screen.seed_rungs)) {
         add_rung(samples[s].codes + rung.first_pair * kBlock, rung.codes.data(), rung.pairs,
                  prototypes, scores);
@@ -59,88 +61,109 @@ void best_samples(const Screen& screen, std::span<const Block> samples, std::int
   }
 }
 
-/// For each set of lanes, given as bits, their numbers in order.
-constexpr int kListedLanes = std::min(kLanes, 8);
-alignas(64) constexpr auto kLaneLists = [] {
-  std::array<std::array<std::int32_t, kListedLanes>, 1 << kListedLanes> lists{};
-  for (int bits = 0; bits < 1 << kListedLanes; ++bits) {
-    for (int lane = 0, count = 0; lane < kListedLanes; ++lane) {
-      if ((bits >> lane & 1) != 0) lists[bits][count++] = lane;
+// Verdicts are gathered as bits, and listed in a pass of their own. Storing each survivor at once
+// would make the store's address wait for the verdict, which holds up the loads of the next tile.
+constexpr int kWord = 64;
+
+template <class Take>
+HWY_INLINE void for_each_bit(std::uint64_t bits, Take take) {
+  for (; bits != 0; bits &= bits - 1) take(std::countr_zero(bits));
+}
+
+template <class Mask>
+HWY_INLINE std::uint64_t bits_of(Mask mask) {
+  std::conditional_t<(kLanes > 8), std::uint16_t, std::uint8_t> bits[8];
+  hn::StoreMaskBits(di, mask, reinterpret_cast<std::uint8_t*>(bits));
+  return bits[0];
+}
+
+/// A bit for each prototype of a panel whose distance to the block's box is under its limit.
+HWY_INLINE std::uint64_t panel_near_box(const Pair* panel, const Block& block,
+                                        const std::int32_t* limits) {
+  IntVec sums[kVectors];
+  for (IntVec& sum : sums) sum = hn::Zero(di);
+  for (int i = 0; i < kFirstRungPairs; ++i, panel += kPanel) {
+    const auto low = hn::BitCast(dh, hn::Set(di, block.low[i]));
+    const auto high = hn::BitCast(dh, hn::Set(di, block.high[i]));
+    for (int v = 0; v < kVectors; ++v) {
+      const auto code = hn::BitCast(dh, hn::Load(di, panel + v * kLanes));
+      const IntVec gap = hn::BitCast(di, hn::SaturatedSub(code, hn::Min(hn::Max(code, low), high)));
+      sums[v] = hn::Add(sums[v], dot_pairs(gap, gap));
     }
   }
-  return lists;
-}();
-
-/// Stores first + lane for each lane that is set, and returns their count. Highway 1.0's
-/// CompressStore copies its table to the stack on every call, which made this six times slower.
-template <class Mask>
-HWY_INLINE int list_lanes(Mask mask, int first, std::int32_t* out) {
-  if constexpr (kLanes > kListedLanes) {
-    return static_cast<int>(hn::CompressStore(hn::Iota(di, first), mask, di, out));
-  } else {
-    std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(di, mask, bits.data());
-    hn::StoreU(hn::Add(hn::Load(di, kLaneLists[bits[0]].data()), hn::Set(di, first)), di, out);
-    return static_cast<int>(hn::CountTrue(di, mask));
+  std::uint64_t near = 0;
+  for (int v = 0; v < kVectors; ++v) {
+    near |= bits_of(hn::Lt(sums[v], hn::Load(di, limits + v * kLanes))) << v * kLanes;
   }
+  return near;
 }
 
 void near_box(const Screen& screen, const Block& block, Interval prototypes,
               const std::int32_t* limits, Survivors& survivors) {
-  const Pair* panel = &screen.first_rung[std::int64_t{prototypes.begin} * kFirstRungPairs];
+  std::array<std::uint64_t, kChunk / kWord> words{};
+  for (int i = 0; i < prototypes.size(); i += kPanel) {
+    const std::int64_t first = prototypes.begin + i;
+    words[i / kWord] |=
+        panel_near_box(screen.first_rung.data() + first * kFirstRungPairs, block, limits + first)
+        << i % kWord;
+  }
   std::int32_t* out = survivors.prototypes;
-  for (int first = prototypes.begin; first < prototypes.end; first += kPanel) {
-    IntVec sums[kVectors];
-    for (IntVec& sum : sums) sum = hn::Zero(di);
-    for (int i = 0; i < kFirstRungPairs; ++i, panel += kPanel) {
-      const auto low = hn::BitCast(dh, hn::Set(di, block.low[i]));
-      const auto high = hn::BitCast(dh, hn::Set(di, block.high[i]));
-      for (int v = 0; v < kVectors; ++v) {
-        const auto code = hn::BitCast(dh, hn::LoadU(di, panel + v * kLanes));
-        const IntVec gap =
-            hn::BitCast(di, hn::SaturatedSub(code, hn::Min(hn::Max(code, low), high)));
-        sums[v] = hn::Add(sums[v], dot_pairs(gap, gap));
-      }
-    }
-    for (int v = 0; v < kVectors; ++v) {
-      const auto near = hn::Lt(sums[v], hn::LoadU(di, limits + first + v * kLanes));
-      out += list_lanes(near, first + v * kLanes, out);
-    }
+  for (int first = prototypes.begin; const std::uint64_t word : words) {
+    for_each_bit(word, [&](int bit) { *out++ = first + bit; });
+    first += kWord;
   }
   survivors.count = static_cast<int>(out - survivors.prototypes);
+}
+
+/// Takes up to kWord prototypes one rung up, and returns a bit for each that is still in.
+template <bool kIsFirst>
+HWY_INLINE std::uint64_t step_up(const Screen::Rung& rung, const Block& block,
+                                 const std::int32_t* list, int count,
+                                 const std::int32_t* thresholds, std::int32_t* stored) {
+  const Pair* windows = block.codes + rung.first_pair * kBlock;
+  const Pair* codes = rung.codes.data();
+  const int pairs = kIsFirst ? kFirstRungPairs : rung.pairs;
+  std::uint64_t alive = 0;
+  for (int first = 0; first < count; first += kAbreast) {
+    std::int32_t prototypes[kAbreast];
+    Scores scores;
+    for (int p = 0; p < kAbreast; ++p) {
+      prototypes[p] = list[first + p];
+      load(kIsFirst ? block.start.data() : stored + prototypes[p] * std::int64_t{kBlock},
+           scores[p]);
+    }
+    add_rung(windows, codes, pairs, prototypes, scores);
+    std::uint64_t tile = 0;
+    for (int p = 0; p < kAbreast; ++p) {
+      IntVec top = scores[p][0];
+      for (int v = 0; v < kVectors; ++v) {
+        top = hn::Max(top, scores[p][v]);
+        hn::Store(scores[p][v], di, stored + prototypes[p] * std::int64_t{kBlock} + v * kLanes);
+      }
+      tile |= std::uint64_t{!hn::AllFalse(di, hn::Gt(top, hn::Set(di, thresholds[prototypes[p]])))}
+              << p;
+    }
+    alive |= tile << first;
+  }
+  return alive & ~std::uint64_t{0} >> (kWord - count);
 }
 
 void climb(const Screen& screen, const Block& block, const std::int32_t* thresholds,
            Survivors& survivors) {
   std::int32_t* const list = survivors.prototypes;
-  std::int32_t* const stored = survivors.scores;
   int count = survivors.count;
   for (const Screen::Rung& rung : screen.rungs) {
     if (count == 0) break;
-    const bool is_first = rung.first_pair == 0;
-    const Pair* windows = block.codes + rung.first_pair * kBlock;
-    const Pair* codes = rung.codes.data();
-    const int pairs = rung.pairs;
-    std::fill_n(list + count, kAbreast, list[0]);
-    // Survivors move to the front without a branch: each is stored, and only those kept count.
+    // The last tile is filled with copies of its last prototype, which all store the same scores.
+    std::fill_n(list + count, kAbreast, list[count - 1]);
     int kept = 0;
-    for (int first = 0; first < count; first += kAbreast) {
-      std::int32_t prototypes[kAbreast];
-      for (int p = 0; p < kAbreast; ++p) prototypes[p] = list[first + p];
-      Scores scores;
-      load_scores(is_first ? block.start.data() : stored + first * kBlock, is_first ? 0 : kBlock,
-                  scores);
-      add_rung(windows, codes, pairs, prototypes, scores);
-      for (int p = 0; p < kAbreast; ++p) {
-        IntVec top = scores[p][0];
-        for (int v = 0; v < kVectors; ++v) {
-          top = hn::Max(top, scores[p][v]);
-          hn::Store(scores[p][v], di, stored + kept * kBlock + v * kLanes);
-        }
-        list[kept] = prototypes[p];
-        const bool alive = !hn::AllFalse(di, hn::Gt(top, hn::Set(di, thresholds[prototypes[p]])));
-        kept += static_cast<int>(alive) & static_cast<int>(first + p < count);
-      }
+    for (int first = 0; first < count; first += kWord) {
+      const int size = std::min(kWord, count - first);
+      const std::uint64_t alive =
+          rung.first_pair == 0
+              ? step_up<true>(rung, block, list + first, size, thresholds, survivors.scores)
+              : step_up<false>(rung, block, list + first, size, thresholds, survivors.scores);
+      for_each_bit(alive, [&](int bit) { list[kept++] = list[first + bit]; });
     }
     count = kept;
   }

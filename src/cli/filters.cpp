@@ -1,3 +1,4 @@
+#include "analysis/filter_sheet.h"
 #include "cli/command.h"
 #include "cli/shared_options.h"
 #include "io/filter_file.h"
@@ -18,6 +19,7 @@ class Filters : public Command {
  public:
   About about() const override {
     return {"filters", "Write a model's filters, or convert a filter file",
+            "hmax filters --stage s1 -o gabors.png\n"
             "hmax filters --model serre2007 --stage s1 -o gabors.txt\n"
             "hmax filters dictionary.txt -o dictionary.mat"};
   }
@@ -25,7 +27,8 @@ class Filters : public Command {
   void declare(Options& options) override {
     options.string("file", "FILE", file_,
                    "A filter file to convert, in place of the model's filters");
-    add_output_option(options, output_, ".npz, .txt (CBCL) or .mat").required();
+    add_output_option(options, output_, ".npz, .txt (CBCL), .mat, or .png for a picture")
+        .required();
     options.string("--stage", "STAGE", stage_,
                    "Whose filters to write. Default: the dictionary's, s2 in the presets");
     options.number("--depth", "N", depth_,
@@ -35,13 +38,18 @@ class Filters : public Command {
   }
 
   Exit run(Console& console) override {
-    check_output(output_, {".npz", ".txt", ".mat"});
+    check_output(output_, {".npz", ".txt", ".mat", ".png"});
     const Model model = read_model(model_);
     const int stage = stage_.empty() ? dictionary_stage(model) : model.find(stage_);
     const int depth = depth_ ? *depth_ : input_depth(model, stage, console);
     const FilterBank bank =
         file_.empty() ? *load_bank(model.stages[stage], depth) : read_filters(file_, depth);
-    write_filters(bank, output_, console.warnings());
+    if (extension_of(output_) == ".png") {
+      const std::string own = text(model.stages[stage].name, " filters of ", model_.model);
+      draw_filter_sheet(bank, model, stage, file_.empty() ? own : file_, output_);
+    } else {
+      write_filters(bank, output_, console.warnings());
+    }
     console.note(text("wrote ", counted(bank.size(), "filter"), " of depth ", bank.shape(0).depth,
                       " to ", output_));
     return Exit::done;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/layer_sheet.h"
 #include "cli/command.h"
 #include "cli/shared_options.h"
 #include "image/image_file.h"
@@ -14,31 +15,43 @@ class Layers : public Command {
  public:
   About about() const override {
     return {"layers", "Write every band of the chosen layers of one image",
+            "hmax layers photo.jpg -o sheet.png\n"
             "hmax layers photo.jpg --layers c0,s1,c1 -o layers.npz\n"
             "hmax layers photo.jpg --model cbcl --layers c1 -o c1.txt"};
   }
 
   void declare(Options& options) override {
     options.string("image", "IMAGE", image_, "The image").required();
-    add_output_option(options, output_, ".npz or .txt (CBCL)").required();
-    options.list("--layers", "STAGE,...", layers_, "Stages to write. Default: the last");
+    add_output_option(options, output_, ".npz, .txt (CBCL), or .png for a picture").required();
+    options.list("--layers", "STAGE,...", layers_,
+                 "Stages to write. Default: the last; for .png, all but s2");
     add_image_options(options, model_);
     add_model_options(options, model_);
     add_device_options(options, device_);
   }
 
   Exit run(Console& console) override {
-    check_output(output_, {".npz", ".txt"});
+    check_output(output_, {".npz", ".txt", ".png"});
     File::open(image_);  // A name that is wrong is a matter of usage, not a refused image.
     Model model = read_model(model_);
-    const Exports exports{find_stages(model, layers_)};
+    const bool picture = extension_of(output_) == ".png";
+    Exports exports{picture && layers_.empty() ? default_sheet_stages(model)
+                                               : find_stages(model, layers_)};
     model = model.through(std::ranges::max(exports.stages));
+    exports.matches = picture && std::holds_alternative<GlobalPool>(model.stages.back().operation);
     load_banks(model, console.warnings());
     Engine engine(std::move(model), exports, device_, console.notes());
     try {
       const LoadedImage loaded = load_image(image_, engine.model().input.background);
       if (loaded.more_frames) console.warn(image_ + ": only the first page or frame is used");
-      write_layers(engine, engine.run(loaded.image.view()), image_, output_);
+      const Outcome outcome = engine.run(loaded.image.view());
+      if (picture) {
+        draw_layer_sheet(
+            {loaded.image.view(), engine.model(), *outcome.plan, outcome.row, outcome.matches},
+            std::filesystem::path(image_).filename(), "HMAX model: " + model_.model, output_);
+      } else {
+        write_layers(engine, outcome, image_, output_);
+      }
     } catch (const ImageError& error) {
       throw Error(text(image_, ": ", error.what()));
     }

@@ -13,6 +13,8 @@ std::unique_ptr<Command> learn_command();
 std::unique_ptr<Command> filters_command();
 std::unique_ptr<Command> layers_command();
 std::unique_ptr<Command> merge_command();
+std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> evaluate_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> bench_command();
 
@@ -20,13 +22,15 @@ namespace {
 
 Exit run(std::span<char* const> arguments, Console& console) {
   const std::array commands{
-      extract_command(),  //
-      learn_command(),    //
-      filters_command(),  //
-      layers_command(),   //
-      merge_command(),    //
-      info_command(),     //
-      bench_command(),    //
+      extract_command(),   //
+      learn_command(),     //
+      filters_command(),   //
+      layers_command(),    //
+      merge_command(),     //
+      compare_command(),   //
+      evaluate_command(),  //
+      info_command(),      //
+      bench_command(),     //
   };
   Command* command = parse_arguments(arguments, commands, console);
   const Exit exit = command ? command->run(console) : Exit::done;

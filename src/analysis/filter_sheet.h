@@ -1,0 +1,31 @@
+// Pictures of filters.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "analysis/canvas.h"
+#include "model/model.h"
+
+namespace hmax {
+
+/// The angle, as in Gabor::orientations, of each of the `depth` channels that a stage puts out.
+/// Empty unless they are the orientations of a Gabor bank, and where `stage` is -1.
+std::vector<double> channel_angles(const Model& model, int stage, int depth);
+
+/// A bar like the stripes of a Gabor filter at `degrees`.
+void draw_bar(Canvas& canvas, Point centre, double degrees, double length, double thickness,
+              Colour colour);
+
+/// Draws one filter in the middle of `window`, as `stage` would use it. Over orientation channels
+/// it is a bar for each cell and channel, longer and darker for a greater weight. Otherwise each
+/// channel is a grey picture.
+void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int index,
+                 const Model& model, int stage);
+
+/// Draws a bank for a filter stage; of a large one, the first filters of each shape.
+void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
+                       const std::string& title, const std::filesystem::path& path);
+
+}  // namespace hmax

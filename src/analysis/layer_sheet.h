@@ -1,0 +1,32 @@
+// A picture of what a model made of one image.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/image.h"
+#include "plan/plan.h"
+
+namespace hmax {
+
+/// One image's way through a model.
+struct Trace {
+  ImageView image;
+  const Model& model;  ///< With its banks.
+  const Plan& plan;
+  std::span<const float> row;                     ///< The plan's exports.
+  std::span<const std::optional<Match>> matches;  ///< Of the last stage, or none.
+};
+
+/// The stages that a sheet shows unless told otherwise: those before the dictionary's, and a final
+/// global pool.
+std::vector<int> default_sheet_stages(const Model& model);
+
+/// Draws every band of the exported layers, and then the best matches on the image.
+void draw_layer_sheet(const Trace& trace, const std::string& title, const std::string& subtitle,
+                      const std::filesystem::path& path);
+
+}  // namespace hmax

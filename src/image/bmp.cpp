@@ -1,5 +1,6 @@
 #include <array>
 #include <cstdlib>
+#include <vector>
 
 #include "core/message.h"
 #include "image/byte_reader.h"
@@ -39,15 +40,16 @@ class BmpDecoder final : public Decoder {
     if ((bits_ == 16 || bits_ == 32) && (plain || compression_ == kBitFields)) {
       return unpack_bit_fields();
     }
-    if (plain && (bits_ == 1 || bits_ == 4 || bits_ == 8 || bits_ == 24)) {
-      reader_.slice(pixels_offset_, row_bytes() * extent_.height);
-    } else if (compression_ == (bits_ == 8 ? kRunLength8 : kRunLength4) &&
-               (bits_ == 8 || bits_ == 4)) {
-      check_runs();
-    } else {
+    if ((bits_ == 8 && compression_ == kRunLength8) ||
+        (bits_ == 4 && compression_ == kRunLength4)) {
+      return expand_runs();
+    }
+    if (!plain || (bits_ != 1 && bits_ != 4 && bits_ != 8 && bits_ != 24)) {
       throw ImageError(text(bits_, " bits with compression ", compression_, " are not supported"));
     }
-    check_palette();
+    // Both throw if the file lacks a part.
+    palette();
+    packed_rows();
     return decode_with_opencv(file_, extent_, Channels::kRgb);
   }
 
@@ -56,33 +58,69 @@ class BmpDecoder final : public Decoder {
     return 4 * divide_up<std::uint64_t>(std::uint64_t{bits_} * extent_.width, 32);
   }
 
-  void check_palette() const {
+  int upright_row(int stored) const { return top_down_ ? stored : extent_.height - 1 - stored; }
+  std::string_view packed_rows() const {
+    return reader_.slice(pixels_offset_, row_bytes() * extent_.height);
+  }
+
+  /// Entries start with blue, green and red.
+  std::string_view palette() const {
     std::uint64_t entries = 0;
     if (bits_ <= 8) entries = palette_size_ != 0 ? palette_size_ : 1U << bits_;
     if (entries > 256) throw ImageError("the palette has more than 256 colours");
     const int entry_bytes = header_bytes_ == kOs2HeaderBytes ? 3 : 4;
-    reader_.slice(kFileHeaderBytes + header_bytes_, entries * entry_bytes);
+    return reader_.slice(kFileHeaderBytes + header_bytes_, entries * entry_bytes);
   }
 
-  /// Follows the run-length codes to the end of the picture.
-  void check_runs() const {
+  /// The palette index of each stored pixel; 0 where the run-length codes leave one out.
+  std::vector<std::uint8_t> run_indices() const {
     enum Escape : std::uint8_t { kEndOfRow, kEndOfPicture, kJump };
+    std::vector<std::uint8_t> indices(extent_.size());
     std::uint64_t at = pixels_offset_;
-    for (int row = 0; row < extent_.height;) {
-      const std::uint32_t run = reader_.number(at, 1);
-      const std::uint32_t code = reader_.number(at + 1, 1);
-      at += 2;
-      if (run > 0) continue;
-      if (code == kEndOfPicture) return;
-      if (code == kEndOfRow) {
-        ++row;
+    std::int64_t x = 0;
+    std::int64_t y = 0;
+    const auto next = [&] { return reader_.number(at++, 1); };
+    // With 4 bits, the halves of a byte take turns.
+    const auto put = [&](std::uint32_t byte, std::uint32_t turn) {
+      if (bits_ == 4) byte = turn % 2 == 0 ? byte >> 4 : byte & 0xF;
+      if (x < extent_.width) indices[y * extent_.width + x++] = byte;
+    };
+    while (y < extent_.height) {
+      const std::uint32_t run = next();
+      const std::uint32_t code = next();
+      if (run > 0) {
+        for (std::uint32_t i = 0; i < run; ++i) put(code, i);
+      } else if (code == kEndOfRow) {
+        x = 0;
+        ++y;
+      } else if (code == kEndOfPicture) {
+        break;
       } else if (code == kJump) {
-        row += static_cast<int>(reader_.number(at + 1, 1));
-        at += 2;
+        x += next();
+        y += next();
       } else {
+        for (std::uint32_t i = 0; i < code; ++i) put(reader_.number(at + i * bits_ / 8, 1), i);
         at += 2 * divide_up(code * bits_, 16U);
       }
     }
+    return indices;
+  }
+
+  /// With 4 bits, OpenCV misreads jumps and reads on past the end of the picture.
+  Raster expand_runs() const {
+    const std::string_view colours = palette();
+    const std::vector<std::uint8_t> indices = run_indices();
+    Raster raster(extent_, {Colours::kRgb});
+    auto index = indices.begin();
+    for (int y = 0; y < extent_.height; ++y) {
+      std::uint8_t* out = raster.row(upright_row(y));
+      for (int x = 0; x < extent_.width; ++x) {
+        const std::size_t entry = 4 * *index++;
+        if (entry >= colours.size()) throw ImageError("a colour is not in the palette");
+        for (int c = 2; c >= 0; --c) *out++ = colours[entry + c];
+      }
+    }
+    return raster;
   }
 
   /// Red, green, blue and alpha. Without masks, a fourth byte is padding.
@@ -98,15 +136,14 @@ class BmpDecoder final : public Decoder {
 
   /// OpenCV ignores the masks, takes padding for alpha, and makes 5-bit white 248.
   Raster unpack_bit_fields() const {
-    const ByteReader pixels(reader_.slice(pixels_offset_, row_bytes() * extent_.height),
-                            std::endian::little);
+    const ByteReader pixels(packed_rows(), std::endian::little);
     const std::array<std::uint32_t, 4> fields = masks();
     const int channels = fields[3] != 0 ? 4 : 3;
     const int pixel_bytes = static_cast<int>(bits_) / 8;
     Raster raster(extent_, {Colours::kRgb, channels == 4 ? Alpha::kStraight : Alpha::kNone,
                             SampleType::kFloat, 1});
     for (int y = 0; y < extent_.height; ++y) {
-      auto* out = raster.row<float>(top_down_ ? y : extent_.height - 1 - y);
+      auto* out = raster.row<float>(upright_row(y));
       for (int x = 0; x < extent_.width; ++x) {
         const std::uint32_t pixel = pixels.number(y * row_bytes() + x * pixel_bytes, pixel_bytes);
         for (int c = 0; c < channels; ++c) {

@@ -63,7 +63,10 @@ class FolderSearch {
   void add(const fs::path& folder, const std::string& label) {
     std::error_code ignored;
     const fs::path real = fs::canonical(folder, ignored);
-    if (std::ranges::find(ancestors_, real) != ancestors_.end()) {
+    const auto lies_within = [&](const fs::path& ancestor) {
+      return std::ranges::mismatch(real, ancestor).in1 == real.end();
+    };
+    if (std::ranges::any_of(ancestors_, lies_within)) {
       ++list_.skipped_loops;
       return;
     }
@@ -116,6 +119,18 @@ std::vector<InputImage> read_list(const std::string& name) {
   return parse_list(std::string(Characters(file), {}), name);
 }
 
+/// Refuses "a.png,cat" or "a.png cat" if a.png exists: every line would be a missing image.
+void check_separator(const std::string& path, const std::string& list_name) {
+  std::error_code ignored;
+  for (std::size_t end = 0; (end = path.find_first_of(",; ", end + 1)) != std::string::npos;) {
+    const std::string start = path.substr(0, end);
+    if (has_image_extension(start) && fs::exists(start, ignored) && !fs::exists(path, ignored)) {
+      throw UsageError(text(list_name, ": there is no file \"", path,
+                            "\"; put a tab between a path and its label"));
+    }
+  }
+}
+
 }  // namespace
 
 bool natural_less(std::string_view a, std::string_view b) {
@@ -147,7 +162,10 @@ InputList list_inputs(const std::vector<std::string>& inputs,
     }
   }
   for (const std::string& name : list_files) {
-    std::ranges::move(read_list(name), std::back_inserter(list.images));
+    for (InputImage& image : read_list(name)) {
+      check_separator(image.path, name);
+      list.images.push_back(std::move(image));
+    }
   }
   return list;
 }

@@ -15,21 +15,34 @@ std::string_view trimmed(std::string_view part) {
   return part.substr(0, part.find_last_not_of(' ') + 1);
 }
 
+/// Removes text in double quotes, where "" is a quote, from the front of `line`.
+std::string take_quoted(std::string_view& line) {
+  std::string quoted;
+  for (std::size_t i = 1; i < line.size(); quoted += line[i++]) {
+    if (line[i] != '"' || line.substr(++i).starts_with('"')) continue;
+    line = trimmed(line.substr(i));
+    if (line.empty() || line.starts_with('\t')) return quoted;
+    break;
+  }
+  throw UsageError("a stray quote; expected a path, optionally a tab and a label");
+}
+
 /// Removes a field, and the tab after it, from the front of `line`.
 std::string take_field(std::string_view& line) {
-  const std::size_t tab = std::min(line.find('\t'), line.size());
-  const std::string_view field = trimmed(line.substr(0, tab));
-  line.remove_prefix(std::min(tab + 1, line.size()));
-  if (field.size() < 2 || field.front() != '"' || field.back() != '"') return std::string(field);
-
-  std::string unquoted;
-  for (std::size_t i = 1; i + 1 < field.size(); ++i) {
-    if (field[i] == '"' && (i + 2 == field.size() || field[++i] != '"')) {
-      throw UsageError("a stray quote; expected a path, optionally a tab and a label");
+  line = trimmed(line);
+  std::string field;
+  if (line.starts_with('"')) {
+    field = take_quoted(line);
+  } else {
+    field = trimmed(line.substr(0, line.find('\t')));
+    // As MATLAB and file managers copy a path.
+    if (field.size() >= 2 && field.starts_with('\'') && field.ends_with('\'')) {
+      field = field.substr(1, field.size() - 2);
     }
-    unquoted += field[i];
   }
-  return unquoted;
+  line.remove_prefix(std::min(line.find('\t'), line.size()));
+  if (!line.empty()) line.remove_prefix(1);
+  return field;
 }
 
 InputImage parse_line(std::string_view line) {

@@ -1,0 +1,30 @@
+#include <doctest/doctest.h>
+
+#include <iostream>
+#include <sstream>
+
+#include "image/image_file.h"
+
+namespace hmax {
+namespace {
+
+TEST_CASE("the fuzzer's finds are read or refused without a word") {
+  int count = 0;
+  for (const auto& entry : std::filesystem::directory_iterator("data/image_fuzz_finds")) {
+    CAPTURE(entry.path());
+    std::ostringstream printed;
+    std::streambuf* original = std::cerr.rdbuf(printed.rdbuf());
+    try {
+      CHECK(load_image(entry, 0).image.extent() == probe_image(entry));
+    } catch (const ImageError& error) {
+      CHECK(*error.what() != '\0');
+    }
+    std::cerr.rdbuf(original);
+    CHECK(printed.str().empty());
+    ++count;
+  }
+  CHECK(count > 0);
+}
+
+}  // namespace
+}  // namespace hmax

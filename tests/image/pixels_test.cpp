@@ -1,0 +1,60 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <string>
+
+#include "image/image_file.h"
+
+namespace hmax {
+namespace {
+
+TEST_CASE("every 8-bit colour becomes the byte that the formula rounds to") {
+  for (int red = 0; red < 256; ++red) {
+    std::string file = "P6 256 256 255\n";
+    for (int i = 0; i < 256 * 256; ++i) {
+      file += {static_cast<char>(red), static_cast<char>(i / 256), static_cast<char>(i % 256)};
+    }
+    const LoadedImage loaded = decode_image(file, 0);
+    const auto grey = std::get<HostView<const std::uint8_t>>(loaded.image.view());
+    double worst = 0;
+    for (int green = 0; green < 256; ++green) {
+      for (int blue = 0; blue < 256; ++blue) {
+        const double exact = 0.298936 * red + 0.587043 * green + 0.114021 * blue;
+        worst = std::max(worst, std::abs(grey.row(green)[blue] - exact));
+      }
+    }
+    REQUIRE(worst < 0.5 + 1e-9);
+  }
+}
+
+TEST_CASE("one 16-bit step beside an 8-bit level keeps the whole picture as floats") {
+  std::string file = "P5 8 8 65535\n" + std::string(128, '\x80');
+  CHECK(std::holds_alternative<HostView<const std::uint8_t>>(decode_image(file, 0).image.view()));
+  file.back() = '\x81';
+  const LoadedImage loaded = decode_image(file, 0);
+  const auto grey = std::get<HostView<const float>>(loaded.image.view());
+  CHECK(grey.row(7)[7] == doctest::Approx(0x8081 / 65535.0).epsilon(1e-7));
+}
+
+TEST_CASE("sizes are refused from the header, at exactly the stated limits") {
+  const auto refused = [](const char* header, const char* cause) {
+    CHECK_THROWS_WITH_AS(decode_image(header, 0), doctest::Contains(cause), ImageError);
+  };
+  refused("P5 7 8 255\n", "7x8 is too small");
+  refused("P5 8 7 255\n", "8x7 is too small");
+  refused("P5 8 8 255\n", "cut short");
+  refused("P5 20000 10000 255\n", "cut short");
+  refused("P5 20000 10001 255\n", "too large");
+  refused("P5 4294967295 4294967295 255\n", "too large");
+}
+
+TEST_CASE("the probe gives the size that loading does") {
+  for (const auto& entry : std::filesystem::directory_iterator("../data/samples")) {
+    if (entry.path().extension() == ".md") continue;
+    CHECK(probe_image(entry) == load_image(entry, 0).image.extent());
+  }
+  CHECK(probe_image("../data/samples/astronaut.jpg") == Extent2{400, 320});
+}
+
+}  // namespace
+}  // namespace hmax

@@ -68,7 +68,8 @@ void draw_bars(Canvas& canvas, Window2 window, Extent3 shape, std::span<const fl
     const double strength = (values[i] - low) / (high - low);
     draw_bar(canvas,
              {window.rows.begin + (y + 0.65) * step, window.columns.begin + (x + 0.65) * step},
-             angles[channel], step * (0.3 + 0.55 * strength), std::max(0.12 * step, 1.2),
+             angles[channel], step * (0.3 + 0.55 * strength),
+             std::max((shape.depth > 6 ? 0.07 : 0.12) * step, 1.2),
              mix(kTile, kInk, filter.sparse ? strength : strength * strength));
   }
 }
@@ -100,9 +101,9 @@ Selection select_gabors(const Gabor& gabor) {
   if (sizes == 1 && angles > 8) selection.columns = 6;
   for (int a = 0; a < angles; ++a) {
     for (int s = 0; s < sizes; ++s) {
+      const std::string angle = text(", ", std::setprecision(4), gabor.orientations[a], " deg");
       selection.entries.push_back(
-          {s * angles + a, text(gabor.size[s], sizes > 1 ? ", " : " px, ", std::setprecision(4),
-                                gabor.orientations[a], " deg")});
+          {s * angles + a, text(gabor.size[s], " px", sizes > 1 ? "" : angle)});
     }
   }
   return selection;
@@ -184,7 +185,10 @@ void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
   Canvas canvas({Canvas::kHeadingHeight + rows * row_pitch + kGap,
                  std::max(kSheetWidth, 2 * kMargin + columns * pitch - kGap)});
   const bool as_bars = !channel_angles(model, stage - 1, bank.shape(0).depth).empty();
-  canvas.heading(kMargin, title, describe(bank, std::ssize(entries), as_bars));
+  std::string subtitle = describe(bank, std::ssize(entries), as_bars);
+  if (generated && gabor->size.size() > 1)
+    subtitle += text("; rows at ", join(gabor->orientations), " deg");
+  canvas.heading(kMargin, title, subtitle);
   for (int i = 0; i < std::ssize(entries); ++i) {
     const Offset2 corner{Canvas::kHeadingHeight + i / columns * row_pitch,
                          kMargin + i % columns * pitch};

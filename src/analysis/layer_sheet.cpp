@@ -18,7 +18,7 @@ constexpr int kGap = 8;
 constexpr int kSectionTitleHeight = 52;
 constexpr int kSectionGap = 20;
 constexpr int kChannelTitleHeight = 32;
-constexpr int kMatchPanelHeight = 500;
+constexpr int kMatchPanelHeight = 544;
 /// A deeper layer is drawn as the best of its channels.
 constexpr int kMostChannels = 24;
 
@@ -65,18 +65,22 @@ std::vector<Planes> split_channels(const Layer& layer, std::span<const float> va
   return channels;
 }
 
-/// One scale for a whole layer, on which a good match is bright.
+/// One scale for a whole layer, on which a good match is bright. Responses have long tails, so
+/// the largest few saturate.
 Shading shading_of(const std::vector<Planes>& channels, Best best, Palette palette) {
-  Shading shading{palette, INFINITY, -INFINITY};
+  constexpr double kSaturatedShare = 0.005;
+  std::vector<float> all;
   for (const Planes& planes : channels) {
-    for (const std::vector<float>& plane : planes.values) {
-      const auto [low, high] = std::ranges::minmax(plane);
-      shading = {palette, std::min(shading.low, low), std::max(shading.high, high)};
-    }
+    for (const std::vector<float>& plane : planes.values)
+      all.insert(all.end(), plane.begin(), plane.end());
   }
-  if (palette == Palette::grey) shading = {palette, 0, std::max(shading.high, 1.F)};
-  if (best == Best::smallest) std::swap(shading.low, shading.high);
-  return shading;
+  const auto [least, most] = std::ranges::minmax(all);
+  if (palette == Palette::grey) return {palette, 0, std::max(most, 1.F)};
+  const auto top = all.end() - 1 - static_cast<std::ptrdiff_t>(kSaturatedShare * all.size());
+  std::nth_element(all.begin(), top, all.end());
+  const float high = *top > least ? *top : most;
+  const float low = std::abs(least) < 0.05F * high ? 0 : least;
+  return best == Best::largest ? Shading{palette, low, high} : Shading{palette, high, low};
 }
 
 /// As large as fits `room`, in proportion.
@@ -110,13 +114,13 @@ Section band_strip(Planes planes, Shading shading) {
 /// Where the bands of a channel go: the first large, and the others in rows below it.
 std::vector<Window2> place_bands(const std::vector<Extent2>& extents, int width) {
   constexpr int kSmallGap = 3;
-  const Extent2 first = fitted(extents[0], {width, width});
+  const Extent2 first = fitted(extents[0], {width * 3 / 2, width});
   std::vector<Window2> windows{Window2::at({}, first)};
   const int others = static_cast<int>(extents.size()) - 1;
   if (others == 0) return windows;
   const int across = std::max(divide_up(others, divide_up(others, 8)), 3);
   const int pitch = std::max((first.width + kSmallGap) / across, 2 * kSmallGap);
-  const Extent2 small = fitted(extents[0], {pitch - kSmallGap, pitch - kSmallGap});
+  const Extent2 small = fitted(extents[0], {first.height, pitch - kSmallGap});
   for (int i = 0; i < others; ++i) {
     windows.push_back(Window2::at(
         {first.height + kSmallGap + i / across * (small.height + kSmallGap), i % across * pitch},

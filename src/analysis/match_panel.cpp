@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kColumns = 4;
 constexpr int kGap = 24;
+constexpr int kBadgeRadius = 15;
 constexpr int kCaptionHeight = 54;
 constexpr std::array<Colour, 8> kMarkColours{{{230, 57, 70},
                                               {29, 120, 225},
@@ -115,8 +116,8 @@ void draw_box(Canvas& canvas, Point low, Point high, Colour colour) {
 }
 
 void draw_badge(Canvas& canvas, Point centre, int mark) {
-  canvas.disc(centre, 17, kPaper);
-  canvas.disc(centre, 15, kMarkColours.at(mark));
+  canvas.disc(centre, kBadgeRadius + 2, kPaper);
+  canvas.disc(centre, kBadgeRadius, kMarkColours.at(mark));
   canvas.write({static_cast<int>(centre.y), static_cast<int>(centre.x)}, text(mark + 1),
                {24, kPaper, Align::centre});
 }
@@ -138,7 +139,10 @@ void draw_marked_image(Canvas& canvas, Window2 window, const ImageView& image,
   for (std::size_t i = 0; i < marks.size(); ++i) {
     draw_box(canvas, corner(marks[i], -1), corner(marks[i], 1), kMarkColours.at(i));
   }
-  for (int i = 0; i < std::ssize(marks); ++i) draw_badge(canvas, corner(marks[i], 0), i);
+  for (int i = 0; i < std::ssize(marks); ++i) {
+    const Point at = corner(marks[i], -1);
+    draw_badge(canvas, {std::max(at.y, 1.0 * window.rows.begin + kBadgeRadius), at.x}, i);
+  }
 }
 
 }  // namespace
@@ -163,9 +167,11 @@ void draw_match_panel(Canvas& canvas, Window2 panel, const Trace& trace) {
     }
     const Point low{1.0 * corner.y, 1.0 * corner.x};
     draw_box(canvas, low, {low.y + side, low.x + side}, kMarkColours.at(i));
-    draw_badge(canvas, {low.y + side + 27, low.x + 15}, i);
-    canvas.write(corner + Offset2{side + 27, 40},
-                 text('#', marks[i].channel, ": ", std::setprecision(3), marks[i].value), {20});
+    draw_badge(canvas, {low.y + side + 27, low.x + kBadgeRadius}, i);
+    canvas.write(
+        corner + Offset2{side + 27, 40},
+        text('#', marks[i].channel, ": ", std::showpoint, std::setprecision(3), marks[i].value),
+        {20});
   }
 }
 

@@ -1,0 +1,79 @@
+"""The pictures that hmax layers and hmax filters draw."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+ROOT = Path(__file__).parents[2]
+FIRST_MARK = (230, 57, 70)
+
+
+def pixels(name):
+    return np.array(Image.open(name).convert("RGB")).astype(int)
+
+
+def panels(picture):
+    """The large areas that are not paper, from top to bottom and from left to right."""
+    areas = ndimage.find_objects(ndimage.label(picture.min(2) < 250)[0])
+    large = [area for area in areas if min(picture[area].shape[:2]) > 150]
+    return [picture[area] for area in sorted(large, key=lambda a: (a[0].start, a[1].start))]
+
+
+def direction(weights):
+    """Of the gradients, in degrees from the x axis with y upwards, between 0 and 180."""
+    down, right = np.gradient(ndimage.gaussian_filter(weights.astype(float), 2))
+    return np.degrees(np.angle(np.sum((right - 1j * down) ** 2))) / 2 % 180
+
+
+@pytest.mark.parametrize("preset", sorted(path.stem for path in ROOT.glob("configs/*.json")))
+def test_every_preset_can_be_drawn(hmax, preset):
+    hmax("layers", ROOT / "data/samples/cat.jpg", "--model", preset, "-o", "sheet.png")
+    sheet = pixels("sheet.png")
+    assert len(panels(sheet)) >= 8 and np.all(sheet == FIRST_MARK, 2).any()
+    hmax("filters", "--model", preset, "-o", "filters.png")
+    assert (pixels("filters.png")[120:].max(2) < 80).mean() > 0.002
+
+
+def test_a_grating_lights_up_its_own_orientation(hmax, small):
+    columns = 128 + 100 * np.cos(2 * np.pi * np.arange(64) / 3.5)
+    Image.fromarray(np.tile(columns, (64, 1)).astype(np.uint8)).save("vertical.png")
+    hmax("layers", "vertical.png", *small, "--layers", "c1", "-o", "sheet.png")
+    brightness = [panel.mean() for panel in panels(pixels("sheet.png"))]
+    assert len(brightness) == 4 and brightness[2] > 3 * max(brightness[:2] + brightness[3:])
+
+
+def test_the_first_mark_is_where_the_only_pattern_is(hmax, small):
+    image = np.full((100, 140), 128, np.uint8)
+    image[64:88, 18:42] = np.random.default_rng(0).integers(0, 256, (24, 24))
+    Image.fromarray(image).save("patch.png")
+    np.savez("busy.npz", shapes=np.int32([[4, 2, 2]]), values=np.full(16, 0.6, np.float32))
+    options = [*small, "--dictionary", "busy.npz", "--layers", "c2"]
+    hmax("layers", "patch.png", *options, "-o", "sheet.png")
+    shown = max(panels(pixels("sheet.png")), key=np.size)
+    y, x = np.argwhere(np.all(shown == FIRST_MARK, 2)).mean(0) / shown.shape[:2] * image.shape
+    assert 58 < y < 88 and 12 < x < 42
+
+
+def test_bars_lie_along_the_stripes_of_their_gabors(hmax):
+    hmax("filters", "--stage", "s1", "--set", "s1.gabor.size=15", "-o", "gabors.png")
+    np.savez("one.npz", shapes=np.int32([[4, 1, 1]] * 4), values=np.eye(4, dtype="f4").ravel())
+    hmax("filters", "one.npz", "-o", "bars.png")
+    for name in ("gabors.png", "bars.png"):
+        found = [direction(panel[..., 1]) for panel in panels(pixels(name))]
+        assert np.allclose((np.subtract(found, [90, -45, 0, 45]) + 90) % 180, 90, atol=8), name
+
+
+def test_odd_requests_still_give_a_picture(hmax, small, draw):
+    for height, width in [(28, 900), (900, 28)]:
+        image = draw("thin.png", height, width)
+        hmax("layers", image, *small, "--layers", "c2,s2,c0,s1", "-o", "sheet.png")
+        assert 800 < len(pixels("sheet.png")) < 3000
+    Image.new("L", (40, 40)).save("black.png")
+    hmax("layers", "black.png", *small, "-o", "sheet.png")
+    np.savez("other.npz", shapes=np.int32([[7, 3, 5]]), values=np.zeros(105, np.float32))
+    hmax("filters", "other.npz", "-o", "other.png")
+    assert pixels("other.png")[120:].min() == 0
+    assert "c1" in hmax("filters", "--stage", "c1", "-o", "none.png", code=2).stderr

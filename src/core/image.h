@@ -8,7 +8,8 @@
 
 namespace hmax {
 
-/// The most pixels that an image may have, before or after resizing.
+/// The limits of an image, before and after resizing.
+inline constexpr int kLeastSide = 8;
 inline constexpr std::int64_t kMostPixels = 200'000'000;
 
 /// Grey pixels of depth 1: bytes, where 255 is white, or floats, where 1 is.
@@ -30,14 +31,17 @@ class Image {
     const Extent3 extent{1, extent_.height, extent_.width};
     return std::visit([&](const auto& pixels) { return ImageView(pixels.view(extent)); }, pixels_);
   }
-  Image copy() const {
+
+  static Image copy_of(const ImageView& image) {
     return std::visit(
-        [&]<class Pixel>(const HostBuffer<Pixel>& pixels) {
-          HostBuffer<Pixel> twin(pixels.size());
-          std::copy_n(pixels.data(), pixels.size(), twin.data());
-          return Image(std::move(twin), extent_);
+        []<class Pixel>(const HostView<const Pixel>& view) {
+          HostBuffer<Pixel> pixels(view.extent.size());
+          const HostView<Pixel> copy = pixels.view(view.extent);
+          for (int y = 0; y < view.extent.height; ++y)
+            std::copy_n(view.row(y), view.extent.width, copy.row(y));
+          return Image(std::move(pixels), view.extent.plane());
         },
-        pixels_);
+        image);
   }
 
  private:

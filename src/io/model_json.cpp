@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/image.h"
 #include "io/json_fields.h"
 
 namespace hmax {
@@ -11,7 +12,6 @@ namespace {
 constexpr int kVersion = 1;
 constexpr int kMostStages = 32;
 constexpr int kMostScales = 64;
-constexpr int kLeastSide = 8;
 constexpr int kMostSide = 14000;  // Its square is just within the pixel limit.
 
 const std::vector<std::string> kStageTypes{"pyramid", "filter", "local_pool", "global_pool"};

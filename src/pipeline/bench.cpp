@@ -13,7 +13,7 @@ double run_images(Engine& engine, const std::vector<Image>& images, std::int64_t
                   Profile* profile) {
   const Stopwatch watch;
   engine.run(
-      count, [&](std::int64_t i) { return images[i % std::ssize(images)].copy(); },
+      count, [&](std::int64_t i) { return Image::copy_of(images[i % std::ssize(images)].view()); },
       [&](std::int64_t i, Outcome&& outcome) {
         if (const auto& refusal = outcome.refusal) {
           throw Error(text("a ", images[i % std::ssize(images)].extent(), " image is ", *refusal));

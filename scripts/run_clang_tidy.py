@@ -31,7 +31,7 @@ def main() -> int:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def check(source: Path) -> bool:
-            # The compiler's warnings are the build's business, and clang does not know all of GCC's.
+            # Compiler warnings are the build's business, and clang does not know all of GCC's.
             command = ["clang-tidy", "--quiet", "-p", folder, "--extra-arg=-w", str(source)]
             result = subprocess.run(command, capture_output=True, text=True)
             if result.returncode != 0:

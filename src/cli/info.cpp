@@ -191,6 +191,7 @@ class Info : public Command {
   void declare(Options& options) override {
     options.string("file", "FILE", file_, "A preset, or a file of any kind that hmax writes");
     options.flag("--json", json_, "Print JSON; for a model, a model file with every setting");
+    options.flag("--schema", schema_, "Print the JSON Schema of model files, for editors");
     options.number("--depth", "N", depth_, "Of the prototypes in a cPatches file. Default: 4", 1,
                    1 << 20);
     add_image_options(options, model_);
@@ -198,8 +199,8 @@ class Info : public Command {
   }
 
   Exit run(Console&) override {
-    const Facts facts = gather();
-    std::cout << (json_ ? dump_json(facts.json, 2) : join(facts.lines, "\n")) << '\n';
+    const Facts facts = schema_ ? Facts{{}, model_schema()} : gather();
+    std::cout << (json_ || schema_ ? dump_json(facts.json, 2) : join(facts.lines, "\n")) << '\n';
     return Exit::done;
   }
 
@@ -231,6 +232,7 @@ class Info : public Command {
 
   std::string file_;
   bool json_ = false;
+  bool schema_ = false;
   int depth_ = 4;
   ModelRequest model_{.model = ""};
 };

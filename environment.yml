@@ -1,0 +1,27 @@
+# Everything needed to build hmax without root. See docs/install.md.
+name: hmax
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake>=3.22
+  - ninja
+  - pkg-config
+  - cli11
+  - doctest
+  - eigen
+  - giflib
+  - libhwy
+  - libiconv
+  - libjpeg-turbo
+  - libmatio
+  - libopencv=4.*=headless*
+  - libpng
+  - libtiff
+  - libzip
+  - nlohmann_json
+  - tbb-devel
+  - xxhash
+  - zlib

@@ -1,0 +1,79 @@
+"""An installed copy, moved to another folder and used from a third."""
+
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import PROGRAM, ROOT
+from PIL import Image
+
+
+def run(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    if not (PROGRAM.parent / "cmake_install.cmake").exists():
+        pytest.skip("the program is not in a build folder")
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", PROGRAM.parent, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def test_the_example_builds_against_the_package_and_agrees_with_the_program(prefix, tmp_path):
+    shutil.copytree(ROOT / "tests" / "api" / "example", tmp_path / "example")
+    run(
+        "cmake",
+        "-S",
+        "example",
+        "-B",
+        "out",
+        "-G",
+        "Ninja",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        cwd=tmp_path,
+    )
+    run("cmake", "--build", tmp_path / "out")
+    shape, *values = run(tmp_path / "out" / "example").splitlines()
+
+    grey = np.full((150, 200), 40, np.uint8)
+    grey[60:110, 70:120] = 220
+    Image.fromarray(grey).save(tmp_path / "x.png")
+    run(prefix / "bin/hmax", "extract", "x.png", "-o", "f.npz", "--model", "cbcl", cwd=tmp_path)
+    assert shape == "4 46 63"
+    np.testing.assert_array_equal(np.float32(values), np.load(tmp_path / "f.npz")["c2"][0])
+    assert "opencv" not in run("ldd", tmp_path / "out" / "example")
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("e", ["evaluate", "extract"]),
+        ("extract --d", ["--device", "--dictionary", "--dry-run"]),
+        ("extract --model mu", ["mutch2008", "mutch2008-base"]),
+        ("learn --method ''", ["imprint", "kmeans"]),
+        ("extract pho", []),
+    ],
+)
+def test_shell_completion(prefix, typed, offered):
+    script = f"""source {prefix}/share/bash-completion/completions/hmax
+        COMP_WORDS=(hmax {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _hmax {prefix}/bin/hmax; echo "${{COMPREPLY[@]}}" """
+    assert sorted(run("bash", "-c", script).split()) == offered
+
+
+def test_the_schema_is_current_and_takes_every_shipped_model(hmax):
+    jsonschema = pytest.importorskip("jsonschema")
+    schema = json.loads((ROOT / "docs" / "model.schema.json").read_text())
+    assert schema == json.loads(hmax("info", "--schema").stdout)
+    for path in (ROOT / "configs").rglob("*.json"):
+        jsonschema.validate(json.loads(path.read_text()), schema)
+        jsonschema.validate(json.loads(hmax("info", path, "--json").stdout), schema)
+    with pytest.raises(jsonschema.ValidationError):
+        stage = {"name": "c1", "type": "local_pool", "stride": 3}
+        jsonschema.validate({"version": 1, "stages": [stage]}, schema)

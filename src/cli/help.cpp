@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::size_t kLineWidth = 100;
 
-/// A term, and its description wrapped from `column` on.
+}  // namespace
+
 std::string entry(const std::string& term, const std::string& description, std::size_t column) {
   std::string finished;
   std::string line = "  " + term;
@@ -20,10 +21,8 @@ std::string entry(const std::string& term, const std::string& description, std::
     line.resize(std::max(line.size() + 1, column), ' ');
     line += word;
   }
-  return finished + line + '\n';
+  return finished + line;
 }
-
-}  // namespace
 
 std::string synopsis(const Option& option) {
   if (option.is_positional()) return option.value + (option.arity == Arity::many ? "..." : "");
@@ -33,7 +32,7 @@ std::string synopsis(const Option& option) {
 std::string program_help(std::span<const About> commands) {
   std::string help =
       "hmax turns images into HMAX features.\n\nUsage: hmax COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const About& about : commands) help += entry(about.name, about.summary, 12);
+  for (const About& about : commands) help += entry(about.name, about.summary, 12) + '\n';
   return help +
          "\nExample:\n  hmax extract photos -o features.npz\n\n"
          "hmax COMMAND --help describes a command, and hmax --version prints the version.\n"
@@ -53,7 +52,7 @@ std::string command_help(const About& about, const Options& options) {
     if (const std::size_t comma = term.find(','); comma != std::string::npos)
       term.insert(comma + 1, " ");
     if (!option.is_positional() && !option.value.empty()) term += ' ' + option.value;
-    entries += entry(term, option.help, 29);
+    entries += entry(term, option.help, 29) + '\n';
   }
   std::string examples;
   std::istringstream lines(about.examples);

@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <iomanip>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.h"
+#include "cli/help.h"
 #include "cli/shared_options.h"
 #include "io/feature_file.h"
 #include "io/filter_file.h"
@@ -20,7 +19,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::size_t kMostListed = 12;
+constexpr std::size_t kMostListed = 8;
+constexpr std::size_t kSettingsColumn = 9;
 
 /// The same facts as lines for people and as JSON for scripts.
 struct Facts {
@@ -41,21 +41,30 @@ std::string plain(const Json& value) {
   return value.is_string() ? value.get<std::string>() : dump_json(value);
 }
 
-std::string settings_of(const Json& object) {
-  std::vector<std::string> settings;
-  for (const auto& item : object.items()) {
-    if (item.key() == "name" || item.key() == "type" || item.value().is_null()) continue;
-    settings.push_back(item.key() + '=' + plain(item.value()));
-  }
-  return join(settings, " ");
-}
-
-std::string abridged(std::vector<std::string> items) {
+std::string abridged(std::vector<std::string> items, const std::string& separator) {
   if (items.size() > kMostListed) {
     items.resize(kMostListed);
     items.emplace_back("...");
   }
-  return join(items);
+  return join(items, separator);
+}
+
+/// As --set spells them, with numbers cut to six digits.
+std::string settings_of(const Json& object, const std::string& prefix = "") {
+  std::string settings;
+  for (const auto& item : object.items()) {
+    if (item.key() == "name" || item.key() == "type" || item.value() == "") continue;
+    if (item.value().is_object()) {
+      settings += settings_of(item.value(), item.key() + '.');
+      continue;
+    }
+    std::vector<std::string> values;
+    for (const Json& value : item.value()) {  // A single value is a range of itself.
+      values.push_back(value.is_number_float() ? text(value.get<double>()) : plain(value));
+    }
+    settings += text(' ', prefix, item.key(), '=', abridged(values, ","));
+  }
+  return settings;
 }
 
 Facts about_program() {
@@ -65,7 +74,7 @@ Facts about_program() {
   facts.lines.insert(facts.lines.end(), {"", "Presets:"});
   for (const std::string& name : preset_names()) {
     const std::string description = read_model({name}).description;
-    facts.lines.push_back(text("  ", std::left, std::setw(16), name, description));
+    facts.lines.push_back(entry(name, description, 18));
     facts.json["presets"][name] = description;
   }
   return facts;
@@ -76,10 +85,10 @@ Facts about_model(const ModelRequest& request) {
   Facts facts{
       {text("Model ", request.model, model.description.empty() ? "" : ": ", model.description)},
       model_to_json(model)};
-  facts.lines.push_back("  input  " + settings_of(facts.json["input"]));
+  facts.lines.push_back(entry("input", settings_of(facts.json["input"]), kSettingsColumn));
   for (const Json& stage : facts.json["stages"]) {
-    facts.lines.push_back(text("  ", std::left, std::setw(6), plain(stage["name"]), ' ',
-                               plain(stage["type"]), ": ", settings_of(stage)));
+    facts.lines.push_back(entry(plain(stage["name"]),
+                                plain(stage["type"]) + ':' + settings_of(stage), kSettingsColumn));
   }
   return facts;
 }
@@ -89,7 +98,7 @@ void add_provenance(Facts& facts, const std::string& provenance) {
   const Json& json = facts.json["provenance"] = parse_provenance(provenance);
   const auto add = [&](const char* title, const char* pointer) {
     const Json::json_pointer where(pointer);
-    if (json.contains(where) && !json[where].is_null())
+    if (json.contains(where) && json[where] != "")
       facts.lines.push_back(text("  ", title, ": ", plain(json[where])));
   };
   add("image", "/image");
@@ -137,7 +146,7 @@ Facts about_features(const std::string& path) {
   }
   std::vector<std::string> counts;
   for (const auto& [label, count] : labels) counts.push_back(text(label, " (", count, ')'));
-  facts.lines.push_back("  labels: " + (counts.empty() ? "none" : abridged(counts)));
+  facts.lines.push_back("  labels: " + (counts.empty() ? "none" : abridged(counts, ", ")));
   add_provenance(facts, file->provenance);
   if (const Json& json = facts.json["provenance"];
       json.is_object() && json.value("format", Json()) == "hmax-features") {

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "io/file.h"
+
 namespace hmax {
 
 inline constexpr int kFeatureFormatVersion = 1;
@@ -44,7 +46,8 @@ struct FeatureTable {
 };
 
 /// Streams the table to the format that the extension picks.
-void write_features(const FeatureTable& table, const std::filesystem::path& path);
+void write_features(const FeatureTable& table, const std::filesystem::path& path,
+                    Durability durability = Durability::synced);
 /// Close for binary formats, and a fair guess for text. `read` is not called.
 double expected_size_bytes(const FeatureTable& table, const std::filesystem::path& path);
 

@@ -137,10 +137,11 @@ std::int64_t total_width(std::span<const Field> fields) {
   return width;
 }
 
-void write_features(const FeatureTable& table, const std::filesystem::path& path) {
+void write_features(const FeatureTable& table, const std::filesystem::path& path,
+                    Durability durability) {
   check_output(path, feature_extensions());
   const std::string extension = extension_of(path);
-  OutputFile file(path);
+  OutputFile file(path, durability);
   if (extension == ".npz") write_npz(file, named_arrays(table), Compression::none);
   if (extension == ".mat") write_mat(file, named_arrays(table));
   if (extension == ".npy") write_npy(file, matrix_of(table, {"", total_width(table.fields)}, 0));
@@ -148,7 +149,7 @@ void write_features(const FeatureTable& table, const std::filesystem::path& path
   if (extension == ".libsvm") write_libsvm(table, file);
   file.finish();
   if (!holds_named_arrays(path)) {
-    OutputFile sidecar(sidecar_of(path));
+    OutputFile sidecar(sidecar_of(path), durability);
     write_sidecar(table, extension, sidecar);
     sidecar.finish();
     file.remove_previous();  // Old rows must never stand beside new names, even after a crash.

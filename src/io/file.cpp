@@ -109,6 +109,11 @@ void File::truncate(std::int64_t size_bytes) {
   if (size() != size_bytes && ::ftruncate(descriptor_, size_bytes) != 0) fail("write");
 }
 
+void File::check_writes() {
+  const int copy = ::dup(descriptor_);
+  if (copy < 0 || ::close(copy) != 0) fail("write");
+}
+
 void File::sync() {
   if (::fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");
 }

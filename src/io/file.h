@@ -22,6 +22,10 @@ inline std::string_view characters_of(std::span<const std::byte> bytes) {
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);
 
+/// Whether a finished file must survive a power cut. Waiting for a busy disk can take longer than
+/// a short run.
+enum class Durability { synced, cached };
+
 /// Owns a file descriptor.
 class File {
  public:
@@ -42,6 +46,8 @@ class File {
   void read_at(std::int64_t offset, std::span<std::byte> bytes) const;
   void write_at(std::int64_t offset, std::span<const std::byte> bytes);
   void truncate(std::int64_t size_bytes);
+  /// Reports the write errors that a network file system holds back.
+  void check_writes();
   /// Returns once the contents would survive a power cut.
   void sync();
 

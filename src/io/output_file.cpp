@@ -40,11 +40,12 @@ void check_output(const fs::path& path, const std::vector<std::string>& extensio
   if (::access(folder.c_str(), W_OK | X_OK) != 0) refuse(std::generic_category().message(errno));
 }
 
-OutputFile::OutputFile(const fs::path& path)
+OutputFile::OutputFile(const fs::path& path, Durability durability)
     : path_(path),
       target_(resolved_target(path)),
       temporary_(target_.parent_path() / ("." + target_.filename().string() + ".hmax-tmp")),
-      file_(File::lock(temporary_, path)) {
+      file_(File::lock(temporary_, path)),
+      durability_(durability) {
   file_.truncate(0);
 }
 
@@ -78,7 +79,7 @@ void OutputFile::flush() {
 void OutputFile::finish() {
   if (finished_) return;
   flush();
-  file_.sync();
+  durability_ == Durability::synced ? file_.sync() : file_.check_writes();
   finished_ = true;
 }
 

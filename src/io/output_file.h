@@ -18,7 +18,8 @@ void check_output(const std::filesystem::path& path,
 /// and `commit` renames it. The next writer takes over what a killed one left.
 class OutputFile {
  public:
-  explicit OutputFile(const std::filesystem::path& path);
+  explicit OutputFile(const std::filesystem::path& path,
+                      Durability durability = Durability::synced);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -28,7 +29,7 @@ class OutputFile {
   std::int64_t position() const { return offset_ + std::ssize(buffer_); }
   void seek(std::int64_t position);
 
-  /// Puts everything on the disk, so that `commit` can no longer fail for want of space.
+  /// Writes everything out, so that `commit` can no longer fail for want of space.
   void finish();
   /// Removes the file that `commit` would replace.
   void remove_previous();
@@ -44,6 +45,7 @@ class OutputFile {
   std::filesystem::path target_;  ///< `path_`, or what it links to.
   std::filesystem::path temporary_;
   File file_;
+  Durability durability_;
   std::string buffer_;
   std::int64_t offset_ = 0;  ///< Where the buffer belongs.
   bool finished_ = false;

@@ -155,8 +155,8 @@ bool Extraction::run(const ExtractionObserver& observer) {
   if (!complete) {
     if (!resumes_) journal_.start(provenance_.to_json(), total_width(provenance_.recipe.fields()));
     compute(observer);
-    write_failures(request_.output, provenance_.refused);
   }
+  write_failures(request_.output, provenance_.refused);
   if (provenance_.rows() == 0 && request_.shard.count == 1) {
     throw Error(text("no image could be used, so ", request_.output.string(), " was not written; ",
                      failures_of(request_.output).string(), " lists the causes"));
@@ -215,7 +215,11 @@ void Extraction::write() {
   const std::vector<std::int64_t> rows = select([](std::int64_t record) { return record >= 0; });
   for (const std::int64_t i : rows)
     provenance_.content_hash ^= row_hash(first_ + i, entries_[i].contents);
-  write_features(table_of(rows), request_.output);
+  std::error_code ignored;
+  const bool little_to_lose = !resumes_ && clock_.seconds() < Journal::kSyncSeconds &&
+                              !std::filesystem::exists(request_.output, ignored);
+  write_features(table_of(rows), request_.output,
+                 little_to_lose ? Durability::cached : Durability::synced);
 }
 
 }  // namespace hmax

@@ -86,6 +86,7 @@ class Extraction {
   std::optional<FinishedOutput> finished_;
   bool resumes_ = false;
   Forecast forecast_;
+  Stopwatch clock_;
 };
 
 }  // namespace hmax

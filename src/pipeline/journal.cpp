@@ -11,7 +11,6 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr std::string_view kMagic = "hmax-partial-v1\n";
-constexpr double kSyncSeconds = 10;  // The most work that a power cut can undo.
 
 /// Between the magic and the description.
 struct Header {

@@ -21,6 +21,7 @@ namespace hmax {
 class Journal {
  public:
   enum class Access { inspect, write };
+  static constexpr double kSyncSeconds = 10;  ///< The most work that a power cut can undo.
 
   /// To write, it creates and locks the file; it throws Error if another run has it.
   Journal(const std::filesystem::path& output, Access access);

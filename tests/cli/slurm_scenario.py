@@ -7,10 +7,10 @@ import sys
 import time
 from pathlib import Path
 
-SUBMIT = Path(__file__).resolve().parents[2] / "scripts/slurm/submit.sh"
+SUBMIT = str(Path(__file__).resolve().parents[2] / "scripts/slurm/submit.sh")
 
 
-def output_of(*command: str | Path) -> str:
+def output_of(*command: str) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 

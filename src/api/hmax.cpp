@@ -6,7 +6,6 @@
 
 #include "io/model_file.h"
 #include "pipeline/engine.h"
-#include "pipeline/layout.h"
 
 namespace hmax {
 namespace {

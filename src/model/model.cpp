@@ -98,6 +98,16 @@ Model Model::through(int stage) const {
   return {description, input, {stages.begin(), stages.begin() + stage + 1}};
 }
 
+std::vector<int> find_stages(const Model& model, const std::vector<std::string>& names) {
+  if (names.empty()) return {static_cast<int>(model.stages.size()) - 1};
+  std::vector<int> stages;
+  for (const std::string& name : names) {
+    if (std::ranges::count(names, name) > 1) throw UsageError("--layers names " + name + " twice");
+    stages.push_back(model.find(name));
+  }
+  return stages;
+}
+
 std::vector<LayerType> validate(const Model& model) {
   std::vector<LayerType> types;
   const Stage* previous = nullptr;

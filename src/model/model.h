@@ -134,6 +134,10 @@ struct Model {
   Model through(int stage) const;
 };
 
+/// The stages called `names`, in that order; the last stage if there are none. Throws UsageError
+/// for a name that is unknown or repeated.
+std::vector<int> find_stages(const Model& model, const std::vector<std::string>& names);
+
 /// What a stage's output is like, whatever the image.
 struct LayerType {
   int depth = 1;

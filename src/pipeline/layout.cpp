@@ -21,16 +21,6 @@ bool depends_on_size(const Model& model, std::span<const int> stages) {
 
 }  // namespace
 
-std::vector<int> find_stages(const Model& model, const std::vector<std::string>& names) {
-  if (names.empty()) return {static_cast<int>(model.stages.size()) - 1};
-  std::vector<int> stages;
-  for (const std::string& name : names) {
-    if (std::ranges::count(names, name) > 1) throw UsageError("--layers names " + name + " twice");
-    stages.push_back(model.find(name));
-  }
-  return stages;
-}
-
 std::vector<LayerLayout> layout_of(const Plan& plan) {
   std::vector<LayerLayout> layout;
   for (const int index : plan.exports) {

@@ -1,4 +1,4 @@
-// Which stages a run exports, and the shape of its rows.
+// The shape of a run's rows.
 #pragma once
 
 #include <span>
@@ -10,10 +10,6 @@
 #include "pipeline/provenance.h"
 
 namespace hmax {
-
-/// The stages called `names`, in that order; the last stage if there are none. Throws UsageError
-/// for a name that is unknown or repeated.
-std::vector<int> find_stages(const Model& model, const std::vector<std::string>& names);
 
 /// The exports of a plan, without the bands that are empty.
 std::vector<LayerLayout> layout_of(const Plan& plan);

@@ -30,8 +30,8 @@ Window2 centred(Window2 window, Extent2 extent) {
 Window2 fitted(Window2 window, Extent2 cells) {
   const double step =
       std::min(1.0 * window.rows.size() / cells.height, 1.0 * window.columns.size() / cells.width);
-  return centred(window, {static_cast<int>(step * cells.height + 0.5),
-                          static_cast<int>(step * cells.width + 0.5)});
+  return centred(window, {static_cast<int>(std::lround(step * cells.height)),
+                          static_cast<int>(std::lround(step * cells.width))});
 }
 
 /// Zero is mid-grey where there are negative weights.

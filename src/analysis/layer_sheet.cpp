@@ -67,20 +67,23 @@ std::vector<Planes> split_channels(const Layer& layer, std::span<const float> va
 
 /// One scale for a whole layer, on which a good match is bright. Responses have long tails, so
 /// the largest few saturate.
-Shading shading_of(const std::vector<Planes>& channels, Best best, Palette palette) {
+Shading shading_of(const std::vector<Planes>& channels, const Layer& layer, Palette palette) {
   constexpr double kSaturatedShare = 0.005;
   std::vector<float> all;
   for (const Planes& planes : channels) {
     for (const std::vector<float>& plane : planes.values)
       all.insert(all.end(), plane.begin(), plane.end());
   }
+  // The best of many channels is 0 only where a unit is unknown.
+  if (layer.depth > kMostChannels) std::erase(all, 0.F);
+  if (all.empty()) return {palette};
   const auto [least, most] = std::ranges::minmax(all);
   if (palette == Palette::grey) return {palette, 0, std::max(most, 1.F)};
   const auto top = all.end() - 1 - static_cast<std::ptrdiff_t>(kSaturatedShare * all.size());
   std::nth_element(all.begin(), top, all.end());
   const float high = *top > least ? *top : most;
   const float low = std::abs(least) < 0.05F * high ? 0 : least;
-  return best == Best::largest ? Shading{palette, low, high} : Shading{palette, high, low};
+  return layer.best == Best::largest ? Shading{palette, low, high} : Shading{palette, high, low};
 }
 
 /// As large as fits `room`, in proportion.
@@ -103,7 +106,7 @@ Section band_strip(Planes planes, Shading shading) {
           .draw = [=, planes = std::move(planes)](Canvas& canvas, Offset2 corner) {
             for (std::size_t band = 0; band < planes.extents.size(); ++band) {
               const Extent2 size{static_cast<int>(zoom * planes.extents[band].height),
-                                 static_cast<int>(zoom * planes.extents[band].width + 0.5)};
+                                 static_cast<int>(std::lround(zoom * planes.extents[band].width))};
               canvas.shade(Window2::at(corner + Offset2{strip.height - size.height, 0}, size),
                            planes.view(band), shading);
               corner.x += size.width + gaps / std::max<int>(planes.extents.size() - 1, 1);
@@ -172,8 +175,7 @@ Section layer_section(const Trace& trace, int stage, int place) {
 
   const auto& operation = trace.model.stages[stage].operation;
   const bool pixels = std::holds_alternative<Pyramid>(operation) && layer.depth == 1;
-  const Shading shading =
-      shading_of(channels, layer.best, pixels ? Palette::grey : Palette::inferno);
+  const Shading shading = shading_of(channels, layer, pixels ? Palette::grey : Palette::inferno);
   Section section = channels.size() == 1
                         ? band_strip(std::move(channels[0]), shading)
                         : channel_grid(std::move(channels), shading,

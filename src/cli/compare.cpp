@@ -15,6 +15,7 @@
 #include "io/json_file.h"
 #include "io/output_file.h"
 #include "io/version.h"
+#include "pipeline/provenance.h"
 
 namespace hmax::cli {
 namespace {
@@ -29,6 +30,16 @@ constexpr std::int64_t kMostMatrixRows = 50'000;
 Metric metric_named(const std::string& name) {
   if (name == "correlation") return Metric::correlation;
   return name == "cosine" ? Metric::cosine : Metric::euclidean;
+}
+
+/// Distances are quickly made again, so they may be replaced, but features can have taken hours.
+bool holds_features(const fs::path& path) {
+  try {
+    Provenance::of(*FeatureFile::open(path));
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
 }
 
 /// Labels if they group the images, else file names if they tell them apart, else paths.
@@ -126,6 +137,8 @@ class Compare : public Command {
         throw UsageError(output_ + ": the output would replace an input");
       }
     }
+    if (holds_features(output_))
+      throw UsageError(output_ + ": it holds features; choose another name");
   }
 
   void check_rows() const {

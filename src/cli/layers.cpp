@@ -33,6 +33,9 @@ class Layers : public Command {
   Exit run(Console& console) override {
     check_output(output_, {".npz", ".txt", ".png"});
     File::open(image_);  // A name that is wrong is a matter of usage, not a refused image.
+    if (std::error_code missing; std::filesystem::equivalent(image_, output_, missing)) {
+      throw UsageError(output_ + ": the output would replace the image");
+    }
     Model model = read_model(model_);
     const bool picture = extension_of(output_) == ".png";
     Exports exports{picture && layers_.empty() ? default_sheet_stages(model)

@@ -139,3 +139,12 @@ def test_wrong_requests_change_nothing(hmax):
     assert ".csv" in hmax("compare", "x.npz", "--top", 1, "-o", "d.npy", code=2).stderr
     assert "c1" in hmax("compare", "x.npz", "--layer", "s9", "-o", "d.npy", code=2).stderr
     assert Path("x.npz").read_bytes() == before and not Path("d.npy").exists()
+
+
+def test_distances_replace_distances_but_never_features(hmax, small, photos):
+    for name in ("a.npz", "b.csv"):
+        hmax("extract", "photos", *small, "-o", name)
+    assert "holds features" in hmax("compare", "a.npz", "-o", "b.csv", code=2).stderr
+    assert "holds features" in hmax("compare", "b.csv", "-o", "a.npz", code=2).stderr
+    for name in ("d.csv", "d.csv", "d.mat", "d.mat", "d.png", "d.png"):
+        hmax("compare", "b.csv", "-o", name)

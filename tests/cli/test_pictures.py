@@ -77,3 +77,4 @@ def test_odd_requests_still_give_a_picture(hmax, small, draw):
     hmax("filters", "other.npz", "-o", "other.png")
     assert pixels("other.png")[120:].min() == 0
     assert "c1" in hmax("filters", "--stage", "c1", "-o", "none.png", code=2).stderr
+    assert "replace" in hmax("layers", "black.png", *small, "-o", "./black.png", code=2).stderr

@@ -19,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png"}
-# These presets run at an image's own size; the published experiments on this data set used 140.
+# These presets run at an image's own size. 140 is the size of the Mutch presets' frame.
 PRESET_OPTIONS = {"cbcl": ["--resize", "140"], "serre2007": ["--resize", "140"]}
 PRESETS = ["standard", "cbcl", "serre2007", "mutch2008-base", "mutch2008", "spatial"]
 

@@ -27,8 +27,22 @@ emulate(hmax_emulated_screen ${screen})
 file(GLOB host_sources ${back_end}/*.cpp)
 set_source_files_properties(${host_sources} PROPERTIES COMPILE_OPTIONS -O0)
 
+add_library(hmax_margin_suite OBJECT margin_test.cpp)
+target_link_libraries(hmax_margin_suite PUBLIC hmax_test_main hmax_emulator)
 hmax_test(cuda_emulated SOURCES card_test.cpp fragment_test.cpp
-  LIBRARIES ${suites} hmax_emulated hmax_emulated_screen)
+  LIBRARIES ${suites} hmax_margin_suite hmax_emulated hmax_emulated_screen)
+
+# The whole program, for tests/cli. These objects leave nothing to take from the real hmax_cuda.
+if(TARGET hmax_program)
+  find_package(CLI11 REQUIRED)
+  get_target_property(program_libraries hmax_program LINK_LIBRARIES)
+  add_executable(hmax_on_emulator fault_from_environment.cpp $<TARGET_OBJECTS:hmax_program>)
+  target_link_libraries(hmax_on_emulator PRIVATE
+    hmax_emulated hmax_emulated_screen ${program_libraries})
+  set_target_properties(hmax_on_emulator PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(tests hmax_on_emulator)
+endif()
 
 # plant(NAME SYMPTOM OLD NEW) puts NEW for OLD in a copy of the screen, and adds a test that passes
 # only if turning that fault on makes the emulated run print SYMPTOM.
@@ -61,10 +75,11 @@ plant(misaligned_load "misaligned address" "(tile_biases) +" "(tile_biases + FAU
 plant(partial_shuffle "only some lanes"
   "best = std::fmax(best, __shfl_xor_sync(~0U, best, 2))"
   "if (!FAULT || own_lane() > 0) best = std::fmax(best, __shfl_xor_sync(~0U, best, 2))")
+plant(no_margin "CHECK\\( screened.row" "const float cutoff =" "const float cutoff = FAULT ? best :")
 
 set(faulty_screen ${CMAKE_CURRENT_BINARY_DIR}/faulty_screen.cu)
 file(CONFIGURE OUTPUT ${faulty_screen} CONTENT "bool planted(const char* fault);\n${faulty}" @ONLY)
 emulate(hmax_faulty_screen ${faulty_screen})
 set_target_properties(hmax_faulty_screen PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 hmax_test(cuda_without_faults SOURCES planted_fault_test.cpp
-  LIBRARIES hmax_cuda_scene hmax_emulated hmax_faulty_screen)
+  LIBRARIES hmax_cuda_scene hmax_margin_suite hmax_emulated hmax_faulty_screen)

@@ -48,7 +48,7 @@ const Kernels* table() {
                                .squared_distances = compare<Measure::squared_distance>,
                                .dot_products = compare<Measure::dot>,
                                .keep_least = keep_least,
-                               .squared_distance = squared_distance,
+                               .measure = measure,
                                .sparse_distances = sparse_distances,
                                .combine = combine,
                                .screen = kScreen};

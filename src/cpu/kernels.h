@@ -71,8 +71,8 @@ struct Kernels {
   /// Where scores[window][filter] is under least[filter], takes it and notes units[window].
   void (*keep_least)(const float* scores, std::span<const std::int32_t> units, float* least,
                      std::int32_t* winners);
-  /// The squared distance from the first window to a filter in cell order.
-  float (*squared_distance)(const Windows& window, const float* filter);
+  /// The squared distance from each window to one filter in cell order, exactly.
+  void (*measure)(const Windows& windows, const float* filter, float* out);
   /// out[4 y + x] for 4 x 4 windows of a band stored as [y][channel][x].
   void (*sparse_distances)(const float* corner, int pitch, std::int64_t row_pitch,
                            const SparseFilter& filter, float* out);

@@ -100,6 +100,7 @@ struct Survivors {
   int count = 0;
   std::int32_t* prototypes = nullptr;  ///< Up to kChunk, with slack.
   std::int32_t* scores = nullptr;      ///< [prototype][lane]; those of survivors are current.
+  std::uint16_t* lanes = nullptr;      ///< For each that outlasted the ladder, the lanes that did.
 };
 
 struct ScreenKernels {

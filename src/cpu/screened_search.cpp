@@ -1,14 +1,16 @@
 #include "cpu/screened_search.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
 namespace hmax::cpu {
 namespace {
 
-/// Above this share of survivors, measuring a whole panel against a block is quicker.
-constexpr int kDenseShare = 3;
+/// Where more than one pair in this many survives, measuring a whole panel against a block is
+/// quicker.
+constexpr int kDenseShare = 2;
 
 class ScreenedSearch {
  public:
@@ -26,7 +28,8 @@ class ScreenedSearch {
         thresholds_(worker.scratch.take<std::int32_t>(screen.size)),
         unconfirmed_(worker.scratch.take<Place>(screen.size, {})),
         survivors_{0, worker.scratch.take<std::int32_t>(kChunk),
-                   worker.scratch.take<std::int32_t>(std::int64_t{screen.size} * kBlock)} {
+                   worker.scratch.take<std::int32_t>(std::int64_t{screen.size} * kBlock),
+                   worker.scratch.take<std::uint16_t>(kChunk)} {
     for (int p = 0; p < screen.size; ++p) tighten(p);
   }
 
@@ -42,7 +45,10 @@ class ScreenedSearch {
     }
     // Panels sum in another order, and a value must not depend on the way that it was found.
     for (int p = 0; p < screen_.size; ++p) {
-      if (unconfirmed_[p].block != nullptr) nearest_[p].score = distance(unconfirmed_[p], p);
+      const Place place = unconfirmed_[p];
+      if (place.block == nullptr) continue;
+      nearest_[p] = {};
+      measure(*place.block, 1U << place.lane, p);
     }
   }
 
@@ -74,9 +80,9 @@ class ScreenedSearch {
         std::copy_n(order + first, survivors_.count, survivors_.prototypes);
         kernels_.screen->climb(screen_, blocks[b], thresholds_, survivors_);
         for (int i = 0; i < survivors_.count; ++i) {
-          const std::int32_t* scores = scores_of(i);
-          const auto lane = static_cast<int>(std::max_element(scores, scores + kBlock) - scores);
-          measure({&blocks[b], lane}, survivors_.prototypes[i]);
+          const int p = survivors_.prototypes[i];
+          const std::int32_t* scores = survivors_.scores + std::int64_t{p} * kBlock;
+          measure(blocks[b], 1U << (std::max_element(scores, scores + kBlock) - scores), p);
         }
       }
     }
@@ -110,33 +116,38 @@ class ScreenedSearch {
         measure_panel(block, panel);
         continue;
       }
-      for (int i = first; i < end; ++i) {
-        const int p = survivors_.prototypes[i];
-        const std::int32_t* scores = scores_of(i);
-        // The most promising window goes first, since it may rule out the others.
-        const auto top = static_cast<int>(std::max_element(scores, scores + kBlock) - scores);
-        measure({&block, top}, p);
-        for (int lane = 0; lane < kBlock; ++lane) {
-          if (scores[lane] > thresholds_[p] && lane != top) measure({&block, lane}, p);
-        }
-      }
+      for (int i = first; i < end; ++i)
+        measure(block, survivors_.lanes[i], survivors_.prototypes[i]);
     }
   }
 
   bool is_crowded(Interval survivors) const {
     if (survivors.size() * kDenseShare <= kPanel) return false;
     int pairs = 0;
-    for (int i = survivors.begin; i < survivors.end; ++i) {
-      const std::int32_t threshold = thresholds_[survivors_.prototypes[i]];
-      for (int lane = 0; lane < kBlock; ++lane) pairs += scores_of(i)[lane] > threshold;
-    }
+    for (int i = survivors.begin; i < survivors.end; ++i)
+      pairs += std::popcount(survivors_.lanes[i]);
     return pairs * kDenseShare > kBlock * kPanel;
   }
 
-  void measure(Place place, int p) {
-    if (unit_of(place) == nearest_[p].unit) return;
-    ++worker_.profile.windows_measured;
-    if (!nearest_[p].challenge({distance(place, p), unit_of(place)})) return;
+  /// `lanes` has a bit for each window to measure.
+  void measure(const Block& block, unsigned lanes, int p) {
+    std::array<const float*, kBlock> corners;
+    std::array<std::int32_t, kBlock> units;
+    std::size_t count = 0;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const Place place{&block, std::countr_zero(lanes)};
+      corners[count] = corner_of(place);
+      units[count] = unit_of(place);
+      count += units[count] != nearest_[p].unit ? 1 : 0;
+    }
+    std::array<float, kBlock> distances;
+    kernels_.measure(packed_.windows_in(block.pitch, {corners.data(), count}), packed_.filter(p),
+                     distances.data());
+    worker_.profile.windows_measured += static_cast<int>(count);
+    bool nearer = false;
+    for (std::size_t i = 0; i < count; ++i)
+      nearer |= nearest_[p].challenge({distances[i], units[i]});
+    if (!nearer) return;
     unconfirmed_[p] = {};
     tighten(p);
   }
@@ -178,14 +189,6 @@ class ScreenedSearch {
     thresholds_[p] = static_cast<std::int32_t>((screen_.norms[p] - limit) / 2) - 2;
   }
 
-  const std::int32_t* scores_of(int survivor) const {
-    return survivors_.scores + std::int64_t{survivors_.prototypes[survivor]} * kBlock;
-  }
-  float distance(Place place, int p) const {
-    const float* corner = corner_of(place);
-    return kernels_.squared_distance(packed_.windows_in(place.block->pitch, {&corner, 1}),
-                                     packed_.filter(p));
-  }
   const float* corner_of(Place place) const {
     return place.block->corner + place.lane % kBlockSide * place.block->pitch +
            place.lane / kBlockSide * lanes_of(screen_.shape.depth);

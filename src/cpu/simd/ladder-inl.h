@@ -167,5 +167,14 @@ void climb(const Screen& screen, const Block& block, const std::int32_t* thresho
     }
     count = kept;
   }
+  for (int i = 0; i < count; ++i) {
+    IntVec scores[kVectors];
+    load(survivors.scores + list[i] * std::int64_t{kBlock}, scores);
+    std::uint64_t lanes = 0;
+    for (int v = 0; v < kVectors; ++v) {
+      lanes |= bits_of(hn::Gt(scores[v], hn::Set(di, thresholds[list[i]]))) << v * kLanes;
+    }
+    survivors.lanes[i] = static_cast<std::uint16_t>(lanes);
+  }
   survivors.count = count;
 }

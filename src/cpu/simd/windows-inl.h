@@ -57,30 +57,40 @@ void keep_least(const float* scores, std::span<const std::int32_t> units, float*
   }
 }
 
-float squared_distance(const Windows& window, const float* filter) {
-  Vec sums[1][4];
+/// A window's sum is made in the same order whatever Count is.
+template <int Count>
+HWY_INLINE void measure_tile(const Windows& windows, int first, const float* filter, float* out) {
+  Vec sums[Count][2];
   clear(sums);
-  const auto add = [](Vec& sum, Vec difference)
-                       HWY_ATTR { sum = hn::MulAdd(difference, difference, sum); };
-  const int length = window.length;
-  const float* row = window.corners[0];
-  for (int r = 0; r < window.rows; ++r, row += window.pitch, filter += length) {
-    const auto at = [&](int i) HWY_ATTR {
-      return hn::Sub(hn::LoadU(df, row + i), hn::LoadU(df, filter + i));
+  const float* corners[Count];
+  for (int w = 0; w < Count; ++w) corners[w] = windows.corners[first + w];
+  const int length = windows.length;
+  const int whole = length / (2 * kLanes) * (2 * kLanes);
+  for (std::int64_t row = 0, r = 0; r < windows.rows; ++r, row += windows.pitch, filter += length) {
+    const auto add = [&](int i, int half, auto keep) HWY_ATTR {
+      const Vec values = hn::LoadU(df, filter + i);
+      for (int w = 0; w < Count; ++w) {
+        const Vec difference = keep(hn::Sub(values, hn::LoadU(df, corners[w] + row + i)));
+        sums[w][half] = hn::MulAdd(difference, difference, sums[w][half]);
+      }
     };
-    int i = 0;
-    for (; i + 4 * kLanes <= length; i += 4 * kLanes) {
-      for (int v = 0; v < 4; ++v) add(sums[0][v], at(i + v * kLanes));
+    const auto all = [](Vec v) HWY_ATTR { return v; };
+    for (int i = 0; i < whole; i += 2 * kLanes) {
+      add(i, 0, all);
+      add(i + kLanes, 1, all);
     }
-    for (int v = 0; v < 3; ++v) {
-      if (i + kLanes > length) break;
-      add(sums[0][v], at(i));
-      i += kLanes;
+    for (int i = whole; i < length; i += kLanes) {
+      add(i, 0, [&](Vec v) HWY_ATTR { return hn::IfThenElseZero(hn::FirstN(df, length - i), v); });
     }
-    if (i < length) add(sums[0][3], hn::IfThenElseZero(hn::FirstN(df, length - i), at(i)));
   }
-  const Vec sum = hn::Add(hn::Add(sums[0][0], sums[0][1]), hn::Add(sums[0][2], sums[0][3]));
-  return hn::GetLane(hn::SumOfLanes(df, sum));
+  for (int w = 0; w < Count; ++w)
+    out[w] = hn::GetLane(hn::SumOfLanes(df, hn::Add(sums[w][0], sums[w][1])));
+}
+
+void measure(const Windows& windows, const float* filter, float* out) {
+  in_tiles<4>(static_cast<int>(windows.corners.size()), [&](int first, auto size) HWY_ATTR {
+    measure_tile<decltype(size)::value>(windows, first, filter, out + first);
+  });
 }
 
 void sparse_distances(const float* corner, int pitch, std::int64_t row_pitch,

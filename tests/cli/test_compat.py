@@ -73,3 +73,12 @@ def test_layer_files(hmax):
         np.array(Path(name).read_text().split(), float) for name in ("new.txt", "layers.txt")
     )
     np.testing.assert_allclose(new, old, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "preset", ["standard", "cbcl", "serre2007", "mutch2008-base", "mutch2008", "spatial"]
+)
+def test_presets_keep_their_values(hmax, preset):
+    hmax("extract", ROOT / "tests/data/published/chelsea.png", "--model", preset, "-o", "new.npz")
+    new, old = np.load("new.npz")["c2"][0], np.load("presets.npz")[preset]
+    np.testing.assert_allclose(new, old, atol=1e-4, rtol=1e-4)

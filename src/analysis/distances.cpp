@@ -15,6 +15,10 @@ constexpr std::int64_t kDepth = 256;
 /// A difference this small, relative to its terms, is what rounding leaves between equal rows.
 constexpr double kRounding = 1e-13;
 
+bool nearer(const Neighbour& a, const Neighbour& b) {
+  return a.distance != b.distance ? a.distance < b.distance : a.row < b.row;
+}
+
 }  // namespace
 
 Distances::Distances(FeatureRows rows, Scaling scaling, Metric metric)
@@ -104,13 +108,14 @@ std::vector<Neighbour> Distances::nearest(int count) const {
     for (std::int64_t left = 0; left < n; left += kTile) {
       visit_tile(top, left, [&](std::int64_t i, std::int64_t j, float distance) {
         const std::span<Neighbour> heap = heap_of(i);
-        if (i == j || !(Neighbour{distance, j} < heap.front())) return;
-        std::ranges::pop_heap(heap);
+        if (i == j || !nearer({distance, j}, heap.front())) return;
+        std::ranges::pop_heap(heap, nearer);
         heap.back() = {distance, j};
-        std::ranges::push_heap(heap);
+        std::ranges::push_heap(heap, nearer);
       });
     }
-    for (auto i = top; i < std::min(top + kTile, n); ++i) std::ranges::sort_heap(heap_of(i));
+    for (auto i = top; i < std::min(top + kTile, n); ++i)
+      std::ranges::sort_heap(heap_of(i), nearer);
   });
   return neighbours;
 }

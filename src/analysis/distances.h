@@ -14,8 +14,6 @@ enum class Metric : std::uint8_t { correlation, cosine, euclidean };
 struct Neighbour {
   float distance = 0;
   std::int64_t row = 0;
-
-  auto operator<=>(const Neighbour&) const = default;
 };
 
 /// Distances between scaled rows, computed in double precision. Borrows the features.

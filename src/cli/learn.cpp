@@ -42,11 +42,14 @@ class Learn : public Command {
     check_output(output_, {".npz", ".txt", ".mat"});
     const auto [model, stage] = load_model(console);
     const std::vector<InputImage> inputs = inputs_.list(console);
-    const ImageSet images{std::ssize(inputs),
-                          [&](std::int64_t i) { return probe_image(inputs[i].path); },
-                          [&, background = model.input.background](std::int64_t i) {
-                            return load_image(inputs[i].path, background).image;
-                          }};
+    const ImageSet images{
+        std::ssize(inputs), [&](std::int64_t i) { return probe_image(inputs[i].path); },
+        [&, background = model.input.background](std::int64_t i) {
+          LoadedImage loaded = load_image(inputs[i].path, background);
+          if (loaded.more_frames)
+            console.warn(inputs[i].path + ": only the first page or frame is used");
+          return std::move(loaded.image);
+        }};
     std::int64_t refused = 0;
     std::optional<Progress> progress;
     const LearnListener listener{[&](std::int64_t i, const std::string& cause) {

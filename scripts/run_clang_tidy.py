@@ -8,6 +8,7 @@ CUDA sources are checked as the emulator compiles them, since clang cannot take 
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -25,7 +26,8 @@ def main() -> int:
         source = Path(entry["file"])
         ours = source.is_relative_to(ROOT) and not source.is_relative_to(build)
         if ours and "nvcc" not in entry["command"] and any(part in str(source) for part in wanted):
-            commands[source] = entry
+            # Clang refuses GCC's own optimisation flags.
+            commands[source] = entry | {"command": re.sub(r" -fno-tree-\S+", "", entry["command"])}
 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))

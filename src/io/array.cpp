@@ -11,7 +11,8 @@ namespace hmax {
 namespace {
 
 template <class T>
-ArraySource numbers_of(std::string name, Element element, Shape shape, std::span<const T> values) {
+ArraySource numbers_of(std::string&& name, Element element, Shape&& shape,
+                       std::span<const T> values) {
   assert(element_count(shape) == std::ssize(values));
   return {.name = std::move(name),
           .element = element,

@@ -92,8 +92,8 @@ FilterBank read_sized(const MatArchive& file) {
 
 /// A matrix of doubles, as the MATLAB code expects, whose entries are `at(row, column)`.
 template <class At>
-ArraySource matrix_of(std::string name, std::int64_t rows, std::int64_t columns, At at) {
-  return {.name = std::move(name),
+ArraySource matrix_of(const char* name, std::int64_t rows, std::int64_t columns, At at) {
+  return {.name = name,
           .element = Element::float64,
           .shape = {rows, columns},
           .numbers = [=](std::int64_t index, std::span<std::byte> bytes) {

@@ -1,7 +1,6 @@
 // XXH3-128 fingerprints. They tell accidents apart, not forgeries.
 #pragma once
 
-#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -29,7 +28,7 @@ struct Hash {
     low ^= other.low;
     return *this;
   }
-  auto operator<=>(const Hash&) const = default;
+  bool operator==(const Hash&) const = default;
 };
 
 Hash hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed = 0);

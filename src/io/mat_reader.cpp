@@ -107,13 +107,25 @@ class MatArray : public ArrayReader {
     block_rows_ = std::min(shape_[0] - row_, divide_up(kBlockElements, shape_[1]));
     storage_.resize(block_rows_ * shape_[1] * element_bytes);
     block_ = storage_.data();
+    if (!read_block(element_bytes)) fail("the data are damaged");
+  }
+
+  bool read_block(std::size_t element_bytes) {
     std::array start{static_cast<int>(row_), 0};
     std::array stride{1, 1};
     std::array edge{static_cast<int>(block_rows_), static_cast<int>(shape_[1])};
-    if (Mat_VarReadData(file_, variable_.get(), storage_.data(), start.data(), stride.data(),
-                        edge.data()) != 0) {
-      fail("the data are damaged");
+    if (Mat_GetVersion(file_) != MAT_FT_MAT5) {
+      return Mat_VarReadData(file_, variable_.get(), storage_.data(), start.data(), stride.data(),
+                             edge.data()) == 0;
     }
+    // In MAT 5, matio seeks once for every element of a window, but only once for a run.
+    for (std::int64_t x = 0; x < shape_[1]; ++x) {
+      std::byte* column = &storage_[x * block_rows_ * element_bytes];
+      const auto first = static_cast<int>(x * shape_[0] + row_);
+      if (Mat_VarReadDataLinear(file_, variable_.get(), column, first, 1, edge[0]) != 0)
+        return false;
+    }
+    return true;
   }
 
   template <class T>

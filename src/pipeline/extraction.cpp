@@ -129,11 +129,13 @@ void Extraction::adopt_journal() {
     return mismatch("rows of another length");
 
   std::vector<std::int64_t> order = select([](std::int64_t) { return true; });
-  const auto contents_of = [&](std::int64_t i) { return entries_[i].contents; };
-  std::ranges::sort(order, {}, contents_of);
+  const auto key = [](Hash hash) { return std::pair(hash.high, hash.low); };
+  const auto key_of = [&](std::int64_t i) { return key(entries_[i].contents); };
+  std::ranges::sort(order, {}, key_of);
   bool useful = false;
   journal_.scan([&](std::int64_t record, Hash contents, const std::string& device) {
-    const auto same = std::ranges::equal_range(order, contents, {}, contents_of);
+    const std::span same(std::ranges::lower_bound(order, key(contents), {}, key_of),
+                         std::ranges::upper_bound(order, key(contents), {}, key_of));
     if (same.empty() || contents == Hash{}) {
       ++forecast_.outdated;
       return;

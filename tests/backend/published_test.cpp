@@ -95,8 +95,9 @@ TEST_CASE("each preset generates the original's S1 filters") {
                                           {"serre2007", "serre2007/s1_filters.txt"},
                                           {"mutch2008-base", "mutch2008/s1_filters_base.txt"},
                                           {"mutch2008", "mutch2008/s1_filters_full.txt"}}) {
-    CAPTURE(file);
-    const FilterBank expected = read_filters(kFolder + file, 1);
+    const std::string path = kFolder + file;
+    CAPTURE(path);
+    const FilterBank expected = read_filters(path, 1);
     const auto actual = load_bank(read_model({name}).stages[1], 1);
     REQUIRE(actual->size() == expected.size());
     for (int i = 0; i < expected.size(); ++i) {

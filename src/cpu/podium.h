@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -40,10 +41,19 @@ class Podium {
   /// Threads may enter different channels at once.
   void enter(Interval cells, int channel, Candidate candidate) {
     for (int i = cells.begin; i < cells.end; ++i) {
-      auto& leader = leaders_[std::int64_t{step_.cells[i]} * lanes_of(depth_) + channel];
+      auto& leader = leaders_[element(i, channel)];
       if (!leader) leader = candidate;
       leader->challenge(candidate);
     }
+  }
+
+  /// The score that a unit must at least tie to lead in any of these cells.
+  float score_to_beat(Interval cells, int channel) const {
+    float worst = -Candidate().score;
+    for (int i = cells.begin; i < cells.end; ++i) {
+      worst = std::max(worst, leaders_[element(i, channel)].value_or(Candidate()).score);
+    }
+    return worst;
   }
 
   /// Writes `value(channel, score)` of each leader to the output layer, and finishes it.
@@ -64,6 +74,10 @@ class Podium {
   }
 
  private:
+  std::int64_t element(int cell, int channel) const {
+    return std::int64_t{step_.cells[cell]} * lanes_of(depth_) + channel;
+  }
+
   const Context& context_;
   const GlobalPoolStep& step_;
   int depth_;

@@ -34,7 +34,7 @@ class ScreenedSearch {
   }
 
   void run(std::span<const Block> blocks) {
-    seed(blocks);
+    if (std::isinf(nearest_[0].score)) seed(blocks);  // Otherwise earlier tasks have done better.
     for (int first = 0; first < screen_.size; first += kChunk) {
       const Interval chunk{first, std::min(first + kChunk, screen_.size)};
       for (const Block& block : blocks) {

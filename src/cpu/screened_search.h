@@ -28,7 +28,8 @@ struct Patch {
 std::span<Block> make_blocks(const Kernels& kernels, const Screen& screen,
                              std::span<const Patch> patches, Scratch& scratch);
 
-/// Finds each prototype's nearest window in `patches`, as screen.h describes.
+/// Finds each prototype's nearest window in `patches`, as screen.h describes, unless it is further
+/// than the score that `nearest` starts with.
 void screened_search(const Kernels& kernels, const PackedGroup& packed, const Screen& screen,
                      std::span<const Patch> patches, std::span<Candidate> nearest, Worker& worker);
 

@@ -1,6 +1,8 @@
 // S2+C2: cuts the search into tasks, and picks the method for each.
 #include <algorithm>
+#include <bit>
 #include <mutex>
+#include <ranges>
 
 #include "cpu/scoring.h"
 #include "cpu/screened_search.h"
@@ -9,7 +11,7 @@ namespace hmax::cpu {
 namespace {
 
 constexpr int kPatchSide = 128;
-/// Screened tasks are large because each has to find good first distances by itself.
+/// Large enough for an ordinary image to be one task, and so to be seeded from all its bands.
 constexpr std::int64_t kScreenedBlocks = 2048;
 constexpr std::int64_t kExhaustiveBlocks = 256;
 
@@ -19,6 +21,7 @@ struct Task {
   Interval cells;
   std::vector<Patch> patches;
   std::int64_t blocks = 0;
+  unsigned rank = 1;  ///< Among the screened tasks for these filters and cells.
 };
 
 class Searcher {
@@ -42,7 +45,7 @@ class Searcher {
           tasks_, [&](const Task& task, Worker& worker) { search_locally(task.group, worker); });
     } else {
       for (int g = 0; g < std::ssize(groups()); ++g) add_tasks(g);
-      context_.for_each(tasks_, [&](const Task& task, Worker& worker) { search(task, worker); });
+      search_in_waves();
     }
     podium_.write([&](int channel, float score) {
       return value_of(groups()[settings_.bank->group_of(channel)].response, score);
@@ -65,7 +68,9 @@ class Searcher {
     const auto cells_in = [&](Interval range) {
       return std::span(step_.pool.cells).subspan(range.begin, range.size());
     };
-    for (const Area& area : areas_of(groups()[group].group->indices.front())) {
+    // Coarse bands go first: they are small, and each shows the whole image.
+    const std::span<const Area> areas = areas_of(groups()[group].group->indices.front());
+    for (const Area& area : std::views::reverse(areas)) {
       for (const Interval rows : strips(area.units.rows, 1, kPatchSide)) {
         for (const Interval columns : strips(area.units.columns, 1, kPatchSide)) {
           const Patch patch = patch_of(group, area.band, {rows, columns});
@@ -75,7 +80,11 @@ class Searcher {
           });
           const bool fits =
               open != tasks_.rend() && open->blocks + patch.blocks().size() <= most_blocks;
-          Task& task = fits ? *open : tasks_.emplace_back(Task{group, area.cells});
+          const unsigned rank =
+              open != tasks_.rend() && groups()[group].screen ? open->rank + 1 : 1;
+          Task& task =
+              fits ? *open
+                   : tasks_.emplace_back(Task{.group = group, .cells = area.cells, .rank = rank});
           task.patches.push_back(patch);
           task.blocks += patch.blocks().size();
         }
@@ -83,10 +92,28 @@ class Searcher {
     }
   }
 
-  void search(const Task& task, Worker& worker) {
+  /// A screened task prunes more if it starts from what others have found. Waves of doubling size
+  /// give it that, and unlike sharing as they go, the same on any number of threads.
+  void search_in_waves() {
+    for (unsigned first = 1;; first *= 2) {
+      std::vector<const Task*> wave;
+      for (const Task& task : tasks_) {
+        if (std::bit_floor(task.rank) == first) wave.push_back(&task);
+      }
+      if (wave.empty()) return;
+      const std::optional<Podium> earlier = first > 1 ? std::optional(podium_) : std::nullopt;
+      context_.for_each(wave,
+                        [&](const Task* task, Worker& worker) { search(*task, earlier, worker); });
+    }
+  }
+
+  void search(const Task& task, const std::optional<Podium>& earlier, Worker& worker) {
     const PackedGroup& packed = groups()[task.group];
     const int size = packed.group->size();
     const std::span best(worker.scratch.take<Candidate>(size, {}), size);
+    for (int m = 0; earlier && m < size; ++m) {
+      best[m].score = earlier->score_to_beat(task.cells, packed.group->indices[m]);
+    }
     std::int64_t pairs = 0;
     for (const Patch& patch : task.patches) pairs += patch.corners.extent().size() * size;
     worker.profile.windows += pairs;

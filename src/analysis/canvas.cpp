@@ -81,7 +81,7 @@ std::string shortened(std::string line, int size, int width) {
 }
 
 Canvas::Canvas(Extent2 extent) : extent_(extent) {
-  if (extent.size() > kMaxImagePixels) {
+  if (extent.size() > kMostPixels) {
     throw UsageError(text("the picture would be ", extent, " pixels, which is too large"));
   }
   cv::setNumThreads(0);

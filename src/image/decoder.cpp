@@ -6,13 +6,13 @@
 namespace hmax {
 
 void Decoder::declare_size(std::int64_t width, std::int64_t height) {
-  if (width < kMinImageSide || height < kMinImageSide) {
+  if (width < kLeastSide || height < kLeastSide) {
     throw ImageError(
-        text(width, 'x', height, " is too small; the limit is ", kMinImageSide, " pixels a side"));
+        text(width, 'x', height, " is too small; the limit is ", kLeastSide, " pixels a side"));
   }
-  if (width > kMaxImagePixels / height) {
+  if (width > kMostPixels / height) {
     throw ImageError(text(width, 'x', height, " is too large; the limit is ",
-                          kMaxImagePixels / 1'000'000, " megapixels"));
+                          kMostPixels / 1'000'000, " megapixels"));
   }
   extent_ = {static_cast<int>(height), static_cast<int>(width)};
 }

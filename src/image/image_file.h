@@ -10,9 +10,6 @@
 
 namespace hmax {
 
-inline constexpr int kMinImageSide = 8;
-inline constexpr std::int64_t kMaxImagePixels = 200'000'000;
-
 struct LoadedImage {
   Image image;
   bool more_frames = false;  ///< The file has further pages or frames, which were not read.

@@ -11,4 +11,4 @@ target_link_libraries(hmax_io PRIVATE
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS HMAX_VERSION="${PROJECT_VERSION}")
 
-include(${CMAKE_CURRENT_SOURCE_DIR}/builtin.cmake OPTIONAL)
+include(${CMAKE_CURRENT_SOURCE_DIR}/builtin.cmake)

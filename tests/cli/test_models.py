@@ -33,7 +33,7 @@ PYRAMID = {"name": "c0", "type": "pyramid"}
         ("--set s1.gabor.orientations=6", "have depth 4, but c1 has depth 6"),
         ("--set s1.sparse=true", '"sparse" needs'),
         ("--set c0.frame=100x100", '"frame" needs'),
-        ("--model spatial --dictionary builtin:mutch2008", "whitening"),
+        ("--model spatial --set s2.whiten=false", "learned with whitening"),
         (f"--model mutch2008 --dictionary {PUBLISHED}/mutch2008/dictionary_full.txt", "no origins"),
         ("--dictionary c1=x.npz", "not a filter stage"),
         ("--resize 7", "from 8 to"),

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <bit>
 #include <mutex>
-#include <ranges>
 
 #include "cpu/scoring.h"
 #include "cpu/screened_search.h"
@@ -70,7 +69,8 @@ class Searcher {
     };
     // Coarse bands go first: they are small, and each shows the whole image.
     const std::span<const Area> areas = areas_of(groups()[group].group->indices.front());
-    for (const Area& area : std::views::reverse(areas)) {
+    for (std::size_t a = areas.size(); a-- > 0;) {
+      const Area& area = areas[a];
       for (const Interval rows : strips(area.units.rows, 1, kPatchSide)) {
         for (const Interval columns : strips(area.units.columns, 1, kPatchSide)) {
           const Patch patch = patch_of(group, area.band, {rows, columns});

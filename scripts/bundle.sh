@@ -70,7 +70,7 @@ pack() {
 stamp=$(cd "$bundle/lib" && sha256sum ./*.so* | sha256sum)
 if [[ ! -f $build/hmax-libraries.tar.xz || $(cat "$build/hmax-libraries.stamp" 2>/dev/null) != "$stamp" ]]; then
   echo "Compressing the libraries" >&2
-  pack hmax-libraries.tar.xz '--threads=1 --x86 --lzma2=dict=128MiB,lc=4,pb=0' hmax-bundle/lib
+  pack hmax-libraries.tar.xz '--threads=0 --block-size=64MiB --x86 --lzma2' hmax-bundle/lib
   echo "$stamp" >"$build/hmax-libraries.stamp"
 fi
 # A window that spans all three programs stores their built-in dictionaries once.

@@ -53,7 +53,7 @@ std::string abridged(std::vector<std::string> items, const std::string& separato
 std::string settings_of(const Json& object, const std::string& prefix = "") {
   std::string settings;
   for (const auto& item : object.items()) {
-    if (item.key() == "name" || item.key() == "type" || item.value() == "") continue;
+    if (item.key() == "name" || item.key() == "type" || plain(item.value()).empty()) continue;
     if (item.value().is_object()) {
       settings += settings_of(item.value(), item.key() + '.');
       continue;
@@ -98,7 +98,7 @@ void add_provenance(Facts& facts, const std::string& provenance) {
   const Json& json = facts.json["provenance"] = parse_provenance(provenance);
   const auto add = [&](const char* title, const char* pointer) {
     const Json::json_pointer where(pointer);
-    if (json.contains(where) && json[where] != "")
+    if (json.contains(where) && !plain(json[where]).empty())
       facts.lines.push_back(text("  ", title, ": ", plain(json[where])));
   };
   add("image", "/image");
@@ -145,6 +145,7 @@ Facts about_features(const std::string& path) {
     facts.json["layers"][layer.name] = layer.width;
   }
   std::vector<std::string> counts;
+  counts.reserve(labels.size());
   for (const auto& [label, count] : labels) counts.push_back(text(label, " (", count, ')'));
   facts.lines.push_back("  labels: " + (counts.empty() ? "none" : abridged(counts, ", ")));
   add_provenance(facts, file->provenance);

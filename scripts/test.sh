@@ -4,6 +4,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 scripts/install_packages.sh build test
+# An earlier build was configured without the packages that only tests need.
+[[ ! -f build/build.ninja ]] || cmake build >/dev/null
 scripts/build.sh all tests
 ctest --test-dir build --output-on-failure --parallel "$(nproc)"
 

@@ -16,7 +16,7 @@ using MatVariable = std::unique_ptr<matvar_t, MatioRelease>;
 
 /// Keeps matio, and HDF5 below it, from printing.
 inline void silence_matio() {
-  Mat_LogInitFunc("hmax", [](int, char*) {});
+  Mat_LogInitFunc("hmax", [](int, auto*) {});
 }
 
 }  // namespace hmax

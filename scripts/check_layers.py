@@ -16,9 +16,9 @@ FOLDERS: dict[str, list[str]] = {
     "cpu": ["plan"],
     "cuda": ["plan"],
     "io": ["model"],
-    "image": ["core"],
-    "pipeline": ["reference", "cpu", "cuda", "io", "image"],
-    "analysis": ["plan", "io", "image"],
+    "image": ["io"],
+    "pipeline": ["reference", "cpu", "cuda", "image"],
+    "analysis": ["plan", "image"],
     "api": ["pipeline"],
     "cli": ["pipeline", "analysis"],
 }
@@ -30,7 +30,8 @@ LIBRARIES: dict[str, list[str]] = {
     "cuda": ["cuda"],
     "CLI/": ["cli"],
     "nlohmann/": ["io", "pipeline", "analysis", "cli"],
-    "tbb/": ["cpu", "pipeline", "analysis", "cli"],
+    "tbb/": ["cpu", "pipeline", "analysis"],
+    "Eigen/": ["model", "image", "analysis"],
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)

@@ -53,13 +53,13 @@ step() {
 }
 
 bench() {
-  step "bench: $1" 30 "$hmax" bench --device "$device" --count "$held" --seconds 2 "${@:2}"
+  step "bench: $1" 30 "$hmax" bench --device "$device" --images "$held" --seconds 2 "${@:2}"
 }
 
 cd "$bundle/tests" || exit 1
 step "devices" 20 "$hmax" info
 if [[ $device == cuda ]] && command -v nvidia-smi >/dev/null; then step "driver" 20 nvidia-smi; fi
-step "the device opens and runs" 30 "$hmax" bench --device "$device" --count 1 --seconds 0 || exit 1
+step "the device opens and runs" 30 "$hmax" bench --device "$device" --images 1 --seconds 0 || exit 1
 step "tests" 120 "$bundle/bin/test_$device"
 
 for kernel in "${kernels[@]}"; do

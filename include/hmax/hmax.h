@@ -49,7 +49,7 @@ struct FeatureMap {
 
 struct LayerOutput {
   std::string name;
-  bool large_is_match = true;  ///< False for distances.
+  bool large_is_good = true;  ///< Whether a large value is a good match: false for distances.
   /// Finest first. A band that the image is too small for is empty.
   std::vector<FeatureMap> bands;
 

@@ -67,6 +67,14 @@ Colour mix(Colour a, Colour b, double share) {
   return {level(a.red, b.red), level(a.green, b.green), level(a.blue, b.blue)};
 }
 
+Extent2 fitted(Extent2 extent, Extent2 room) {
+  const double zoom = std::min(1.0 * room.height / extent.height, 1.0 * room.width / extent.width);
+  const auto side = [zoom](int cells) {
+    return std::max(static_cast<int>(std::lround(zoom * cells)), 1);
+  };
+  return {side(extent.height), side(extent.width)};
+}
+
 int text_width(const std::string& line, int size) {
   const cv::Size box =
       cv::getTextSize(drawable(line), kFont, font_scale(size), stroke_width(size), nullptr);

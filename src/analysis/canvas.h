@@ -48,6 +48,9 @@ struct TextStyle {
   Direction direction = Direction::rightwards;
 };
 
+/// As large as fits `room`, in proportion.
+Extent2 fitted(Extent2 extent, Extent2 room);
+
 int text_width(const std::string& line, int size);
 /// `line`, with its start replaced by dots if it is wider than `width`.
 std::string shortened(std::string line, int size, int width);

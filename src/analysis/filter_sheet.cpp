@@ -26,14 +26,6 @@ Window2 centred(Window2 window, Extent2 extent) {
   return Window2::at(window.origin() + inset, extent);
 }
 
-/// As large as fits, in proportion.
-Window2 fitted(Window2 window, Extent2 cells) {
-  const double step =
-      std::min(1.0 * window.rows.size() / cells.height, 1.0 * window.columns.size() / cells.width);
-  return centred(window, {static_cast<int>(std::lround(step * cells.height)),
-                          static_cast<int>(std::lround(step * cells.width))});
-}
-
 /// Zero is mid-grey where there are negative weights.
 void draw_planes(Canvas& canvas, Window2 window, Extent3 shape, std::span<const float> values) {
   const auto [low, high] = std::ranges::minmax(values);
@@ -42,7 +34,8 @@ void draw_planes(Canvas& canvas, Window2 window, Extent3 shape, std::span<const 
   const int side = divide_up(window.rows.size(), across) - (across > 1 ? 2 : 0);
   for (int d = 0; d < shape.depth && side > 0; ++d) {
     const Offset2 place{d / across * (side + 2), d % across * (side + 2)};
-    canvas.shade(fitted(Window2::at(window.origin() + place, {side, side}), shape.plane()),
+    canvas.shade(centred(Window2::at(window.origin() + place, {side, side}),
+                         fitted(shape.plane(), {side, side})),
                  HostView<const float>::dense(&values[shape.index({d, 0, 0})],
                                               {1, shape.height, shape.width}),
                  {Palette::grey, low < 0 ? -peak : 0, peak});
@@ -51,7 +44,7 @@ void draw_planes(Canvas& canvas, Window2 window, Extent3 shape, std::span<const 
 
 void draw_bars(Canvas& canvas, Window2 window, Extent3 shape, std::span<const float> values,
                const std::vector<double>& angles, const Filter& filter) {
-  window = fitted(window, shape.plane());
+  window = centred(window, fitted(shape.plane(), window.extent()));
   canvas.fill(window, kTile);
   const auto [least, high] = std::ranges::minmax(values);
   const double low = high > least ? std::max(least, 0.F) : 0;
@@ -170,9 +163,7 @@ void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int ind
 
 void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
                        const std::string& title, const std::filesystem::path& path) {
-  const Filter* filter = model.stages[stage].filter();
-  if (filter == nullptr) throw UsageError(text(model.stages[stage].name, " has no filters"));
-  const std::optional<Gabor>& gabor = filter->gabor;
+  const std::optional<Gabor>& gabor = model.stages[stage].required_filter().gabor;
   const bool generated = gabor && holds_gabors(bank, *gabor);
   const auto [entries, columns, common_side] =
       generated ? select_gabors(*gabor) : select_first(bank);

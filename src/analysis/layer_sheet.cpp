@@ -86,13 +86,6 @@ Shading shading_of(const std::vector<Planes>& channels, const Layer& layer, Pale
   return layer.best == Best::largest ? Shading{palette, low, high} : Shading{palette, high, low};
 }
 
-/// As large as fits `room`, in proportion.
-Extent2 fitted(Extent2 extent, Extent2 room) {
-  const double zoom = std::min(1.0 * room.height / extent.height, 1.0 * room.width / extent.width);
-  return {std::max(static_cast<int>(zoom * extent.height), 1),
-          std::max(static_cast<int>(zoom * extent.width), 1)};
-}
-
 /// All bands side by side, to one scale.
 Section band_strip(Planes planes, Shading shading) {
   Extent2 whole;

@@ -4,13 +4,12 @@
 #include <set>
 
 #include "core/message.h"
-#include "io/json_file.h"
+#include "io/provenance_json.h"
 
 namespace hmax {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 /// A member of an object. Provenance may come from other programs, so anything else gives null.
 const Json& member(const Json& json, const char* key) {
@@ -21,8 +20,7 @@ const Json& member(const Json& json, const char* key) {
 /// The images behind a feature file.
 class Sources {
  public:
-  explicit Sources(const FeatureFile& file) {
-    if (file.provenance.starts_with('{')) provenance_ = parse_json(file.provenance, file.name);
+  explicit Sources(const FeatureFile& file) : provenance_(parse_provenance(file.provenance)) {
     const Json& directory = member(member(provenance_, "inputs"), "directory");
     if (!directory.is_string()) return;  // The paths may be mere row numbers.
     directory_ = directory.get<std::string>();

@@ -152,8 +152,7 @@ void draw_match_panel(Canvas& canvas, Window2 panel, const Trace& trace) {
   const int side = (panel.rows.size() - kGap / 2) / 2 - kCaptionHeight;
   const Extent2 image = extent_of(trace.image);
   const int room = panel.columns.size() - kColumns * (side + kGap) - kGap;
-  const double zoom = std::min(1.0 * panel.rows.size() / image.height, 1.0 * room / image.width);
-  const Extent2 shown{static_cast<int>(zoom * image.height), static_cast<int>(zoom * image.width)};
+  const Extent2 shown = fitted(image, {panel.rows.size(), room});
   draw_marked_image(canvas, Window2::at(panel.origin(), shown), trace.image, marks);
 
   const FilterBank* bank = prototypes_of(trace);

@@ -7,10 +7,11 @@
 #include <numeric>
 #include <optional>
 
+#include "io/archive_file.h"
 #include "io/csv.h"
-#include "io/mat_reader.h"
+#include "io/file.h"
 #include "io/npy.h"
-#include "io/npz.h"
+#include "io/unicode.h"
 
 namespace hmax {
 namespace {
@@ -37,8 +38,8 @@ std::optional<double> number_in(std::string_view cell) {
 
 /// The first line decides what separates cells: tabs, else semicolons, else commas, else spaces.
 std::vector<Cells> read_cells(const fs::path& path) {
-  std::string content(characters_of(FileContents(path).bytes()));
-  if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
+  std::string storage;
+  std::string content(decode_text(FileContents(path).bytes(), path.string(), storage));
   if (content.find('\0') != std::string::npos) {
     throw UsageError(text(path.string(), ": not UTF-8 text; save it as CSV in UTF-8"));
   }
@@ -110,8 +111,7 @@ Stored read_archive(const Archive& archive) {
 
 Stored read_stored(const fs::path& path, std::size_t side) {
   const std::string extension = extension_of(path);
-  if (extension == ".npz") return read_archive(*open_npz(path));
-  if (extension == ".mat") return read_archive(*open_mat(path));
+  if (holds_named_arrays(path)) return read_archive(*open_archive(path));
   if (extension == ".npy") {
     const auto array = open_npy(path);
     return {array->shape(), array->doubles()};

@@ -54,11 +54,12 @@ Features features_of(const Outcome& outcome) {
 Engine make_engine(const ExtractorOptions& options) {
   if (options.threads < 0) throw UsageError("the number of threads cannot be negative");
   const Notify warn = options.on_warning ? options.on_warning : [](const std::string&) {};
-  Model model = read_model({options.model, options.dictionaries, options.settings});
+  ModelRequest request{options.model, options.dictionaries};
+  for (const std::string& assignment : options.settings) request.settings.push_back({assignment});
+  const Model model = read_model(request);
   const Exports exports{find_stages(model, options.layers)};
-  model = model.through(std::ranges::max(exports.stages));
-  load_banks(model, warn);
-  return {std::move(model), exports, {options.device, options.threads}, warn};
+  return {
+      load_through(model, exports.stages, warn), exports, {options.device, options.threads}, warn};
 }
 
 }  // namespace

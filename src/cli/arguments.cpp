@@ -29,7 +29,7 @@ using Commands = std::span<const std::unique_ptr<Command>>;
   throw UsageError(text(command, " has no option ", name, "; ", suggest(name, names)));
 }
 
-Values read_command_line(std::span<char* const> arguments, const Options& options,
+Values read_command_line(std::span<const std::string> arguments, const Options& options,
                          const std::string& command) {
   CLI::App app;
   app.set_help_flag();
@@ -56,6 +56,10 @@ Values read_command_line(std::span<char* const> arguments, const Options& option
     std::vector<std::string> reversed(arguments.rbegin(), arguments.rend());
     app.parse(reversed);
   } catch (const CLI::ParseError& error) {
+    for (const Option& option : options.all()) {
+      if (std::string_view(error.what()).starts_with("--" + option.key() + ": 1 required"))
+        throw UsageError(text("--", option.key(), " needs a value: ", option.value));
+    }
     throw UsageError(text(error.what(), "; see hmax ", command, " --help"));
   }
   for (const std::string& extra : app.remaining()) {
@@ -87,17 +91,18 @@ bool asks_for_help(const std::string& argument) {
 }
 
 /// Returns false after printing the help.
-bool configure(Command& command, std::span<char* const> arguments, Commands commands,
+bool configure(Command& command, std::span<const std::string> arguments, Commands commands,
                Console& console) {
   const About about = command.about();
   Options options;
   command.declare(options);
+  const Options::Section section(options, "General");
   options.add({"--config", "FILE", "Any of these options as JSON; the command line wins",
                Arity::one, [](const std::string&) {}});
   options.add({"-q,--quiet", "", "Print only warnings and errors", Arity::flag,
                [&](const std::string&) { console.set_quiet(true); }});
-  if (std::any_of(arguments.begin(), std::ranges::find(arguments, std::string("--")),
-                  asks_for_help)) {
+  options.add({"-h,--help", "", "Print this help", Arity::flag, [](const std::string&) {}});
+  if (std::any_of(arguments.begin(), std::ranges::find(arguments, "--"), asks_for_help)) {
     std::cout << command_help(about, options);
     return false;
   }
@@ -137,16 +142,24 @@ Command* parse_arguments(std::span<char* const> arguments, Commands commands, Co
     std::cerr << program_help(abouts) << '\n';
     throw UsageError("name a command");
   }
-  const std::string name = arguments[0];
-  if (name == "--version" || name == "help" || asks_for_help(name)) {
+  // "hmax help COMMAND" is "hmax COMMAND --help".
+  std::vector<std::string> words(arguments.begin(), arguments.end());
+  if (words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  const std::string name = words[0];
+  if (name == "--version" || asks_for_help(name)) {
     std::cout << (name == "--version" ? text("hmax ", version(), '\n') : program_help(abouts));
     return nullptr;
   }
   const auto found = std::ranges::find(names, name);
-  if (found == names.end())
+  if (found == names.end()) {
+    names.insert(names.end(), {"--help", "--version"});
     throw UsageError(text("there is no command \"", name, "\"; ", suggest(name, names)));
+  }
   Command& command = *commands[found - names.begin()];
-  return configure(command, arguments.subspan(1), commands, console) ? &command : nullptr;
+  return configure(command, std::span(words).subspan(1), commands, console) ? &command : nullptr;
 }
 
 }  // namespace hmax::cli

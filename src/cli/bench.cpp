@@ -5,11 +5,10 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.h"
+#include "cli/report.h"
 #include "cli/shared_options.h"
-#include "image/image_file.h"
+#include "io/json_file.h"
 #include "pipeline/bench_images.h"
-#include "pipeline/learn.h"
 
 namespace hmax::cli {
 namespace {
@@ -27,62 +26,44 @@ class Bench : public Command {
 
   void declare(Options& options) override {
     inputs_.declare(options);
-    options.number("--count", "N", count_, "Images to hold in memory and repeat. Default: 32", 1,
+    options.number("--images", "N", count_, "Images to hold in memory and repeat. Default: 32", 1,
                    100'000);
     options.choice("--pattern", kPatterns, pattern_,
                    "What to draw if there is no INPUT. Default: scene");
-    options.number("--side", "N", side_, "The side of those images. Default: 256", 8, 14'000);
+    options.number("--side", "N", side_, "The side of drawn images, in pixels. Default: 256", 8,
+                   14'000);
     options.number("--prototypes", "N", prototypes_,
-                   "Learn this many from drawn scenes, in place of the dictionary", 1, 1'000'000);
-    options.string(
-        "--search", "KERNEL", search_,
-        text("The S2+C2 kernel: on the CPU ", join(search_kernels("cpu"), " or "), ", on a GPU ",
-             search_kernels("cuda").empty() ? "none in this build"
-                                            : join(search_kernels("cuda"), " or "),
-             ". Default: the first"));
+                   "Learn this many prototypes from drawn scenes, in place of the dictionary", 1,
+                   1'000'000);
+    std::string kernels = join(search_kernels("cpu"), " or ") + " on the CPU";
+    if (!search_kernels("cuda").empty())
+      kernels += ", " + join(search_kernels("cuda"), " or ") + " on a GPU";
+    options.string("--search", "KERNEL", device_.search,
+                   "The S2+C2 kernel: " + kernels + ". Default: the first");
     options.number("--seconds", "S", seconds_, "About how long to measure. Default: 3", 0.0,
                    3600.0);
-    options.number("--seed", "N", seed_, "Of the drawn images. Default: 0", std::uint64_t{0});
-    options.flag("--json", as_json_, "Print JSON");
-    add_image_options(options, model_);
+    add_seed_option(options, seed_, "images and prototypes");
+    options.flag("--json", as_json_, "Print the result as JSON");
     add_model_options(options, model_);
+    add_image_options(options, model_);
     add_device_options(options, device_);
   }
 
   Exit run(Console& console) override {
-    Model model = load_model(console);
-    const std::vector<Image> images = load_images(model, console);
-    const Exports last{{static_cast<int>(model.stages.size()) - 1}};
-    Engine engine(std::move(model), last, {device_.device, device_.threads, search_},
+    Model model = read_model(model_);
+    if (prototypes_) learn_from_scenes(model, *prototypes_, seed_, device_, console.warnings());
+    const Exports last{find_stages(model, {})};
+    Engine engine(load_through(model, last.stages, console.warnings()), last, device_,
                   console.notes());
+    const std::vector<Image> images = load_images(model, console);
     const BenchResult result = run_bench(engine, images, seconds_);
     const std::vector<std::string> kernels = search_kernels(engine.backend().kind());
-    if (search_.empty()) search_ = kernels.empty() ? "exhaustive" : kernels.front();
+    if (device_.search.empty()) device_.search = kernels.empty() ? "exhaustive" : kernels.front();
     as_json_ ? print_json(engine, result) : print_text(engine, result);
     return Exit::done;
   }
 
  private:
-  Model load_model(Console& console) const {
-    Model model = read_model(model_);
-    if (prototypes_) {
-      const int stage = dictionary_stage(model);
-      Model before = model.through(stage - 1);
-      load_banks(before, console.warnings());
-      std::ranges::copy(before.stages, model.stages.begin());
-      Filter& filter = *model.stages[stage].filter();
-      filter.learn.count = *prototypes_;
-      constexpr Extent2 kScene{256, 256};
-      const ImageSet scenes{
-          32, [&](std::int64_t) { return kScene; },
-          [&](std::int64_t i) { return make_test_image(Pattern::scene, kScene, ~seed_, i); }};
-      filter.bank = std::make_shared<FilterBank>(
-          learn_filters(model, stage, scenes, seed_, device_, {}, console.notes()).bank);
-    }
-    load_banks(model, console.warnings());
-    return model;
-  }
-
   std::vector<Image> load_images(const Model& model, Console& console) const {
     std::vector<Image> images;
     if (inputs_.empty()) {
@@ -95,32 +76,28 @@ class Bench : public Command {
     const std::vector<InputImage> inputs = inputs_.list(console);
     const std::size_t count = std::min<std::size_t>(count_, inputs.size());
     for (std::size_t i = 0; i < count; ++i) {
-      const std::string& path = inputs[i * inputs.size() / count].path;
-      try {
-        images.push_back(load_image(path, model.input.background).image);
-      } catch (const ImageError& error) {
-        throw Error(text(path, ": ", error.what()));
-      }
+      with_image(inputs[i * inputs.size() / count].path, model.input.background, console,
+                 [&](Image image) { images.push_back(std::move(image)); });
     }
     return images;
   }
 
   void print_json(const Engine& engine, const BenchResult& result) const {
-    nlohmann::ordered_json json{{"model", model_.model},
-                                {"device", engine.backend().kind()},
-                                {"hardware", engine.backend().hardware()},
-                                {"threads", engine.threads()},
-                                {"search", search_},
-                                {"images", result.images},
-                                {"images_per_second", result.images_per_second},
-                                {"pruned", nullptr}};
+    Json json{{"model", model_.model},
+              {"device", engine.backend().kind()},
+              {"hardware", engine.backend().hardware()},
+              {"threads", engine.threads()},
+              {"search", device_.search},
+              {"images", result.images},
+              {"images_per_second", result.images_per_second},
+              {"pruned", nullptr}};
     if (result.pruned) json["pruned"] = *result.pruned;
     for (const auto& [name, seconds] : result.stages) json["stage_seconds"][name] = seconds;
-    std::cout << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+    std::cout << dump_json(json, 2) << '\n';
   }
 
   void print_text(const Engine& engine, const BenchResult& result) const {
-    std::cout << model_.model << " on " << engine.device_description() << ", " << search_
+    std::cout << model_.model << " on " << engine.device_description() << ", " << device_.search
               << " search\n"
               << std::fixed << std::setprecision(result.images_per_second < 10 ? 2 : 1)
               << result.images_per_second << " images/s over "
@@ -138,7 +115,6 @@ class Bench : public Command {
   std::string pattern_ = kPatterns.front();
   int side_ = 256;
   std::optional<int> prototypes_;
-  std::string search_;
   double seconds_ = 3;
   std::uint64_t seed_ = 0;
   bool as_json_ = false;

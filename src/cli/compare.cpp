@@ -1,5 +1,3 @@
-#include <tbb/task_arena.h>
-
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
@@ -12,16 +10,13 @@
 #include "analysis/spearman.h"
 #include "cli/command.h"
 #include "cli/shared_options.h"
-#include "io/json_file.h"
 #include "io/output_file.h"
-#include "io/version.h"
-#include "pipeline/provenance.h"
+#include "io/provenance_json.h"
 
 namespace hmax::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 constexpr int kDistancesVersion = 1;
 /// Their matrix takes 10 GB.
@@ -30,16 +25,6 @@ constexpr std::int64_t kMostMatrixRows = 50'000;
 Metric metric_named(const std::string& name) {
   if (name == "correlation") return Metric::correlation;
   return name == "cosine" ? Metric::cosine : Metric::euclidean;
-}
-
-/// Distances are quickly made again, so they may be replaced, but features can have taken hours.
-bool holds_features(const fs::path& path) {
-  try {
-    Provenance::of(*FeatureFile::open(path));
-    return true;
-  } catch (const UsageError&) {
-    return false;
-  }
 }
 
 /// Labels if they group the images, else file names if they tell them apart, else paths.
@@ -73,19 +58,20 @@ class Compare : public Command {
   }
 
   void declare(Options& options) override {
-    options.string("features", "FEATURES", features_, "A feature file").required();
+    add_feature_options(options, features_, layer_);
     add_output_option(options, output_, ".csv, .npy, .npz, .mat or .png; with --top, .csv");
-    options.string("--layer", "STAGE", layer_, "The stored layer to use. Default: the last");
     options.choice("--metric", {"correlation", "cosine", "euclidean"}, metric_,
-                   "Default: correlation, which is 1 - Pearson's r");
+                   "The distance. Default: correlation, which is 1 - Pearson's r");
     options.choice("--normalize", {"none", "zscore"}, normalize_,
                    "zscore first standardises each feature over the images. Default: none");
     options.number("--top", "K", top_,
-                   "List each image's K nearest neighbours, in place of the matrix", 1);
+                   "List each image's K nearest neighbours in place of the matrix; without -o, on "
+                   "standard output",
+                   1);
     options.string("--against", "FILE", against_,
                    "Print the Spearman correlation with another matrix of distances");
-    options.number("--threads", "N", threads_, "Default: the CPUs that this process may use", 1,
-                   4096);
+    add_force_option_for_quick_output(options, existing_);
+    add_threads_option(options, threads_);
   }
 
   Exit run(Console& console) override {
@@ -99,7 +85,7 @@ class Compare : public Command {
 
     const std::vector<float> values = file_->read(layer);
     const FeatureRows rows = FeatureRows::all(values, layer.width);
-    tbb::task_arena(threads_.value_or(available_cpus())).execute([&] {
+    with_threads(threads_, [&] {
       const Distances distances(
           rows, normalize_ == "zscore" ? Scaling::zscore(rows) : Scaling::identity(rows.width),
           metric_named(metric_));
@@ -137,8 +123,7 @@ class Compare : public Command {
         throw UsageError(output_ + ": the output would replace an input");
       }
     }
-    if (holds_features(output_))
-      throw UsageError(output_ + ": it holds features; choose another name");
+    protect_costly_output(output_, existing_);
   }
 
   void check_rows() const {
@@ -197,17 +182,14 @@ class Compare : public Command {
   }
 
   Json provenance() const {
-    Json json{{"format", top_ ? "hmax-neighbours" : "hmax-distances"},
-              {"format_version", kDistancesVersion},
-              {"hmax_version", version()},
-              {"metric", metric_},
-              {"normalize", normalize_},
-              {"layer", layer_},
-              {"features", features_}};
+    Json json = start_provenance(top_ ? "hmax-neighbours" : "hmax-distances", kDistancesVersion);
+    json.update({{"metric", metric_},
+                 {"normalize", normalize_},
+                 {"layer", layer_},
+                 {"features", features_}});
     if (!against_.empty()) json["against"] = {{"file", against_}, {"spearman", spearman_}};
-    if (file_->provenance.starts_with('{')) {
-      json["features_provenance"] = parse_json(file_->provenance, features_);
-    }
+    if (!file_->provenance.empty())
+      json["features_provenance"] = parse_provenance(file_->provenance);
     return json;
   }
 
@@ -224,7 +206,8 @@ class Compare : public Command {
   std::string normalize_ = "none";
   std::optional<int> top_;
   std::string against_;
-  std::optional<int> threads_;
+  Existing existing_ = Existing::keep;
+  int threads_ = 0;
 
   std::unique_ptr<FeatureFile> file_;
   double spearman_ = 0;

@@ -9,12 +9,6 @@
 namespace hmax::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string as_typed(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : dump_json(value);
-}
-
 std::vector<std::string> values_for(const Option& option, const Json& value,
                                     const std::string& where) {
   if (value.is_null()) return {};
@@ -25,10 +19,10 @@ std::vector<std::string> values_for(const Option& option, const Json& value,
   if (value.is_boolean() || (value.is_object() && !option.adds_to_config)) {
     throw UsageError(text(where, ": expected ", option.value, ", not ", dump_json(value)));
   }
-  if (!value.is_structured()) return {as_typed(value)};
+  if (!value.is_structured()) return {plain_text(value)};
   std::vector<std::string> values;
   for (const auto& item : value.items()) {
-    values.push_back((value.is_object() ? item.key() + '=' : "") + as_typed(item.value()));
+    values.push_back((value.is_object() ? item.key() + '=' : "") + plain_text(item.value()));
   }
   return option.arity == Arity::many ? values : std::vector{join(values, ",")};
 }

@@ -110,8 +110,4 @@ std::string format_size(double bytes) {
   return one_decimal(bytes) + kUnits[unit];
 }
 
-std::string counted(std::int64_t count, const std::string& noun) {
-  return text(count, ' ', noun, count == 1 ? "" : "s");
-}
-
 }  // namespace hmax::cli

@@ -60,7 +60,5 @@ class Progress {
 std::string format_duration(double seconds);
 /// Such as "12.3 MB".
 std::string format_size(double bytes);
-/// Such as "1 image" or "2 images".
-std::string counted(std::int64_t count, const std::string& noun);
 
 }  // namespace hmax::cli

@@ -1,5 +1,3 @@
-#include <tbb/task_arena.h>
-
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
@@ -10,16 +8,13 @@
 #include "analysis/heat_map.h"
 #include "analysis/leakage.h"
 #include "cli/command.h"
-#include "io/json_file.h"
+#include "cli/shared_options.h"
 #include "io/output_file.h"
-#include "io/version.h"
-#include "pipeline/device.h"
+#include "io/provenance_json.h"
 #include "pipeline/provenance.h"
 
 namespace hmax::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int kReportVersion = 1;
 
@@ -74,8 +69,7 @@ class Evaluate : public Command {
   }
 
   void declare(Options& options) override {
-    options.string("features", "FEATURES", features_, "A feature file with labels").required();
-    options.string("--layer", "STAGE", layer_, "The stored layer to use. Default: the last");
+    add_feature_options(options, features_, layer_);
     options.string("--test", "FILE", test_, "Test on this feature file, not on held-out images");
     options.number("--train-per-class", "N", protocol_.train_per_class,
                    "Training images of each class. Default: half of the smallest class, or all "
@@ -85,13 +79,13 @@ class Evaluate : public Command {
                    "Most test images of each class. Default: all that remain", 1);
     options.number("--splits", "N", protocol_.splits,
                    "Random splits to average over. Default: 5, or 1 with --test alone", 1, 10'000);
-    options.number("--seed", "N", protocol_.seed, "Of the splits. Default: 0", std::uint64_t{0});
+    add_seed_option(options, protocol_.seed, "splits");
     options.number("--penalty", "X", protocol_.penalty,
-                   "Of the ridge classifier. Default: chosen on the training images", 1e-3, 1e15);
+                   "The ridge classifier's penalty. Default: chosen on the training images", 1e-3,
+                   1e15);
     options.flag("--json", json_, "Print the result as JSON, with each class and split");
     options.string("--confusion", "FILE", confusion_, "Draw the confusion matrix, as .png");
-    options.number("--threads", "N", threads_, "Default: the CPUs that this process may use", 1,
-                   4096);
+    add_threads_option(options, threads_);
   }
 
   Exit run(Console& console) override {
@@ -112,9 +106,10 @@ class Evaluate : public Command {
     warnings_ = find_leaks(*file, test_file ? *test_file : *file, splits_);
     for (const std::string& warning : warnings_) console.warn(warning);
 
-    const Evaluation result = tbb::task_arena(threads_.value_or(available_cpus())).execute([&] {
-      return evaluate(train, test ? *test : train, static_cast<int>(classes_.size()), splits_,
-                      protocol_.penalty);
+    Evaluation result{{}, Confusion(0)};
+    with_threads(threads_, [&] {
+      result = evaluate(train, test ? *test : train, static_cast<int>(classes_.size()), splits_,
+                        protocol_.penalty);
     });
     std::cout << (json_ ? dump_json(report(result, layer), 2) + '\n' : summary(result, layer));
     if (!confusion_.empty()) draw_confusion(result);
@@ -153,21 +148,20 @@ class Evaluate : public Command {
     for (int c = 0; c < std::ssize(classes_); ++c) {
       class_accuracy.push_back(json_of(result.confusion.rate(c, c)));
     }
-    return {{"format", "hmax-evaluation"},
-            {"format_version", kReportVersion},
-            {"hmax_version", version()},
-            {"accuracy", result.accuracy()},
-            {"standard_deviation", json_of(result.deviation())},
-            {"warnings", warnings_},
-            {"features", features_},
-            {"test", test_.empty() ? Json() : Json(test_)},
-            {"layer", layer.name},
-            {"classifier", "ridge"},
-            {"seed", protocol_.seed},
-            {"classes", classes_},
-            {"class_accuracy", class_accuracy},
-            {"confusion", result.confusion.counts()},
-            {"splits", splits}};
+    Json json = start_provenance("hmax-evaluation", kReportVersion);
+    json.update({{"accuracy", result.accuracy()},
+                 {"standard_deviation", json_of(result.deviation())},
+                 {"warnings", warnings_},
+                 {"features", features_},
+                 {"test", test_.empty() ? Json() : Json(test_)},
+                 {"layer", layer.name},
+                 {"classifier", "ridge"},
+                 {"seed", protocol_.seed},
+                 {"classes", classes_},
+                 {"class_accuracy", class_accuracy},
+                 {"confusion", result.confusion.counts()},
+                 {"splits", splits}});
+    return json;
   }
 
   void draw_confusion(const Evaluation& result) const {
@@ -193,7 +187,7 @@ class Evaluate : public Command {
   Protocol protocol_;
   bool json_ = false;
   std::string confusion_;
-  std::optional<int> threads_;
+  int threads_ = 0;
 
   std::vector<std::string> classes_;
   std::vector<Split> splits_;

@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <algorithm>
-#include <atomic>
 #include <csignal>
 #include <iostream>
 
@@ -9,12 +7,9 @@
 #include "cli/shared_options.h"
 #include "io/output_file.h"
 #include "pipeline/extraction.h"
-#include "pipeline/layout.h"
 
 namespace hmax::cli {
 namespace {
-
-constexpr int kMostWarnings = 100;  // Of each kind, so that a log stays readable.
 
 /// Every finished row is already in the journal, so there is nothing to do but say so and stop.
 void stop_at_once(int signal) {
@@ -60,27 +55,26 @@ class Extract : public Command {
     options.list("--layers", "STAGE,...", layers_, "Stages to write. Default: the last");
     options.flag("--matches", matches_,
                  "Also write the band and pixel position behind each value of the last layer");
-    add_image_options(options, model_);
-    add_model_options(options, model_);
-    add_device_options(options, device_);
     options.add({"--shard", "I/N",
                  "Do part I (from 0) of N of the input; hmax merge joins the parts", Arity::one,
                  [this](const std::string& given) { shard_ = parse_shard(given); }});
-    options.flag("--force", force_, "Replace an output made from other inputs or settings");
+    add_force_option(options, existing_);
     options.flag("--dry-run", dry_run_,
                  "Make the checks and say what would be done, but write nothing");
+    add_model_options(options, model_);
+    add_image_options(options, model_);
+    add_device_options(options, device_);
   }
 
   Exit run(Console& console) override {
     check_output(output_, feature_extensions());
-    Model model = read_model(model_);
+    const Model model = read_model(model_);
     const Exports exports{find_stages(model, layers_), matches_};
-    model = model.through(std::ranges::max(exports.stages));
     std::vector<InputImage> images = inputs_.list(console);
-    load_banks(model, console.warnings());
-    Engine engine(std::move(model), exports, device_, console.notes());
+    Engine engine(load_through(model, exports.stages, console.warnings()), exports, device_,
+                  console.notes());
     Extraction extraction(engine, std::move(images),
-                          {output_, exports, shard_, force_ ? Existing::replace : Existing::keep,
+                          {output_, exports, shard_, existing_,
                            dry_run_ ? Journal::Access::inspect : Journal::Access::write});
     for (const std::string& line : describe(extraction.forecast(), engine)) {
       if (dry_run_) {
@@ -91,7 +85,7 @@ class Extract : public Command {
     }
     if (dry_run_) return Exit::done;
     work(extraction, console);
-    return report_refusals(extraction.provenance(), output_, console);
+    return report_refusals(std::ssize(extraction.provenance().refused), output_, console);
   }
 
  private:
@@ -118,31 +112,17 @@ class Extract : public Command {
   }
 
   void work(Extraction& extraction, Console& console) const {
-    const Forecast& forecast = extraction.forecast();
     const Stopwatch clock;
-    int refused = 0;
-    std::atomic<int> multiple = 0;
+    ImageReport report(console);
     bool written = false;
     catch_interruptions();
     try {
-      Progress progress(console, forecast.images, forecast.images - forecast.remaining);
-      const auto image_done = [&](const Refusal* refusal) {
-        if (refusal && ++refused <= kMostWarnings)
-          console.warn(text("refused ", refusal->path, ": ", refusal->cause));
-        progress.advance();
-      };
-      const auto first_frame_only = [&](const std::string& path) {
-        if (++multiple <= kMostWarnings)
-          console.warn(path + ": only the first page or frame is used");
-      };
-      written = extraction.run({image_done, first_frame_only});
+      written = extraction.run(report.observer());
     } catch (const Error& error) {
       if (extraction.saved_rows() == 0) throw;
       throw Error(text(error.what(), "; the finished rows are kept, and the same command resumes"));
     }
-    if (multiple > kMostWarnings)
-      console.warn(
-          text("only the first page or frame is used of ", multiple.load(), " files in all"));
+    report.finish();
     if (!written) return console.note(output_ + " is up to date");
     console.note(text("wrote ", counted(extraction.provenance().rows(), "row"), " to ", output_,
                       " in ", format_duration(clock.seconds())));
@@ -155,7 +135,7 @@ class Extract : public Command {
   ModelRequest model_;
   DeviceRequest device_;
   Shard shard_;
-  bool force_ = false;
+  Existing existing_ = Existing::keep;
   bool dry_run_ = false;
 };
 

@@ -1,19 +1,13 @@
+#include <algorithm>
 #include "analysis/filter_sheet.h"
 #include "cli/command.h"
 #include "cli/shared_options.h"
 #include "io/filter_file.h"
 #include "io/output_file.h"
+#include "pipeline/dictionary_file.h"
 
 namespace hmax::cli {
 namespace {
-
-/// The number of channels that a stage reads. Loads the banks before it.
-int input_depth(const Model& model, int stage, Console& console) {
-  if (stage == 0) return 1;
-  Model before = model.through(stage - 1);
-  load_banks(before, console.warnings());
-  return validate(before).back().depth;
-}
 
 class Filters : public Command {
  public:
@@ -29,21 +23,28 @@ class Filters : public Command {
                    "A filter file to convert, in place of the model's filters");
     add_output_option(options, output_, ".npz, .txt (CBCL), .mat, or .png for a picture")
         .required();
-    options.string("--stage", "STAGE", stage_,
-                   "Whose filters to write. Default: the dictionary's, s2 in the presets");
-    options.number("--depth", "N", depth_,
-                   "Of the prototypes in a cPatches file. Default: what the stage reads", 1,
-                   1 << 20);
+    options.string(
+        "--stage", "STAGE", stage_,
+        "The stage whose filters to write. Default: the dictionary's, s2 in the presets");
+    add_depth_option(options, depth_, "what the stage reads");
+    add_force_option_for_quick_output(options, existing_);
     add_model_options(options, model_);
   }
 
   Exit run(Console& console) override {
     check_output(output_, {".npz", ".txt", ".mat", ".png"});
-    const Model model = read_model(model_);
+    if (std::error_code ignored;
+        std::ranges::count(preset_names(), file_) > 0 && !std::filesystem::exists(file_, ignored)) {
+      throw UsageError(
+          text("there is no file \"", file_, "\"; for the preset, give --model ", file_));
+    }
+    Model model = read_model(model_);
     const int stage = stage_.empty() ? dictionary_stage(model) : model.find(stage_);
-    const int depth = depth_ ? *depth_ : input_depth(model, stage, console);
+    if (!depth_) load_banks_before(model, stage, console.warnings());
+    const int depth = depth_ ? *depth_ : input_type(model, stage).depth;
     const FilterBank bank =
         file_.empty() ? *load_bank(model.stages[stage], depth) : read_filters(file_, depth);
+    if (!holds_filters(output_, bank)) protect_costly_output(output_, existing_);
     if (extension_of(output_) == ".png") {
       const std::string own = text(model.stages[stage].name, " filters of ", model_.model);
       draw_filter_sheet(bank, model, stage, file_.empty() ? own : file_, output_);
@@ -60,6 +61,7 @@ class Filters : public Command {
   std::string output_;
   std::string stage_;
   std::optional<int> depth_;
+  Existing existing_ = Existing::keep;
   ModelRequest model_;
 };
 

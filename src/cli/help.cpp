@@ -42,6 +42,7 @@ std::string program_help(std::span<const About> commands) {
 std::string command_help(const About& about, const Options& options) {
   std::string usage = "hmax " + about.name;
   std::string entries;
+  std::string section;
   for (const Option& option : options.all()) {
     if (option.is_required) {
       usage += ' ' + synopsis(option);
@@ -52,6 +53,8 @@ std::string command_help(const About& about, const Options& options) {
     if (const std::size_t comma = term.find(','); comma != std::string::npos)
       term.insert(comma + 1, " ");
     if (!option.is_positional() && !option.value.empty()) term += ' ' + option.value;
+    if (std::exchange(section, option.section) != option.section)
+      entries += text('\n', section, ":\n");
     entries += entry(term, option.help, 29) + '\n';
   }
   std::string examples;

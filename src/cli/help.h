@@ -13,7 +13,7 @@ std::string command_help(const About& about, const Options& options);
 /// A term, and its description wrapped from `column` on.
 std::string entry(const std::string& term, const std::string& description, std::size_t column);
 
-/// An option as it is typed, such as "-o FILE" or "INPUT...".
+/// An option as it is typed, such as "-o OUT" or "INPUT...".
 std::string synopsis(const Option& option);
 
 }  // namespace hmax::cli

@@ -3,21 +3,19 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/help.h"
+#include "cli/report.h"
 #include "cli/shared_options.h"
+#include "image/format.h"
 #include "io/feature_file.h"
 #include "io/filter_file.h"
-#include "io/json_file.h"
-#include "io/mat_reader.h"
 #include "io/model_json.h"
-#include "io/npz.h"
+#include "io/provenance_json.h"
 #include "io/version.h"
 #include "pipeline/journal.h"
 #include "pipeline/provenance.h"
 
 namespace hmax::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::size_t kMostListed = 8;
 constexpr std::size_t kSettingsColumn = 9;
@@ -27,19 +25,6 @@ struct Facts {
   std::vector<std::string> lines;
   Json json;
 };
-
-Json parse_provenance(const std::string& provenance) {
-  try {
-    return parse_json(provenance, "");
-  } catch (const UsageError&) {
-    return provenance.empty() ? Json()
-                              : Json(provenance);  // Other programs may put any text there.
-  }
-}
-
-std::string plain(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : dump_json(value);
-}
 
 std::string abridged(std::vector<std::string> items, const std::string& separator) {
   if (items.size() > kMostListed) {
@@ -53,14 +38,14 @@ std::string abridged(std::vector<std::string> items, const std::string& separato
 std::string settings_of(const Json& object, const std::string& prefix = "") {
   std::string settings;
   for (const auto& item : object.items()) {
-    if (item.key() == "name" || item.key() == "type" || plain(item.value()).empty()) continue;
+    if (item.key() == "name" || item.key() == "type" || plain_text(item.value()).empty()) continue;
     if (item.value().is_object()) {
       settings += settings_of(item.value(), item.key() + '.');
       continue;
     }
     std::vector<std::string> values;
     for (const Json& value : item.value()) {  // A single value is a range of itself.
-      values.push_back(value.is_number_float() ? text(value.get<double>()) : plain(value));
+      values.push_back(value.is_number_float() ? text(value.get<double>()) : plain_text(value));
     }
     settings += text(' ', prefix, item.key(), '=', abridged(values, ","));
   }
@@ -70,7 +55,7 @@ std::string settings_of(const Json& object, const std::string& prefix = "") {
 Facts about_program() {
   Facts facts{{text("hmax ", version()), "", "Devices:"},
               {{"version", version()}, {"devices", describe_devices()}}};
-  for (const Json& device : facts.json["devices"]) facts.lines.push_back("  " + plain(device));
+  for (const Json& device : facts.json["devices"]) facts.lines.push_back("  " + plain_text(device));
   facts.lines.insert(facts.lines.end(), {"", "Presets:"});
   for (const std::string& name : preset_names()) {
     const std::string description = read_model({name}).description;
@@ -87,8 +72,9 @@ Facts about_model(const ModelRequest& request) {
       model_to_json(model)};
   facts.lines.push_back(entry("input", settings_of(facts.json["input"]), kSettingsColumn));
   for (const Json& stage : facts.json["stages"]) {
-    facts.lines.push_back(entry(plain(stage["name"]),
-                                plain(stage["type"]) + ':' + settings_of(stage), kSettingsColumn));
+    facts.lines.push_back(entry(plain_text(stage["name"]),
+                                plain_text(stage["type"]) + ':' + settings_of(stage),
+                                kSettingsColumn));
   }
   return facts;
 }
@@ -98,8 +84,8 @@ void add_provenance(Facts& facts, const std::string& provenance) {
   const Json& json = facts.json["provenance"] = parse_provenance(provenance);
   const auto add = [&](const char* title, const char* pointer) {
     const Json::json_pointer where(pointer);
-    if (json.contains(where) && !plain(json[where]).empty())
-      facts.lines.push_back(text("  ", title, ": ", plain(json[where])));
+    if (json.contains(where) && !plain_text(json[where]).empty())
+      facts.lines.push_back(text("  ", title, ": ", plain_text(json[where])));
   };
   add("image", "/image");
   add("model", "/model/description");
@@ -128,7 +114,7 @@ Facts about_filters(const std::string& path, int depth) {
   facts.lines.push_back(text("  origins: ", bank.origins.empty() ? "no" : "yes"));
   facts.lines.push_back(text("  whitening: ", bank.is_whitened() ? "yes" : "no"));
   if (sources > 0) facts.lines.push_back(text("  source images: ", sources));
-  facts.lines.push_back("  hash: " + plain(facts.json["hash"]));
+  facts.lines.push_back("  hash: " + plain_text(facts.json["hash"]));
   add_provenance(facts, bank.provenance);
   return facts;
 }
@@ -149,8 +135,7 @@ Facts about_features(const std::string& path) {
   for (const auto& [label, count] : labels) counts.push_back(text(label, " (", count, ')'));
   facts.lines.push_back("  labels: " + (counts.empty() ? "none" : abridged(counts, ", ")));
   add_provenance(facts, file->provenance);
-  if (const Json& json = facts.json["provenance"];
-      json.is_object() && json.value("format", Json()) == "hmax-features") {
+  if (format_of(facts.json["provenance"]) == "hmax-features") {
     const Provenance provenance = Provenance::of(*file);
     const bool large = provenance.recipe.layers.back().best == Best::largest;
     facts.lines.push_back(text("  a good match is a ", large ? "large" : "small", " value"));
@@ -176,6 +161,23 @@ Facts about_layers(const Archive& file) {
   return facts;
 }
 
+Facts about_distances(const std::string& path, const Json& provenance) {
+  const std::string kind = format_of(provenance) == "hmax-distances" ? "distances" : "neighbours";
+  Facts facts{{text(path, ": ", kind)}, {{"kind", kind}}};
+  for (const char* key : {"features", "layer", "metric", "normalize"})
+    facts.lines.push_back(text("  ", key, ": ", plain_text(provenance.value(key, Json()))));
+  add_provenance(facts, dump_json(provenance));
+  return facts;
+}
+
+Facts about_image(const std::string& path, Console& console) {
+  File::open(path);
+  Extent2 extent;
+  with_image(path, 0, console, [&](const Image& image) { extent = image.extent(); });
+  return {{text(path, ": an image of ", extent, " pixels")},
+          {{"kind", "image"}, {"width", extent.width}, {"height", extent.height}}};
+}
+
 Facts about_journal(const std::filesystem::path& path) {
   File::open(path);
   const Journal journal(std::filesystem::path(path).replace_extension(), Journal::Access::inspect);
@@ -199,23 +201,24 @@ class Info : public Command {
   }
 
   void declare(Options& options) override {
-    options.string("file", "FILE", file_, "A preset, or a file of any kind that hmax writes");
+    options.string("file", "FILE", file_,
+                   "A preset, a model, an image, a .partial file, or a file of features, filters, "
+                   "layers or distances");
     options.flag("--json", json_, "Print JSON; for a model, a model file with every setting");
     options.flag("--schema", schema_, "Print the JSON Schema of model files, for editors");
-    options.number("--depth", "N", depth_, "Of the prototypes in a cPatches file. Default: 4", 1,
-                   1 << 20);
-    add_image_options(options, model_);
+    add_depth_option(options, depth_, "4");
     add_model_options(options, model_);
+    add_image_options(options, model_);
   }
 
-  Exit run(Console&) override {
-    const Facts facts = schema_ ? Facts{{}, model_schema()} : gather();
+  Exit run(Console& console) override {
+    const Facts facts = schema_ ? Facts{{}, model_schema()} : gather(console);
     std::cout << (json_ || schema_ ? dump_json(facts.json, 2) : join(facts.lines, "\n")) << '\n';
     return Exit::done;
   }
 
  private:
-  Facts gather() {
+  Facts gather(Console& console) {
     const std::string extension = extension_of(file_);
     if (file_.empty()) {
       if (model_.model.empty() && model_.settings.empty() && model_.dictionaries.empty())
@@ -223,10 +226,14 @@ class Info : public Command {
       if (model_.model.empty()) model_.model = ModelRequest().model;
       return about_model(model_);
     }
-    if (extension == ".npz" || extension == ".mat") {
-      const std::unique_ptr<Archive> file = extension == ".npz" ? open_npz(file_) : open_mat(file_);
+    if (has_image_extension(file_)) return about_image(file_, console);
+    const Json provenance = read_provenance(file_);
+    if (format_of(provenance) == "hmax-distances" || format_of(provenance) == "hmax-neighbours")
+      return about_distances(file_, provenance);
+    if (holds_named_arrays(file_)) {
+      const std::unique_ptr<Archive> file = open_archive(file_);
       if (file->has("shapes") || file->has("patches") || file->has("cPatches"))
-        return about_filters(file_, depth_);
+        return about_filters(file_, depth_.value_or(4));
       const auto is_band = [](const std::string& array) {
         return array.find("/band") != std::string::npos;
       };
@@ -235,7 +242,7 @@ class Info : public Command {
     }
     if (std::ranges::count(feature_extensions(), extension) > 0) return about_features(file_);
     if (extension == ".partial") return about_journal(file_);
-    if (!extension.empty() && extension != ".json") return about_filters(file_, depth_);
+    if (!extension.empty() && extension != ".json") return about_filters(file_, depth_.value_or(4));
     model_.model = file_;
     return about_model(model_);
   }
@@ -243,7 +250,7 @@ class Info : public Command {
   std::string file_;
   bool json_ = false;
   bool schema_ = false;
-  int depth_ = 4;
+  std::optional<int> depth_;
   ModelRequest model_{.model = ""};
 };
 

@@ -1,12 +1,10 @@
 #include <algorithm>
 
 #include "analysis/layer_sheet.h"
-#include "cli/command.h"
+#include "cli/report.h"
 #include "cli/shared_options.h"
-#include "image/image_file.h"
 #include "io/output_file.h"
 #include "pipeline/layer_file.h"
-#include "pipeline/layout.h"
 
 namespace hmax::cli {
 namespace {
@@ -21,12 +19,13 @@ class Layers : public Command {
   }
 
   void declare(Options& options) override {
-    options.string("image", "IMAGE", image_, "The image").required();
+    options.string("image", "IMAGE", image_, "An image file").required();
     add_output_option(options, output_, ".npz, .txt (CBCL), or .png for a picture").required();
     options.list("--layers", "STAGE,...", layers_,
                  "Stages to write. Default: the last; for .png, all but s2");
-    add_image_options(options, model_);
+    add_force_option_for_quick_output(options, existing_);
     add_model_options(options, model_);
+    add_image_options(options, model_);
     add_device_options(options, device_);
   }
 
@@ -36,28 +35,25 @@ class Layers : public Command {
     if (std::error_code missing; std::filesystem::equivalent(image_, output_, missing)) {
       throw UsageError(output_ + ": the output would replace the image");
     }
-    Model model = read_model(model_);
+    protect_costly_output(output_, existing_);
+    const Model model = read_model(model_);
     const bool picture = extension_of(output_) == ".png";
     Exports exports{picture && layers_.empty() ? default_sheet_stages(model)
                                                : find_stages(model, layers_)};
-    model = model.through(std::ranges::max(exports.stages));
-    exports.matches = picture && std::holds_alternative<GlobalPool>(model.stages.back().operation);
-    load_banks(model, console.warnings());
-    Engine engine(std::move(model), exports, device_, console.notes());
-    try {
-      const LoadedImage loaded = load_image(image_, engine.model().input.background);
-      if (loaded.more_frames) console.warn(image_ + ": only the first page or frame is used");
-      const Outcome outcome = engine.run(loaded.image.view());
+    const Stage& last = model.stages[std::ranges::max(exports.stages)];
+    exports.matches = picture && std::holds_alternative<GlobalPool>(last.operation);
+    Engine engine(load_through(model, exports.stages, console.warnings()), exports, device_,
+                  console.notes());
+    with_image(image_, model.input.background, console, [&](const Image& image) {
+      const Outcome outcome = engine.run(image.view());
       if (picture) {
         draw_layer_sheet(
-            {loaded.image.view(), engine.model(), *outcome.plan, outcome.row, outcome.matches},
+            {image.view(), engine.model(), *outcome.plan, outcome.row, outcome.matches},
             std::filesystem::path(image_).filename(), "HMAX model: " + model_.model, output_);
       } else {
         write_layers(engine, outcome, image_, output_);
       }
-    } catch (const ImageError& error) {
-      throw Error(text(image_, ": ", error.what()));
-    }
+    });
     console.note(text("wrote ", output_, ", computed on ", engine.device_description()));
     return Exit::done;
   }
@@ -66,6 +62,7 @@ class Layers : public Command {
   std::string image_;
   std::string output_;
   std::vector<std::string> layers_;
+  Existing existing_ = Existing::keep;
   ModelRequest model_;
   DeviceRequest device_;
 };

@@ -20,22 +20,21 @@ class Merge : public Command {
                  "The output of every hmax extract --shard, in any order")
         .required();
     add_output_option(options, output_, ".npz, .npy, .mat, .csv or .libsvm").required();
-    options.flag("--force", force_, "Replace an output made from other inputs or settings");
+    add_force_option(options, existing_);
   }
 
   Exit run(Console& console) override {
-    const Merged merged =
-        merge_shards(shards_, output_, force_ ? Existing::replace : Existing::keep);
+    const Merged merged = merge_shards(shards_, output_, existing_);
     console.note(merged.written
                      ? text("wrote ", counted(merged.provenance.rows(), "row"), " to ", output_)
                      : output_ + " is up to date");
-    return report_refusals(merged.provenance, output_, console);
+    return report_refusals(std::ssize(merged.provenance.refused), output_, console);
   }
 
  private:
   std::vector<std::string> shards_;
   std::string output_;
-  bool force_ = false;
+  Existing existing_ = Existing::keep;
 };
 
 }  // namespace

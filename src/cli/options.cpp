@@ -1,7 +1,6 @@
 #include "cli/options.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include "core/suggest.h"
 
@@ -9,13 +8,6 @@ namespace hmax::cli {
 
 std::string Option::key() const {
   return is_positional() ? name : name.substr(name.rfind("--") + 2);
-}
-
-std::vector<std::string> split_commas(const std::string& list) {
-  std::vector<std::string> parts;
-  std::istringstream stream(list + ',');
-  for (std::string part; std::getline(stream >> std::ws, part, ',');) parts.push_back(part);
-  return parts;
 }
 
 Option& Options::flag(Text name, bool& target, Text help) {
@@ -36,7 +28,8 @@ Option& Options::strings(Text name, Text value, std::vector<Text>& target, Text 
 Option& Options::list(Text name, Text value, std::vector<Text>& target, Text help) {
   return add({std::move(name), std::move(value), std::move(help), Arity::many,
               [&target](const Text& given) {
-                for (Text& part : split_commas(given)) target.push_back(std::move(part));
+                for (Text& part : split(given, ','))
+                  target.push_back(part.erase(0, part.find_first_not_of(' ')));
               }});
 }
 

@@ -1,4 +1,4 @@
-// Options as plain data, which the command line and --config both fill.
+// Options as plain data, which the command line and --config both fill and the help describes.
 #pragma once
 
 #include <charconv>
@@ -25,6 +25,7 @@ struct Option {
   std::function<void(const std::string&)> set;
   bool is_required = false;
   bool adds_to_config = false;  ///< The command line's values follow those of --config.
+  std::string section;          ///< Its heading in the help; empty for a command's own options.
 
   /// Either on the command line or in --config.
   Option& required() {
@@ -35,9 +36,6 @@ struct Option {
   /// The long name without its dashes, which is its key in --config.
   std::string key() const;
 };
-
-/// "a,b" gives a and b.
-std::vector<std::string> split_commas(const std::string& list);
 
 template <class T>
 T parse_option_number(const std::string& value, T lowest,
@@ -59,7 +57,23 @@ class Options {
  public:
   using Text = std::string;
 
-  Option& add(Option option) { return all_.emplace_back(std::move(option)); }
+  /// Puts the options that are added during its life under a heading.
+  class Section {
+   public:
+    Section(Options& options, Text title) : options_(options) {
+      options.section_ = std::move(title);
+    }
+    Section(const Section&) = delete;
+    ~Section() { options_.section_.clear(); }
+
+   private:
+    Options& options_;
+  };
+
+  Option& add(Option option) {
+    option.section = section_;
+    return all_.emplace_back(std::move(option));
+  }
 
   Option& flag(Text name, bool& target, Text help);
   Option& string(Text name, Text value, Text& target, Text help);
@@ -83,6 +97,7 @@ class Options {
 
  private:
   std::deque<Option> all_;
+  Text section_;
 };
 
 }  // namespace hmax::cli

@@ -3,43 +3,87 @@
 #include "cli/console.h"
 
 namespace hmax::cli {
+namespace {
+
+void add_force(Options& options, Existing& existing, const char* help) {
+  options.add({"--force", "", help, Arity::flag,
+               [&existing](const std::string&) { existing = Existing::replace; }});
+}
+
+}  // namespace
 
 Option& add_output_option(Options& options, std::string& output, const std::string& formats) {
-  return options.string("-o,--output", "FILE", output, "Where to write: " + formats);
+  return options.string("-o,--output", "OUT", output, "Where to write: " + formats);
+}
+
+void add_force_option(Options& options, Existing& existing) {
+  add_force(options, existing, "Replace an output made from other inputs or settings");
+}
+
+void add_force_option_for_quick_output(Options& options, Existing& existing) {
+  add_force(options, existing,
+            "Replace the output even if it holds features or a learned dictionary");
+}
+
+void add_seed_option(Options& options, std::uint64_t& seed, const std::string& what) {
+  options.number("--seed", "N", seed, "Seeds the random " + what + ". Default: 0",
+                 std::uint64_t{0});
+}
+
+void add_threads_option(Options& options, int& threads) {
+  options.number("--threads", "N", threads,
+                 "Threads to work on. Default: the CPUs that this process may use", 1, 4096);
+}
+
+void add_feature_options(Options& options, std::string& file, std::string& layer) {
+  options.string("features", "FEATURES", file, "A feature file, as hmax extract writes").required();
+  options.string("--layer", "STAGE", layer, "The stored layer to use. Default: the last");
+}
+
+void add_depth_option(Options& options, std::optional<int>& depth, const std::string& fallback) {
+  options.number(
+      "--depth", "N", depth,
+      "Channels of the prototypes in a cPatches .mat file, which does not state them. Default: " +
+          fallback,
+      1, 1 << 20);
 }
 
 void add_model_options(Options& options, ModelRequest& request) {
+  const Options::Section section(options, "Model");
   options.string("--model", "NAME|FILE", request.model,
                  "A preset (hmax info lists them), or a model in JSON. Default: standard");
   options
       .strings("--dictionary", "[STAGE=]FILE", request.dictionaries,
                "Prototypes in .npz, .txt or .mat; repeatable. Default: the preset's own")
       .adds_to_config = true;
-  options
-      .strings("--set", "STAGE.KEY=VALUE", request.settings,
-               "Change one setting of the model; repeatable")
-      .adds_to_config = true;
+  options.add({.name = "--set",
+               .value = "STAGE.KEY=VALUE",
+               .help = "Change one setting (hmax info MODEL lists them); repeatable",
+               .arity = Arity::many,
+               .set = [&request](const std::string& given) { request.settings.push_back({given}); },
+               .adds_to_config = true});
 }
 
 void add_image_options(Options& options, ModelRequest& request) {
+  const Options::Section section(options, "Images");
   const auto setting = [&](const std::string& key, const char* value, const char* help) {
     options.add({"--" + key, value, help, Arity::one, [&request, key](const std::string& given) {
-                   request.settings.push_back(text("input.", key, '=', given));
+                   request.settings.push_back({text("input.", key, '=', given), "--" + key});
                  }});
   };
   setting("resize", "N|WxH|none",
           "Scale the shorter side to N, or to exactly WxH. Default: the model's");
-  setting("fit", "crop|pad|stretch", "How another aspect gets to WxH. Default: crop");
+  setting("fit", "crop|pad|stretch", "How an image of another aspect gets to WxH. Default: crop");
   setting("crop", "WxH+X+Y", "Use only this region of each image, before any resizing");
   setting("background", "GREY", "Behind transparency and padding, from 0 to 1. Default: 0.5");
 }
 
 void add_device_options(Options& options, DeviceRequest& request) {
+  const Options::Section section(options, "Device");
   options.string(
       "--device", "DEVICE", request.device,
       "auto, cpu, cuda, cuda:N or reference. Default: auto, a usable GPU or else the CPU");
-  options.number("--threads", "N", request.threads, "Default: the CPUs that this process may use",
-                 1, 4096);
+  add_threads_option(options, request.threads);
 }
 
 void InputOptions::declare(Options& options) {

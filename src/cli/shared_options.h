@@ -5,6 +5,7 @@
 #include "image/inputs.h"
 #include "io/model_file.h"
 #include "pipeline/device.h"
+#include "pipeline/outputs.h"
 
 namespace hmax::cli {
 
@@ -12,6 +13,19 @@ class Console;
 
 /// -o, --output. `formats` is for the help, such as ".npz or .txt".
 Option& add_output_option(Options& options, std::string& output, const std::string& formats);
+
+/// --force, for a command that keeps any different output unless told otherwise.
+void add_force_option(Options& options, Existing& existing);
+/// --force, for a command that keeps only what `protect_costly_output` does.
+void add_force_option_for_quick_output(Options& options, Existing& existing);
+/// --seed. `what` is for the help, such as "splits".
+void add_seed_option(Options& options, std::uint64_t& seed, const std::string& what);
+/// --threads. It leaves 0 for the default.
+void add_threads_option(Options& options, int& threads);
+/// FEATURES and --layer.
+void add_feature_options(Options& options, std::string& file, std::string& layer);
+/// --depth. `fallback` is for the help.
+void add_depth_option(Options& options, std::optional<int>& depth, const std::string& fallback);
 
 /// --model, --dictionary and --set.
 void add_model_options(Options& options, ModelRequest& request);

@@ -118,12 +118,6 @@ HMAX_HD constexpr Window2 intersect(Window2 a, Window2 b) {
   return {intersect(a.rows, b.rows), intersect(a.columns, b.columns)};
 }
 
-/// A block of a [depth, height, width] array, such as the part of a band that a prototype copies.
-struct Window3 {
-  Offset3 origin;
-  Extent3 extent;
-};
-
 /// Prints WxH, as options spell a size.
 inline std::ostream& operator<<(std::ostream& out, Extent2 extent) {
   return out << extent.width << 'x' << extent.height;

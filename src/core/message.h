@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <locale>
 #include <sstream>
 #include <string>
+#include <vector>
 
 namespace hmax {
 
@@ -26,6 +28,19 @@ std::string join(const Range& parts, const std::string& separator = ", ") {
     first = false;
   }
   return joined;
+}
+
+/// The parts between `separator`s, empty ones included.
+inline std::vector<std::string> split(const std::string& joined, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(joined + separator);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+/// Such as "1 image" or "2 images".
+inline std::string counted(std::int64_t count, const std::string& noun) {
+  return text(count, ' ', noun, count == 1 ? "" : "s");
 }
 
 /// Receives a remark for the user. Only the command line prints, so everything else takes one.

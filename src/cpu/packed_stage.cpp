@@ -20,19 +20,14 @@ void pack_whitening(PackedGroup& packed, const Whitening& whitening) {
   packed.whitening = Panels(matrix, length);
 }
 
-bool is_searched_everywhere(const Model& model, int stage) {
-  if (stage + 1 == std::ssize(model.stages)) return false;
-  const auto* pool = std::get_if<GlobalPool>(&model.stages[stage + 1].operation);
-  return pool != nullptr && !pool->radius;
-}
-
 }  // namespace
 
 PackedStage::PackedStage(const Model& model, int stage, Search search, const Kernels& kernels)
     : settings(*model.stages[stage].filter()), groups(settings.bank->groups().size()) {
   const bool distance = uses_distance(settings.response);
+  const GlobalPool* pool = model.global_pool_after(stage);
   const bool screens = search == Search::screened && kernels.screen != nullptr && distance &&
-                       is_searched_everywhere(model, stage);
+                       pool != nullptr && !pool->radius;
   Workers::run_jobs(std::ssize(groups), [&](std::int64_t g) {
     const FilterGroup& group = settings.bank->groups()[g];
     PackedGroup& packed = groups[g];

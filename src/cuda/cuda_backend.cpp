@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "core/message.h"
+#include "core/suggest.h"
 #include "cuda/compile.h"
 #include "cuda/workspace.h"
 
@@ -158,11 +159,11 @@ std::vector<std::string> search_kernels() {
 std::unique_ptr<Backend> make_backend(const Model& model, int card, const std::string& search) {
   const std::vector<std::string> kernels = search_kernels();
   if (!search.empty() && std::ranges::count(kernels, search) == 0) {
-    throw UsageError(text("cuda has no search kernel \"", search, "\"; it has ", join(kernels)));
+    throw UsageError(text("the GPU has no search \"", search, "\"; ", suggest(search, kernels)));
   }
   validate(model);
   const Survey found = survey();
-  if (found.cards.empty()) throw Error(found.problem);
+  if (found.cards.empty()) throw Error("there is no usable GPU: " + found.problem);
   if (card < 0 || card >= std::ssize(found.cards)) {
     throw Error(text("there is no cuda:", card, "; the last GPU is cuda:", found.cards.size() - 1));
   }

@@ -142,17 +142,12 @@ Margin round_member(const FilterGroup& group, int member, const std::vector<floa
   return Margin::of(brick_count(shape) * kBrickValues, std::sqrt(energy), std::sqrt(error));
 }
 
-const GlobalPool* pool_after(const Model& model, int stage) {
-  if (stage + 1 == std::ssize(model.stages)) return nullptr;
-  return std::get_if<GlobalPool>(&model.stages[stage + 1].operation);
-}
-
 }  // namespace
 
 PackedStage::PackedStage(const Model& model, int stage, Search search)
     : bank_(model.stages[stage].filter()->bank) {
   const Filter& filter = *model.stages[stage].filter();
-  const GlobalPool* pool = pool_after(model, stage);
+  const GlobalPool* pool = model.global_pool_after(stage);
   const bool localized = pool != nullptr && pool->radius;
   const bool distance = uses_distance(filter.response);
   const bool plain = !filter.contrast && !filter.whiten;

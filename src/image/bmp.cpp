@@ -50,7 +50,7 @@ class BmpDecoder final : public Decoder {
     // Both throw if the file lacks a part.
     palette();
     packed_rows();
-    return decode_with_opencv(file_, extent_, Channels::kRgb);
+    return decode_with_opencv(file_, extent_, Channels::rgb);
   }
 
  private:
@@ -110,7 +110,7 @@ class BmpDecoder final : public Decoder {
   Raster expand_runs() const {
     const std::string_view colours = palette();
     const std::vector<std::uint8_t> indices = run_indices();
-    Raster raster(extent_, {Colours::kRgb});
+    Raster raster(extent_, {Colours::rgb});
     auto index = indices.begin();
     for (int y = 0; y < extent_.height; ++y) {
       std::uint8_t* out = raster.row(upright_row(y));
@@ -140,8 +140,8 @@ class BmpDecoder final : public Decoder {
     const std::array<std::uint32_t, 4> fields = masks();
     const int channels = fields[3] != 0 ? 4 : 3;
     const int pixel_bytes = static_cast<int>(bits_) / 8;
-    Raster raster(extent_, {Colours::kRgb, channels == 4 ? Alpha::kStraight : Alpha::kNone,
-                            SampleType::kFloat, 1});
+    Raster raster(extent_, {Colours::rgb, channels == 4 ? Alpha::straight : Alpha::none,
+                            SampleType::float32, 1});
     for (int y = 0; y < extent_.height; ++y) {
       auto* out = raster.row<float>(upright_row(y));
       for (int x = 0; x < extent_.width; ++x) {

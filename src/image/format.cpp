@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include "io/file.h"
 
 namespace hmax {
 namespace {
@@ -34,22 +35,22 @@ bool is_netpbm(std::string_view start) {
 
 std::optional<Format> identify_format(std::string_view start) {
   start = start.substr(0, kSignatureBytes);
-  if (start.starts_with("\xFF\xD8\xFF")) return Format::kJpeg;
-  if (start.starts_with("\x89PNG")) return Format::kPng;
+  if (start.starts_with("\xFF\xD8\xFF")) return Format::jpeg;
+  if (start.starts_with("\x89PNG")) return Format::png;
   for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-    if (start.starts_with(magic)) return Format::kTiff;
+    if (start.starts_with(magic)) return Format::tiff;
   }
-  if (start.starts_with("GIF87a") || start.starts_with("GIF89a")) return Format::kGif;
-  if (start.starts_with("RIFF") && has_at(start, 8, "WEBP")) return Format::kWebp;
-  if (is_bmp(start)) return Format::kBmp;
-  if (is_netpbm(start)) return Format::kNetpbm;
+  if (start.starts_with("GIF87a") || start.starts_with("GIF89a")) return Format::gif;
+  if (start.starts_with("RIFF") && has_at(start, 8, "WEBP")) return Format::webp;
+  if (is_bmp(start)) return Format::bmp;
+  if (is_netpbm(start)) return Format::netpbm;
   if (has_at(start, 4, "jP  \r\n") || start.starts_with("\xFF\x4F\xFF\x51")) {
-    return Format::kJpeg2000;
+    return Format::jpeg2000;
   }
   for (const std::string_view brand : {"ftypheic", "ftypheix", "ftypmif1", "ftypavif"}) {
-    if (has_at(start, 4, brand)) return Format::kHeif;
+    if (has_at(start, 4, brand)) return Format::heif;
   }
-  if (has_at(start, 4, "JXL \r\n")) return Format::kJpegXl;
+  if (has_at(start, 4, "JXL \r\n")) return Format::jpeg_xl;
   return std::nullopt;
 }
 
@@ -64,11 +65,8 @@ bool has_image_extension(std::string_view name) {
       "apng", "arw",  "avif", "bmp", "cr2",  "cr3", "dib", "dng", "exr",  "gif", "heic", "heif",
       "j2k",  "jfif", "jp2",  "jpe", "jpeg", "jpg", "jxl", "mpo", "nef",  "pam", "pbm",  "pcx",
       "pfm",  "pgm",  "png",  "pnm", "ppm",  "psd", "tga", "tif", "tiff", "webp"};
-  const std::size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos) return false;
-  std::string extension(name.substr(dot + 1));
-  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return std::ranges::find(kExtensions, extension) != kExtensions.end();
+  const std::string extension = extension_of(name);
+  return !extension.empty() && std::ranges::count(kExtensions, extension.substr(1)) > 0;
 }
 
 }  // namespace hmax

@@ -9,16 +9,16 @@
 namespace hmax {
 
 enum class Format : std::uint8_t {
-  kJpeg,
-  kPng,
-  kTiff,
-  kGif,
-  kBmp,
-  kWebp,
-  kNetpbm,
-  kJpeg2000,
-  kHeif,
-  kJpegXl
+  jpeg,
+  png,
+  tiff,
+  gif,
+  bmp,
+  webp,
+  netpbm,
+  jpeg2000,
+  heif,
+  jpeg_xl
 };
 
 /// identify_format looks at no more of a file than this.

@@ -2,7 +2,6 @@
 
 #include "core/message.h"
 #include "image/decoder.h"
-#include "image/file_bytes.h"
 #include "image/format.h"
 
 namespace hmax {
@@ -18,19 +17,19 @@ std::string why_no_image(std::string_view file) {
 
 std::unique_ptr<Decoder> open_decoder(Format format, std::string_view file) {
   switch (format) {
-    case Format::kJpeg:
+    case Format::jpeg:
       return open_jpeg(file);
-    case Format::kPng:
+    case Format::png:
       return open_png(file);
-    case Format::kTiff:
+    case Format::tiff:
       return open_tiff(file);
-    case Format::kGif:
+    case Format::gif:
       return open_gif(file);
-    case Format::kBmp:
+    case Format::bmp:
       return open_bmp(file);
-    case Format::kWebp:
+    case Format::webp:
       return open_webp(file);
-    case Format::kNetpbm:
+    case Format::netpbm:
       return open_netpbm(file);
     default:
       throw ImageError("this format is not supported; convert it to PNG");
@@ -53,6 +52,20 @@ auto with_decoder(std::string_view file, const Use& use) {
 
 }  // namespace
 
+FileContents read_image_file(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::file_status status = std::filesystem::status(path, error);
+  if (error) throw ImageError("cannot be read: " + error.message());
+  if (is_directory(status)) throw ImageError("a folder, not an image");
+  // Opening a named pipe would hold up the run for ever.
+  if (!is_regular_file(status)) throw ImageError("not a regular file");
+  try {
+    return FileContents(path);
+  } catch (const Error& failure) {
+    throw ImageError(failure.what());
+  }
+}
+
 LoadedImage decode_image(std::string_view file, double background) {
   return with_decoder(file, [&](Decoder& decoder) {
     Image stored = to_grey(decoder.decode(), static_cast<float>(background));
@@ -61,11 +74,11 @@ LoadedImage decode_image(std::string_view file, double background) {
 }
 
 LoadedImage load_image(const std::filesystem::path& path, double background) {
-  return decode_image(FileBytes(path).view(), background);
+  return decode_image(read_image_file(path).characters(), background);
 }
 
 Extent2 probe_image(const std::filesystem::path& path) {
-  return with_decoder(FileBytes(path).view(), [](const Decoder& decoder) {
+  return with_decoder(read_image_file(path).characters(), [](const Decoder& decoder) {
     return decoder.orientation().upright(decoder.stored_extent());
   });
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/image.h"
+#include "io/file.h"
 
 namespace hmax {
 
@@ -18,7 +19,8 @@ struct LoadedImage {
 /// The upright grey picture, laid on the grey level `background` (0 to 1) where it is transparent.
 LoadedImage load_image(const std::filesystem::path& path, double background);
 
-/// The same for the bytes of a file.
+/// Its two halves, for those who also want the bytes.
+FileContents read_image_file(const std::filesystem::path& path);
 LoadedImage decode_image(std::string_view file, double background);
 
 /// The size that load_image would give, from the header alone.

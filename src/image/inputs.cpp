@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -12,6 +11,7 @@
 #include "hmax/error.h"
 #include "image/format.h"
 #include "image/list_file.h"
+#include "io/file.h"
 
 namespace hmax {
 namespace {
@@ -111,12 +111,7 @@ std::vector<InputImage> read_list(const std::string& name) {
   using Characters = std::istreambuf_iterator<char>;
   if (name == "-") return parse_list(std::string(Characters(std::cin), {}), "standard input");
   if (is_folder(name)) throw UsageError(text(name, ": a folder, not a list; leave out --list"));
-  std::ifstream file(name, std::ios::binary);
-  if (!file) {
-    throw UsageError(
-        text(name, ": cannot read the list: ", std::generic_category().message(errno)));
-  }
-  return parse_list(std::string(Characters(file), {}), name);
+  return parse_list(FileContents(name).characters(), name);
 }
 
 /// Refuses "a.png,cat" or "a.png cat" if a.png exists: every line would be a missing image.

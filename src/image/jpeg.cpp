@@ -128,9 +128,9 @@ class JpegDecoder final : public Decoder {
   }
 
   Colours colours() const {
-    if (info_.out_color_space == JCS_GRAYSCALE) return Colours::kGrey;
-    if (info_.out_color_space == JCS_RGB) return Colours::kRgb;
-    if (info_.out_color_space == JCS_CMYK) return Colours::kInvertedCmyk;  // As Adobe writes it.
+    if (info_.out_color_space == JCS_GRAYSCALE) return Colours::grey;
+    if (info_.out_color_space == JCS_RGB) return Colours::rgb;
+    if (info_.out_color_space == JCS_CMYK) return Colours::inverted_cmyk;  // As Adobe writes it.
     throw ImageError(text(info_.num_components, " components are neither grey nor colour"));
   }
 

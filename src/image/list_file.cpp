@@ -4,6 +4,8 @@
 
 #include "core/message.h"
 #include "hmax/error.h"
+#include "io/file.h"
+#include "io/unicode.h"
 
 namespace hmax {
 namespace {
@@ -57,9 +59,8 @@ InputImage parse_line(std::string_view line) {
 }  // namespace
 
 std::vector<InputImage> parse_list(std::string_view content, const std::string& name) {
-  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
-    throw UsageError(text(name, ": the list is UTF-16; save it as UTF-8"));
-  }
+  std::string storage;
+  content = decode_text(bytes_of(content), name, storage);
   if (content.find('\0') != std::string_view::npos) {
     throw UsageError(text(name, ": the list has zero bytes; expected UTF-8 text, a path a line"));
   }

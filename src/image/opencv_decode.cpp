@@ -13,8 +13,8 @@ Raster decode_with_opencv(std::string_view file, Extent2 extent, Channels channe
   // The pipeline has a thread for every CPU already.
   [[maybe_unused]] static const bool serial = (cv::setNumThreads(0), true);
 
-  const int flags = channels == Channels::kRgb ? cv::IMREAD_COLOR | cv::IMREAD_IGNORE_ORIENTATION
-                                               : cv::IMREAD_UNCHANGED;
+  const int flags = channels == Channels::rgb ? cv::IMREAD_COLOR | cv::IMREAD_IGNORE_ORIENTATION
+                                              : cv::IMREAD_UNCHANGED;
   cv::Mat decoded;
   try {
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(file.data());
@@ -26,9 +26,9 @@ Raster decode_with_opencv(std::string_view file, Extent2 extent, Channels channe
 
   const int count = decoded.channels();
   const bool deep = decoded.depth() == CV_16U;
-  Raster raster(extent, {count >= 3 ? Colours::kRgb : Colours::kGrey,
-                         count % 2 == 0 ? Alpha::kStraight : Alpha::kNone,
-                         deep ? SampleType::kUint16 : SampleType::kUint8, deep ? 65535.F : 255.F});
+  Raster raster(extent, {count >= 3 ? Colours::rgb : Colours::grey,
+                         count % 2 == 0 ? Alpha::straight : Alpha::none,
+                         deep ? SampleType::uint16 : SampleType::uint8, deep ? 65535.F : 255.F});
   cv::Mat target(decoded.size(), decoded.type(), raster.bytes.data());
   if (count >= 3) {
     constexpr int kBgraToRgba[] = {0, 2, 1, 1, 2, 0, 3, 3};

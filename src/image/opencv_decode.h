@@ -7,7 +7,7 @@
 
 namespace hmax {
 
-enum class Channels : std::uint8_t { kAsStored, kRgb };
+enum class Channels : std::uint8_t { as_stored, rgb };
 
 /// Decodes a file whose header declares `extent`, and leaves it unturned. Check first that the
 /// file is whole: OpenCV reports most faults by printing them.

@@ -64,9 +64,9 @@ class PngDecoder final : public Decoder {
   PixelFormat pixel_format() const {
     const int kind = png_get_color_type(png_, info_);
     const bool deep = png_get_bit_depth(png_, info_) == 16;
-    return {(kind & PNG_COLOR_MASK_COLOR) != 0 ? Colours::kRgb : Colours::kGrey,
-            (kind & PNG_COLOR_MASK_ALPHA) != 0 ? Alpha::kStraight : Alpha::kNone,
-            deep ? SampleType::kUint16 : SampleType::kUint8, deep ? 65535.F : 255.F};
+    return {(kind & PNG_COLOR_MASK_COLOR) != 0 ? Colours::rgb : Colours::grey,
+            (kind & PNG_COLOR_MASK_ALPHA) != 0 ? Alpha::straight : Alpha::none,
+            deep ? SampleType::uint16 : SampleType::uint8, deep ? 65535.F : 255.F};
   }
 
   /// libpng leaves `calls` by longjmp, so it must own nothing.

@@ -51,23 +51,23 @@ class PixelReader {
     const auto at = [&](int channel) {
       return static_cast<float>(samples_[index * channels_ + channel]) / format_.full_scale;
     };
-    const float alpha = format_.alpha == Alpha::kNone ? 1 : at(channels_ - 1);
+    const float alpha = format_.alpha == Alpha::none ? 1 : at(channels_ - 1);
     if (alpha <= 0) return {};  // What lies under full transparency may even be NaN.
-    const float gain = format_.alpha == Alpha::kStraight ? alpha : 1;
+    const float gain = format_.alpha == Alpha::straight ? alpha : 1;
     const auto light = [&](int channel) { return gain * at(channel); };
     const auto unlit = [&](int channel) { return alpha - light(channel); };
     switch (format_.colours) {
-      case Colours::kGrey:
+      case Colours::grey:
         return {light(0), light(0), light(0), alpha};
-      case Colours::kInvertedGrey:
+      case Colours::inverted_grey:
         return {unlit(0), unlit(0), unlit(0), alpha};
-      case Colours::kRgb:
+      case Colours::rgb:
         return {light(0), light(1), light(2), alpha};
-      case Colours::kCmyk: {
+      case Colours::cmyk: {
         const float paper = unlit(3) / alpha;
         return {unlit(0) * paper, unlit(1) * paper, unlit(2) * paper, alpha};
       }
-      case Colours::kInvertedCmyk:
+      case Colours::inverted_cmyk:
         return {light(0) * at(3), light(1) * at(3), light(2) * at(3), alpha};
     }
     return {};
@@ -125,28 +125,28 @@ Image convert(Raster& raster, float background) {
 }  // namespace
 
 int PixelFormat::colour_channels() const {
-  if (colours == Colours::kRgb) return 3;
-  return colours == Colours::kCmyk || colours == Colours::kInvertedCmyk ? 4 : 1;
+  if (colours == Colours::rgb) return 3;
+  return colours == Colours::cmyk || colours == Colours::inverted_cmyk ? 4 : 1;
 }
 
 int PixelFormat::sample_bytes() const {
-  if (type == SampleType::kUint8) return 1;
-  return type == SampleType::kUint16 ? 2 : 4;
+  if (type == SampleType::uint8) return 1;
+  return type == SampleType::uint16 ? 2 : 4;
 }
 
 Raster clear_canvas(Extent2 extent) {
-  Raster canvas(extent, {Colours::kRgb, Alpha::kStraight});
+  Raster canvas(extent, {Colours::rgb, Alpha::straight});
   std::memset(canvas.bytes.data(), 0, canvas.bytes.size());
   return canvas;
 }
 
 Image to_grey(Raster raster, float background) {
   const PixelFormat& format = raster.format;
-  if (format.type == SampleType::kFloat) return convert<float>(raster, background);
-  if (format.type == SampleType::kUint16) return convert<std::uint16_t>(raster, background);
-  if (format.alpha == Alpha::kNone && format.full_scale == 255) {
-    if (format.colours == Colours::kGrey) return {std::move(raster.bytes), raster.extent};
-    if (format.colours == Colours::kRgb) {
+  if (format.type == SampleType::float32) return convert<float>(raster, background);
+  if (format.type == SampleType::uint16) return convert<std::uint16_t>(raster, background);
+  if (format.alpha == Alpha::none && format.full_scale == 255) {
+    if (format.colours == Colours::grey) return {std::move(raster.bytes), raster.extent};
+    if (format.colours == Colours::rgb) {
       HostBuffer<std::uint8_t> grey(raster.extent.size());
       rgb_to_levels(raster.bytes.data(), grey.data(), grey.size());
       return {std::move(grey), raster.extent};

@@ -7,19 +7,19 @@
 
 namespace hmax {
 
-enum class SampleType : std::uint8_t { kUint8, kUint16, kFloat };
-enum class Colours : std::uint8_t { kGrey, kInvertedGrey, kRgb, kCmyk, kInvertedCmyk };
-enum class Alpha : std::uint8_t { kNone, kStraight, kPremultiplied };
+enum class SampleType : std::uint8_t { uint8, uint16, float32 };
+enum class Colours : std::uint8_t { grey, inverted_grey, rgb, cmyk, inverted_cmyk };
+enum class Alpha : std::uint8_t { none, straight, premultiplied };
 
 struct PixelFormat {
-  Colours colours = Colours::kGrey;
-  Alpha alpha = Alpha::kNone;
-  SampleType type = SampleType::kUint8;
+  Colours colours = Colours::grey;
+  Alpha alpha = Alpha::none;
+  SampleType type = SampleType::uint8;
   float full_scale = 255;  ///< The sample that stands for 1.
 
   int colour_channels() const;
   /// Alpha, if there is any, comes last.
-  int channels() const { return colour_channels() + (alpha == Alpha::kNone ? 0 : 1); }
+  int channels() const { return colour_channels() + (alpha == Alpha::none ? 0 : 1); }
   int sample_bytes() const;
 };
 

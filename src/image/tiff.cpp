@@ -1,6 +1,6 @@
+#include <Eigen/Core>
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -19,6 +19,10 @@ Stored element(const std::uint8_t* row, std::int64_t index) {
   return value;
 }
 
+float half_element(const std::uint8_t* row, std::int64_t index) {
+  return Eigen::numext::bit_cast<Eigen::half>(element<std::uint16_t>(row, index));
+}
+
 /// Samples of any width up to 16 bits follow each other, most significant bit first.
 std::uint16_t packed_element(const std::uint8_t* row, std::int64_t index, int bits) {
   std::uint16_t value = 0;
@@ -26,15 +30,6 @@ std::uint16_t packed_element(const std::uint8_t* row, std::int64_t index, int bi
     value = value << 1 | (row[bit / 8] >> (7 - bit % 8) & 1);
   }
   return value;
-}
-
-float half_to_float(std::uint16_t half) {
-  const int exponent = half >> 10 & 0x1F;
-  const auto fraction = static_cast<float>(half & 0x3FF);
-  if (exponent == 0x1F) return NAN;
-  const float size =
-      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  return (half & 0x8000) != 0 ? -size : size;
 }
 
 class TiffDecoder final : public Decoder {
@@ -54,15 +49,15 @@ class TiffDecoder final : public Decoder {
     check_block_size();
     switch (tiff_.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)) {
       case PHOTOMETRIC_MINISBLACK:
-        return read_samples(Colours::kGrey);
+        return read_samples(Colours::grey);
       case PHOTOMETRIC_MINISWHITE:
-        return read_samples(Colours::kInvertedGrey);
+        return read_samples(Colours::inverted_grey);
       case PHOTOMETRIC_RGB:
-        return read_samples(Colours::kRgb);
+        return read_samples(Colours::rgb);
       case PHOTOMETRIC_SEPARATED:
-        return read_samples(Colours::kCmyk);
+        return read_samples(Colours::cmyk);
       case PHOTOMETRIC_PALETTE:
-        return look_up_colours(read_samples(Colours::kGrey));
+        return look_up_colours(read_samples(Colours::grey));
       default:
         return read_converted();
     }
@@ -101,13 +96,13 @@ class TiffDecoder final : public Decoder {
     for (int i = 0; i < count; ++i) {
       alpha_sample_ = samples_ - count + i;
       if (alpha_sample_ < colour_channels) continue;
-      if (kinds[i] == EXTRASAMPLE_UNASSALPHA) return Alpha::kStraight;
-      if (kinds[i] == EXTRASAMPLE_ASSOCALPHA) return Alpha::kPremultiplied;
+      if (kinds[i] == EXTRASAMPLE_UNASSALPHA) return Alpha::straight;
+      if (kinds[i] == EXTRASAMPLE_ASSOCALPHA) return Alpha::premultiplied;
     }
     // OpenCV writes RGBA without the tag. libtiff makes one up, so look in the file itself.
     alpha_sample_ = colour_channels;
     const bool untagged = tags_.has(TIFFTAG_IMAGEWIDTH) && !tags_.has(TIFFTAG_EXTRASAMPLES);
-    return untagged && colour_channels == 3 && samples_ == 4 ? Alpha::kStraight : Alpha::kNone;
+    return untagged && colour_channels == 3 && samples_ == 4 ? Alpha::straight : Alpha::none;
   }
 
   Raster read_samples(Colours colours) {
@@ -118,11 +113,7 @@ class TiffDecoder final : public Decoder {
 
     const auto kind = tiff_.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
     if (kind == SAMPLEFORMAT_IEEEFP) {
-      if (bits_ == 16) {
-        return gather(format, 1, [](auto* row, auto i) {
-          return half_to_float(element<std::uint16_t>(row, i));
-        });
-      }
+      if (bits_ == 16) return gather(format, 1, half_element);
       if (bits_ == 32) return gather(format, 1, element<float>);
       if (bits_ == 64) return gather(format, 1, element<double>);
     } else if (kind == SAMPLEFORMAT_INT) {
@@ -144,7 +135,7 @@ class TiffDecoder final : public Decoder {
   Raster gather(PixelFormat format, float full_scale, const Fetch& fetch) const {
     using Stored = decltype(fetch(static_cast<const std::uint8_t*>(nullptr), std::int64_t{}));
     using Sample = std::conditional_t<std::is_unsigned_v<Stored>, Stored, float>;
-    constexpr std::array kTypes{SampleType::kUint8, SampleType::kUint16, SampleType::kFloat};
+    constexpr std::array kTypes{SampleType::uint8, SampleType::uint16, SampleType::float32};
     format.type = kTypes[sizeof(Sample) / 2];
     format.full_scale = full_scale;
     Raster raster(extent_, format);
@@ -196,7 +187,7 @@ class TiffDecoder final : public Decoder {
 
   Raster look_up_colours(Raster indices) const {
     std::array<const std::uint16_t*, 3> map{};
-    if (indices.format.type == SampleType::kFloat ||
+    if (indices.format.type == SampleType::float32 ||
         TIFFGetField(tiff_.get(), TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]) == 0) {
       throw ImageError("the palette is missing");
     }
@@ -209,10 +200,10 @@ class TiffDecoder final : public Decoder {
     if ((used_bits & 0xFF) == 0) full_scale = 255 * 256;
     if (used_bits <= 0xFF) full_scale = 255;
 
-    Raster raster(extent_, {Colours::kRgb, indices.format.alpha, SampleType::kFloat, 1});
+    Raster raster(extent_, {Colours::rgb, indices.format.alpha, SampleType::float32, 1});
     const std::uint8_t* in = indices.row(0);
     const auto sample = [&](std::int64_t i) {
-      return indices.format.type == SampleType::kUint8 ? in[i] : element<std::uint16_t>(in, i);
+      return indices.format.type == SampleType::uint8 ? in[i] : element<std::uint16_t>(in, i);
     };
     auto* out = raster.row<float>(0);
     const int step = indices.format.channels();
@@ -225,7 +216,7 @@ class TiffDecoder final : public Decoder {
 
   /// For YCbCr, Lab and the like, which libtiff converts to 8-bit RGB.
   Raster read_converted() const {
-    Raster raster(extent_, {Colours::kRgb, Alpha::kPremultiplied});
+    Raster raster(extent_, {Colours::rgb, Alpha::premultiplied});
     // Asking for the stored orientation keeps libtiff from flipping each tile where it lies.
     auto* pixels = raster.row<std::uint32_t>(0);
     tiff_.check(TIFFReadRGBAImageOriented(tiff_.get(), extent_.width, extent_.height, pixels,

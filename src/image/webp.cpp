@@ -54,7 +54,7 @@ class WebpDecoder final : public Decoder {
 
  private:
   static Raster decode_still(std::string_view file, Extent2 extent) {
-    return decode_with_opencv(file, extent, Channels::kAsStored);
+    return decode_with_opencv(file, extent, Channels::as_stored);
   }
 
   void read_size(const ByteReader& riff) {

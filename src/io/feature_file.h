@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "io/archive_file.h"
 #include "io/file.h"
 
 namespace hmax {
@@ -17,9 +18,6 @@ inline constexpr int kFeatureFormatVersion = 1;
 
 /// Such as ".npz".
 const std::vector<std::string>& feature_extensions();
-/// Whether the format is an archive of named arrays. The others have FILE.json beside them.
-bool holds_named_arrays(const std::filesystem::path& path);
-std::filesystem::path sidecar_of(const std::filesystem::path& path);
 
 /// A run of columns with one name: a layer, or one of the `match_fields`.
 struct Field {

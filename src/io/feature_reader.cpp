@@ -6,20 +6,19 @@
 #include <nlohmann/json.hpp>
 
 #include "core/message.h"
+#include "core/suggest.h"
 #include "io/csv.h"
 #include "io/feature_file.h"
 #include "io/json_file.h"
-#include "io/mat_reader.h"
 #include "io/npy.h"
-#include "io/npz.h"
 #include "io/number_text.h"
+#include "io/provenance_json.h"
 #include "io/unicode.h"
 
 namespace hmax {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 constexpr std::int64_t kWidestRow = std::int64_t{1} << 31;
 
@@ -29,10 +28,12 @@ constexpr std::int64_t kWidestRow = std::int64_t{1} << 31;
 
 /// The layers that our provenance lists; none if it is another program's.
 std::vector<Field> declared_layers(const FeatureFile& file) {
-  const Json provenance = file.provenance.starts_with('{')
-                              ? parse_json(file.provenance, file.name + ": provenance")
-                              : Json::object();
-  if (provenance.value("format", Json()) != "hmax-features") return {};
+  const Json provenance = parse_provenance(file.provenance);
+  const std::string format = format_of(provenance);
+  constexpr std::string_view kOurs = "hmax-";
+  if (!format.starts_with(kOurs)) return {};
+  if (format != "hmax-features")
+    fail(file.name, text("it holds ", format.substr(kOurs.size()), ", not features"));
   if (provenance.at("format_version") > kFeatureFormatVersion) {
     fail(file.name,
          text("its format is version ", provenance["format_version"], "; it needs a newer hmax"));
@@ -83,11 +84,13 @@ class ArchiveFile : public FeatureFile {
     for (const std::string& array : archive_->names()) {
       if (array == "paths" || array == "labels" || array == "provenance") continue;
       const auto reader = archive_->open(array);
-      if (reader->shape().size() == 2 && !reader->holds_text())
+      // MATLAB gives scalars, structs and lists the shape of a single row.
+      if (reader->shape().size() == 2 && reader->shape()[0] > 1 && !reader->holds_text())
         layers.push_back({array, reader->shape()[1]});
     }
     if (layers.empty() || archive_->has("shapes"))
-      fail(name, "it holds no [images, features] array, but " + join(archive_->names()));
+      fail(name, "it holds no [images, features] array of several images, but " +
+                     join(archive_->names()));
   }
 
   /// Other programs often store labels as numbers.
@@ -311,8 +314,7 @@ class LibsvmFile : public MatrixFile {
 std::unique_ptr<FeatureFile> FeatureFile::open(const fs::path& path) {
   const std::string extension = extension_of(path);
   try {
-    if (extension == ".npz") return std::make_unique<ArchiveFile>(open_npz(path));
-    if (extension == ".mat") return std::make_unique<ArchiveFile>(open_mat(path));
+    if (holds_named_arrays(path)) return std::make_unique<ArchiveFile>(open_archive(path));
     if (extension == ".npy") return std::make_unique<NpyFile>(path);
     if (extension == ".csv") return std::make_unique<CsvFile>(path);
     if (extension == ".libsvm") return std::make_unique<LibsvmFile>(path);
@@ -328,7 +330,7 @@ const Field& FeatureFile::layer(const std::string& wanted) const {
   if (found != layers.end()) return *found;
   std::vector<std::string> names;
   for (const Field& field : layers) names.push_back(field.name);
-  fail(name, text("it has no layer \"", wanted, "\"; it holds ", join(names)));
+  fail(name, text("it has no layer \"", wanted, "\"; ", suggest(wanted, names)));
 }
 
 std::vector<float> FeatureFile::read(const Field& field) const {

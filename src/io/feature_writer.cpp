@@ -119,14 +119,6 @@ const std::vector<std::string>& feature_extensions() {
   return kExtensions;
 }
 
-bool holds_named_arrays(const std::filesystem::path& path) {
-  return extension_of(path) == ".npz" || extension_of(path) == ".mat";
-}
-
-std::filesystem::path sidecar_of(const std::filesystem::path& path) {
-  return path.string() + ".json";
-}
-
 std::vector<Field> match_fields(std::int64_t width) {
   return {{std::string(kMatchBand), width}, {"match_y", width}, {"match_x", width}};
 }

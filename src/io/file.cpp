@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include <algorithm>
 #include "hmax/error.h"
 
 namespace hmax {
@@ -119,25 +120,27 @@ void File::sync() {
 }
 
 FileContents::FileContents(const std::filesystem::path& path) {
+  constexpr std::size_t kMapFromBytes = 8 << 20;
+  constexpr std::size_t kLongestStream = 1 << 28;
   File file = File::open(path);
-  if (const std::size_t size = file.size(); size > 0) {
+  const std::size_t size = file.size();
+  if (size >= kMapFromBytes) {
     void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
     if (start != MAP_FAILED) {
       mapping_ = {static_cast<std::byte*>(start), size};
       return;
     }
   }
-  constexpr std::size_t kChunk = 1 << 16;
-  constexpr std::size_t kLongestStream = 1 << 28;
-  for (std::size_t count = 1; count > 0;) {
-    const std::size_t held = copy_.size();
-    if (held > kLongestStream) {
+  copy_.resize(size + 1);  // The spare byte shows whether there is more, as in a pipe.
+  std::size_t held = 0;
+  while (const std::size_t count = file.read_some(std::span(copy_).subspan(held))) {
+    held += count;
+    if (held > std::max(size, kLongestStream)) {
       throw UsageError("cannot read " + path.string() + ": a pipe may carry 256 MB at most");
     }
-    copy_.resize(held + kChunk);
-    count = file.read_some(std::span(copy_).subspan(held));
-    copy_.resize(held + count);
+    if (held == copy_.size()) copy_.resize(2 * held);
   }
+  copy_.resize(held);
 }
 
 FileContents::~FileContents() {

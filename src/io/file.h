@@ -59,7 +59,8 @@ class File {
   std::string name_;
 };
 
-/// The whole of a file, mapped if it is a regular one. Throws as File::open does.
+/// The whole of a file or pipe. A large file is mapped, so that it costs no more than the part that
+/// is looked at. Throws as File::open does.
 class FileContents {
  public:
   explicit FileContents(const std::filesystem::path& path);
@@ -71,6 +72,7 @@ class FileContents {
     return mapping_.empty() ? std::span<const std::byte>(copy_)
                             : std::span<const std::byte>(mapping_);
   }
+  std::string_view characters() const { return characters_of(bytes()); }
 
  private:
   std::span<std::byte> mapping_;

@@ -182,12 +182,16 @@ void write_text(const FilterBank& bank, OutputFile& file, const Notify& warn) {
 
 FilterBank read_filters(const std::filesystem::path& path, std::optional<int> depth) {
   const FileContents contents(path);
-  const std::string_view start = characters_of(contents.bytes());
+  const std::string_view start = contents.characters();
   const std::string extension = extension_of(path);
   if (start.starts_with("MATLAB")) return read_filters_mat(path, depth);
   if (start.starts_with("PK") || extension == ".npz")
     return read_filters_npz(contents.bytes(), path.string());
   if (extension == ".mat") return read_filters_mat(path, depth);
+  if (!start.starts_with("\xFF\xFE") && !start.starts_with("\xFE\xFF") &&
+      start.substr(0, 64).find('\0', 2) != std::string_view::npos) {
+    throw UsageError(path.string() + ": this is no filter file; expected .npz, .mat or CBCL text");
+  }
   return parse_filter_text(contents.bytes(), path.string());
 }
 

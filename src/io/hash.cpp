@@ -8,9 +8,6 @@
 #include <cstdio>
 #include <new>
 
-#include "hmax/error.h"
-#include "io/file.h"
-
 namespace hmax {
 
 std::string Hash::hex() const {
@@ -33,20 +30,6 @@ std::optional<Hash> Hash::from_hex(std::string_view digits) {
 Hash hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed) {
   const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
   return {hash.high64, hash.low64};
-}
-
-std::optional<Hash> hash_file(const std::filesystem::path& path) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(path, error)) return std::nullopt;
-  try {
-    File file = File::open(path);
-    Hasher hasher;
-    std::array<std::byte, 1 << 16> chunk;
-    while (const std::size_t count = file.read_some(chunk)) hasher.add({chunk.data(), count});
-    return hasher.result();
-  } catch (const Error&) {
-    return std::nullopt;
-  }
 }
 
 Hasher::Hasher() : state_(XXH3_createState()) {

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
@@ -32,9 +31,6 @@ struct Hash {
 };
 
 Hash hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed = 0);
-
-/// The hash of a regular file's contents, or nothing if it is not one or cannot be read.
-std::optional<Hash> hash_file(const std::filesystem::path& path);
 
 /// Hashes bytes that come in pieces.
 class Hasher {

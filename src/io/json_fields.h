@@ -12,10 +12,9 @@
 #include "core/message.h"
 #include "core/suggest.h"
 #include "hmax/error.h"
+#include "io/json_file.h"
 
 namespace hmax {
-
-using Json = nlohmann::ordered_json;
 
 /// How values of one type appear in JSON. `read` throws UsageError saying what it expected.
 template <class T>

@@ -14,8 +14,6 @@
 namespace hmax {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr std::size_t kDeepestNesting = 64;
 constexpr std::size_t kMostKeys = 10000;  // An ordered object finds its keys by scanning.
 
@@ -105,11 +103,15 @@ Json parse_json(std::string_view source, const std::string& name) {
 }
 
 Json read_json(const std::filesystem::path& path) {
-  return parse_json(characters_of(FileContents(path).bytes()), path.string());
+  return parse_json(FileContents(path).characters(), path.string());
 }
 
 std::string dump_json(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string plain_text(const Json& json) {
+  return json.is_string() ? json.get<std::string>() : dump_json(json);
 }
 
 }  // namespace hmax

@@ -7,12 +7,16 @@
 
 namespace hmax {
 
+using Json = nlohmann::ordered_json;
+
 /// Accepts a byte order mark. Throws UsageError, with `name`, the line and the column, for bad
 /// syntax, a key given twice, and nesting deeper than 64 levels.
-nlohmann::ordered_json parse_json(std::string_view source, const std::string& name);
-nlohmann::ordered_json read_json(const std::filesystem::path& path);
+Json parse_json(std::string_view source, const std::string& name);
+Json read_json(const std::filesystem::path& path);
 
 /// On one line if `indent` is negative. Bytes that are not UTF-8 become U+FFFD.
-std::string dump_json(const nlohmann::ordered_json& json, int indent = -1);
+std::string dump_json(const Json& json, int indent = -1);
+/// As a user would type it: a string has no quotes.
+std::string plain_text(const Json& json);
 
 }  // namespace hmax

@@ -7,7 +7,9 @@
 #include "io/filter_file.h"
 #include "io/json_fields.h"
 #include "io/json_file.h"
+#include "io/model_identity.h"
 #include "io/model_json.h"
+#include "io/provenance_json.h"
 
 namespace hmax {
 namespace {
@@ -52,29 +54,38 @@ Model read_preset_or_file(const std::string& name) {
   return model;
 }
 
+/// Such as "--resize: expected N", without the path to the key, which the user has just typed.
+std::string blame(const Setting& setting, std::string cause) {
+  const std::string& assignment = setting.assignment;
+  for (const std::string& key :
+       split("stages." + assignment.substr(0, assignment.find('=')), '.')) {
+    if (cause.starts_with(key + ": ")) cause.erase(0, key.size() + 2);
+  }
+  return text(setting.option.empty() ? assignment : setting.option, ": ", cause);
+}
+
 /// Settings are checked together, since one may need another. The error names the first setting
 /// that causes it.
-Model apply_settings(const Model& model, const std::vector<std::string>& settings) {
-  if (settings.empty()) return model;
+Model apply_settings(const Model& model, const std::vector<Setting>& settings) {
   Json json = model_to_json(model);
-  Model result;
+  Model result = model;
   std::string cause;
-  std::string culprit;
-  for (const std::string& setting : settings) {
-    with_context(setting, [&] { apply_setting(json, setting); });
+  const Setting* culprit = nullptr;
+  for (const Setting& setting : settings) {
+    with_context(setting.assignment, [&] { apply_setting(json, setting.assignment); });
     try {
       result = model_from_json(json);
       cause.clear();
+      culprit = nullptr;
     } catch (const UsageError& error) {
-      if (cause != error.what()) culprit = setting;
+      if (cause != error.what()) culprit = &setting;
       cause = error.what();
-      if (setting.find(".name=") != std::string::npos) break;  // Later settings look names up.
+      // Later settings look names up.
+      if (setting.assignment.find(".name=") != std::string::npos) break;
     }
   }
-  if (cause.empty()) return result;
-  constexpr std::string_view kStages = "stages: ";
-  throw UsageError(
-      text(culprit, ": ", cause.substr(cause.starts_with(kStages) ? kStages.size() : 0)));
+  if (culprit != nullptr) throw UsageError(blame(*culprit, cause));
+  return result;
 }
 
 void use_dictionary(Model& model, const std::string& argument) {
@@ -82,43 +93,19 @@ void use_dictionary(Model& model, const std::string& argument) {
       model.stages, [&](const Stage& stage) { return argument.starts_with(stage.name + '='); });
   const bool is_named = named != model.stages.end();
   Stage& stage = is_named ? *named : model.stages[dictionary_stage(model)];
-  if (stage.filter() == nullptr) {
-    throw UsageError(text("--dictionary ", argument, ": ", stage.name, " is not a filter stage"));
-  }
+  with_context("--dictionary " + argument, [&] { stage.required_filter(); });
   stage.filter()->gabor.reset();
   stage.filter()->filters = argument.substr(is_named ? stage.name.size() + 1 : 0);
 }
 
-/// The first setting in which a dictionary's stages differ from the model's, or nothing.
-std::string first_difference(const Json& learned, const Json& now) {
-  if (!learned.is_array() || learned.size() != now.size()) return "a different list of stages";
-  for (std::size_t i = 0; i < now.size(); ++i) {
-    for (const auto& [key, value] : now[i].items()) {
-      if (key == "name" || !learned[i].contains(key) || learned[i][key] == value) continue;
-      const std::string stage = now[i]["name"];
-      if (key == "filters") return text("other ", stage, " filters");
-      return text(stage, '.', key, '=', learned[i][key], ", not ", value);
-    }
-  }
-  return "";
-}
-
 void warn_of_other_settings(const Model& model, int stage, const Notify& warn) {
   const Filter& filter = *model.stages[stage].filter();
-  if (filter.bank->provenance.empty()) return;
-  Json provenance;
-  try {
-    provenance = parse_json(filter.bank->provenance, filter.filters);
-  } catch (const UsageError&) {
-    return;  // Other programs may put any text there.
+  const Json provenance = parse_provenance(filter.bank->provenance);
+  if (format_of(provenance) != "hmax-filters" || !provenance.contains("model")) return;
+  if (const auto difference = differing_stages(provenance["model"], model_identity(model, stage))) {
+    warn(text(filter.filters, " was learned with ", *difference,
+              "; its prototypes may suit this model badly, and `hmax learn` makes new ones"));
   }
-  const Json::json_pointer stages("/model/stages");
-  if (!provenance.contains(stages)) return;
-  const std::string difference =
-      first_difference(provenance[stages], model_identity(model, stage)["stages"]);
-  if (difference.empty()) return;
-  warn(text(filter.filters, " was learned with ", difference,
-            "; its prototypes may suit this model badly, and `hmax learn` makes new ones"));
 }
 
 }  // namespace
@@ -130,25 +117,33 @@ std::vector<std::string> preset_names() {
 Model read_model(const ModelRequest& request) {
   Model model = apply_settings(read_preset_or_file(request.model), request.settings);
   for (const std::string& dictionary : request.dictionaries) use_dictionary(model, dictionary);
+  if (model.input.fit != Fit::crop && !std::holds_alternative<Extent2>(model.input.resize)) {
+    throw UsageError("padding and stretching need an exact size; give --resize WxH");
+  }
   return model;
 }
 
 std::shared_ptr<const FilterBank> load_bank(const Stage& stage, std::optional<int> depth) {
-  const Filter* filter = stage.filter();
-  if (filter == nullptr) throw UsageError(text(stage.name, " is not a filter stage"));
-  if (const std::optional<Gabor>& gabor = filter->gabor) {
+  const Filter& filter = stage.required_filter();
+  if (const std::optional<Gabor>& gabor = filter.gabor) {
     return std::make_shared<FilterBank>(
         with_context("stage " + stage.name, [&] { return make_gabor_bank(*gabor); }));
   }
-  if (filter->filters.empty()) {
+  if (filter.filters.empty()) {
     throw UsageError(text("stage ", stage.name,
                           " has no filters: make them with `hmax learn --stage ", stage.name,
                           "`, then pass --dictionary ", stage.name, "=FILE"));
   }
-  if (!filter->filters.starts_with(kBuiltin)) {
-    return std::make_shared<FilterBank>(read_filters(filter->filters, depth));
+  if (!filter.filters.starts_with(kBuiltin)) {
+    if (std::error_code ignored;
+        std::ranges::count(builtin_dictionaries(), filter.filters, &BuiltinFile::name) > 0 &&
+        !std::filesystem::exists(filter.filters, ignored)) {
+      throw UsageError(text("there is no file \"", filter.filters, "\"; did you mean \"", kBuiltin,
+                            filter.filters, "\"?"));
+    }
+    return std::make_shared<FilterBank>(read_filters(filter.filters, depth));
   }
-  const std::string name = filter->filters.substr(kBuiltin.size());
+  const std::string name = filter.filters.substr(kBuiltin.size());
   const auto files = builtin_dictionaries();
   const auto file = std::ranges::find(files, name, &BuiltinFile::name);
   if (file == files.end()) {
@@ -156,19 +151,24 @@ std::shared_ptr<const FilterBank> load_bank(const Stage& stage, std::optional<in
         text("there is no built-in dictionary \"", name, "\"; ", suggest(name, names_of(files))));
   }
   return std::make_shared<FilterBank>(
-      read_filters_npz(std::as_bytes(std::span(file->bytes)), filter->filters));
+      read_filters_npz(std::as_bytes(std::span(file->bytes)), filter.filters));
 }
 
-void load_banks(Model& model, const Notify& warn) {
-  for (int s = 0; s < std::ssize(model.stages); ++s) {
+void load_banks_before(Model& model, int end, const Notify& warn) {
+  for (int s = 0; s < end; ++s) {
     Filter* filter = model.stages[s].filter();
     if (filter == nullptr || filter->bank) continue;
-    const int depth = s == 0 ? 1 : validate(model.through(s - 1)).back().depth;
-    filter->bank = load_bank(model.stages[s], depth);
+    filter->bank = load_bank(model.stages[s], input_type(model, s).depth);
     validate(model.through(s));
     warn_of_other_settings(model, s, warn);
   }
-  validate(model);
+  validate(model.through(end - 1));
+}
+
+Model load_through(const Model& model, const std::vector<int>& stages, const Notify& warn) {
+  Model needed = model.through(std::ranges::max(stages));
+  load_banks_before(needed, static_cast<int>(needed.stages.size()), warn);
+  return needed;
 }
 
 int dictionary_stage(const Model& model) {
@@ -177,20 +177,6 @@ int dictionary_stage(const Model& model) {
     if (model.stages[s].filter() != nullptr && !reads_pixels) return s;
   }
   throw UsageError("the model has no dictionary stage; name the filter stage that you mean");
-}
-
-Json model_identity(const Model& model, int end) {
-  Json json = model_to_json(model.through(end - 1));
-  json.erase("description");
-  for (int s = 0; s < end; ++s) {
-    const Filter* filter = model.stages[s].filter();
-    if (filter == nullptr) continue;
-    Json& stage = json["stages"][s];
-    stage.erase("gabor");
-    stage.erase("learn");
-    stage["filters"] = hash_of(*filter->bank);
-  }
-  return json;
 }
 
 }  // namespace hmax

@@ -1,18 +1,9 @@
-#include <sstream>
-
 #include "io/json_fields.h"
 #include "io/json_file.h"
 #include "io/model_json.h"
 
 namespace hmax {
 namespace {
-
-std::vector<std::string> split(const std::string& joined, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(joined + separator);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
 
 /// JSON, a list written as a,b,c, or else bare text.
 Json parse_value(const std::string& value) {

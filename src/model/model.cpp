@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/message.h"
+#include "core/suggest.h"
 
 namespace hmax {
 namespace {
@@ -69,7 +70,7 @@ struct Typing {
       if (filter->bank->origins.empty()) {
         throw UsageError(
             text("it searches around each prototype's origin, but ", filter->filters,
-                 " holds no origins; use an .npz from `hmax learn`, or set radius=none"));
+                 " holds no origins; use an .npz or .mat from `hmax learn`, or set radius=none"));
       }
     }
     return {input.depth, static_cast<int>(pool.grids.size()), input.best};
@@ -85,17 +86,27 @@ Response Filter::response_for(Extent3 shape) const {
   return {response, epsilon, 1 / (2 * sigma * sigma * alpha)};
 }
 
+const Filter& Stage::required_filter() const {
+  if (filter() == nullptr) throw UsageError(text(name, " is not a filter stage"));
+  return *filter();
+}
+
 int Model::find(const std::string& name) const {
   std::vector<std::string> names;
   for (const Stage& stage : stages) {
     if (stage.name == name) return static_cast<int>(names.size());
     names.push_back(stage.name);
   }
-  throw UsageError(text("the model has no stage \"", name, "\"; its stages are ", join(names)));
+  throw UsageError(text("the model has no stage \"", name, "\"; ", suggest(name, names)));
 }
 
 Model Model::through(int stage) const {
   return {description, input, {stages.begin(), stages.begin() + stage + 1}};
+}
+
+const GlobalPool* Model::global_pool_after(int stage) const {
+  if (stage + 1 == std::ssize(stages)) return nullptr;
+  return std::get_if<GlobalPool>(&stages[stage + 1].operation);
 }
 
 std::vector<int> find_stages(const Model& model, const std::vector<std::string>& names) {
@@ -128,6 +139,10 @@ std::vector<LayerType> validate(const Model& model) {
     previous = &stage;
   }
   return types;
+}
+
+LayerType input_type(const Model& model, int stage) {
+  return stage == 0 ? LayerType{} : validate(model.through(stage - 1)).back();
 }
 
 }  // namespace hmax

@@ -95,8 +95,7 @@ enum class PoolLayout {
 };
 
 struct LocalPool {
-  std::vector<int> size{
-      8};  ///< Window side in cells of the finest band pooled; one, or one a band.
+  std::vector<int> size{8};  ///< In cells of the finest band pooled; one, or one a band.
   std::vector<int> step{3};  ///< Cells between windows; likewise.
   int scales = 2;
   int scale_step = 2;
@@ -121,6 +120,8 @@ struct Stage {
 
   const Filter* filter() const { return std::get_if<Filter>(&operation); }
   Filter* filter() { return std::get_if<Filter>(&operation); }
+  /// For a stage that a user named. Throws UsageError if it is of another kind.
+  const Filter& required_filter() const;
 };
 
 struct Model {
@@ -132,6 +133,8 @@ struct Model {
   int find(const std::string& name) const;
   /// The model cut after `stage`.
   Model through(int stage) const;
+  /// The next stage, if it is a global pool; else null.
+  const GlobalPool* global_pool_after(int stage) const;
 };
 
 /// The stages called `names`, in that order; the last stage if there are none. Throws UsageError
@@ -148,5 +151,8 @@ struct LayerType {
 /// The type of each stage's output. Throws UsageError unless every filter stage has its bank and
 /// the stages fit together.
 std::vector<LayerType> validate(const Model& model);
+
+/// The type of what `stage` reads. Only the stages before it need their banks.
+LayerType input_type(const Model& model, int stage);
 
 }  // namespace hmax

@@ -5,6 +5,8 @@
 #include <numbers>
 
 #include "core/random.h"
+#include "io/model_file.h"
+#include "pipeline/learn.h"
 
 namespace hmax {
 namespace {
@@ -59,6 +61,21 @@ Image make_test_image(Pattern pattern, Extent2 extent, std::uint64_t seed, std::
     std::generate_n(pixels.data(), pixels.size(), [&] { return random.below(256); });
   }
   return {std::move(pixels), extent};
+}
+
+void learn_from_scenes(Model& model, int count, std::uint64_t seed, const DeviceRequest& device,
+                       const Notify& notify) {
+  const int stage = dictionary_stage(model);
+  load_banks_before(model, stage, notify);
+  Filter& filter = *model.stages[stage].filter();
+  filter.learn.count = count;
+  constexpr Extent2 kScene{256, 256};
+  // Other scenes than those of `seed`, in which each prototype would find itself.
+  const ImageSet scenes{
+      32, [&](std::int64_t) { return kScene; },
+      [&](std::int64_t i) { return make_test_image(Pattern::scene, kScene, ~seed, i); }};
+  filter.bank = std::make_shared<FilterBank>(
+      learn_filters(model, stage, scenes, seed, device, {}, notify).bank);
 }
 
 }  // namespace hmax

@@ -1,8 +1,10 @@
+// Drawn images, so that a benchmark needs no files.
 #pragma once
 
 #include <cstdint>
 
 #include "core/image.h"
+#include "pipeline/device.h"
 
 namespace hmax {
 
@@ -15,5 +17,9 @@ enum class Pattern {
 
 /// The same seed and index give the same image.
 Image make_test_image(Pattern pattern, Extent2 extent, std::uint64_t seed, std::uint64_t index);
+
+/// Gives the dictionary stage `count` prototypes cut from drawn scenes. Loads the banks before it.
+void learn_from_scenes(Model& model, int count, std::uint64_t seed, const DeviceRequest& device,
+                       const Notify& notify);
 
 }  // namespace hmax

@@ -1,6 +1,7 @@
 #include "pipeline/device.h"
 
 #include <sched.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <charconv>
@@ -47,12 +48,6 @@ int quota_cpus() {
 }
 
 std::unique_ptr<Backend> open_card(const Model& model, int card, const std::string& search) {
-  const cuda::Survey survey = cuda::survey();
-  if (survey.cards.empty()) throw Error("there is no usable GPU: " + survey.problem);
-  if (card >= std::ssize(survey.cards)) {
-    throw Error(
-        text("there is no cuda:", card, "; the last GPU is cuda:", survey.cards.size() - 1));
-  }
   check_against_cpu([&](const Model& probe) { return cuda::make_backend(probe, card, search); });
   return cuda::make_backend(model, card, search);
 }
@@ -71,6 +66,12 @@ int available_cpus() {
     if (granted > 0) cpus = std::min(cpus, granted);
   }
   return std::max(1, std::min(cpus, quota_cpus()));
+}
+
+void with_threads(int threads, const std::function<void()>& work) {
+  // TBB prints a warning if it is asked for more threads than it would start.
+  const int count = threads > 0 ? threads : available_cpus();
+  tbb::task_arena(std::min(count, tbb::info::default_concurrency())).execute(work);
 }
 
 std::vector<std::string> describe_devices() {
@@ -112,7 +113,8 @@ std::unique_ptr<Backend> open_backend(const Model& model, const DeviceRequest& r
     }
   } else if (name != "cpu") {
     throw UsageError(text("there is no device \"", name, "\"; ",
-                          suggest(name, {"auto", "cpu", "cuda", "cuda:N", "reference"})));
+                          suggest(name.starts_with("gpu") ? "cuda" : name,
+                                  {"auto", "cpu", "cuda", "cuda:N", "reference"})));
   }
   return cpu::make_backend(model, request.search);
 }

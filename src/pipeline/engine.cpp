@@ -207,7 +207,6 @@ void Engine::run(std::int64_t count, const Source& source, const Sink& sink, Pro
   const int in_flight = s.appetite.batches_in_flight;
   with_threads([&] {
     tbb::parallel_pipeline(std::max(in_flight, 2),  // One is decoded while another is computed.
-
                            tbb::make_filter<void, Token>(kInOrder, decode) &
                                tbb::make_filter<Token, Token>(
                                    in_flight > 1 ? tbb::filter_mode::parallel : kInOrder, compute) &

@@ -31,6 +31,14 @@ Provenance describe_run(const Engine& engine, const std::vector<InputImage>& ima
   return provenance;
 }
 
+Hash hash_image_file(const std::string& path) {
+  try {
+    return hash_bytes(read_image_file(path).bytes());
+  } catch (const ImageError&) {
+    return {};
+  }
+}
+
 /// Appends the bands, then the ys, then the xs; all are -1 where nothing matched.
 void append_matches(std::vector<float>& row, const std::vector<std::optional<Match>>& matches) {
   for (const auto& match : matches) row.push_back(match ? static_cast<float>(match->band) : -1);
@@ -91,7 +99,7 @@ FeatureTable Extraction::table_of(const std::vector<std::int64_t>& entries) cons
 void Extraction::hash_images() {
   engine_->with_threads([&] {
     tbb::parallel_for(std::int64_t{0}, std::int64_t{std::ssize(entries_)}, [&](std::int64_t i) {
-      entries_[i].contents = hash_file(image(i).path).value_or(Hash{});
+      entries_[i].contents = hash_image_file(image(i).path);
     });
   });
 }
@@ -152,7 +160,7 @@ void Extraction::adopt_journal() {
   if (!resumes_) mismatch("other images");
 }
 
-bool Extraction::run(const ExtractionObserver& observer) {
+bool Extraction::run(const ImageObserver& observer) {
   const bool complete = finished_ && finished_->provenance.refused.empty();
   if (!complete) {
     if (!resumes_) journal_.start(provenance_.to_json(), total_width(provenance_.recipe.fields()));
@@ -169,25 +177,29 @@ bool Extraction::run(const ExtractionObserver& observer) {
   return changed;
 }
 
-void Extraction::compute(const ExtractionObserver& observer) {
+void Extraction::compute(const ImageObserver& observer) {
   const std::vector<std::int64_t> missing =
       select([](std::int64_t record) { return record == kMissing; });
   const double background = engine_->model().input.background;
   const auto source = [&](std::int64_t i) {
     const std::string& path = image(missing[i]).path;
-    // Hashing comes first: should the file change in between, the next run finds it changed.
-    entries_[missing[i]].contents = hash_file(path).value_or(Hash{});
-    LoadedImage loaded = load_image(path, background);
+    const FileContents file = read_image_file(path);
+    entries_[missing[i]].contents = hash_bytes(file.bytes());
+    LoadedImage loaded = decode_image(file.characters(), background);
     if (loaded.more_frames) observer.first_frame_only(path);
     return std::move(loaded.image);
   };
   const auto sink = [&](std::int64_t i, Outcome&& outcome) {
     const std::optional<std::string> cause =
         outcome.refusal ? outcome.refusal : store(missing[i], outcome);
-    if (cause) provenance_.refused.push_back({first_ + missing[i], image(missing[i]).path, *cause});
-    observer.image_done(cause ? &provenance_.refused.back() : nullptr);
+    if (cause) {
+      provenance_.refused.push_back({first_ + missing[i], image(missing[i]).path, *cause});
+      observer.refused(image(missing[i]).path, *cause);
+    }
+    observer.image_done();
     return true;
   };
+  observer.starting(forecast_.images, forecast_.images - forecast_.remaining);
   if (!missing.empty()) engine_->run(std::ssize(missing), source, sink);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <vector>
 
 #include "image/inputs.h"
 #include "pipeline/engine.h"
+#include "pipeline/image_observer.h"
 #include "pipeline/journal.h"
 #include "pipeline/outputs.h"
 
@@ -29,13 +29,6 @@ struct Forecast {
   bool finished = false;  ///< The output is there, and at most refused images remain.
 };
 
-struct ExtractionObserver {
-  /// After each image, in order, with its refusal or null.
-  std::function<void(const Refusal*)> image_done;
-  /// From any thread, with the path of a file that has further pages or frames.
-  Notify first_frame_only;
-};
-
 /// Turns a list of images into a feature file, taking up whatever earlier runs left.
 ///
 /// An image is known by the hash of its file. Rows gather in a Journal, from which the output is
@@ -48,7 +41,7 @@ class Extraction {
   const Forecast& forecast() const { return forecast_; }
   /// Returns false if the output was up to date. Throws Error if every image is refused, unless the
   /// run is one of several shards.
-  bool run(const ExtractionObserver& observer);
+  bool run(const ImageObserver& observer);
   /// Rows that would outlast a failure now.
   std::int64_t saved_rows() const { return journal_.records(); }
   /// Complete after `run`.
@@ -72,7 +65,7 @@ class Extraction {
   void hash_images();
   void adopt_output(const Provenance& finished);
   void adopt_journal();
-  void compute(const ExtractionObserver& observer);
+  void compute(const ImageObserver& observer);
   std::optional<std::string> store(std::int64_t entry, Outcome& outcome);
   void write();
 

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "io/filter_text.h"
-#include "io/json_file.h"
 #include "io/npz.h"
+#include "io/provenance_json.h"
 #include "pipeline/layout.h"
 
 namespace hmax {
@@ -15,9 +15,8 @@ constexpr int kLayerFormatVersion = 1;
 std::string describe(const Engine& engine, const Plan& plan, const std::string& image_path) {
   const Provenance as_features{.recipe = Recipe::of(engine.model(), layout_of(plan), false),
                                .devices = {engine.backend().kind()}};
-  nlohmann::ordered_json json = parse_json(as_features.to_json(), "provenance");
-  json["format"] = "hmax-layers";
-  json["format_version"] = kLayerFormatVersion;
+  Json json = parse_provenance(as_features.to_json());
+  json.update(start_provenance("hmax-layers", kLayerFormatVersion));
   json["image"] = image_path;
   json.erase("inputs");
   json.erase("matches");

@@ -17,18 +17,17 @@ bool needs_statistics(const Filter& filter) {
 
 void check_settings(const Model& model, int stage) {
   const std::string& name = model.stages[stage].name;
-  const Filter* filter = model.stages[stage].filter();
-  if (filter == nullptr) throw UsageError(text(name, " is not a filter stage"));
-  const Learning& learn = filter->learn;
+  const Filter& filter = model.stages[stage].required_filter();
+  const Learning& learn = filter.learn;
   if (std::set(learn.sizes.begin(), learn.sizes.end()).size() != learn.sizes.size()) {
     throw UsageError(text("the sizes ", join(learn.sizes, ","), " name one size twice"));
   }
-  const LayerType input = stage == 0 ? LayerType{} : validate(model.through(stage - 1)).back();
+  const LayerType input = input_type(model, stage);
   if (learn.band.value_or(0) >= input.bands) {
     throw UsageError(
         text(name, ".learn.band must be under ", input.bands, ", the number of bands"));
   }
-  const std::int64_t windows = std::max(needs_statistics(*filter) ? learn.samples : 0, learn.count);
+  const std::int64_t windows = std::max(needs_statistics(filter) ? learn.samples : 0, learn.count);
   const int side = std::ranges::max(learn.sizes);
   const std::int64_t size = Extent3{input.depth, side, side}.size();
   if (windows * size > kMostValues) {
@@ -36,7 +35,7 @@ void check_settings(const Model& model, int stage) {
                           " values would take over 4 GB; lower --sizes, --count or ", name,
                           ".learn.samples"));
   }
-  if (filter->whiten && size > kMostWhitened) {
+  if (filter.whiten && size > kMostWhitened) {
     throw UsageError(text("windows of size ", side, " have ", size, " values, and at most ",
                           kMostWhitened, " can be whitened; lower --sizes"));
   }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <nlohmann/json.hpp>
 #include "core/message.h"
 #include "io/output_file.h"
+#include "io/provenance_json.h"
 #include "io/unicode.h"
 
 namespace hmax {
@@ -59,6 +61,13 @@ std::optional<FinishedOutput> find_finished(const fs::path& output, const Proven
 
 void refuse_to_replace(const fs::path& output, const std::string& reason) {
   throw UsageError(text(output.string(), " exists, and ", reason, "; --force replaces it"));
+}
+
+void protect_costly_output(const fs::path& output, Existing existing) {
+  if (existing == Existing::replace) return;
+  const std::string format = format_of(read_provenance(output));
+  if (format == "hmax-features") refuse_to_replace(output, "holds features");
+  if (format == "hmax-filters") refuse_to_replace(output, "holds a learned dictionary");
 }
 
 fs::path failures_of(const fs::path& output) {

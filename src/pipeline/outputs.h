@@ -1,5 +1,4 @@
-// What extracting and merging have in common: the output that may be there already, and the list
-// of refused images beside it.
+// The output that may be there already, and the list of refused images beside it.
 #pragma once
 
 #include <filesystem>
@@ -25,6 +24,11 @@ void check_feature_output(const std::filesystem::path& output, const Recipe& rec
 std::optional<FinishedOutput> find_finished(const std::filesystem::path& output,
                                             const Provenance& wanted);
 [[noreturn]] void refuse_to_replace(const std::filesystem::path& output, const std::string& reason);
+
+/// For results that are quickly made again, and so replace each other unasked. Throws UsageError,
+/// pointing to --force, if `output` holds what can have taken hours: features or a learned
+/// dictionary.
+void protect_costly_output(const std::filesystem::path& output, Existing existing);
 
 std::filesystem::path failures_of(const std::filesystem::path& output);
 /// Writes a line for each refusal to OUT.failures.tsv, or removes that file if there is none.

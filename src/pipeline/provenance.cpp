@@ -5,55 +5,20 @@
 
 #include "core/message.h"
 #include "io/json_file.h"
+#include "io/model_identity.h"
 #include "io/model_json.h"
-#include "io/version.h"
+#include "io/provenance_json.h"
 
 namespace hmax {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::int64_t kMostImages = std::int64_t{1} << 40;
 
 Json describe_bank(const FilterBank& bank, const Json& hash) {
   Json json{{"hash", hash}, {"count", bank.size()}};
-  if (!bank.provenance.empty()) {
-    try {
-      json["provenance"] = parse_json(bank.provenance, "");
-    } catch (const UsageError&) {
-      json["provenance"] = bank.provenance;  // Other programs may put any text there.
-    }
-  }
+  if (!bank.provenance.empty()) json["provenance"] = parse_provenance(bank.provenance);
   if (!bank.sources.empty()) json["sources"] = std::set(bank.sources.begin(), bank.sources.end());
   return json;
-}
-
-/// Compares two objects of settings, such as two stages.
-std::optional<std::string> differing_setting(const std::string& owner, const Json& stored,
-                                             const Json& wanted) {
-  for (const Json* side : {&wanted, &stored}) {
-    for (const auto& item : side->items()) {
-      const Json old = stored.value(item.key(), Json());
-      const Json now = wanted.value(item.key(), Json());
-      if (old == now) continue;
-      if (item.key() == "filters") return "other " + owner + " filters";
-      const auto shown = [](const Json& value) {
-        return value.is_string() ? value.get<std::string>() : dump_json(value);
-      };
-      return text(owner, '.', item.key(), '=', shown(old), ", not ", shown(now));
-    }
-  }
-  return std::nullopt;
-}
-
-/// Gives the settings that came after a file was written their defaults.
-Json with_defaults(const std::string& identity) {
-  Json json = Json::parse(identity);
-  try {
-    return model_to_json(model_from_json(json));
-  } catch (const UsageError&) {
-    return json;  // A later version wrote it, and the comparison will name what is new.
-  }
 }
 
 std::string layer_names(const Recipe& recipe) {
@@ -89,26 +54,20 @@ Hash parse_hash(const Json& json) {
 
 Provenance parse_fields(const Json& json) {
   const Json& inputs = json.at("inputs");
-  const Json& identity = json.at("identity");
-  const auto is_stage = [](const Json& stage) {
-    return stage.contains("name") && stage["name"].is_string();
-  };
-  if (!identity.at("input").is_object() || !identity.at("stages").is_array() ||
-      !std::all_of(identity["stages"].begin(), identity["stages"].end(), is_stage)) {
-    throw Error("the model is malformed");
-  }
-  Provenance result{
-      .recipe = {dump_json(json.at("model")), dump_json(json.at("filters")), dump_json(identity)},
-      .directory = inputs.at("directory"),
-      .images = inputs.at("count"),
-      .list_hash = parse_hash(inputs.at("list_hash")),
-      .classes = inputs.at("classes").get<std::vector<std::string>>(),
-      .shard = {inputs.at("shard").at("index"), inputs.at("shard").at("count")},
-      .content_hash = parse_hash(inputs.at("content_hash"))};
+  // With bare braces for the recipe, GCC 12 would destroy it twice if a later member throws.
+  Provenance result{.recipe = Recipe{dump_json(json.at("model")), dump_json(json.at("filters")),
+                                     dump_json(json.at("identity"))},
+                    .directory = inputs.at("directory"),
+                    .images = inputs.at("count"),
+                    .list_hash = parse_hash(inputs.at("list_hash")),
+                    .classes = inputs.at("classes").get<std::vector<std::string>>(),
+                    .shard = {inputs.at("shard").at("index"), inputs.at("shard").at("count")},
+                    .content_hash = parse_hash(inputs.at("content_hash"))};
   for (const Json& layer : json.at("layers")) result.recipe.layers.push_back(parse_layer(layer));
   if (json.at("matches").is_string()) result.recipe.matches = json["matches"];
-  std::istringstream devices(json.at("device").get<std::string>());
-  for (std::string kind; std::getline(devices, kind, '+');) result.devices.insert(kind);
+  for (const std::string& kind : split(json.at("device"), '+')) {
+    if (!kind.empty()) result.devices.insert(kind);
+  }
   const auto [index, count] = result.shard;
   if (result.images < 0 || result.images > kMostImages || index < 0 || index >= count ||
       count > kMostShards) {
@@ -158,23 +117,18 @@ std::vector<Field> Recipe::fields() const {
 std::optional<std::string> Recipe::difference(const Recipe& wanted) const {
   if (layer_names(*this) != layer_names(wanted))
     return text("--layers ", layer_names(*this), ", not ", layer_names(wanted));
-  const Json old = with_defaults(identity);
-  const Json now = with_defaults(wanted.identity);
-  if (old["stages"].size() != now["stages"].size()) return "another list of stages";
-  std::optional<std::string> found = differing_setting("input", old["input"], now["input"]);
-  for (std::size_t s = 0; !found && s < now["stages"].size(); ++s) {
-    found = differing_setting(now["stages"][s]["name"], old["stages"][s], now["stages"][s]);
-  }
-  if (found) return found;
+  const Json old = Json::parse(identity);
+  const Json now = Json::parse(wanted.identity);
+  if (auto found = differing_input(old, now)) return found;
+  if (auto found = differing_stages(old, now)) return found;
   if (matches != wanted.matches) return matches.empty() ? "no --matches" : "--matches";
   if (layers != wanted.layers) return "images of another size";
   return std::nullopt;
 }
 
 Provenance Provenance::parse(const std::string& json, const std::string& name) {
-  const Json parsed =
-      json.starts_with('{') ? parse_json(json, name + ": provenance") : Json::object();
-  if (parsed.value("format", Json()) != "hmax-features") {
+  const Json parsed = parse_provenance(json);
+  if (format_of(parsed) != "hmax-features") {
     throw UsageError(name + ": it has no provenance from hmax extract");
   }
   try {
@@ -203,24 +157,23 @@ std::string Provenance::to_json() const {
   Json refusals = Json::array();
   for (const auto& [index, path, cause] : refused)
     refusals.push_back({{"index", index}, {"path", path}, {"cause", cause}});
-  return dump_json({{"format", "hmax-features"},
-                    {"format_version", kFeatureFormatVersion},
-                    {"hmax_version", version()},
-                    {"device", join(devices, "+")},
-                    {"large_is_good", recipe.layers.back().best == Best::largest},
-                    {"layers", layers},
-                    {"matches", recipe.matches.empty() ? Json() : Json(recipe.matches)},
-                    {"model", Json::parse(recipe.model)},
-                    {"filters", Json::parse(recipe.filters)},
-                    {"identity", Json::parse(recipe.identity)},
-                    {"inputs",
-                     {{"directory", directory},
-                      {"count", images},
-                      {"classes", classes},
-                      {"list_hash", list_hash.hex()},
-                      {"shard", {{"index", shard.index}, {"count", shard.count}}},
-                      {"content_hash", content_hash.hex()},
-                      {"refused", refusals}}}});
+  Json json = start_provenance("hmax-features", kFeatureFormatVersion);
+  json.update({{"device", join(devices, "+")},
+               {"large_is_good", recipe.layers.back().best == Best::largest},
+               {"layers", layers},
+               {"matches", recipe.matches.empty() ? Json() : Json(recipe.matches)},
+               {"model", Json::parse(recipe.model)},
+               {"filters", Json::parse(recipe.filters)},
+               {"identity", Json::parse(recipe.identity)},
+               {"inputs",
+                {{"directory", directory},
+                 {"count", images},
+                 {"classes", classes},
+                 {"list_hash", list_hash.hex()},
+                 {"shard", {{"index", shard.index}, {"count", shard.count}}},
+                 {"content_hash", content_hash.hex()},
+                 {"refused", refusals}}}});
+  return dump_json(json);
 }
 
 std::optional<std::string> Provenance::difference(const Provenance& wanted) const {

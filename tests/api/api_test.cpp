@@ -26,7 +26,7 @@ TEST_CASE("bytes, floats, a pitch and a batch give the same features") {
   CHECK(features["c0"].bands.size() == 12);
   CHECK(features["c0"].bands[0].at(0, 5, 80) == grey[5 * 90 + 80] / 255.0F);
   CHECK(features["c2"].values().size() == 1000);
-  CHECK(features["c2"].large_is_match);
+  CHECK(features["c2"].large_is_good);
   CHECK(extractor.run({padded.data(), 90, 70, 100})["c2"].values() == features["c2"].values());
 
   const auto batch = extractor.run_batch({{grey.data(), 70, 70, 90}, {padded.data(), 90, 70, 100}});
@@ -46,7 +46,7 @@ TEST_CASE("dictionaries and settings apply, and warnings reach the caller") {
                          .on_warning = note});
   const hmax::Features features = serre.run({grey.data(), 40, 30});
   CHECK(features["c2"].values().size() == 48);
-  CHECK(!features["c2"].large_is_match);
+  CHECK(!features["c2"].large_is_good);
   CHECK(warnings.empty());
   const hmax::Extractor changed({.settings = {"c1.size=6"}, .on_warning = note});
   CHECK(warnings.size() == 1);

@@ -51,6 +51,11 @@ Image random_scene(Random& random, Extent2 extent);
 std::shared_ptr<FilterBank> random_bank(Random& random, const std::vector<Extent3>& shapes,
                                         int count, double low, double high);
 
+struct Window3 {
+  Offset3 origin;
+  Extent3 extent;
+};
+
 /// Calls `visit` on the values of a window of the first export, in the order of a filter's.
 template <class Visit>
 void for_each_value(const Result& result, int band, Window3 window, Visit visit) {

@@ -26,9 +26,11 @@ Image load(const std::string& name) {
 
 Model preset(const std::string& name, const std::string& dictionary,
              const std::vector<std::string>& settings = {}) {
-  Model model = read_model({name, {kFolder + dictionary}, settings});
-  load_banks(model, [](const std::string& warning) { FAIL(warning); });
-  return model;
+  ModelRequest request{name, {kFolder + dictionary}};
+  for (const std::string& assignment : settings) request.settings.push_back({assignment});
+  const Model model = read_model(request);
+  return load_through(model, find_stages(model, {}),
+                      [](const std::string& warning) { FAIL(warning); });
 }
 
 void check_c1(const Result& result, const std::string& path) {

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,6 +87,8 @@ def test_unreadable_images_are_named_and_others_take_their_place(hmax, tmp_path)
     result = hmax("learn", "in", "-o", "d.npz", "--count", 40, code=3)
     assert "in/empty.png" in result.stderr and "in/half.jpg" in result.stderr
     assert np.load("d.npz")["sources"].tolist() == ["in/camera.png"] * 40
+    lines = (tmp_path / "d.npz.failures.tsv").read_text().splitlines()
+    assert [line.split("\t")[0] for line in lines] == ["in/empty.png", "in/half.jpg"]
 
 
 def test_another_dictionary_is_replaced_only_by_force(hmax):
@@ -94,6 +97,15 @@ def test_another_dictionary_is_replaced_only_by_force(hmax):
     hmax(*command)
     assert "--force" in hmax(*command, "--seed", 1, code=2).stderr
     hmax(*command, "--seed", 1, "--force")
+
+
+@pytest.mark.parametrize("change", ["--count 5", "--seed 1", "--resize 40", "--set c1.step=2"])
+def test_other_settings_are_refused_before_any_image_is_read(hmax, small, photos, change):
+    command = ["learn", "photos", *small, "-o", "d.npz", "--count", 4, "--sizes", 2]
+    hmax(*command)
+    Path("photos/empty.png").touch()
+    errors = hmax(*command, *change.split(), code=2).stderr
+    assert "--force" in errors and "empty.png" not in errors
 
 
 @pytest.mark.parametrize(

@@ -149,7 +149,8 @@ TEST_CASE("an unclear list is refused with the line and the cause") {
       "\xFF\xFE"
       "a",
       "UTF-16");
-  refused({"a\0b", 3}, "zero bytes");
+  refused({"a\0b", 3}, "not UTF-8");
+  refused({"a.png\0b.png", 11}, "zero bytes");
 }
 
 TEST_CASE("a list with commas between paths and labels is refused, unless the comma is in a name") {

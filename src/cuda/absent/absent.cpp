@@ -13,7 +13,7 @@ std::vector<std::string> search_kernels() {
 }
 
 std::unique_ptr<Backend> make_backend(const Model&, int, const std::string&) {
-  throw Error(survey().problem);
+  throw Error("there is no usable GPU: " + survey().problem);
 }
 
 }  // namespace hmax::cuda

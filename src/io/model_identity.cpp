@@ -1,0 +1,73 @@
+#include "io/model_identity.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/message.h"
+#include "io/filter_file.h"
+#include "io/model_json.h"
+
+namespace hmax {
+namespace {
+
+Json member(const Json& object, const std::string& key) {
+  return object.contains(key) ? object[key] : Json();
+}
+
+/// One part of both identities, with defaults for what either lacks.
+std::pair<Json, Json> parts_of(const Json& stored, const Json& wanted, const char* key) {
+  try {
+    const Json old = model_to_json(model_from_json(stored));
+    return {old[key], model_to_json(model_from_json(wanted))[key]};
+  } catch (const UsageError&) {
+    // A later version wrote it, and the comparison will name what is new.
+    return {member(stored, key), member(wanted, key)};
+  }
+}
+
+std::optional<std::string> differing_setting(const std::string& owner, const Json& stored,
+                                             const Json& wanted) {
+  for (const Json* side : {&wanted, &stored}) {
+    for (const auto& item : side->items()) {
+      const Json old = member(stored, item.key());
+      const Json now = member(wanted, item.key());
+      if (old == now || item.key() == "name") continue;
+      if (item.key() == "filters") return "other " + owner + " filters";
+      return text(owner, '.', item.key(), '=', plain_text(old), ", not ", plain_text(now));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Json model_identity(const Model& model, int end) {
+  Json json = model_to_json(model.through(end - 1));
+  json.erase("description");
+  for (int s = 0; s < end; ++s) {
+    const Filter* filter = model.stages[s].filter();
+    if (filter == nullptr) continue;
+    Json& stage = json["stages"][s];
+    stage.erase("gabor");
+    stage.erase("learn");
+    stage["filters"] = hash_of(*filter->bank);
+  }
+  return json;
+}
+
+std::optional<std::string> differing_input(const Json& stored, const Json& wanted) {
+  const auto [old, now] = parts_of(stored, wanted, "input");
+  return differing_setting("input", old, now);
+}
+
+std::optional<std::string> differing_stages(const Json& stored, const Json& wanted) {
+  const auto [old, now] = parts_of(stored, wanted, "stages");
+  if (!old.is_array() || !now.is_array() || old.size() != now.size())
+    return "another list of stages";
+  for (std::size_t s = 0; s < now.size(); ++s) {
+    if (auto found = differing_setting(plain_text(member(now[s], "name")), old[s], now[s]))
+      return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace hmax

@@ -1,0 +1,21 @@
+// Whether two models give the same values.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "io/json_file.h"
+#include "model/model.h"
+
+namespace hmax {
+
+/// What decides the values of the stages before `end`: their settings, with the hash of each bank
+/// in place of its source, and without descriptions or learning settings. The banks must be loaded.
+Json model_identity(const Model& model, int end);
+
+/// Such as "c1.size=8, not 10": the first setting in which an identity from a file differs from
+/// `wanted`. Settings newer than the file have their defaults there. Names do not count.
+std::optional<std::string> differing_input(const Json& stored, const Json& wanted);
+std::optional<std::string> differing_stages(const Json& stored, const Json& wanted);
+
+}  // namespace hmax

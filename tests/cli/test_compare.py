@@ -112,6 +112,16 @@ def test_an_unusable_other_matrix_is_explained(hmax, content, message):
     assert message in hmax("compare", "x.npz", "--against", "other.csv", code=2).stderr
 
 
+def test_names_in_the_header_alone_order_the_matrix_or_get_a_warning(hmax):
+    values, order = np.random.default_rng(0).random((5, 9)), [3, 0, 4, 1, 2]
+    np.savez("x.npz", c2=values, paths=[f"set/{name}.png" for name in "abcde"])
+    shuffled = squareform(pdist(values[order], "correlation"))
+    for header in ("d,a,e,b,c", "v,w,x,y,z"):
+        np.savetxt(f"{header[0]}.csv", shuffled, delimiter=",", header=header, comments="")
+    assert correlation(hmax, "d.csv") == 1
+    assert "not those of the images" in hmax("compare", "x.npz", "--against", "v.csv").stderr
+
+
 def test_equal_rows_are_at_zero_and_flat_rows_are_pointed_out(hmax):
     values = np.random.default_rng(0).random((4, 50)) + 1000
     values[1], values[3] = values[0], 0.1

@@ -1,6 +1,7 @@
 """What version 1.0.0 wrote stays readable, and what is written now keeps its names and values."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -60,6 +61,45 @@ def test_filter_files(hmax, kind):
     stored = np.load("filters.npz")
     for name in ["shapes", "values"] if kind == "txt" else stored:
         np.testing.assert_array_equal(np.load("read.npz")[name], stored[name])
+
+
+@pytest.mark.parametrize("kind", ["npz", "mat"])
+def test_learned_dictionaries(hmax, kind):
+    options = ["images", "--model", "whitened.json", "--dictionary", f"whitened.{kind}"]
+    assert "warning" not in hmax("extract", *options, "-o", "new.npz").stderr
+    assert_like_stored("new.npz", "whitened_features.npz")
+    assert "up to date" in hmax("extract", *options, "-o", "whitened_features.npz").stderr
+
+
+@pytest.mark.parametrize("kind", ["npz", "npy", "mat", "csv"])
+def test_distance_files(hmax, kind):
+    result = hmax("compare", "features.npz", "--against", f"distances.{kind}", "-o", f"new.{kind}")
+    assert "correlation: 1.000000" in result.stdout and "warning" not in result.stderr
+    new, old = (
+        json.loads(hmax("info", f"{name}.{kind}", "--json").stdout) for name in ("new", "distances")
+    )
+    assert_keeps_keys(new, old)
+
+
+def test_reports_keep_their_columns_and_keys(hmax):
+    new, old = (
+        [line.split(",")[:-1] for line in table.splitlines()]
+        for table in (
+            hmax("compare", "features.npz", "--top", 2).stdout,
+            Path("neighbours.csv").read_text(),
+        )
+    )
+    assert new == old
+    new = json.loads(hmax("evaluate", "features.npz", "--json").stdout)
+    old = json.loads(Path("evaluation.json").read_text())
+    assert_keeps_keys(new, old)
+    assert [s["train_rows"] for s in new["splits"]] == [s["train_rows"] for s in old["splits"]]
+
+
+def test_every_command_keeps_its_options(hmax):
+    for command, options in json.loads(Path("options.json").read_text()).items():
+        offered = re.findall(r"^  (?:-\w, )?(--[\w-]+)", hmax(command, "-h").stdout, re.MULTILINE)
+        assert set(options.split()) <= set(offered)
 
 
 def test_layer_files(hmax):

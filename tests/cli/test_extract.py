@@ -184,5 +184,6 @@ def test_only_a_terminal_gets_a_progress_bar(hmax, small, draw):
         run.kill()
     os.close(screen)
     assert b"/5000, " in shown and b"images/s" in shown
-    log = hmax("extract", "a.png", *small, "--device", "reference", "-o", "g.npz").stderr
+    Path("list").write_text("a.png\n" * 100)
+    log = hmax(*command[1:], "-o", "g.npz").stderr
     assert [line[:6] for line in log.splitlines()] == ["hmax: "] * 2

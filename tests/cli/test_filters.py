@@ -107,6 +107,22 @@ def test_cpatches_take_their_depth_from_the_model(hmax, groups, version):
     assert len(hmax("filters", "d.mat", "-o", "d.npz", code=2).stderr.splitlines()) == 1
 
 
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"patchSizes": [[3], [2], [4], [5]]}, "does not fit its patchSizes"),
+        ({"patchSizes": [[2], [2], [4]]}, "patchSizes should be 4 x 1"),
+        ({"patches": np.ones((16, 5))}, "should be a cell array"),
+        ({"patches": as_cells([np.ones((5, 4, 2, 2))], complex)}, "real numbers"),
+    ],
+)
+def test_a_bad_mat_is_refused_with_the_cause(hmax, variables, cause):
+    good = {"patches": as_cells([np.ones((5, 4, 2, 2))]), "patchSizes": [[2], [2], [4], [5]]}
+    scipy.io.savemat("bad.mat", good | variables)
+    errors = hmax("filters", "bad.mat", "-o", "out.npz", code=2).stderr
+    assert "bad.mat" in errors and cause in errors
+
+
 def test_origins_and_whitening_survive_or_are_reported_lost(hmax):
     random = np.random.default_rng(3)
     arrays = {

@@ -66,6 +66,20 @@ def test_bars_lie_along_the_stripes_of_their_gabors(hmax):
         assert np.allclose((np.subtract(found, [90, -45, 0, 45]) + 90) % 180, 90, atol=8), name
 
 
+@pytest.mark.parametrize("response", ["gaussian", "distance"])
+def test_a_deep_layer_is_bright_where_its_best_channel_matches(hmax, small, response):
+    image = np.full((100, 100), 128, np.uint8)
+    image[:, :50] = np.random.default_rng(0).integers(0, 256, (100, 50))
+    Image.fromarray(image).save("half.png")
+    values = np.full((30, 16), 5, np.float32)
+    values[17] = 0.01  # Only this one resembles anything: the blank half.
+    np.savez("deep.npz", shapes=np.int32([[4, 2, 2]] * 30), values=values.ravel())
+    options = [*small, "--dictionary", "deep.npz", "--set", f"s2.response={response}"]
+    hmax("layers", "half.png", *options, "--layers", "s2", "-o", "sheet.png")
+    left, right = np.array_split(max(panels(pixels("sheet.png")), key=np.size), 2, axis=1)
+    assert right.mean() > left.mean() + 40
+
+
 def test_odd_requests_still_give_a_picture(hmax, small, draw):
     for height, width in [(28, 900), (900, 28)]:
         image = draw("thin.png", height, width)

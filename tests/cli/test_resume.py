@@ -6,6 +6,7 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -124,6 +125,19 @@ def test_a_disk_that_fills_while_the_output_is_written(hmax, command):
     assert_same("f.csv", "unbroken.csv")
 
 
+def test_an_output_that_cannot_fit_its_disk_is_refused_before_any_work(hmax, small, draw):
+    terabytes = shutil.disk_usage(".").free // 10**12 + 1
+    Path("list").write_text(f"{draw('a.png')}\n" * 1000 * terabytes)
+    options = ["--resize", "10000x10000", "--layers", "s1", "-o", "f.npz"]  # 5 GB an image.
+    assert "no space" in hmax("extract", "--list", "list", *small, *options, code=1).stderr
+    assert not list(Path().glob("f.*"))
+
+
+def test_an_interrupted_run_cannot_be_merged(hmax, interrupted):
+    for name in ("f.npz", "f.npz.partial"):
+        assert "not finished" in hmax("merge", name, "-o", "g.npz", code=2).stderr
+
+
 def test_damaged_and_outdated_rows_are_computed_again(hmax, command, photos, draw, interrupted):
     journal = bytearray(Path("f.npz.partial").read_bytes())
     journal[-2000] ^= 1
@@ -163,12 +177,18 @@ def test_a_matching_output_is_up_to_date(hmax, command, photos):
     assert os.stat("f.npz").st_ino == before
 
 
-@pytest.mark.parametrize("change", ["setting", "dictionary", "pixels", "list", "cut", "foreign"])
+@pytest.mark.parametrize(
+    "change", ["setting", "layers", "shard", "dictionary", "pixels", "list", "cut", "foreign"]
+)
 def test_a_different_output_is_replaced_only_with_force(hmax, command, photos, draw, change):
     draw("photos/dog/20.bmp")
     hmax(*command, "-o", "f.npz")
     if change == "setting":
         command += ["--set", "s2.sigma=2"]
+    elif change == "layers":
+        command[-1] = "c2"
+    elif change == "shard":
+        command += ["--shard", "0/2"]
     elif change == "dictionary":
         arrays = dict(np.load("small.npz"))
         np.savez("small.npz", shapes=arrays["shapes"], values=arrays["values"][::-1])

@@ -1,0 +1,79 @@
+"""The manual's hmax commands and Python snippets work as they are printed."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import PROGRAM, ROOT
+from PIL import Image
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands_of(page):
+    """Blocks that build, install or submit are left to the tests of those scripts."""
+    return [b for b in blocks(page, "sh") if re.search(r"(^|do |\| )hmax ", b, re.MULTILINE)]
+
+
+def run(*command):
+    path = f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(
+        command, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert result.returncode == 0, f"{command[-1]}\n{result.stderr}"
+
+
+@pytest.fixture
+def own_files(hmax):
+    """What the examples take a reader to have."""
+    for name in ("data", "configs"):
+        Path(name).symlink_to(ROOT / name)
+    Path("photo.jpg").symlink_to(ROOT / "data/samples/cat.jpg")
+    for label in ("brick", "grass"):
+        Path("photos", label).mkdir(parents=True)
+        picture = Image.open(ROOT / f"data/samples/{label}.png")
+        for i in range(16):
+            picture.crop((8 * i, 0, 8 * i + 80, 80)).save(f"photos/{label}/{i}.png")
+    np.savetxt("cortex.csv", np.random.default_rng(0).random(32 * 31 // 2))
+    hmax("filters", "--model", "serre2007", "-o", "patches.mat")
+    Path("study.json").write_text(blocks(ROOT / "docs/usage.md", "json")[0])
+
+
+@pytest.mark.parametrize("page", filter(commands_of, PAGES), ids=lambda page: page.name)
+def test_commands(own_files, page):
+    for block in commands_of(page):
+        run("bash", "-euo", "pipefail", "-c", block)
+
+
+def test_python_snippets(hmax):
+    hmax("extract", ROOT / "data/samples/cat.jpg", "--layers", "c1,c2", "-o", "features.npz")
+    hmax("filters", "-o", "dictionary.npz")
+    snippets = [block for page in PAGES for block in blocks(page, "python")]
+    checks = ["assert band.shape[0] == 4 and len(filters) == c2.shape[1]"]
+    run(sys.executable, "-c", "\n".join(snippets + checks))
+
+
+def test_the_example_model_can_be_learned_and_run(hmax):
+    Path("mine.json").write_text(blocks(ROOT / "docs/configuration.md", "json")[0])
+    options = [ROOT / "data/samples/cat.jpg", "--model", "mine.json"]
+    hmax("learn", *options, "--count", 8, "-o", "dictionary.npz")
+    hmax("extract", *options, "-o", "f.npz")
+    assert np.load("f.npz")["c2"].tolist() == [[1] * 8]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

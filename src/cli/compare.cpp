@@ -54,7 +54,7 @@ class Compare : public Command {
     return {"compare", "Measure the distances between the images of a feature file",
             "hmax compare features.npz --normalize zscore -o distances.png\n"
             "hmax compare features.npz --top 5 -o neighbours.csv\n"
-            "hmax compare features.npz --layer c1 --against brain.csv"};
+            "hmax compare stimuli.mat --layer c1 --against brain.csv"};
   }
 
   void declare(Options& options) override {

@@ -11,7 +11,7 @@ class Learn : public Command {
   About about() const override {
     return {"learn", "Learn a dictionary of prototypes from images",
             "hmax learn photos -o dictionary.npz --count 4000 --sizes 4,8,12,16 --seed 1\n"
-            "hmax learn photos -o dictionary.npz --model spatial\n"
+            "hmax learn photos -o spatial.npz --model spatial\n"
             "hmax learn photos -o s3.npz --model deep.json --stage s3 --dictionary s2=s2.npz"};
   }
 

@@ -10,7 +10,7 @@ class Merge : public Command {
  public:
   About about() const override {
     return {"merge", "Join the outputs of a sharded run",
-            "hmax merge part0.npz part1.npz part2.npz part3.npz -o features.npz\n"
+            "hmax merge part0.npz part1.npz part2.npz part3.npz -o merged.npz\n"
             "hmax merge features.npz -o features.csv    # one whole file changes format"};
   }
 

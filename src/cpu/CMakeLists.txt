@@ -1,4 +1,8 @@
-pkg_check_modules(highway REQUIRED IMPORTED_TARGET GLOBAL libhwy>=1.0.3)
+pkg_check_modules(highway IMPORTED_TARGET GLOBAL libhwy>=1.0.3)
+if(NOT highway_FOUND)
+  message(FATAL_ERROR "hmax needs Highway 1.0.3 or later. If this system's is older, build from "
+                      "environment.yml: see docs/install.md.")
+endif()
 hmax_module(cpu hmax_plan PkgConfig::highway TBB::tbb)
 # The tile loops must be unrolled in full for their accumulators to stay in registers.
 target_compile_options(hmax_cpu PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno)

@@ -43,11 +43,12 @@ void draw_planes(Canvas& canvas, Window2 window, Extent3 shape, std::span<const 
 }
 
 void draw_bars(Canvas& canvas, Window2 window, Extent3 shape, std::span<const float> values,
-               const std::vector<double>& angles, const Filter& filter) {
+               const std::vector<double>& angles, const Filter& filter, float faint) {
   window = centred(window, fitted(shape.plane(), window.extent()));
   canvas.fill(window, kTile);
-  const auto [least, high] = std::ranges::minmax(values);
-  const double low = high > least ? std::max(least, 0.F) : 0;
+  const auto [least, most] = std::ranges::minmax(values);
+  const double high = std::max(most, faint);
+  const double low = most > least ? std::max(least, 0.F) : 0;
   const std::vector<int> strongest = strongest_channels(shape, values);
   const double step = window.rows.size() / (shape.height + 0.3);
 
@@ -150,14 +151,23 @@ void draw_bar(Canvas& canvas, Point centre, double degrees, double length, doubl
               thickness, colour);
 }
 
+float faint_weight(const FilterBank& bank) {
+  std::vector<float> peaks(bank.size());
+  for (int i = 0; i < bank.size(); ++i) peaks[i] = std::ranges::max(bank.values(i));
+  const auto median = peaks.begin() + bank.size() / 2;
+  std::ranges::nth_element(peaks, median);
+  return *median / 3;
+}
+
 void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int index,
-                 const Model& model, int stage) {
+                 const Model& model, int stage, float faint) {
   const Extent3 shape = bank.shape(index);
   const std::vector<double> angles = channel_angles(model, stage - 1, shape.depth);
   if (angles.empty()) {
     draw_planes(canvas, window, shape, bank.values(index));
   } else {
-    draw_bars(canvas, window, shape, bank.values(index), angles, *model.stages[stage].filter());
+    draw_bars(canvas, window, shape, bank.values(index), angles, *model.stages[stage].filter(),
+              faint);
   }
 }
 
@@ -180,13 +190,14 @@ void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
   if (generated && gabor->size.size() > 1)
     subtitle += text("; rows at ", join(gabor->orientations), " deg");
   canvas.heading(kMargin, title, subtitle);
+  const float faint = faint_weight(bank);
   for (int i = 0; i < std::ssize(entries); ++i) {
     const Offset2 corner{Canvas::kHeadingHeight + i / columns * row_pitch,
                          kMargin + i % columns * pitch};
     const int width = bank.shape(entries[i].index).width;
     const int drawn = generated ? std::max(side * width / common_side, 1) : side;
     draw_filter(canvas, centred(Window2::at(corner, {side, side}), {drawn, drawn}), bank,
-                entries[i].index, model, stage);
+                entries[i].index, model, stage, faint);
     canvas.write(corner + Offset2{side + (kGap + caption_size) / 2, side / 2}, entries[i].caption,
                  {caption_size, kFaintInk, Align::centre});
   }

@@ -18,11 +18,15 @@ std::vector<double> channel_angles(const Model& model, int stage, int depth);
 void draw_bar(Canvas& canvas, Point centre, double degrees, double length, double thickness,
               Colour colour);
 
+/// A filter whose weights all stay under this is next to blank, as if cut from a clear sky.
+float faint_weight(const FilterBank& bank);
+
 /// Draws one filter in the middle of `window`, as `stage` would use it. Over orientation channels
-/// it is a bar for each cell and channel, longer and darker for a greater weight. Otherwise each
-/// channel is a grey picture.
+/// it is a bar for each cell and channel, longer and darker for a greater weight. Weights are
+/// scaled to the filter's greatest, or to `faint` if that is more. Otherwise each channel is a grey
+/// picture.
 void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int index,
-                 const Model& model, int stage);
+                 const Model& model, int stage, float faint);
 
 /// Draws a bank for a filter stage; of a large one, the first filters of each shape.
 void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,

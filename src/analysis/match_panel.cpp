@@ -44,7 +44,8 @@ const FilterBank* prototypes_of(const Trace& trace) {
   return filter != nullptr && filter->bank->size() == depth ? filter->bank.get() : nullptr;
 }
 
-/// The matches in the pool's first grid, for each shape of prototype, the best last.
+/// The matches in the pool's first grid, for each shape of prototype, the best last. Blank
+/// prototypes are left out: any blank area matches them perfectly.
 std::vector<std::vector<Mark>> ranked_marks(const Trace& trace) {
   const Plan& plan = trace.plan;
   const int pooled = plan.stage_layers.back();
@@ -53,6 +54,7 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace) {
   const Extent3 grid = plan.layers[pooled].bands[0].extent();
   const FilterBank* bank = prototypes_of(trace);
 
+  const float faint = bank != nullptr ? faint_weight(*bank) : 0;
   std::vector<std::vector<Mark>> groups(bank != nullptr ? bank->groups().size() : 1);
   for (std::int64_t i = 0; i < grid.size(); ++i) {
     const std::optional<Match>& match = trace.matches[i];
@@ -60,6 +62,7 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace) {
     Mark mark{
         static_cast<int>(i / grid.plane().size()), values[i], {match->y + 0.5, match->x + 0.5}};
     if (bank != nullptr) {
+      if (std::ranges::max(bank->values(mark.channel)) < faint) continue;
       const Band& band = plan.layers[plan.stage_layers[searched_stage(trace)]].bands[match->band];
       const Extent3 shape = bank->shape(mark.channel);
       mark.size = {shape.height * band.rows.spacing * plan.frame_rows.scale,
@@ -162,7 +165,8 @@ void draw_match_panel(Canvas& canvas, Window2 panel, const Trace& trace) {
                                  shown.width + 2 * kGap + i % kColumns * (side + kGap)};
     const Window2 tile = Window2::at(corner, {side, side});
     if (bank != nullptr) {
-      draw_filter(canvas, tile, *bank, marks[i].channel, trace.model, searched_stage(trace));
+      draw_filter(canvas, tile, *bank, marks[i].channel, trace.model, searched_stage(trace),
+                  faint_weight(*bank));
     }
     const Point low{1.0 * corner.y, 1.0 * corner.x};
     draw_box(canvas, low, {low.y + side, low.x + side}, kMarkColours.at(i));

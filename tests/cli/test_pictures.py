@@ -57,6 +57,21 @@ def test_the_first_mark_is_where_the_only_pattern_is(hmax, small):
     assert 58 < y < 88 and 12 < x < 42
 
 
+def test_a_blank_prototype_is_drawn_faint_and_never_marked(hmax, small):
+    image = np.full((100, 140), 128, np.uint8)
+    image[64:88, 18:42] = np.random.default_rng(0).integers(0, 256, (24, 24))
+    Image.fromarray(image).save("patch.png")
+    values = np.random.default_rng(0).uniform(0.3, 0.6, (3, 16)) * [[1e-4], [1], [1]]
+    np.savez("d.npz", shapes=np.int32([[4, 2, 2]] * 3), values=values.ravel())
+    hmax("filters", "d.npz", "-o", "bars.png")
+    blank, *others = (panel.min() for panel in panels(pixels("bars.png")))
+    assert blank > 220 and max(others) < 80
+    hmax("layers", "patch.png", *small, "--dictionary", "d.npz", "--layers", "c2", "-o", "s.png")
+    shown = max(panels(pixels("s.png")), key=np.size)
+    y, x = np.argwhere(np.all(shown == FIRST_MARK, 2)).mean(0) / shown.shape[:2] * image.shape
+    assert 58 < y < 88 and 12 < x < 42
+
+
 def test_bars_lie_along_the_stripes_of_their_gabors(hmax):
     hmax("filters", "--stage", "s1", "--set", "s1.gabor.size=15", "-o", "gabors.png")
     np.savez("one.npz", shapes=np.int32([[4, 1, 1]] * 4), values=np.eye(4, dtype="f4").ravel())

@@ -111,7 +111,7 @@ TEST_CASE("a wrong card or kernel is named") {
   const Model model = small_search();
   CHECK(open_card(model)->kind() == "cuda");
   CHECK_THROWS_WITH_AS(cuda::make_backend(model, 999, ""), doctest::Contains("cuda:999"), Error);
-  CHECK_THROWS_WITH_AS(cuda::make_backend(model, 0, "fast"), doctest::Contains("tensor, float32"),
+  CHECK_THROWS_WITH_AS(cuda::make_backend(model, 0, "fast"), doctest::Contains("tensor or float32"),
                        UsageError);
 }
 

@@ -83,7 +83,8 @@ def write_workload(folder: Path, crops: Crops, groups: list[Tensor]) -> None:
 
 def time_hmax(folder: Path, options: list[str], args: argparse.Namespace) -> float:
     """Seconds an image. Leaves the features in the folder."""
-    command = [str(args.hmax), "extract", str(folder / "images"), "-o", str(folder / "out.npz")]
+    program = str(args.hmax.absolute())  # As a Path, ./hmax would be looked up on the PATH.
+    command = [program, "extract", str(folder / "images"), "-o", str(folder / "out.npz")]
     command += ["--device", args.device, "--threads", str(args.threads), "--quiet", *options]
     (folder / "out.npz").unlink(missing_ok=True)
     began = time.perf_counter()

@@ -38,7 +38,9 @@ def learn(hmax: Path, preset: str, output: Path) -> None:
         provenance["images"] = [str(Path(p).relative_to(ROOT)) for p in provenance["images"]]
         arrays["provenance"] = np.array(json.dumps(provenance))
         np.savez(learned, **arrays)
-        subprocess.run([str(hmax), "filters", str(learned), "-o", str(output)], check=True)
+        subprocess.run(
+            [str(hmax), "filters", str(learned), "-o", str(output), "--force"], check=True
+        )
 
 
 def main() -> None:

@@ -11,12 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A member of an object. Provenance may come from other programs, so anything else gives null.
-const Json& member(const Json& json, const char* key) {
-  static const Json null;
-  return json.contains(key) ? json[key] : null;
-}
-
 /// The images behind a feature file.
 class Sources {
  public:

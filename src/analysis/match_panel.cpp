@@ -46,7 +46,7 @@ const FilterBank* prototypes_of(const Trace& trace) {
 
 /// The matches in the pool's first grid, for each shape of prototype, the best last. Blank
 /// prototypes are left out: any blank area matches them perfectly.
-std::vector<std::vector<Mark>> ranked_marks(const Trace& trace) {
+std::vector<std::vector<Mark>> ranked_marks(const Trace& trace, float faint) {
   const Plan& plan = trace.plan;
   const int pooled = plan.stage_layers.back();
   const auto place = std::ranges::find(plan.exports, pooled) - plan.exports.begin();
@@ -54,7 +54,6 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace) {
   const Extent3 grid = plan.layers[pooled].bands[0].extent();
   const FilterBank* bank = prototypes_of(trace);
 
-  const float faint = bank != nullptr ? faint_weight(*bank) : 0;
   std::vector<std::vector<Mark>> groups(bank != nullptr ? bank->groups().size() : 1);
   for (std::int64_t i = 0; i < grid.size(); ++i) {
     const std::optional<Match>& match = trace.matches[i];
@@ -77,10 +76,10 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace) {
   return groups;
 }
 
-std::vector<Mark> choose_marks(const Trace& trace) {
+std::vector<Mark> choose_marks(const Trace& trace, float faint) {
   const Extent2 image = extent_of(trace.image);
   const double apart = 0.16 * std::min(image.height, image.width);
-  std::vector<std::vector<Mark>> groups = ranked_marks(trace);
+  std::vector<std::vector<Mark>> groups = ranked_marks(trace, faint);
   std::vector<Mark> chosen;
   for (std::size_t round = 0; round < kMarkColours.size(); ++round) {
     for (std::vector<Mark>& group : groups) {
@@ -151,22 +150,22 @@ void draw_marked_image(Canvas& canvas, Window2 window, const ImageView& image,
 }  // namespace
 
 void draw_match_panel(Canvas& canvas, Window2 panel, const Trace& trace) {
-  const std::vector<Mark> marks = choose_marks(trace);
+  const FilterBank* bank = prototypes_of(trace);
+  const float faint = bank != nullptr ? faint_weight(*bank) : 0;
+  const std::vector<Mark> marks = choose_marks(trace, faint);
   const int side = (panel.rows.size() - kGap / 2) / 2 - kCaptionHeight;
   const Extent2 image = extent_of(trace.image);
   const int room = panel.columns.size() - kColumns * (side + kGap) - kGap;
   const Extent2 shown = fitted(image, {panel.rows.size(), room});
   draw_marked_image(canvas, Window2::at(panel.origin(), shown), trace.image, marks);
 
-  const FilterBank* bank = prototypes_of(trace);
   for (int i = 0; i < std::ssize(marks); ++i) {
     const Offset2 corner =
         panel.origin() + Offset2{i / kColumns * (side + kCaptionHeight + kGap),
                                  shown.width + 2 * kGap + i % kColumns * (side + kGap)};
     const Window2 tile = Window2::at(corner, {side, side});
     if (bank != nullptr) {
-      draw_filter(canvas, tile, *bank, marks[i].channel, trace.model, searched_stage(trace),
-                  faint_weight(*bank));
+      draw_filter(canvas, tile, *bank, marks[i].channel, trace.model, searched_stage(trace), faint);
     }
     const Point low{1.0 * corner.y, 1.0 * corner.x};
     draw_box(canvas, low, {low.y + side, low.x + side}, kMarkColours.at(i));

@@ -101,7 +101,6 @@ bool configure(Command& command, std::span<const std::string> arguments, Command
                Arity::one, [](const std::string&) {}});
   options.add({"-q,--quiet", "", "Print only warnings and errors", Arity::flag,
                [&](const std::string&) { console.set_quiet(true); }});
-  options.add({"-h,--help", "", "Print this help", Arity::flag, [](const std::string&) {}});
   if (std::any_of(arguments.begin(), std::ranges::find(arguments, "--"), asks_for_help)) {
     std::cout << command_help(about, options);
     return false;

@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "analysis/filter_sheet.h"
 #include "cli/command.h"
 #include "cli/shared_options.h"

@@ -7,6 +7,7 @@ namespace hmax::cli {
 namespace {
 
 constexpr std::size_t kLineWidth = 100;
+constexpr std::size_t kOptionColumn = 29;
 
 }  // namespace
 
@@ -55,8 +56,9 @@ std::string command_help(const About& about, const Options& options) {
     if (!option.is_positional() && !option.value.empty()) term += ' ' + option.value;
     if (std::exchange(section, option.section) != option.section)
       entries += text('\n', section, ":\n");
-    entries += entry(term, option.help, 29) + '\n';
+    entries += entry(term, option.help, kOptionColumn) + '\n';
   }
+  entries += entry("-h, --help", "Print this help", kOptionColumn) + '\n';
   std::string examples;
   std::istringstream lines(about.examples);
   for (std::string line; std::getline(lines, line);) examples += "  " + line + '\n';

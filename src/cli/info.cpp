@@ -80,8 +80,8 @@ Facts about_model(const ModelRequest& request) {
 }
 
 /// Adds what any of our provenance records says about the program and the model.
-void add_provenance(Facts& facts, const std::string& provenance) {
-  const Json& json = facts.json["provenance"] = parse_provenance(provenance);
+void add_provenance(Facts& facts, const Json& json) {
+  facts.json["provenance"] = json;
   const auto add = [&](const char* title, const char* pointer) {
     const Json::json_pointer where(pointer);
     if (json.contains(where) && !plain_text(json[where]).empty())
@@ -115,7 +115,7 @@ Facts about_filters(const std::string& path, int depth) {
   facts.lines.push_back(text("  whitening: ", bank.is_whitened() ? "yes" : "no"));
   if (sources > 0) facts.lines.push_back(text("  source images: ", sources));
   facts.lines.push_back("  hash: " + plain_text(facts.json["hash"]));
-  add_provenance(facts, bank.provenance);
+  add_provenance(facts, parse_provenance(bank.provenance));
   return facts;
 }
 
@@ -134,7 +134,7 @@ Facts about_features(const std::string& path) {
   counts.reserve(labels.size());
   for (const auto& [label, count] : labels) counts.push_back(text(label, " (", count, ')'));
   facts.lines.push_back("  labels: " + (counts.empty() ? "none" : abridged(counts, ", ")));
-  add_provenance(facts, file->provenance);
+  add_provenance(facts, parse_provenance(file->provenance));
   if (format_of(facts.json["provenance"]) == "hmax-features") {
     const Provenance provenance = Provenance::of(*file);
     const bool large = provenance.recipe.layers.back().best == Best::largest;
@@ -157,7 +157,8 @@ Facts about_layers(const Archive& file) {
     facts.lines.push_back(text("  ", array, ": ", join(shape, " x ")));
     facts.json["bands"][array] = shape;
   }
-  add_provenance(facts, file.has("provenance") ? file.string("provenance") : "");
+  add_provenance(facts,
+                 file.has("provenance") ? parse_provenance(file.string("provenance")) : Json());
   return facts;
 }
 
@@ -165,8 +166,8 @@ Facts about_distances(const std::string& path, const Json& provenance) {
   const std::string kind = format_of(provenance) == "hmax-distances" ? "distances" : "neighbours";
   Facts facts{{text(path, ": ", kind)}, {{"kind", kind}}};
   for (const char* key : {"features", "layer", "metric", "normalize"})
-    facts.lines.push_back(text("  ", key, ": ", plain_text(provenance.value(key, Json()))));
-  add_provenance(facts, dump_json(provenance));
+    facts.lines.push_back(text("  ", key, ": ", plain_text(member(provenance, key))));
+  add_provenance(facts, provenance);
   return facts;
 }
 

@@ -188,10 +188,6 @@ FilterBank read_filters(const std::filesystem::path& path, std::optional<int> de
   if (start.starts_with("PK") || extension == ".npz")
     return read_filters_npz(contents.bytes(), path.string());
   if (extension == ".mat") return read_filters_mat(path, depth);
-  if (!start.starts_with("\xFF\xFE") && !start.starts_with("\xFE\xFF") &&
-      start.substr(0, 64).find('\0', 2) != std::string_view::npos) {
-    throw UsageError(path.string() + ": this is no filter file; expected .npz, .mat or CBCL text");
-  }
   return parse_filter_text(contents.bytes(), path.string());
 }
 

@@ -94,7 +94,10 @@ class Parser {
 
 FilterBank parse_filter_text(std::span<const std::byte> bytes, const std::string& name) {
   std::string storage;
-  return Parser(decode_text(bytes, name, storage), name).parse();
+  const std::string_view source = decode_text(bytes, name, storage);
+  if (source.substr(0, 64).find('\0') != std::string_view::npos)
+    throw UsageError(name + ": this is no filter file; expected .npz, .mat or CBCL text");
+  return Parser(source, name).parse();
 }
 
 void write_text_blocks(OutputFile& file, std::span<const Block> blocks) {

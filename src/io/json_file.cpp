@@ -106,6 +106,11 @@ Json read_json(const std::filesystem::path& path) {
   return parse_json(FileContents(path).characters(), path.string());
 }
 
+const Json& member(const Json& json, const char* key) {
+  static const Json null;
+  return json.contains(key) ? json[key] : null;
+}
+
 std::string dump_json(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

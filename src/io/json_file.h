@@ -14,6 +14,9 @@ using Json = nlohmann::ordered_json;
 Json parse_json(std::string_view source, const std::string& name);
 Json read_json(const std::filesystem::path& path);
 
+/// A member of an object. Stored JSON may come from other programs, so anything else gives null.
+const Json& member(const Json& json, const char* key);
+
 /// On one line if `indent` is negative. Bytes that are not UTF-8 become U+FFFD.
 std::string dump_json(const Json& json, int indent = -1);
 /// As a user would type it: a string has no quotes.

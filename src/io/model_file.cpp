@@ -67,8 +67,9 @@ std::string blame(const Setting& setting, std::string cause) {
 /// Settings are checked together, since one may need another. The error names the first setting
 /// that causes it.
 Model apply_settings(const Model& model, const std::vector<Setting>& settings) {
+  if (settings.empty()) return model;
   Json json = model_to_json(model);
-  Model result = model;
+  Model result;
   std::string cause;
   const Setting* culprit = nullptr;
   for (const Setting& setting : settings) {

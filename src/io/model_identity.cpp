@@ -9,18 +9,12 @@
 namespace hmax {
 namespace {
 
-Json member(const Json& object, const std::string& key) {
-  return object.contains(key) ? object[key] : Json();
-}
-
-/// One part of both identities, with defaults for what either lacks.
-std::pair<Json, Json> parts_of(const Json& stored, const Json& wanted, const char* key) {
+/// Both identities, with defaults for what either lacks.
+std::pair<Json, Json> with_defaults(const Json& stored, const Json& wanted) {
   try {
-    const Json old = model_to_json(model_from_json(stored));
-    return {old[key], model_to_json(model_from_json(wanted))[key]};
+    return {model_to_json(model_from_json(stored)), model_to_json(model_from_json(wanted))};
   } catch (const UsageError&) {
-    // A later version wrote it, and the comparison will name what is new.
-    return {member(stored, key), member(wanted, key)};
+    return {stored, wanted};  // A later version wrote it, and the comparison will name what is new.
   }
 }
 
@@ -28,12 +22,22 @@ std::optional<std::string> differing_setting(const std::string& owner, const Jso
                                              const Json& wanted) {
   for (const Json* side : {&wanted, &stored}) {
     for (const auto& item : side->items()) {
-      const Json old = member(stored, item.key());
-      const Json now = member(wanted, item.key());
+      const Json& old = member(stored, item.key().c_str());
+      const Json& now = member(wanted, item.key().c_str());
       if (old == now || item.key() == "name") continue;
       if (item.key() == "filters") return "other " + owner + " filters";
       return text(owner, '.', item.key(), '=', plain_text(old), ", not ", plain_text(now));
     }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> first_in_stages(const Json& old, const Json& now) {
+  if (!old.is_array() || !now.is_array() || old.size() != now.size())
+    return "another list of stages";
+  for (std::size_t s = 0; s < now.size(); ++s) {
+    if (auto found = differing_setting(plain_text(member(now[s], "name")), old[s], now[s]))
+      return found;
   }
   return std::nullopt;
 }
@@ -54,20 +58,16 @@ Json model_identity(const Model& model, int end) {
   return json;
 }
 
-std::optional<std::string> differing_input(const Json& stored, const Json& wanted) {
-  const auto [old, now] = parts_of(stored, wanted, "input");
-  return differing_setting("input", old, now);
+std::optional<std::string> differing_model(const Json& stored, const Json& wanted) {
+  const auto [old, now] = with_defaults(stored, wanted);
+  if (auto found = differing_setting("input", member(old, "input"), member(now, "input")))
+    return found;
+  return first_in_stages(member(old, "stages"), member(now, "stages"));
 }
 
 std::optional<std::string> differing_stages(const Json& stored, const Json& wanted) {
-  const auto [old, now] = parts_of(stored, wanted, "stages");
-  if (!old.is_array() || !now.is_array() || old.size() != now.size())
-    return "another list of stages";
-  for (std::size_t s = 0; s < now.size(); ++s) {
-    if (auto found = differing_setting(plain_text(member(now[s], "name")), old[s], now[s]))
-      return found;
-  }
-  return std::nullopt;
+  const auto [old, now] = with_defaults(stored, wanted);
+  return first_in_stages(member(old, "stages"), member(now, "stages"));
 }
 
 }  // namespace hmax

@@ -15,7 +15,8 @@ Json model_identity(const Model& model, int end);
 
 /// Such as "c1.size=8, not 10": the first setting in which an identity from a file differs from
 /// `wanted`. Settings newer than the file have their defaults there. Names do not count.
-std::optional<std::string> differing_input(const Json& stored, const Json& wanted);
+std::optional<std::string> differing_model(const Json& stored, const Json& wanted);
+/// The same, but the input does not count either.
 std::optional<std::string> differing_stages(const Json& stored, const Json& wanted);
 
 }  // namespace hmax

@@ -25,8 +25,7 @@ Json read_provenance(const std::filesystem::path& path) {
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return nullptr;
   try {
     if (holds_named_arrays(path)) return parse_provenance(open_archive(path)->string("provenance"));
-    const Json sidecar = read_json(sidecar_of(path));
-    return sidecar.contains("provenance") ? sidecar["provenance"] : Json();
+    return member(read_json(sidecar_of(path)), "provenance");
   } catch (const UsageError&) {
     return nullptr;
   }

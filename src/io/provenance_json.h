@@ -1,9 +1,9 @@
 // What the provenance records of all stored formats have in common.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
-#include <filesystem>
 #include "io/json_file.h"
 
 namespace hmax {

@@ -36,9 +36,8 @@ bool surely_differs(const DictionaryRequest& request, const Json& settings) {
   if (stored.size() != settings["learn"]["count"]) return true;
   const Json earlier = parse_provenance(stored.provenance);
   if (format_of(earlier) != "hmax-filters") return false;
-  const Json model = earlier.value("model", Json());
-  return earlier.value("seed", Json()) != settings["seed"] ||
-         differing_input(model, settings["model"]) || differing_stages(model, settings["model"]);
+  return member(earlier, "seed") != settings["seed"] ||
+         differing_model(member(earlier, "model"), settings["model"]);
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <nlohmann/json.hpp>
+
 #include "core/message.h"
 #include "io/output_file.h"
 #include "io/provenance_json.h"

@@ -54,9 +54,15 @@ Hash parse_hash(const Json& json) {
 
 Provenance parse_fields(const Json& json) {
   const Json& inputs = json.at("inputs");
+  const Json& identity = json.at("identity");
+  const auto is_stage = [](const Json& stage) { return member(stage, "name").is_string(); };
+  if (!identity.at("input").is_object() || !identity.at("stages").is_array() ||
+      !std::all_of(identity["stages"].begin(), identity["stages"].end(), is_stage)) {
+    throw Error("the model is malformed");
+  }
   // With bare braces for the recipe, GCC 12 would destroy it twice if a later member throws.
   Provenance result{.recipe = Recipe{dump_json(json.at("model")), dump_json(json.at("filters")),
-                                     dump_json(json.at("identity"))},
+                                     dump_json(identity)},
                     .directory = inputs.at("directory"),
                     .images = inputs.at("count"),
                     .list_hash = parse_hash(inputs.at("list_hash")),
@@ -117,10 +123,8 @@ std::vector<Field> Recipe::fields() const {
 std::optional<std::string> Recipe::difference(const Recipe& wanted) const {
   if (layer_names(*this) != layer_names(wanted))
     return text("--layers ", layer_names(*this), ", not ", layer_names(wanted));
-  const Json old = Json::parse(identity);
-  const Json now = Json::parse(wanted.identity);
-  if (auto found = differing_input(old, now)) return found;
-  if (auto found = differing_stages(old, now)) return found;
+  if (auto found = differing_model(Json::parse(identity), Json::parse(wanted.identity)))
+    return found;
   if (matches != wanted.matches) return matches.empty() ? "no --matches" : "--matches";
   if (layers != wanted.layers) return "images of another size";
   return std::nullopt;

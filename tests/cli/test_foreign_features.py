@@ -49,6 +49,7 @@ def drop_a_row(arrays, provenance):
         (lambda a, p: a.update(c2=a["c2"][:, 1:]), "not have the shape that the provenance states"),
         (lambda a, p: p.update(format_version=2), "needs a newer hmax"),
         (lambda a, p: p.pop("layers"), "damaged"),
+        (lambda a, p: p["identity"].update(stages=3), "the model is malformed"),
         (lambda a, p: p["inputs"].update(shard={"index": 3, "count": 2}), "damaged"),
         (lambda a, p: p["inputs"].update(list_hash="x"), "damaged"),
     ],

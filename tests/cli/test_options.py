@@ -83,6 +83,7 @@ def test_the_command_line_wins_over_the_config(hmax, small, photos):
         ('{"force": "no"}', "true or false"),
         ('{"threads": 2,\n "force" true}', "line 2"),
         ('{"output": true}', "expected OUT"),
+        ('{"help": true}', "is no option"),
         ("[1]", "object"),
     ],
 )

@@ -8,6 +8,10 @@ if(HMAX_WERROR)
 endif()
 target_compile_options(hmax_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
+# Where a build's programs find the OpenCV module: beside them, or where it was built.
+set(HMAX_MODULE_FOLDER ${PROJECT_BINARY_DIR})
+list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${HMAX_MODULE_FOLDER})
+
 # hmax_module(NAME [LIBRARY...]) makes hmax_NAME of the current folder's .cpp files.
 function(hmax_module name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -15,8 +15,9 @@ FOLDERS: dict[str, list[str]] = {
     "reference": ["plan"],
     "cpu": ["plan"],
     "cuda": ["plan"],
+    "opencv": ["core"],
     "io": ["model"],
-    "image": ["io"],
+    "image": ["io", "opencv"],
     "pipeline": ["reference", "cpu", "cuda", "image"],
     "analysis": ["plan", "image"],
     "api": ["pipeline"],
@@ -25,7 +26,7 @@ FOLDERS: dict[str, list[str]] = {
 
 # The only folders that may include a library's headers.
 LIBRARIES: dict[str, list[str]] = {
-    "opencv2/": ["image", "analysis"],
+    "opencv2/": ["opencv"],
     "hwy/": ["cpu"],
     "cuda": ["cuda"],
     "CLI/": ["cli"],

@@ -1,6 +1,6 @@
 set(folders core model plan reference cpu cuda)
 if(NOT HMAX_BACKENDS_ONLY)
-  list(APPEND folders io image pipeline analysis api cli)
+  list(APPEND folders opencv io image pipeline analysis api cli)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(${folder})

@@ -2,11 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <span>
 #include <string>
-#include <vector>
 
-#include "core/view.h"
+#include "opencv/opencv.h"
 
 namespace hmax {
 
@@ -27,15 +25,6 @@ Colour mix(Colour a, Colour b, double share);
 struct Point {
   double y = 0;
   double x = 0;
-};
-
-enum class Palette : std::uint8_t { grey, inferno, viridis };
-
-/// The palette runs from `low` to `high`, which may be the smaller.
-struct Shading {
-  Palette palette = Palette::grey;
-  float low = 0;
-  float high = 1;
 };
 
 enum class Align : std::uint8_t { start, centre, end };
@@ -71,13 +60,19 @@ class Canvas {
   /// A title and a fainter line below it, which take kHeadingHeight.
   void heading(int left, const std::string& title, const std::string& subtitle);
 
-  void save_png(const std::filesystem::path& path);
+  void save_png(const std::filesystem::path& path) const;
 
   static constexpr int kHeadingHeight = 116;
 
  private:
-  Extent2 extent_;
-  std::vector<std::uint8_t> pixels_;  ///< Blue, green, red.
+  /// The part of `window` that lies on the canvas.
+  Window2 visible(Window2 window) const;
+  void blend(Offset2 at, Colour colour, double share);
+
+  Bitmap pixels_;  ///< RGB
 };
+
+/// If `path` is that of a picture and none can be drawn, throws Error now and not after the work.
+void check_picture_output(const std::filesystem::path& path);
 
 }  // namespace hmax

@@ -118,6 +118,7 @@ class Compare : public Command {
     }
     check_output(output_, top_ ? std::vector<std::string>{".csv"}
                                : std::vector<std::string>{".csv", ".npy", ".npz", ".mat", ".png"});
+    check_picture_output(output_);
     for (const std::string& input : {features_, against_}) {
       if (std::error_code missing; fs::equivalent(input, output_, missing)) {
         throw UsageError(output_ + ": the output would replace an input");

@@ -90,6 +90,7 @@ class Evaluate : public Command {
 
   Exit run(Console& console) override {
     if (!confusion_.empty()) check_output(confusion_, {".png"});
+    check_picture_output(confusion_);
     const auto file = FeatureFile::open(features_);
     const auto test_file = test_.empty() ? nullptr : FeatureFile::open(test_);
     const Field& layer = file->layer(layer_);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/canvas.h"
 #include "analysis/filter_sheet.h"
 #include "cli/command.h"
 #include "cli/shared_options.h"
@@ -34,6 +35,7 @@ class Filters : public Command {
 
   Exit run(Console& console) override {
     check_output(output_, {".npz", ".txt", ".mat", ".png"});
+    check_picture_output(output_);
     if (std::error_code ignored;
         std::ranges::count(preset_names(), file_) > 0 && !std::filesystem::exists(file_, ignored)) {
       throw UsageError(

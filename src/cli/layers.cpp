@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/canvas.h"
 #include "analysis/layer_sheet.h"
 #include "cli/report.h"
 #include "cli/shared_options.h"
@@ -31,6 +32,7 @@ class Layers : public Command {
 
   Exit run(Console& console) override {
     check_output(output_, {".npz", ".txt", ".png"});
+    check_picture_output(output_);
     File::open(image_);  // A name that is wrong is a matter of usage, not a refused image.
     if (std::error_code missing; std::filesystem::equivalent(image_, output_, missing)) {
       throw UsageError(output_ + ": the output would replace the image");
@@ -43,7 +45,7 @@ class Layers : public Command {
     const Stage& last = model.stages[std::ranges::max(exports.stages)];
     exports.matches = picture && std::holds_alternative<GlobalPool>(last.operation);
     Engine engine(load_through(model, exports.stages, console.warnings()), exports, device_,
-                  console.notes());
+                  console.warnings());
     with_image(image_, model.input.background, console, [&](const Image& image) {
       const Outcome outcome = engine.run(image.view());
       if (picture) {

@@ -1,12 +1,10 @@
-include(OpenCVParts)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(GIF 5.1 REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(TIFF REQUIRED)
 
-hmax_module(image hmax_io)
-target_link_libraries(hmax_image PRIVATE
-  hmax_opencv Eigen3::Eigen GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF)
+hmax_module(image hmax_io hmax_opencv)
+target_link_libraries(hmax_image PRIVATE Eigen3::Eigen GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF)
 # The grey conversion is vectorised only at -O3.
 set_source_files_properties(raster.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 #include "image/raster.h"
+#include "opencv/opencv.h"
 
 namespace hmax {
-
-enum class Channels : std::uint8_t { as_stored, rgb };
 
 /// Decodes a file whose header declares `extent`, and leaves it unturned. Check first that the
 /// file is whole: OpenCV reports most faults by printing them.

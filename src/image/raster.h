@@ -27,6 +27,8 @@ struct PixelFormat {
 struct Raster {
   Raster(Extent2 size, PixelFormat pixel_format)
       : extent(size), format(pixel_format), bytes(row_bytes() * extent.height) {}
+  Raster(Extent2 size, PixelFormat pixel_format, HostBuffer<std::uint8_t> samples)
+      : extent(size), format(pixel_format), bytes(std::move(samples)) {}
 
   std::int64_t row_bytes() const {
     return std::int64_t{extent.width} * format.channels() * format.sample_bytes();

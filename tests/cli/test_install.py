@@ -1,8 +1,11 @@
 """An installed copy, moved to another folder and used from a third."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -48,6 +51,40 @@ def test_the_example_builds_against_the_package_and_agrees_with_the_program(pref
     assert shape == "4 46 63"
     np.testing.assert_array_equal(np.float32(values), np.load(tmp_path / "f.npz")["c2"][0])
     assert "opencv" not in run("ldd", tmp_path / "out" / "example")
+
+
+def test_a_moved_copy_loads_its_own_opencv_module_and_only_when_needed(prefix, tmp_path, draw):
+    def libraries(*arguments):
+        result = subprocess.run(
+            [prefix / "bin/hmax", *arguments],
+            capture_output=True,
+            text=True,
+            cwd=tmp_path,
+            env=os.environ | {"LD_DEBUG": "files"},
+        )
+        assert result.returncode == 0
+        return re.findall(r"calling init: (.*opencv.*)", result.stderr)
+
+    Image.open(tmp_path / draw("x.png", 150, 150)).save(tmp_path / "x.bmp")
+    assert not libraries("--version")
+    assert not libraries("extract", "x.png", "-o", "png.npy")
+    for arguments in (["extract", "x.bmp", "-o", "bmp.npy"], ["filters", "-o", "filters.png"]):
+        assert Path(libraries(*arguments)[-1]).is_relative_to(prefix)
+    np.testing.assert_array_equal(np.load(tmp_path / "bmp.npy"), np.load(tmp_path / "png.npy"))
+
+
+def test_without_the_module_a_file_that_needs_it_says_what_to_install(prefix, tmp_path, draw):
+    program = shutil.copy(prefix / "bin/hmax", tmp_path)
+    Image.open(tmp_path / draw("x.png", 150, 150)).save(tmp_path / "x.bmp")
+    run(program, "extract", "x.png", "-o", "png.npy", cwd=tmp_path)
+    for arguments, name in [
+        (["extract", "x.bmp", "-o", "out.npy"], "x.bmp"),
+        (["layers", "x.png", "-o", "out.png"], "out.png"),
+    ]:
+        result = subprocess.run([program, *arguments], capture_output=True, text=True, cwd=tmp_path)
+        assert result.returncode == 1
+        assert name in result.stderr and "libopencv-imgcodecs" in result.stderr
+        assert not (tmp_path / arguments[-1]).exists()
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,8 @@ struct Finish {
         low = cell[d] < low ? cell[d] : low;
         high = cell[d] > high ? cell[d] : high;
       }
-      const Real threshold = low + static_cast<Real>(inhibit) * (high - low);
+      // At a level of 1, rounding must not lift the threshold above the strongest channel.
+      const Real threshold = std::fmin(low + static_cast<Real>(inhibit) * (high - low), high);
       for (int d = 0; d < depth; ++d) cell[d] = cell[d] < threshold ? 0 : cell[d];
     }
     if (power != 1) {

@@ -135,6 +135,24 @@ TEST_CASE("a centred frame with unknown units, inhibition and localized pools ma
   }
 }
 
+TEST_CASE("the fullest inhibition leaves the strongest channel of every unit") {
+  Random random(1);
+  Model model = front_end(2, 4, 2, 2);
+  const Image image = random_scene(random, {60, 70});
+  model.stages[1].finish.inhibit = 1;
+  for (const auto& backend : backends_under_test()) {
+    CAPTURE(backend.name);
+    const Result result = run(*backend.make(model), model, image, {1});
+    const std::span<const float> band = result.band(0, 0);
+    const std::size_t units = band.size() / 4;
+    for (std::size_t unit = 0; unit < units; ++unit) {
+      float strongest = 0;
+      for (int d = 0; d < 4; ++d) strongest = std::max(strongest, band[d * units + unit]);
+      REQUIRE(strongest > 0);
+    }
+  }
+}
+
 TEST_CASE("normalised and whitened windows match, pooled over grids") {
   for (int seed = 0; seed < 3; ++seed) {
     CAPTURE(seed);

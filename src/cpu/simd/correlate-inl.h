@@ -131,7 +131,7 @@ void inhibit_row(float* planes, std::int64_t pitch, int depth, int width, float 
       low = hn::Min(low, hn::LoadU(df, planes + d * pitch + x));
       high = hn::Max(high, hn::LoadU(df, planes + d * pitch + x));
     }
-    const Vec threshold = hn::MulAdd(hn::Set(df, level), hn::Sub(high, low), low);
+    const Vec threshold = hn::Min(hn::MulAdd(hn::Set(df, level), hn::Sub(high, low), low), high);
     for (int d = 0; d < depth; ++d) {
       const Vec value = hn::LoadU(df, planes + d * pitch + x);
       hn::StoreU(hn::IfThenZeroElse(hn::Lt(value, threshold), value), df, planes + d * pitch + x);

@@ -54,7 +54,7 @@ class Bench : public Command {
     if (prototypes_) learn_from_scenes(model, *prototypes_, seed_, device_, console.warnings());
     const Exports last{find_stages(model, {})};
     Engine engine(load_through(model, last.stages, console.warnings()), last, device_,
-                  console.notes());
+                  console.warnings());
     const std::vector<Image> images = load_images(model, console);
     const BenchResult result = run_bench(engine, images, seconds_);
     const std::vector<std::string> kernels = search_kernels(engine.backend().kind());

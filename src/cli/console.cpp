@@ -43,10 +43,6 @@ void Console::error(const std::string& message) {
   print("error: " + message);
 }
 
-Notify Console::notes() {
-  return [this](const std::string& message) { note(message); };
-}
-
 Notify Console::warnings() {
   return [this](const std::string& message) { warn(message); };
 }

@@ -19,7 +19,6 @@ class Console {
   void note(const std::string& message);
   void warn(const std::string& message);
   void error(const std::string& message);
-  Notify notes();
   Notify warnings();
 
  private:

@@ -72,7 +72,7 @@ class Extract : public Command {
     const Exports exports{find_stages(model, layers_), matches_};
     std::vector<InputImage> images = inputs_.list(console);
     Engine engine(load_through(model, exports.stages, console.warnings()), exports, device_,
-                  console.notes());
+                  console.warnings());
     Extraction extraction(engine, std::move(images),
                           {output_, exports, shard_, existing_,
                            dry_run_ ? Journal::Access::inspect : Journal::Access::write});

@@ -39,9 +39,8 @@ class Learn : public Command {
     load_banks_before(model, stage, console.warnings());
     const std::vector<InputImage> inputs = inputs_.list(console);
     ImageReport report(console);
-    const Learned learned =
-        learn_dictionary({model, stage, seed_, device_, output_, existing_}, inputs,
-                         report.observer(), console.warnings(), console.notes());
+    const Learned learned = learn_dictionary({model, stage, seed_, device_, output_, existing_},
+                                             inputs, report.observer(), console.warnings());
     report.finish();
     console.note(text("wrote ", counted(learned.bank.size(), "prototype"), " from ",
                       counted(std::ssize(learned.images), "image"), " to ", output_,

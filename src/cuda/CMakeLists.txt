@@ -19,5 +19,3 @@ if(HMAX_WERROR)
   list(APPEND flags -Werror=all-warnings)
 endif()
 target_compile_options(hmax_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")
-# The margin allows for the hardware's square root, which has no branch.
-set_source_files_properties(kernels/screen.cu PROPERTIES COMPILE_OPTIONS --prec-sqrt=false)

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <mutex>
 #include <shared_mutex>
-#include <tuple>
 
 #include "core/message.h"
 #include "core/suggest.h"
 #include "cuda/compile.h"
+#include "cuda/current_card.h"
 #include "cuda/workspace.h"
 
 namespace hmax::cuda {
@@ -20,16 +20,18 @@ constexpr int kBatchImages = 32;
 constexpr std::size_t kMostBatchImages = 1024;
 constexpr std::int64_t kMostRecordBytes = std::int64_t{4} << 30;
 constexpr std::int64_t kMostCachedBytes = 128 << 20;
-constexpr int kOldestArchitecture = 75;
 
-/// A plan's address may be reused, but its image size and exports tell it from all others.
+/// A plan's address may be reused, so a program is known by what its plan was made from.
 class ProgramCache {
  public:
   std::shared_ptr<const Program> get(const Plan& plan, const PackedModel& model) {
-    Key key{plan.image.height, plan.image.width, plan.exports};
+    const std::pair size{plan.image.height, plan.image.width};
     {
       const std::scoped_lock lock(mutex_);
-      if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
+      for (auto [entry, end] = programs_.equal_range(size); entry != end; ++entry) {
+        const auto& [input, exports, program] = entry->second;
+        if (input == plan.input && exports == plan.exports) return program;
+      }
     }
     auto program = std::make_shared<const Program>(compile(plan, model));
     const std::scoped_lock lock(mutex_);
@@ -38,22 +40,27 @@ class ProgramCache {
       size_bytes_ = 0;
     }
     size_bytes_ += static_cast<std::int64_t>(program->tables.capacity());
-    return programs_.try_emplace(std::move(key), program).first->second;
+    programs_.emplace(size, Cached{plan.input, plan.exports, program});
+    return program;
   }
 
  private:
-  using Key = std::tuple<int, int, std::vector<int>>;
+  struct Cached {
+    Input input;
+    std::vector<int> exports;
+    std::shared_ptr<const Program> program;
+  };
 
   std::mutex mutex_;
-  std::map<Key, std::shared_ptr<const Program>> programs_;
+  std::multimap<std::pair<int, int>, Cached> programs_;  ///< By the image's size.
   std::int64_t size_bytes_ = 0;
 };
 
 class CudaBackend final : public Backend {
  public:
+  /// The card must be current.
   CudaBackend(const Model& model, int card, std::string hardware, Search search)
       : card_(card), hardware_(std::move(hardware)) {
-    check(cudaSetDevice(card), "opening the card");
     for (int i = 0; i < std::ssize(model.stages); ++i) {
       const Filter* filter = model.stages[i].filter();
       if (filter != nullptr) model_.stages.try_emplace(i, model, i, search);
@@ -66,6 +73,14 @@ class CudaBackend final : public Backend {
     batch_bytes_ = static_cast<std::int64_t>(free_bytes / 10 * 7 / kBatchesInFlight);
   }
 
+  CudaBackend(const CudaBackend&) = delete;
+  CudaBackend& operator=(const CudaBackend&) = delete;
+  ~CudaBackend() override {
+    const CurrentCard current(card_);  // Or freeing would open card 0.
+    idle_.clear();
+    model_.stages.clear();
+  }
+
   std::string kind() const override { return "cuda"; }
   std::string hardware() const override { return hardware_; }
   Appetite appetite() const override {
@@ -73,7 +88,8 @@ class CudaBackend final : public Backend {
   }
 
   void run(std::span<const Job> jobs, Profile* profile) override {
-    check(cudaSetDevice(card_), "opening the card");
+    const CurrentCard current(card_);
+    current.check();
     std::vector<CompiledJob> compiled;
     compiled.reserve(jobs.size());
     for (const Job& job : jobs) compiled.push_back({&job, programs_.get(*job.plan, model_)});
@@ -131,6 +147,8 @@ class CudaBackend final : public Backend {
     idle_.clear();
     try {
       run_batch({&job, 1}, profile);
+    } catch (const OutOfPinnedMemory&) {
+      throw;
     } catch (const OutOfMemory&) {
       throw Error(text("a ", job.job->plan->image, " image needs ",
                        divide_up<std::int64_t>(job.size_bytes(), 1 << 20),
@@ -162,18 +180,16 @@ std::unique_ptr<Backend> make_backend(const Model& model, int card, const std::s
     throw UsageError(text("the GPU has no search \"", search, "\"; ", suggest(search, kernels)));
   }
   validate(model);
-  const Survey found = survey();
+  const CardList found = list_cards();
   if (found.cards.empty()) throw Error("there is no usable GPU: " + found.problem);
   if (card < 0 || card >= std::ssize(found.cards)) {
     throw Error(text("there is no cuda:", card, "; the last GPU is cuda:", found.cards.size() - 1));
   }
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, card), "opening the card");
-  if (properties.major * 10 + properties.minor < kOldestArchitecture) {
-    throw Error(text("cuda:", card, " (", found.cards[card], ") is too old; hmax needs sm_",
-                     kOldestArchitecture, " or later"));
-  }
-  return std::make_unique<CudaBackend>(model, card, found.cards[card],
+  const auto& [description, problem] = found.cards[card];
+  if (!problem.empty()) throw Error(text("cuda:", card, " (", description, ") ", problem));
+  const CurrentCard current(card);
+  current.check();
+  return std::make_unique<CudaBackend>(model, card, description,
                                        search == "float32" ? Search::float32 : Search::tensor);
 }
 

@@ -10,19 +10,33 @@
 
 namespace hmax::cuda {
 
-struct Survey {
-  std::vector<std::string> cards;  ///< A description of each, by its number.
-  std::string problem;             ///< Why there are none.
+struct Card {
+  std::string description;
+  std::string problem;  ///< Why it cannot be used; empty if it can.
+};
+
+/// Why CUDA shows no card.
+enum class Absence {
+  hidden_or_none,  ///< The driver works, and offers this process no card.
+  no_software,     ///< There is no driver, or this build has no CUDA.
+  broken_driver,
+};
+
+struct CardList {
+  std::vector<Card> cards;  ///< By their numbers.
+  Absence absence = Absence::hidden_or_none;
+  std::string problem;  ///< The absence, in words; empty if there are cards.
 };
 
 /// Never throws, also without a driver.
-Survey survey();
+CardList list_cards();
 
 /// The names of the S2+C2 kernels, the default first.
 std::vector<std::string> search_kernels();
 
 /// `search` is one of `search_kernels`, or empty for the default; any other is a UsageError.
-/// Throws Error if the card is missing or unusable.
+/// Throws Error if the card is missing or unusable. Neither this function nor the back end changes
+/// which card is current for the calling thread.
 std::unique_ptr<Backend> make_backend(const Model& model, int card, const std::string& search);
 
 }  // namespace hmax::cuda

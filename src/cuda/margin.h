@@ -13,6 +13,16 @@ inline constexpr float kSmallestHalf = 0x1p-14F;
 /// Prototypes of more values than this are searched in float32: the bound on the sum is too loose.
 inline constexpr int kMostScreenedValues = 1 << 16;
 
+/// The hardware's square root, which has no branch. The margin allows for its error of 2^-23.
+HMAX_HD inline float quick_root(float value) {
+#ifdef __CUDA_ARCH__
+  asm("sqrt.approx.f32 %0, %0;" : "+f"(value));
+  return value;
+#else
+  return std::sqrt(value);
+#endif
+}
+
 /// For one prototype p. A window w has the score w.p - |w|^2 / 2, summed from halves.
 struct alignas(16) Margin {
   float energy_above = 0;
@@ -33,9 +43,11 @@ struct alignas(16) Margin {
             static_cast<float>(widening * 2 * a)};
   }
 
-  /// A window that scores less than this is farther from p than one that scored `score`.
+  /// A window that scores less than this is farther from p than one that scored `score`. It is
+  /// finite, so that a dropped window's score of minus infinity lies below it and makes no NaN.
   HMAX_HD float cutoff(float score) const {
-    const float radius = stretch * std::sqrt(std::fmax(energy_above - 2 * score, 0.0F)) + reach;
+    score = std::fmax(score, -0x1p100F);  // No sum of products of halves comes near.
+    const float radius = stretch * quick_root(std::fmax(energy_above - 2 * score, 0.0F)) + reach;
     return (energy_below - radius * radius) / 2;
   }
 };

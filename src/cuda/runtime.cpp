@@ -3,6 +3,24 @@
 #include "core/message.h"
 
 namespace hmax::cuda {
+namespace {
+
+bool lacks_code(cudaError_t status) {
+  return status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
+         status == cudaErrorUnsupportedPtxVersion || status == cudaErrorJitCompilerNotFound ||
+         status == cudaErrorJitCompilationDisabled;
+}
+
+/// Of the current card, as CMake and nvcc spell it.
+std::string architecture() {
+  int card = 0;
+  cudaDeviceProp properties{};
+  const bool known = cudaGetDevice(&card) == cudaSuccess &&
+                     cudaGetDeviceProperties(&properties, card) == cudaSuccess;
+  return known ? text(properties.major, properties.minor) : "native";
+}
+
+}  // namespace
 
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
@@ -10,6 +28,11 @@ void check(cudaError_t status, const char* doing) {
   if (status == cudaErrorMemoryAllocation) {
     throw OutOfMemory(
         text("the GPU ran out of memory while ", doing, "; free the card, or use --device cpu"));
+  }
+  if (lacks_code(status)) {
+    throw Error(text("this build has no code that the card can run (", cudaGetErrorString(status),
+                     "); build it again with -DCMAKE_CUDA_ARCHITECTURES=", architecture(),
+                     ", or use --device cpu"));
   }
   throw Error(text("the GPU failed while ", doing, ": ", cudaGetErrorString(status),
                    " (CUDA error ", static_cast<int>(status),
@@ -28,7 +51,15 @@ void DeviceMemory::release(void* memory) noexcept {
 
 void* PinnedMemory::allocate(std::size_t size_bytes) {
   void* memory = nullptr;
-  check(cudaHostAlloc(&memory, size_bytes, cudaHostAllocDefault), "pinning host memory");
+  const cudaError_t status = cudaHostAlloc(&memory, size_bytes, cudaHostAllocDefault);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw OutOfPinnedMemory(
+        text("the host cannot pin ", divide_up<std::size_t>(size_bytes, 1 << 20),
+             " MiB of its own memory for copies to and from the GPU; give the job more host "
+             "memory, shrink the images with --resize, or use --device cpu"));
+  }
+  check(status, "pinning host memory");
   return memory;
 }
 

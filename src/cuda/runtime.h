@@ -18,6 +18,12 @@ class OutOfMemory : public Error {
   using Error::Error;
 };
 
+/// It is the host that has no room, in the memory that the card copies to and from.
+class OutOfPinnedMemory : public OutOfMemory {
+ public:
+  using OutOfMemory::OutOfMemory;
+};
+
 /// Throws unless `status` is success. `doing` completes "the GPU failed while".
 void check(cudaError_t status, const char* doing);
 

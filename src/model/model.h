@@ -27,6 +27,8 @@ struct Input {
   Resize resize;
   Fit fit = Fit::crop;
   double background = 0.5;  ///< The grey behind transparent pixels, and of padding.
+
+  bool operator==(const Input&) const = default;
 };
 
 enum class PyramidLayout {

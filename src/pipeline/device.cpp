@@ -47,9 +47,43 @@ int quota_cpus() {
   return cpus;
 }
 
-std::unique_ptr<Backend> open_card(const Model& model, int card, const std::string& search) {
-  check_against_cpu([&](const Model& probe) { return cuda::make_backend(probe, card, search); });
-  return cuda::make_backend(model, card, search);
+std::unique_ptr<Backend> open_card(const Model& model, std::span<const int> exports, int card,
+                                   const std::string& search) {
+  std::unique_ptr<Backend> backend = cuda::make_backend(model, card, search);
+  check_against_cpu(*backend, model, exports);
+  return backend;
+}
+
+/// Whether an NVIDIA display controller is plugged in, which Linux knows without its driver.
+bool has_nvidia_hardware() {
+  std::error_code none;
+  return std::ranges::any_of(
+      std::filesystem::directory_iterator("/sys/bus/pci/devices", none), [](const auto& device) {
+        std::string vendor;
+        std::string kind;
+        return std::ifstream(device.path() / "vendor") >> vendor && vendor == "0x10de" &&
+               std::ifstream(device.path() / "class") >> kind && kind.starts_with("0x03");
+      });
+}
+
+/// The first card that passes its check, or null. Tells `warn` of every card that it passes over.
+std::unique_ptr<Backend> open_any_card(const Model& model, std::span<const int> exports,
+                                       const std::string& search, const Notify& warn) {
+  const cuda::CardList found = cuda::list_cards();
+  if (found.absence == cuda::Absence::broken_driver ||
+      (found.absence == cuda::Absence::no_software && has_nvidia_hardware())) {
+    warn(text("passing over the GPU: ", found.problem, "; --device cpu does not look for one"));
+  }
+  for (int card = 0; card < std::ssize(found.cards); ++card) {
+    try {
+      return open_card(model, exports, card, search);
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      warn(text("passing over cuda:", card, ": ", error.what()));
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -77,11 +111,12 @@ void with_threads(int threads, const std::function<void()>& work) {
 std::vector<std::string> describe_devices() {
   std::vector<std::string> lines{
       text("cpu: ", cpu::make_backend({})->hardware(), ", ", available_cpus(), " threads")};
-  const cuda::Survey survey = cuda::survey();
-  for (std::size_t card = 0; card < survey.cards.size(); ++card) {
-    lines.push_back(text("cuda:", card, ": ", survey.cards[card]));
+  const cuda::CardList found = cuda::list_cards();
+  for (std::size_t card = 0; card < found.cards.size(); ++card) {
+    const auto& [description, problem] = found.cards[card];
+    lines.push_back(text("cuda:", card, ": ", description, problem.empty() ? "" : ": ", problem));
   }
-  if (survey.cards.empty()) lines.push_back("cuda: none (" + survey.problem + ")");
+  if (found.cards.empty()) lines.push_back("cuda: none (" + found.problem + ")");
   lines.emplace_back("reference: double precision, slow, for checking the others");
   return lines;
 }
@@ -91,26 +126,17 @@ std::vector<std::string> search_kernels(const std::string& kind) {
   return kind == "cuda" ? cuda::search_kernels() : std::vector<std::string>();
 }
 
-std::unique_ptr<Backend> open_backend(const Model& model, const DeviceRequest& request,
-                                      const Notify& notify) {
+std::unique_ptr<Backend> open_backend(const Model& model, std::span<const int> exports,
+                                      const DeviceRequest& request, const Notify& warn) {
   const std::string& name = request.device;
   if (name == "reference") return reference::make_backend(model);
-  if (name == "cuda") return open_card(model, 0, request.search);
+  if (name == "cuda") return open_card(model, exports, 0, request.search);
   if (name.starts_with("cuda:")) {
     if (const auto card = whole_number(name.substr(5)))
-      return open_card(model, *card, request.search);
+      return open_card(model, exports, *card, request.search);
   }
   if (name == "auto") {
-    const int cards = static_cast<int>(cuda::survey().cards.size());
-    for (int card = 0; card < cards; ++card) {
-      try {
-        return open_card(model, card, request.search);
-      } catch (const UsageError&) {
-        throw;
-      } catch (const Error& error) {
-        notify(text("passing over cuda:", card, ": ", error.what()));
-      }
-    }
+    if (auto card = open_any_card(model, exports, request.search, warn)) return card;
   } else if (name != "cpu") {
     throw UsageError(text("there is no device \"", name, "\"; ",
                           suggest(name.starts_with("gpu") ? "cuda" : name,

@@ -27,9 +27,10 @@ std::vector<std::string> describe_devices();
 /// The names of the S2+C2 kernels of a kind of back end, the default first.
 std::vector<std::string> search_kernels(const std::string& kind);
 
-/// Throws UsageError for a name that is no device, and Error for a device that is missing or fails
-/// its check. `auto` falls back to the CPU, and tells `notify` if it passed over a GPU.
-std::unique_ptr<Backend> open_backend(const Model& model, const DeviceRequest& request,
-                                      const Notify& notify);
+/// A card is first checked against the CPU, on this model and these `exports`. Throws UsageError
+/// for a name that is no device, and Error for a device that is missing or fails its check. `auto`
+/// falls back to the CPU, and tells `warn` why it passed over a GPU.
+std::unique_ptr<Backend> open_backend(const Model& model, std::span<const int> exports,
+                                      const DeviceRequest& request, const Notify& warn);
 
 }  // namespace hmax

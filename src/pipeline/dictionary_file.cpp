@@ -43,7 +43,7 @@ bool surely_differs(const DictionaryRequest& request, const Json& settings) {
 }  // namespace
 
 Learned learn_dictionary(const DictionaryRequest& request, std::span<const InputImage> inputs,
-                         const ImageObserver& observer, const Notify& warn, const Notify& note) {
+                         const ImageObserver& observer, const Notify& warn) {
   Json provenance = describe_settings(request);
   const auto is_in_the_way = [&] {
     std::error_code missing;
@@ -68,7 +68,7 @@ Learned learn_dictionary(const DictionaryRequest& request, std::span<const Input
                                [&](std::int64_t count) { observer.starting(count, 0); },
                                observer.image_done};
   Learned learned = learn_filters(request.model, request.stage, images, request.seed,
-                                  request.device, listener, note);
+                                  request.device, listener, warn);
 
   for (const std::int64_t i : learned.sources) learned.bank.sources.push_back(inputs[i].path);
   for (const std::int64_t i : learned.images)

@@ -24,7 +24,7 @@ struct DictionaryRequest {
 /// Features are comparable only under one dictionary, so an output that holds another is a
 /// UsageError unless it may be replaced. Where its settings show that, it comes before the work.
 Learned learn_dictionary(const DictionaryRequest& request, std::span<const InputImage> inputs,
-                         const ImageObserver& observer, const Notify& warn, const Notify& note);
+                         const ImageObserver& observer, const Notify& warn);
 
 /// Whether `path` is a filter file with the same shapes and values as `bank`.
 bool holds_filters(const std::filesystem::path& path, const FilterBank& bank);

@@ -131,7 +131,7 @@ struct Engine::State {
   }
 };
 
-Engine::Engine(Model model, Exports exports, const DeviceRequest& request, const Notify& notify)
+Engine::Engine(Model model, Exports exports, const DeviceRequest& request, const Notify& warn)
     : state_(std::make_unique<State>()) {
   State& s = *state_;
   s.model = std::move(model);
@@ -144,7 +144,7 @@ Engine::Engine(Model model, Exports exports, const DeviceRequest& request, const
   s.threads = request.threads > 0 ? request.threads : available_cpus();
   s.use_threads(s.threads);
   with_threads([&] {
-    s.backend = open_backend(needed, request, notify);
+    s.backend = open_backend(needed, s.exports.stages, request, warn);
     s.appetite = s.backend->appetite();
   });
   // A thread that waits for a GPU uses no CPU, and must not be missed by the decoders.

@@ -39,7 +39,7 @@ class Engine {
   using Sink = std::function<bool(std::int64_t index, Outcome&& outcome)>;
 
   /// The model must have its banks.
-  Engine(Model model, Exports exports, const DeviceRequest& request, const Notify& notify);
+  Engine(Model model, Exports exports, const DeviceRequest& request, const Notify& warn);
   ~Engine();
 
   const Model& model() const;

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <functional>
-#include <memory>
+#include <span>
 
 #include "plan/backend.h"
 
 namespace hmax {
 
-/// Runs a tiny model through a back end and through the CPU, and throws Error if they disagree. It
-/// guards against a card, driver or compiler that silently gives wrong answers.
-void check_against_cpu(const std::function<std::unique_ptr<Backend>(const Model&)>& make_backend);
+/// Runs two small images through `backend` and through the CPU, and throws Error if they disagree.
+/// It guards against a card, driver or compiler that silently gives wrong answers. `model` and
+/// `exports` are those of the run, so the run's own kernels and filters are the ones checked.
+void check_against_cpu(Backend& backend, const Model& model, std::span<const int> exports);
 
 }  // namespace hmax

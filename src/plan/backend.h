@@ -44,6 +44,7 @@ struct Appetite {
 };
 
 /// Runs the plans of one model, which it copies and whose filters it packs when it is built.
+/// The plans may differ from the model in their Input.
 /// An image's result depends on neither its batch nor the number of threads.
 class Backend {
  public:

@@ -20,6 +20,7 @@ class Planner {
 
   Plan make(Extent2 image) && {
     plan_.image = image;
+    plan_.input = model_.input;
     plan_input(plan_, model_.input);
     for (stage_ = 0; stage_ < end_; ++stage_) {
       std::visit([&](const auto& operation) { add(operation); }, model_.stages[stage_].operation);

@@ -38,6 +38,7 @@ inline constexpr std::int32_t kNoWinner = -1;
 /// order whatever the image size, so a batch can run step by step. A step may have nothing to do.
 struct Plan {
   Extent2 image;
+  Input input;
   Slot pixels;  ///< Where a back end puts the image, as floats, before the first step.
   std::vector<Layer> layers;
   std::vector<Step> steps;

@@ -5,17 +5,22 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, ROOT
 
 EMULATED = PROGRAM.parent / "tests" / "hmax_on_emulator"
+FUSED = PROGRAM.parent / "tests" / "hmax_on_fused_emulator"
 pytestmark = pytest.mark.skipif(not EMULATED.exists(), reason="this build has no CUDA emulator")
+INSUFFICIENT_DRIVER = 35
 
 
-def on_card(*arguments, faulty_launch=0):
-    # The libraries under OpenCV keep memory until exit; tests/cuda looks for our own leaks.
-    settings = {"ASAN_OPTIONS": "detect_leaks=0", "HMAX_FAULTY_LAUNCH": str(faulty_launch)}
+def on_card(*arguments, program=EMULATED, visible_cards=1, **settings):
+    """The settings are those of tests/cuda/settings_from_environment.cpp, in lower case."""
+    settings["visible_cards"] = visible_cards
+    environment = {f"HMAX_{name.upper()}": str(value) for name, value in settings.items()}
+    # The libraries keep memory until exit; tests/cuda looks for our own leaks.
+    environment["ASAN_OPTIONS"] = "detect_leaks=0"
     return subprocess.run(
-        [EMULATED, *arguments], capture_output=True, text=True, env=os.environ | settings
+        [program, *arguments], capture_output=True, text=True, env=os.environ | environment
     )
 
 
@@ -42,11 +47,44 @@ def test_auto_takes_the_card_and_gives_the_cpus_rows(job):
     assert_same_features()
 
 
-def test_auto_passes_over_a_card_that_fails_its_first_check(job):
-    result = on_card(*job, faulty_launch=1)
+@pytest.mark.parametrize(
+    ("trouble", "cause"),
+    [
+        ({"faulty_launch": 1}, "illegal memory access"),
+        ({"idle_kernel": 4}, "cannot be trusted"),
+        ({"architecture": 70}, "too old"),
+        ({"driver_status": INSUFFICIENT_DRIVER, "driver_version": 11040}, "CUDA 11.4"),
+    ],
+)
+def test_a_card_that_cannot_be_used_fails_cuda_and_makes_auto_say_why(job, trouble, cause):
+    result = on_card(*job, "--device", "cuda", **trouble)
+    assert result.returncode == 1 and cause in result.stderr
+    assert not os.path.exists("gpu.npz")
+
+    result = on_card(*job, "--quiet", **trouble)
     assert result.returncode == 0, result.stderr
-    assert "passing over cuda:0" in result.stderr
+    assert "warning: passing over" in result.stderr and cause in result.stderr
+    np.testing.assert_array_equal(np.load("gpu.npz")["c2"], np.load("cpu.npz")["c2"])
+
+
+def test_auto_goes_on_to_the_second_card(job):
+    result = on_card(*job, visible_cards=2, idle_kernel=4)
+    assert result.returncode == 0, result.stderr
+    assert "passing over cuda:0" in result.stderr and "cuda (Emulator" in result.stderr
     assert_same_features()
+
+
+@pytest.mark.skipif(not FUSED.exists(), reason="this processor has no fused multiply-add")
+@pytest.mark.parametrize("preset", sorted(path.stem for path in ROOT.glob("configs/*.json")))
+def test_photographs_agree_with_the_cpu_through_every_preset(hmax, preset):
+    photographs = [ROOT / "data/samples" / name for name in ("cat.jpg", "camera.png")]
+    arguments = ["extract", *photographs, "--model", preset]
+    hmax(*arguments, "--device", "cpu", "-o", "cpu.npy")
+    result = on_card(*arguments, "--device", "cuda", "-o", "gpu.npy", program=FUSED)
+    assert result.returncode == 0, result.stderr
+    agree = np.isclose(np.load("gpu.npy"), np.load("cpu.npy"), rtol=0, atol=1e-4)
+    # Rounding decides a few of mutch2008's inhibited units.
+    assert agree.mean() >= (0.99 if preset == "mutch2008" else 1)
 
 
 def test_a_fault_ends_the_run_without_output_and_the_same_command_finishes_it(job):

@@ -9,39 +9,70 @@ target_include_directories(hmax_emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIR
 target_link_libraries(hmax_emulator PUBLIC hmax_plan Threads::Threads PRIVATE Boost::context)
 target_link_options(hmax_emulator INTERFACE ${sanitizers})
 
-function(emulate target)
+# emulate(TARGET OPTIONS SOURCE...)
+function(emulate target options)
   add_library(${target} OBJECT ${ARGN})
   target_link_libraries(${target} PUBLIC hmax_emulator)
-  target_compile_options(${target} PRIVATE ${sanitizers} -g1 -fno-strict-aliasing)
+  target_compile_options(${target} PRIVATE ${options} -g1 -fno-strict-aliasing)
   list(FILTER ARGN INCLUDE REGEX "\\.cu$")
   set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS
     "-xc++;-O3;-Wno-unknown-pragmas;-include;${CMAKE_CURRENT_SOURCE_DIR}/emulator/device.h")
 endfunction()
 
-# Everything but the screen, which is built once as it is and once with faults.
-file(GLOB sources CONFIGURE_DEPENDS ${back_end}/*.cpp ${back_end}/kernels/*.cu)
+file(GLOB host_sources CONFIGURE_DEPENDS ${back_end}/*.cpp)
+emulate(hmax_emulated_host "${sanitizers};-O0" ${host_sources})
+
+# The kernels are built twice. This build has the sanitizers, and rounds every product. Its screen
+# stands apart, to be built once more with faults.
+file(GLOB kernels CONFIGURE_DEPENDS ${back_end}/kernels/*.cu)
 set(screen ${back_end}/kernels/screen.cu)
-list(REMOVE_ITEM sources ${screen})
-emulate(hmax_emulated ${sources})
-emulate(hmax_emulated_screen ${screen})
-file(GLOB host_sources ${back_end}/*.cpp)
-set_source_files_properties(${host_sources} PROPERTIES COMPILE_OPTIONS -O0)
+set(other_kernels ${kernels})
+list(REMOVE_ITEM other_kernels ${screen})
+set(checked ${sanitizers} -ffp-contract=off)
+emulate(hmax_checked_kernels "${checked}" ${other_kernels})
+emulate(hmax_checked_screen "${checked}" ${screen})
+set(checked_card hmax_emulated_host hmax_checked_kernels hmax_checked_screen)
+
+# This one fuses multiplications with additions wherever it can, as nvcc does. Sanitizers would
+# stand in the way of that, and without them it is fast enough for photographs.
+include(CheckCXXSourceRuns)
+check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"fma\"); }" HMAX_HOST_HAS_FMA3)
+if(HMAX_HOST_HAS_FMA3 OR CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  emulate(hmax_fused_kernels "-ffp-contract=fast;$<$<BOOL:${HMAX_HOST_HAS_FMA3}>:-mfma>" ${kernels})
+  set_target_properties(hmax_fused_kernels PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  set(fused_card hmax_emulated_host hmax_fused_kernels)
+endif()
 
 add_library(hmax_margin_suite OBJECT margin_test.cpp)
 target_link_libraries(hmax_margin_suite PUBLIC hmax_test_main hmax_emulator)
 hmax_test(cuda_emulated SOURCES card_test.cpp fragment_test.cpp
-  LIBRARIES ${suites} hmax_margin_suite hmax_emulated hmax_emulated_screen)
+  LIBRARIES ${suites} hmax_margin_suite ${checked_card})
+if(fused_card)
+  hmax_test(cuda_fused LIBRARIES ${suites} hmax_margin_suite ${fused_card})
+else()
+  skipped_test(cuda_fused "this processor has no fused multiply-add")
+endif()
 
-# The whole program, for tests/cli. These objects leave nothing to take from the real hmax_cuda.
+# whole_program(NAME CARD...) links the program to an emulated card, for tests/cli. The card's
+# objects leave nothing to take from the real hmax_cuda.
+function(whole_program name)
+  get_target_property(libraries hmax_program LINK_LIBRARIES)
+  add_executable(${name} settings_from_environment.cpp $<TARGET_OBJECTS:hmax_program>)
+  target_link_libraries(${name} PRIVATE ${ARGN} ${libraries})
+  # AddressSanitizer's dlopen heeds only the older kind of run path.
+  target_link_options(${name} PRIVATE LINKER:--disable-new-dtags)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(tests ${name})
+endfunction()
+
 if(TARGET hmax_program)
   find_package(CLI11 REQUIRED)
-  get_target_property(program_libraries hmax_program LINK_LIBRARIES)
-  add_executable(hmax_on_emulator fault_from_environment.cpp $<TARGET_OBJECTS:hmax_program>)
-  target_link_libraries(hmax_on_emulator PRIVATE
-    hmax_emulated hmax_emulated_screen ${program_libraries})
-  set_target_properties(hmax_on_emulator PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  add_dependencies(tests hmax_on_emulator)
+  whole_program(hmax_on_emulator ${checked_card})
+  if(fused_card)
+    whole_program(hmax_on_fused_emulator ${fused_card})
+    hmax_test(cuda_presets SOURCES presets_test.cpp
+      LIBRARIES hmax_cuda_scene ${fused_card} hmax_pipeline)
+  endif()
 endif()
 
 # plant(NAME SYMPTOM OLD NEW) puts NEW for OLD in a copy of the screen, and adds a test that passes
@@ -79,7 +110,7 @@ plant(no_margin "CHECK\\( screened.row" "const float cutoff =" "const float cuto
 
 set(faulty_screen ${CMAKE_CURRENT_BINARY_DIR}/faulty_screen.cu)
 file(CONFIGURE OUTPUT ${faulty_screen} CONTENT "bool planted(const char* fault);\n${faulty}" @ONLY)
-emulate(hmax_faulty_screen ${faulty_screen})
+emulate(hmax_faulty_screen "${checked}" ${faulty_screen})
 set_target_properties(hmax_faulty_screen PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 hmax_test(cuda_without_faults SOURCES planted_fault_test.cpp
-  LIBRARIES hmax_cuda_scene hmax_margin_suite hmax_emulated hmax_faulty_screen)
+  LIBRARIES hmax_cuda_scene hmax_margin_suite hmax_emulated_host hmax_checked_kernels hmax_faulty_screen)

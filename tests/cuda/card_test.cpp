@@ -27,7 +27,8 @@ struct FreshCard {
 
 /// Leaves the card `size_bytes` of free memory, as another process might.
 void leave_free(std::int64_t size_bytes) {
-  settings().foreign_bytes = settings().total_bytes - emulator::used_bytes() - size_bytes;
+  settings().cards[0].foreign_bytes =
+      settings().cards[0].total_bytes - emulator::used_bytes() - size_bytes;
 }
 
 /// The device memory that a back end's first run of `images` takes.
@@ -65,9 +66,9 @@ TEST_CASE_FIXTURE(FreshCard, "only the tensor search uses tensor cores") {
 TEST_CASE_FIXTURE(FreshCard, "a batch takes the launches and copies of one image") {
   const auto card = open_card(model);
   Batch(model, std::span(images).first(1)).run(*card);
-  const std::int64_t launches = std::exchange(tally(), {}).launches;
+  const std::int64_t launches = std::exchange(tally(), {}).launches[0];
   Batch(model, images).run(*card);
-  CHECK(tally().launches == launches);
+  CHECK(tally().launches[0] == launches);
   CHECK(tally().uploads == 1);
   CHECK(tally().downloads == 1);
 }
@@ -152,7 +153,7 @@ TEST_CASE_FIXTURE(FreshCard, "one large image gets the memory of idle streams, o
 TEST_CASE_FIXTURE(FreshCard, "a search whose records would crowd the card runs in float32") {
   Random random(9);
   const Model wide = five_stages(4, distances_to(grouped_bank({{{4, 1, 1}, 700}}, random)));
-  settings().total_bytes = 400'000;
+  settings().cards[0].total_bytes = 400'000;
   check_against_reference(*open_card(wide), wide, mixed_images(1, {28, 28}));
   CHECK(tally().tensor_instructions == 0);
 }
@@ -160,7 +161,7 @@ TEST_CASE_FIXTURE(FreshCard, "a search whose records would crowd the card runs i
 TEST_CASE_FIXTURE(FreshCard, "a device fault is an error that leaves every row as it was") {
   const auto card = open_card(model);
   Batch batch(model, std::span(images).first(2));
-  settings().faulty_launch = 7;
+  settings().cards[0].faulty_launch = 7;
   for (int attempt = 0; attempt < 2; ++attempt) {
     CHECK_THROWS_WITH_AS(batch.run(*card), doctest::Contains("the GPU failed while"), Error);
   }
@@ -178,15 +179,88 @@ TEST_CASE_FIXTURE(FreshCard, "the profile has every stage") {
   CHECK(profile.windows_measured == profile.windows);
 }
 
-TEST_CASE_FIXTURE(FreshCard, "the survey says why there is no card") {
-  CHECK(cuda::survey().cards == std::vector<std::string>{"Emulator, sm_90, 16 GiB"});
-  settings().architecture = 70;
-  CHECK_THROWS_WITH_AS(cuda::make_backend(model, 0, ""), doctest::Contains("too old"), Error);
+TEST_CASE_FIXTURE(FreshCard, "a tile whose windows are all dropped makes no NaN") {
+  const Image blank = paint<std::uint8_t>({40, 37}, [](int, int) { return 177; });
+  settings().count_invalid = true;
+  Batch(model, {&blank, 1}).run(*open_card(model));
+  CHECK(tally().tensor_instructions > 0);
+  CHECK(tally().invalid_threads == 0);
+}
 
+TEST_CASE_FIXTURE(FreshCard, "the second card gives the first's bits, and leaves it closed") {
+  Batch batch(model, std::span(images).first(2));
+  const std::vector<Output> second = batch.run(*cuda::make_backend(model, 1, ""));
+  CHECK(tally().launches[1] > 0);
+  CHECK_FALSE(tally().opened[0]);
+  CHECK(emulator::current_card() == std::nullopt);
+  CHECK(batch.run(*open_card(model)) == second);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "the caller's current card stays current, whatever happens") {
+  REQUIRE(cudaSetDevice(0) == cudaSuccess);
+  auto card = cuda::make_backend(model, 1, "");
+  CHECK(emulator::current_card() == 0);
+  Batch batch(model, std::span(images).first(1));
+  batch.run(*card);
+  CHECK(emulator::current_card() == 0);
+  settings().cards[1].faulty_launch = tally().launches[1] + 1;
+  CHECK_THROWS_AS(batch.run(*card), Error);
+  CHECK(emulator::current_card() == 0);
+  card.reset();
+  CHECK(emulator::current_card() == 0);
+  CHECK(tally().launches[0] == 0);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "plans of one image size that differ in their input are kept apart") {
+  const auto card = open_card(model);
+  Model resized = model;
+  resized.input.resize = 30;
+  for (const Model& variant : {model, resized, model}) {
+    check_against_reference(*card, variant, std::span(images).first(1));
+  }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "a host that cannot pin memory is not blamed on the card") {
+  const std::vector<Output> expected = Batch(model, images).run(*open_card(model));
+  const std::int64_t all_bytes = std::exchange(tally(), {}).uploaded_bytes;
+  const auto card = open_card(model);
+  settings().pinnable_bytes = all_bytes / 2;
+  CHECK(Batch(model, images).run(*card) == expected);
+  CHECK(tally().uploads > 1);
+  settings().pinnable_bytes = 0;
+  CHECK_THROWS_WITH_AS(Batch(model, images).run(*open_card(model)),
+                       doctest::Contains("the host cannot pin 1 MiB"), Error);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "a build without code for the card says what to build for") {
+  settings().cards[1] = {.architecture = 86, .launch_status = cudaErrorNoKernelImageForDevice};
+  CHECK_THROWS_WITH_AS(Batch(model, images).run(*cuda::make_backend(model, 1, "")),
+                       doctest::Contains("-DCMAKE_CUDA_ARCHITECTURES=86"), Error);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "one bad card does not hide the other") {
+  std::string cause;
+  SUBCASE("too old") {
+    settings().cards[0].architecture = 70;
+    cause = "cuda:0 (Emulator, sm_70, 16 GiB) is too old";
+  }
+  SUBCASE("lost") {
+    settings().cards[0].status = cudaErrorUnknown;
+    cause = "cuda:0 (unknown) does not answer";
+  }
+  const std::vector<cuda::Card> cards = cuda::list_cards().cards;
+  REQUIRE(cards.size() == 2);
+  CHECK(cards[1].description == "Emulator, sm_90, 16 GiB");
+  CHECK(cards[1].problem.empty());
+  CHECK_THROWS_WITH_AS(cuda::make_backend(model, 0, ""), doctest::Contains(cause.c_str()), Error);
+  check_against_reference(*cuda::make_backend(model, 1, ""), model, std::span(images).first(1));
+}
+
+TEST_CASE_FIXTURE(FreshCard, "the list of cards says why it is empty") {
   const auto problem = [](cudaError_t status, int driver_version) {
     settings() = {.driver_status = status, .driver_version = driver_version};
-    CHECK(cuda::survey().cards.empty());
-    return cuda::survey().problem;
+    CHECK(cuda::list_cards().cards.empty());
+    return cuda::list_cards().problem;
   };
   CHECK(problem(cudaErrorInsufficientDriver, 0) == "no NVIDIA driver is installed");
   CHECK(problem(cudaErrorStubLibrary, 0) == "no NVIDIA driver is installed");

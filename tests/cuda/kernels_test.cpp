@@ -42,6 +42,20 @@ TEST_CASE("the search is exact for dictionaries of any scale") {
   }
 }
 
+TEST_CASE("equal windows give equal bits, in whichever row of a thread they fall") {
+  Model model = small_search();
+  std::get<Pyramid>(model.stages[0].operation).scales = 1;
+  const auto card = open_card(model);
+  const Extent2 extent{21, 30};
+  const Image stripes = paint<float>(extent, [](int, int x) { return 0.6F + 0.37F * std::sin(x); });
+  const std::vector<float> s1 = Batch(model, {&stripes, 1}, {1}).run(*card)[0].row;
+  const Extent2 units{extent.height - 2, extent.width - 2};
+  REQUIRE(std::ssize(s1) == 4 * units.size());
+  for (std::int64_t i = 0; i < std::ssize(s1); ++i) {
+    CHECK(s1[i] == s1[i - i % units.size() + i % units.width]);
+  }
+}
+
 TEST_CASE("blank and striped images leave few windows to measure") {
   const Model model = small_search();
   const auto card = open_card(model);

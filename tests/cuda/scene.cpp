@@ -13,9 +13,9 @@
 namespace hmax::test {
 
 std::unique_ptr<Backend> open_card(const Model& model, const std::string& search) {
-  const cuda::Survey survey = cuda::survey();
-  if (survey.cards.empty()) {
-    std::cout << "Skipped: " << survey.problem << '\n';
+  const cuda::CardList found = cuda::list_cards();
+  if (found.cards.empty()) {
+    std::cout << "Skipped: " << found.problem << '\n';
     std::exit(77);
   }
   return cuda::make_backend(model, 0, search);

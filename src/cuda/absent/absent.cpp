@@ -4,8 +4,10 @@
 
 namespace hmax::cuda {
 
-Survey survey() {
-  return {{}, "this build has no CUDA support; install the CUDA toolkit 12 or later and rebuild"};
+CardList list_cards() {
+  return {{},
+          Absence::no_software,
+          "this build has no CUDA support; install the CUDA toolkit 12 or later and rebuild"};
 }
 
 std::vector<std::string> search_kernels() {
@@ -13,7 +15,7 @@ std::vector<std::string> search_kernels() {
 }
 
 std::unique_ptr<Backend> make_backend(const Model&, int, const std::string&) {
-  throw Error("there is no usable GPU: " + survey().problem);
+  throw Error("there is no usable GPU: " + list_cards().problem);
 }
 
 }  // namespace hmax::cuda

@@ -13,6 +13,8 @@ struct PlaneSums {
 };
 
 /// Walks down each column of the filters, so that a pixel is loaded once for all its windows.
+/// Left to itself, nvcc would fuse the sums of some rows and not of others. Equal windows would
+/// then differ in their last bits, and the search could not drop them.
 __device__ PlaneSums sum_plane(const float* corner, int pitch, int windows, Extent3 shape,
                                const float4* weights) {
   PlaneSums sums{};
@@ -31,11 +33,10 @@ __device__ PlaneSums sum_plane(const float* corner, int pitch, int windows, Exte
 #pragma unroll
       for (int i = 0; i < kPlaneRows; ++i) {
         pixels[i] = i + 1 < kPlaneRows ? pixels[i + 1] : next;
-        sums.dots[i].x += weight.x * pixels[i];
-        sums.dots[i].y += weight.y * pixels[i];
-        sums.dots[i].z += weight.z * pixels[i];
-        sums.dots[i].w += weight.w * pixels[i];
-        sums.energies[i] += pixels[i] * pixels[i];
+        float4& dots = sums.dots[i];
+        dots = {std::fma(weight.x, pixels[i], dots.x), std::fma(weight.y, pixels[i], dots.y),
+                std::fma(weight.z, pixels[i], dots.z), std::fma(weight.w, pixels[i], dots.w)};
+        sums.energies[i] = std::fma(pixels[i], pixels[i], sums.energies[i]);
       }
     }
   }

@@ -1,9 +1,11 @@
-// What a test can ask of the emulated card. Not for use while another thread is using the card.
+// What a test can ask of the emulated cards. Not for use while another thread is using one.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 namespace hmax::emulator {
 
@@ -17,37 +19,57 @@ enum class TensorRounding {
   worst,
 };
 
+inline constexpr int kCards = 2;
+
+struct CardSettings {
+  int architecture = 90;
+  std::int64_t total_bytes = std::int64_t{16} << 30;
+  std::int64_t foreign_bytes = 0;    ///< Taken by other processes.
+  cudaError_t status = cudaSuccess;  ///< What describing or opening the card gives.
+  cudaError_t launch_status = cudaSuccess;
+  /// The card faults in this launch of its own, counting from 1, and stays broken until `reset`.
+  std::int64_t faulty_launch = 0;
+  /// This kernel does nothing and reports nothing. Kernels count from 1, as in Tally::kernels.
+  std::int64_t idle_kernel = 0;
+};
+
 struct Settings {
   Order order = Order::shuffled;
   TensorRounding rounding = TensorRounding::nearest;
+  bool count_invalid = false;
+  int fresh_byte = 0xFF;  ///< What new memory holds. All ones is NaN.
   cudaError_t driver_status = cudaSuccess;
   int driver_version = CUDART_VERSION;
-  int architecture = 90;
-  std::int64_t total_bytes = std::int64_t{16} << 30;
-  std::int64_t foreign_bytes = 0;  ///< Taken by other processes.
-  /// The card faults in this launch, counting from 1, and stays broken until `reset`.
-  std::int64_t faulty_launch = 0;
+  int visible_cards = kCards;
+  std::int64_t pinnable_bytes = std::int64_t{16} << 30;
+  CardSettings cards[kCards];
 };
 
 struct Tally {
   std::int64_t allocations = 0;  ///< Of device and pinned memory, streams and events.
   std::int64_t refused_allocations = 0;
-  std::int64_t launches = 0;
+  std::int64_t launches[kCards] = {};
+  std::vector<const void*> kernels;  ///< In the order of their first launch.
   std::int64_t uploads = 0;
   std::int64_t uploaded_bytes = 0;
   std::int64_t downloads = 0;
   std::int64_t tensor_instructions = 0;
+  /// With Settings::count_invalid: threads that made a NaN, whose bits differ on a real card.
+  std::int64_t invalid_threads = 0;
   int most_busy_streams = 0;
+  bool opened[kCards] = {};  ///< Whether the card was given a context, which takes its memory.
 };
 
 Settings& settings();
 Tally& tally();
 /// Device memory in use.
-std::int64_t used_bytes();
+std::int64_t used_bytes(int card = 0);
 /// Allocations that have not been given back.
 std::int64_t live_allocations();
+/// The card whose context is current on this thread, if any is.
+std::optional<int> current_card();
 
-/// Restores the default settings, clears the tally and mends the card.
+/// Restores the default settings, clears the tally, mends the cards and leaves none current.
 void reset();
 
 /// Makes the next threads that wait for the card wait for each other too, until `count` have come.

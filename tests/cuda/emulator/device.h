@@ -33,7 +33,7 @@ void* block_memory(std::size_t size_bytes);
 /// Runs every block of a grid, one after the other.
 void run_grid(const std::function<void()>& kernel, dim3 grid, int threads, int shared_bytes);
 /// Checks a launch as the runtime would, and queues it.
-void enqueue_grid(std::function<void()> kernel, const void* argument, dim3 grid, int threads,
+void enqueue_grid(void (*kernel)(cuda::Batch), cuda::Batch batch, dim3 grid, int threads,
                   int shared_bytes, cudaStream_t stream);
 
 struct Shuffle {
@@ -101,7 +101,7 @@ namespace hmax::cuda {
 
 inline void enqueue(void (*kernel)(Batch), dim3 grid, int threads, int shared_bytes,
                     cudaStream_t stream, Batch batch) {
-  emulator::enqueue_grid([=] { kernel(batch); }, batch.images, grid, threads, shared_bytes, stream);
+  emulator::enqueue_grid(kernel, batch, grid, threads, shared_bytes, stream);
 }
 
 template <class T>

@@ -36,7 +36,7 @@ void* Heap::allocate(std::size_t size_bytes) {
   std::byte* memory = static_cast<std::byte*>(mapping) + page_bytes();
   protect(memory, size_bytes, Access::open);
   __asan_unpoison_memory_region(memory, mapped);
-  std::memset(memory, 0xFF, size_bytes);
+  std::memset(memory, settings().fresh_byte, size_bytes);
   __asan_poison_memory_region(memory + size_bytes, mapped - size_bytes);
   protect(memory, size_bytes, access_);
   sizes_[memory] = size_bytes;

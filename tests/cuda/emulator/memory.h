@@ -6,8 +6,8 @@
 
 namespace hmax::emulator {
 
-/// Allocations that each have a mapping of their own, between guard pages, and start as all ones,
-/// which is NaN. AddressSanitizer reports an access even one byte past the end.
+/// Allocations that each have a mapping of their own, between guard pages, and start as NaN.
+/// AddressSanitizer reports an access even one byte past the end.
 class Heap {
  public:
   enum class Access { closed, open };

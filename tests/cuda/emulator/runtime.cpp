@@ -1,63 +1,27 @@
-// The calls of the CUDA runtime that the back end makes. Queued work is held back until the host
-// waits for it, and then runs interleaved at random with that of other streams.
-#include <chrono>
-#include <condition_variable>
-#include <cstdio>
-#include <cstdlib>
+// The calls of the CUDA runtime and driver that the back end makes.
+#include <cuda.h>
+
+#include <cfenv>
 #include <cstring>
-#include <deque>
-#include <list>
-#include <mutex>
+#include <string_view>
 
-#include "core/random.h"
-#include "cuda/emulator/control.h"
 #include "cuda/emulator/device.h"
-#include "cuda/emulator/memory.h"
-
-struct CUstream_st {
-  std::deque<std::function<void()>> queue;
-};
-
-struct CUevent_st {
-  int pending = 0;
-  std::chrono::steady_clock::time_point time;
-};
+#include "cuda/emulator/machine.h"
 
 namespace hmax::emulator {
 namespace {
 
 constexpr int kMostSharedBytes = 48 << 10;
 
-struct Card {
-  std::mutex mutex;
-  std::condition_variable gathered;
-  int awaited = 0;
-  Settings settings;
-  Tally tally;
-  Heap device{Heap::Access::closed};
-  Heap pinned{Heap::Access::open};
-  std::list<CUstream_st> streams;
-  std::int64_t events = 0;
-  cudaError_t fault = cudaSuccess;
-  Random random{2};
-};
-
-Card& card() {
-  static Card instance;
-  return instance;
-}
-
-thread_local cudaError_t last_error = cudaSuccess;
-
 cudaError_t report(cudaError_t status) {
-  if (status != cudaSuccess) last_error = status;
+  if (status != cudaSuccess) this_thread().last_error = status;
   return status;
 }
 
-/// Makes one call of the runtime. Once the card has faulted, every call fails.
+/// Makes one call of the runtime on the current card. Once that has faulted, every call fails.
 template <class Body>
 cudaError_t call(Body body) {
-  const std::scoped_lock lock(card().mutex);
+  const std::scoped_lock lock(machine().mutex);
   if (card().fault != cudaSuccess) return report(card().fault);
   if constexpr (std::is_void_v<decltype(body())>) {
     body();
@@ -67,89 +31,81 @@ cudaError_t call(Body body) {
   }
 }
 
-void push(cudaStream_t stream, std::function<void()> work) {
-  if (stream == nullptr) fail("work on the default stream would stall the others");
-  stream->queue.push_back(std::move(work));
+/// Gives something back, which works on a broken card too.
+template <class Body>
+cudaError_t release(Body body) {
+  const std::scoped_lock lock(machine().mutex);
+  body();
+  return cudaSuccess;
 }
 
-void work_until(const std::function<bool()>& done) {
-  card().device.set_access(Heap::Access::open);
-  while (!done()) {
-    std::vector<cudaStream_t> busy;
-    for (CUstream_st& stream : card().streams) {
-      if (!stream.queue.empty()) busy.push_back(&stream);
-    }
-    if (busy.empty()) break;
-    tally().most_busy_streams = std::max(tally().most_busy_streams, static_cast<int>(busy.size()));
-    auto& queue = busy[card().random.below(busy.size())]->queue;
-    if (card().fault == cudaSuccess) queue.front()();
-    queue.pop_front();
+cudaError_t allocate(Heap& heap, std::int64_t room_bytes, void** memory, std::size_t size_bytes) {
+  if (static_cast<std::int64_t>(size_bytes) > room_bytes) {
+    ++tally().refused_allocations;
+    return cudaErrorMemoryAllocation;
   }
-  card().device.set_access(Heap::Access::closed);
+  ++tally().allocations;
+  *memory = heap.allocate(size_bytes);
+  return cudaSuccess;
 }
 
-void finish_all() {
-  work_until([] { return false; });
+/// For the calls that name a card, and so need none to be current.
+cudaError_t status_of(int number) {
+  if (number < 0 || number >= settings().visible_cards) return report(cudaErrorInvalidDevice);
+  return report(settings().cards[number].status);
 }
 
-std::int64_t free_bytes() {
-  return settings().total_bytes - settings().foreign_bytes - card().device.used_bytes();
+/// Counting from 1.
+std::int64_t number_of(const void* kernel) {
+  std::vector<const void*>& kernels = tally().kernels;
+  if (std::ranges::count(kernels, kernel) == 0) kernels.push_back(kernel);
+  return std::ranges::find(kernels, kernel) - kernels.begin() + 1;
 }
 
-/// Freeing waits for the whole card, and works on a broken one.
-cudaError_t release(Heap& heap, void* memory) {
-  const std::scoped_lock lock(card().mutex);
-  finish_all();
-  heap.release(memory);
+/// Each fiber has floating-point flags of its own.
+void run_thread(void (*kernel)(cuda::Batch), cuda::Batch batch) {
+  if (!settings().count_invalid) return kernel(batch);
+  std::feclearexcept(FE_INVALID);
+  kernel(batch);
+  if (std::fetestexcept(FE_INVALID) != 0) ++tally().invalid_threads;
+}
+
+CUresult get_context(CUcontext* context) {
+  *context = reinterpret_cast<CUcontext>(this_thread().current);
+  return CUDA_SUCCESS;
+}
+
+CUresult set_context(CUcontext context) {
+  this_thread().current = reinterpret_cast<Card*>(context);
+  return CUDA_SUCCESS;
+}
+
+cudaError_t find_driver_function(std::string_view name, void** function) {
+  if (name != "cuCtxGetCurrent" && name != "cuCtxSetCurrent") fail("no such driver function");
+  *function = name == "cuCtxGetCurrent" ? reinterpret_cast<void*>(get_context)
+                                        : reinterpret_cast<void*>(set_context);
   return cudaSuccess;
 }
 
 }  // namespace
 
-Settings& settings() {
-  return card().settings;
-}
-
-Tally& tally() {
-  return card().tally;
-}
-
-std::int64_t used_bytes() {
-  return card().device.used_bytes();
-}
-
-std::int64_t live_allocations() {
-  return card().device.count() + card().pinned.count() + std::ssize(card().streams) + card().events;
-}
-
-void reset() {
-  settings() = {};
-  tally() = {};
-  card().fault = last_error = cudaSuccess;
-}
-
-void gather_waiters(int count) {
-  card().awaited = count;
-}
-
-void fail(const char* cause) {
-  std::fprintf(stderr, "CUDA emulator: %s\n", cause);
-  std::abort();
-}
-
-void enqueue_grid(std::function<void()> kernel, const void* argument, dim3 grid, int threads,
+void enqueue_grid(void (*kernel)(cuda::Batch), cuda::Batch batch, dim3 grid, int threads,
                   int shared_bytes, cudaStream_t stream) {
   call([&] {
+    const CardSettings& own = card().settings();
+    if (own.launch_status != cudaSuccess) return own.launch_status;
     if (grid.x == 0 || grid.x > INT32_MAX || grid.y == 0 || grid.y > 65535 || grid.z != 1 ||
         threads <= 0 || threads > 1024 || shared_bytes > kMostSharedBytes) {
       return cudaErrorInvalidConfiguration;
     }
-    if (!card().device.holds(argument, 1)) fail("a kernel's argument is not in device memory");
-    if (++tally().launches == settings().faulty_launch) {
-      push(stream, [] { card().fault = cudaErrorIllegalAddress; });
-    } else {
-      push(stream,
-           [=, kernel = std::move(kernel)] { run_grid(kernel, grid, threads, shared_bytes); });
+    if (!card().memory.holds(batch.images, 1)) fail("a kernel's argument is not on its card");
+    const bool idle = number_of(reinterpret_cast<const void*>(kernel)) == own.idle_kernel;
+    if (++tally().launches[card().number] == own.faulty_launch) {
+      card().push(stream, [stream] { stream->card->fault = cudaErrorIllegalAddress; });
+    } else if (!idle) {
+      card().push(stream, [=] {
+        run_grid([=] { run_thread(kernel, batch); }, grid, threads, shared_bytes);
+      });
     }
     return cudaSuccess;
   });
@@ -160,7 +116,7 @@ void enqueue_grid(std::function<void()> kernel, const void* argument, dim3 grid,
 using namespace hmax::emulator;
 
 cudaError_t cudaGetLastError() {
-  return std::exchange(last_error, cudaSuccess);
+  return std::exchange(this_thread().last_error, cudaSuccess);
 }
 
 const char* cudaGetErrorString(cudaError_t error) {
@@ -168,67 +124,89 @@ const char* cudaGetErrorString(cudaError_t error) {
 }
 
 cudaError_t cudaDriverGetVersion(int* version) {
-  return call([&] { *version = settings().driver_version; });
+  *version = settings().driver_version;
+  return cudaSuccess;
 }
 
+#if CUDART_VERSION >= 12050
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function,
+                                             unsigned /*version*/, unsigned long long /*flags*/,
+                                             cudaDriverEntryPointQueryResult* /*result*/) {
+  return find_driver_function(name, function);
+}
+#else
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long /*flags*/,
+                                    cudaDriverEntryPointQueryResult* /*result*/) {
+  return find_driver_function(name, function);
+}
+#endif
+
 cudaError_t cudaGetDeviceCount(int* count) {
-  *count = settings().driver_status == cudaSuccess ? 1 : 0;
+  *count = settings().driver_status == cudaSuccess ? settings().visible_cards : 0;
   return report(settings().driver_status);
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-  return call([&] {
-    *properties = {.name = "Emulator"};
-    properties->totalGlobalMem = settings().total_bytes;
-    properties->major = settings().architecture / 10;
-    properties->minor = settings().architecture % 10;
-  });
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  if (const cudaError_t status = status_of(device); status != cudaSuccess) return status;
+  const CardSettings& own = settings().cards[device];
+  *properties = {.name = "Emulator"};
+  properties->totalGlobalMem = own.total_bytes;
+  properties->major = own.architecture / 10;
+  properties->minor = own.architecture % 10;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = current_card().value_or(0);
+  return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return call([&] { return device == 0 ? cudaSuccess : cudaErrorInvalidDevice; });
+  const std::scoped_lock lock(machine().mutex);
+  if (const cudaError_t status = status_of(device); status != cudaSuccess) return status;
+  make_current(machine().cards[device]);
+  return report(card().fault);
 }
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   return call([&] {
-    *free = free_bytes();
-    *total = settings().total_bytes;
+    *free = card().free_bytes();
+    *total = card().settings().total_bytes;
   });
 }
 
 cudaError_t cudaMalloc(void** memory, std::size_t size_bytes) {
-  return call([&] {
-    if (static_cast<std::int64_t>(size_bytes) > free_bytes()) {
-      ++tally().refused_allocations;
-      return cudaErrorMemoryAllocation;
-    }
-    ++tally().allocations;
-    *memory = card().device.allocate(size_bytes);
-    return cudaSuccess;
-  });
+  return call([&] { return allocate(card().memory, card().free_bytes(), memory, size_bytes); });
 }
 
 cudaError_t cudaHostAlloc(void** memory, std::size_t size_bytes, unsigned /*flags*/) {
   return call([&] {
-    ++tally().allocations;
-    *memory = card().pinned.allocate(size_bytes);
+    Heap& pinned = machine().pinned;
+    return allocate(pinned, settings().pinnable_bytes - pinned.used_bytes(), memory, size_bytes);
   });
 }
 
+// Freeing waits for the whole card.
 cudaError_t cudaFree(void* memory) {
-  return release(card().device, memory);
+  return release([&] {
+    card().finish_all();
+    card().memory.release(memory);
+  });
 }
 
 cudaError_t cudaFreeHost(void* memory) {
-  return release(card().pinned, memory);
+  return release([&] {
+    card().finish_all();
+    machine().pinned.release(memory);
+  });
 }
 
 cudaError_t cudaMemcpy(void* target, const void* source, std::size_t size, cudaMemcpyKind kind) {
   return call([&] {
-    if (kind != cudaMemcpyHostToDevice || !card().device.holds(target, size)) fail("a bad copy");
-    card().device.set_access(Heap::Access::open);
+    if (kind != cudaMemcpyHostToDevice || !card().memory.holds(target, size)) fail("a bad copy");
+    card().memory.set_access(Heap::Access::open);
     std::memcpy(target, source, size);
-    card().device.set_access(Heap::Access::closed);
+    card().memory.set_access(Heap::Access::closed);
   });
 }
 
@@ -236,75 +214,81 @@ cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t size, 
                             cudaStream_t stream) {
   return call([&] {
     const bool upload = kind == cudaMemcpyHostToDevice;
-    if (!card().device.holds(upload ? target : source, size) ||
-        !card().pinned.holds(upload ? source : target, size)) {
-      fail("an asynchronous copy is not between pinned and device memory");
+    if (!card().memory.holds(upload ? target : source, size) ||
+        !machine().pinned.holds(upload ? source : target, size)) {
+      fail("an asynchronous copy is not between pinned memory and the current card");
     }
     ++(upload ? tally().uploads : tally().downloads);
     if (upload) tally().uploaded_bytes += static_cast<std::int64_t>(size);
-    push(stream, [=] { std::memcpy(target, source, size); });
+    card().push(stream, [=] { std::memcpy(target, source, size); });
   });
 }
 
 cudaError_t cudaMemsetAsync(void* target, int value, std::size_t size, cudaStream_t stream) {
   return call([&] {
-    if (!card().device.holds(target, size)) fail("a memset leaves its allocation");
-    push(stream, [=] { std::memset(target, value, size); });
+    if (!card().memory.holds(target, size)) fail("a memset leaves its allocation");
+    card().push(stream, [=] { std::memset(target, value, size); });
   });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
   return call([&] {
     ++tally().allocations;
-    *stream = &card().streams.emplace_back();
+    *stream = &card().streams.emplace_back(CUstream_st{&card()});
   });
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  const std::scoped_lock lock(card().mutex);
-  work_until([&] { return stream->queue.empty(); });
-  card().streams.remove_if([&](const CUstream_st& other) { return &other == stream; });
-  return cudaSuccess;
+  return release([&] {
+    if (stream->card != &card()) fail("a stream is destroyed while another card is current");
+    card().work_until([&] { return stream->queue.empty(); });
+    card().streams.remove_if([&](const CUstream_st& other) { return &other == stream; });
+  });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return call([&] { work_until([&] { return stream->queue.empty(); }); });
+  return call([&] { stream->card->work_until([&] { return stream->queue.empty(); }); });
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return call(finish_all);
+  return call([] { card().finish_all(); });
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
   return call([&] {
     ++tally().allocations;
     ++card().events;
-    *event = new CUevent_st;
+    *event = new CUevent_st{&card()};
   });
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  const std::scoped_lock lock(card().mutex);
-  work_until([&] { return event->pending == 0; });
-  --card().events;
-  delete event;
-  return cudaSuccess;
+  return release([&] {
+    if (event->card != &card()) fail("an event is destroyed while another card is current");
+    card().work_until([&] { return event->pending == 0; });
+    --card().events;
+    delete event;
+  });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return call([&] {
+    if (event->card != &card()) fail("an event is recorded on another card");
     ++event->pending;
-    push(stream, [=] { *event = {event->pending - 1, std::chrono::steady_clock::now()}; });
+    card().push(stream, [=] {
+      --event->pending;
+      event->time = std::chrono::steady_clock::now();
+    });
   });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  if (std::unique_lock lock(card().mutex); card().awaited > 0) {
-    --card().awaited;
-    card().gathered.notify_all();
-    card().gathered.wait(lock, [] { return card().awaited == 0; });
+  if (std::unique_lock lock(machine().mutex); machine().awaited > 0) {
+    --machine().awaited;
+    machine().gathered.notify_all();
+    machine().gathered.wait(lock, [] { return machine().awaited == 0; });
   }
-  return call([&] { work_until([&] { return event->pending == 0; }); });
+  return call([&] { event->card->work_until([&] { return event->pending == 0; }); });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {

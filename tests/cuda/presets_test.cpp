@@ -1,0 +1,74 @@
+// The check of a card, on the presets themselves.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "cuda/emulator/control.h"
+#include "cuda/scene.h"
+#include "io/model_file.h"
+#include "pipeline/self_check.h"
+
+namespace hmax::test {
+namespace {
+
+using emulator::settings;
+using emulator::tally;
+
+/// With one filter in 7 of its dictionary, which keeps every size and takes the same kernels.
+Model thinned_preset(const std::string& name) {
+  Model model = read_model({name});
+  model = load_through(model, find_stages(model, {}), [](const std::string&) {});
+  Filter& filter = *model.stages[dictionary_stage(model)].filter();
+  const FilterBank& whole = *filter.bank;
+  auto bank = std::make_shared<FilterBank>();
+  for (const FilterGroup& group : whole.groups()) {
+    for (int member = 0; member < group.size(); member += 7) {
+      bank->add(group.shape, group.filter(member));
+      if (!whole.origins.empty()) bank->origins.push_back(whole.origins[group.indices[member]]);
+    }
+    if (group.whitening) bank->set_whitening(bank->group_of(bank->size() - 1), *group.whitening);
+  }
+  filter.bank = bank;
+  return model;
+}
+
+TEST_CASE("the check runs every kernel that a run will") {
+  for (const std::string& name : preset_names()) {
+    const Model model = thinned_preset(name);
+    for (const std::vector<int>& exports : {std::vector{4}, {2, 3, 4}}) {
+      CAPTURE(name);
+      CAPTURE(exports.size());
+      emulator::reset();
+      const auto card = open_card(model);
+      check_against_cpu(*card, model, exports);
+      const std::vector<const void*> checked = tally().kernels;
+      Batch(model, mixed_images(1, {131, 150}), exports).run(*card);
+      CHECK(tally().kernels == checked);
+    }
+  }
+  emulator::reset();
+}
+
+TEST_CASE("the check notices any one kernel that does nothing") {
+  for (const std::string name : {"standard", "mutch2008", "spatial"}) {
+    const Model model = thinned_preset(name);
+    const std::vector exports{4};
+    emulator::reset();
+    check_against_cpu(*open_card(model), model, exports);
+    const std::int64_t kernels = std::ssize(tally().kernels);
+    CHECK(kernels > 5);
+    for (std::int64_t kernel = 1; kernel <= kernels; ++kernel) {
+      CAPTURE(name);
+      CAPTURE(kernel);
+      emulator::reset();
+      settings().fresh_byte = 0;  // The search takes NaN for overflow, and recovers from it.
+      settings().cards[0].idle_kernel = kernel;
+      CHECK_THROWS_WITH_AS(check_against_cpu(*open_card(model), model, exports),
+                           doctest::Contains("cannot be trusted"), Error);
+    }
+  }
+  emulator::reset();
+}
+
+}  // namespace
+}  // namespace hmax::test

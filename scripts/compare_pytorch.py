@@ -3,11 +3,13 @@
 
 The workload is 256 x 256 crops of photographs and equally many prototypes of sides 4, 8, 12 and 16,
 cut from other photographs. hmax is timed as a whole process, from PNG files to an .npz. PyTorch is
-timed warm, on decoded images, in float32, with the faster of two formulations.
+timed warm, on decoded images, with the fastest of three formulations: in float32, and on a GPU also
+with TF32 and with S2 in fp16. Each error is the largest of a squared distance, against float64.
 Needs numpy, pillow and torch.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -24,8 +26,10 @@ from torch import Tensor
 ROOT = Path(__file__).resolve().parents[1]
 SIDE = 256
 SIZES = (4, 8, 12, 16)
-BATCH = {"cpu": 1, "cuda": 32}
+BATCH = {"cpu": 1, "cuda": 64}
 BASELINE_BATCHES = 6
+DISTINCT_CROPS = 1024
+PRECISIONS = {"float32": torch.float32, "tf32": torch.float32, "fp16": torch.float16}
 Crops = NDArray[np.uint8]
 
 
@@ -54,15 +58,31 @@ def imprint(crops: Crops, per_size: int, rng: np.random.Generator) -> list[Tenso
     return [torch.stack([cut(size) for _ in range(per_size)]) for size in SIZES]
 
 
-def time_pytorch(crops: Crops, groups: list[Tensor], device: str) -> tuple[float, Tensor]:
-    """Seconds an image of the faster formulation, and its squared distances."""
+def exact_distances(crops: Crops, groups: list[Tensor], device: str) -> Tensor:
+    bank = torch_cbcl.gabor_bank().to(device, torch.float64)
+    groups = [group.to(device, torch.float64) for group in groups]
+    search = torch_cbcl.search_by_matrix_product
+    images = as_batch(crops, device).double().split(min(BATCH[device], 8))
+    return torch.cat([torch_cbcl.least_distances(some, bank, groups, search) for some in images])
+
+
+def largest_error(distances: Tensor, exact: Tensor) -> float:
+    """Of squared distances, because exp(-d) would hide the error of a poor match."""
+    return float(((distances - exact).abs() / exact.clamp(min=1)).max())
+
+
+def time_pytorch(
+    crops: Crops, groups: list[Tensor], device: str, precision: str
+) -> tuple[float, Tensor]:
+    """Seconds an image of the fastest formulation, and its squared distances."""
+    torch.backends.cudnn.allow_tf32 = precision != "float32"
+    torch.backends.cuda.matmul.allow_tf32 = precision != "float32"
     bank = torch_cbcl.gabor_bank().to(device)
-    groups = [group.to(device) for group in groups]
+    groups = [group.to(device, PRECISIONS[precision]) for group in groups]
     runs = []
     for search in torch_cbcl.SEARCHES:
         seconds, distances = [], []
-        for start in range(0, len(crops), BATCH[device]):
-            images = as_batch(crops[start : start + BATCH[device]], device)
+        for images in as_batch(crops, device).split(BATCH[device]):
             began = time.perf_counter()
             distances.append(torch_cbcl.least_distances(images, bank, groups, search))
             seconds.append((time.perf_counter() - began) / len(images))
@@ -70,10 +90,14 @@ def time_pytorch(crops: Crops, groups: list[Tensor], device: str) -> tuple[float
     return min(runs, key=lambda run: run[0])
 
 
-def write_workload(folder: Path, crops: Crops, groups: list[Tensor]) -> None:
+def write_workload(folder: Path, crops: Crops, count: int, groups: list[Tensor]) -> None:
+    """The crops repeat, as links, until there are `count` files."""
     (folder / "images").mkdir()
-    for index, crop in enumerate(crops):
-        Image.fromarray(crop).save(folder / "images" / f"{index:06}.png", compress_level=1)
+    paths = [folder / "images" / f"{index:06}.png" for index in range(count)]
+    for crop, path in zip(crops, paths, strict=False):
+        Image.fromarray(crop).save(path, compress_level=1)
+    for earlier, path in zip(paths, paths[len(crops) :], strict=False):
+        os.link(earlier, path)
     np.savez(
         folder / "dictionary.npz",
         shapes=np.array([p.shape for group in groups for p in group], np.int32),
@@ -100,6 +124,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--count", type=int, default=64, help="images; use 10000 on a GPU")
     parser.add_argument("--prototypes", type=int, default=4000)
+    parser.add_argument(
+        "--precisions", nargs="+", choices=tuple(PRECISIONS), help="default: all on a GPU"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
         "--presets", nargs="+", default=[], help="also time these, with their own dictionaries"
@@ -111,34 +138,38 @@ def main() -> int:
     args = parse_arguments()
     torch.set_num_threads(args.threads)
     torch.backends.cudnn.benchmark = True
-    torch.backends.cudnn.allow_tf32 = False
     photos = sorted(p for p in args.photos.rglob("*") if p.suffix in (".jpg", ".png"))
     if len(photos) < 2:
         sys.exit(f"{args.photos} needs at least two .jpg or .png files")
     rng = np.random.default_rng(args.seed)
     groups = imprint(random_crops(photos[::2], 32, rng), args.prototypes // len(SIZES), rng)
-    crops = random_crops(photos[1::2], args.count, rng)
+    crops = random_crops(photos[1::2], min(args.count, DISTINCT_CROPS), rng)
     sample = np.linspace(0, len(crops) - 1, BATCH[args.device] * BASELINE_BATCHES).astype(int)
-    theirs, distances = time_pytorch(crops[sample], groups, args.device)
+    exact = exact_distances(crops[sample], groups, args.device)
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_workload(folder, crops, groups)
+        write_workload(folder, crops, args.count, groups)
         ours = time_hmax(
             folder, ["--model", "cbcl", "--dictionary", f"{folder}/dictionary.npz"], args
         )
-        # Compared as squared distances, because exp(-d) would hide the error of a poor match.
-        wanted, got = distances.numpy(), -np.log(np.load(folder / "out.npz")["c2"][sample])
-        error = float((np.abs(got - wanted) / np.maximum(wanted, 1)).max())
+        features = torch.from_numpy(np.load(folder / "out.npz")["c2"][sample])
+        error = largest_error(-features.double().log(), exact)
         print(
-            f"{theirs / ours:.1f}x PyTorch on {args.device}, {args.threads} thread(s): "
-            f"{1 / ours:.1f} against {1 / theirs:.2f} images/s, distance error {error:.1e}"
+            f"hmax on {args.device}, {args.threads} thread(s): "
+            f"{1 / ours:.1f} images/s, distance error {error:.1e}"
         )
+        fastest = float("inf")
+        for precision in args.precisions or (PRECISIONS if args.device == "cuda" else ["float32"]):
+            theirs, distances = time_pytorch(crops[sample], groups, args.device, precision)
+            fastest = min(fastest, theirs)
+            print(
+                f"{theirs / ours:.1f}x PyTorch in {precision}: {1 / theirs:.2f} images/s, "
+                f"distance error {largest_error(distances, exact):.1e}"
+            )
         for preset in args.presets:
             seconds = time_hmax(folder, ["--model", preset], args)
-            print(
-                f"{preset}: {1 / seconds:.1f} images/s, {theirs / seconds:.1f}x that PyTorch rate"
-            )
+            print(f"{preset}: {1 / seconds:.1f} images/s, {fastest / seconds:.1f}x that PyTorch")
     return 0 if error < 1e-3 else 1
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -25,12 +26,23 @@ def gabor_bank() -> Tensor:
     return torch.stack(filters).float()[:, None]
 
 
-def shrink(images: Tensor, axis: int) -> Tensor:
-    length = images.shape[axis]
+# The tables are made once, because a copy to the GPU would stall it.
+@cache
+def neighbours(length: int, device: torch.device, dtype: torch.dtype) -> tuple[Tensor, ...]:
+    """For each pixel of a shrunk axis: the pixels before and after it, and the latter's weight."""
     position = torch.arange(int(length / FACTOR + 0.5), dtype=torch.float64) * FACTOR
-    low = position.floor().long().to(images.device)
-    weight = position.frac().to(images).view([-1] + [1] * (3 - axis))
-    high = (low + 1).clamp(max=length - 1)
+    low = position.floor().long().to(device)
+    return low, (low + 1).clamp(max=length - 1), position.frac().to(device, dtype)
+
+
+@cache
+def stretch(coarse: int, fine: int, device: torch.device) -> Tensor:
+    return torch.arange(fine, device=device) * coarse // fine
+
+
+def shrink(images: Tensor, axis: int) -> Tensor:
+    low, high, weight = neighbours(images.shape[axis], images.device, images.dtype)
+    weight = weight.view([-1] + [1] * (3 - axis))
     return torch.lerp(images.index_select(axis, low), images.index_select(axis, high), weight)
 
 
@@ -53,8 +65,8 @@ def c1_bands(images: Tensor, bank: Tensor) -> list[Tensor]:
     bands = []
     for fine, coarse in zip(s1[::2], s1[1::2], strict=True):
         for axis in (2, 3):
-            index = torch.arange(fine.shape[axis]) * coarse.shape[axis] // fine.shape[axis]
-            coarse = coarse.index_select(axis, index.to(fine.device))
+            index = stretch(coarse.shape[axis], fine.shape[axis], fine.device)
+            coarse = coarse.index_select(axis, index)
         bands.append(F.max_pool2d(torch.maximum(fine, coarse), 8, 3))
     return bands
 
@@ -73,15 +85,29 @@ def search_by_matrix_product(band: Tensor, weights: Tensor) -> Tensor:
     return (windows @ weights.flatten(1).T).add_(energy).amin(1)
 
 
-SEARCHES: tuple[Search, ...] = (search_by_convolution, search_by_matrix_product)
+def search_by_augmented_product(band: Tensor, weights: Tensor) -> Tensor:
+    """The energy is one more column of the product, which saves a pass over the scores. Seven
+    columns of zeros keep the length a multiple of 8, as tensor cores need."""
+    size = weights.shape[-1]
+    energy = F.avg_pool2d((band * band).sum(1, keepdim=True), size, 1, divisor_override=1)
+    windows = torch.cat([F.unfold(band, size), F.pad(energy.flatten(2), (0, 0, 0, 7))], 1)
+    columns = F.pad(F.pad(weights.flatten(1), (0, 1), value=1), (0, 7))
+    return (windows.transpose(1, 2) @ columns.T).amin(1)
+
+
+SEARCHES: tuple[Search, ...] = (
+    search_by_convolution,
+    search_by_matrix_product,
+    search_by_augmented_product,
+)
 
 
 def least_distances(images: Tensor, bank: Tensor, groups: list[Tensor], search: Search) -> Tensor:
-    """[batch, prototypes] on the host; C2 is exp of minus this."""
-    bands = c1_bands(images, bank)
+    """[batch, prototypes] on the host; C2 is exp of minus this. S2 has the type of `groups`."""
+    bands = [band.to(groups[0].dtype) for band in c1_bands(images, bank)]
     distances = []
     for group in groups:
         weights = -2 * group
         least = torch.stack([search(band, weights) for band in bands]).amin(0)
-        distances.append((least + (group * group).sum((1, 2, 3))).clamp_(min=0))
+        distances.append((least + group.to(images.dtype).square().sum((1, 2, 3))).clamp_(min=0))
     return torch.cat(distances, 1).cpu()

@@ -1,91 +1,110 @@
 #!/usr/bin/env bash
-# Tests and times hmax on this host in under eight minutes, and writes one report.
-# It runs from the folder that bundle.sh packs. PYTHON names an interpreter that has PyTorch.
+# Tests and times hmax on this host, and writes one report. It runs from an unpacked bundle.
 # Usage: report.sh [cuda|cpu] [REPORT]   Exits with 1 if any step failed or ran out of time.
+# PYTHON names an interpreter that has PyTorch. REPORT_SECONDS is the time allowed: by default, 470.
 set -uo pipefail
 bundle=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 device=${1:-cuda}
 report=$(realpath -m "${2:-hmax-report.txt}")
 hmax=$bundle/bin/hmax
-python=${PYTHON:-python3}
-deadline=465
+steps=$bundle/steps.sh
+PATH=$PATH:/usr/local/cuda/bin
 
 case $device in
-  cuda) kernels=(tensor float32) held=32 images=10000 ;;
-  cpu) kernels=(screened exhaustive) held=4 images=64 ;;
+  cuda) searches=(tensor float32) held=32 files=100000 crops=10000 ;;
+  cpu) searches=(screened exhaustive) held=4 files=1000 crops=64 ;;
   *) echo "Usage: report.sh [cuda|cpu] [REPORT]" >&2 && exit 2 ;;
 esac
 if [[ ! -x $hmax ]]; then
   echo "report.sh runs from an unpacked bundle; make one with scripts/bundle.sh" >&2
   exit 2
 fi
-details=$(mktemp) && : >"$report" || exit 1
+: >"$report" && scratch=$(mktemp -d) || exit 1
+mapfile -t presets < <(basename -s .json "$bundle"/configs/*.json)
 summary=()
 failed=0
+running=
 
-# The report is written whatever ends the run.
-trap '{ echo "hmax on $device, $(date -u +%FT%TZ), $SECONDS s"
-        printf "%s\n" "${summary[@]}"
-        cat "$details"; } >"$report"
-      rm -f "$details"
-      echo "Wrote $report"' EXIT
+# The details are in the report as soon as they are known. This puts the summary above them.
+# shellcheck disable=SC2317
+finish() {
+  [[ -z $running ]] || kill -KILL -- "-$running"
+  { echo "hmax on $device, $(date -u +%FT%TZ), $SECONDS s"
+    printf '%s\n' "${summary[@]}"
+    cat "$report"; } >"$scratch/report"
+  cat "$scratch/report" >"$report"
+  rm -rf "$scratch"
+  echo "Wrote $report"
+}
+trap finish EXIT
 
 note() {
   summary+=("$(printf '%-10s %s' "$1" "$2")")
   echo "${summary[-1]}"
 }
 
-# step TITLE SECONDS COMMAND...
+# A step has its share of the time, in thousandths, and whatever the steps before it left. So one
+# that hangs takes nothing from those after it.
+now_ms() { date +%s%3N; }
+deadline_ms=$(now_ms)
+allow() { deadline_ms=$((deadline_ms + $1 * ${REPORT_SECONDS:-470})); }
+
+# step TITLE SHARE COMMAND...   A step is skipped if it exits with 77. Its figure is its first rate.
 step() {
-  local title=$1 limit=$(($2 < deadline - SECONDS ? $2 : deadline - SECONDS)) status=124
-  printf '\n== %s\n$ %s\n' "$title" "${*:3}" >>"$details"
-  if ((limit > 0)); then
-    timeout --kill-after=5 "$limit" "${@:3}" >>"$details" 2>&1
-    status=$?
+  local title=$1 limit_ms status figure
+  allow "$2"
+  limit_ms=$((deadline_ms - $(now_ms)))
+  printf '\n== %s\n$ %s\n' "$title" "${*:3}" >>"$report"
+  timeout --signal=KILL "$((limit_ms > 0 ? limit_ms : 1))e-3" "${@:3}" </dev/null >"$scratch/output" 2>&1 &
+  running=$!
+  wait "$running" 2>/dev/null
+  status=$?
+  running=
+  cat "$scratch/output" >>"$report"
+  figure=$(grep -aom 1 '[0-9.]* images/s' "$scratch/output" | head -n 1)
+  if ((status == 0)); then
+    note ok "$title${figure:+: $figure}"
+  elif ((status == 77)); then
+    note skipped "$title: $(tail -n 1 "$scratch/output" | sed 's/^Skipped: //')"
+  elif ((status == 137 && $(now_ms) >= deadline_ms)); then
+    note "TIMED OUT" "$title" && failed=1
+  else
+    note FAILED "$title (exit code $status)" && failed=1
   fi
-  case $status in
-    0) note ok "$title" ;;
-    124 | 137) note "TIMED OUT" "$title" ;;
-    *) note FAILED "$title (exit code $status)" ;;
-  esac
-  ((status == 0)) || failed=1
-  return "$status"
 }
 
-bench() {
-  step "bench: $1" 30 "$hmax" bench --device "$device" --images "$held" --seconds 2 "${@:2}"
-}
+gpu_step() { if [[ $device == cuda ]]; then step "$@"; else allow "$2"; fi; }
 
+bench() { step "bench: $1" "$2" "$hmax" bench --device "$device" --images "$held" --seconds 1 "${@:3}"; }
+
+# The shares come to 1,000.
 cd "$bundle/tests" || exit 1
-step "devices" 20 "$hmax" info
-if [[ $device == cuda ]] && command -v nvidia-smi >/dev/null; then step "driver" 20 nvidia-smi; fi
-step "the device opens and runs" 30 "$hmax" bench --device "$device" --images 1 --seconds 0 || exit 1
-step "tests" 120 "$bundle/bin/test_$device"
+samples=$bundle/data/samples
+workload=(--model cbcl --dictionary "$scratch/4000.npz")
+step "devices" 20 "$steps" devices
+step "CPU tests" 90 "$bundle/bin/test_cpu"
+gpu_step "GPU tests" 100 "$bundle/bin/test_cuda"
+for preset in "${presets[@]}"; do
+  gpu_step "$preset agrees with the CPU" $((70 / ${#presets[@]})) "$steps" agree "$scratch" "$preset"
+done
 
-for kernel in "${kernels[@]}"; do
-  bench "4,000 prototypes, $kernel search" --model cbcl --prototypes 4000 --search "$kernel"
+step "learn 4,000 prototypes" 20 "$hmax" learn "$samples" --model cbcl --resize 256x256 \
+  --count 4000 --device cpu -o "$scratch/4000.npz"
+for search in "${searches[@]}"; do
+  bench "4,000 prototypes, $search search" $((20 / ${#searches[@]})) "${workload[@]}" --search "$search"
+  for preset in "${presets[@]}"; do
+    bench "$preset on photographs, $search search" $((120 / ${#presets[@]} / ${#searches[@]})) \
+      --model "$preset" --search "$search" --resize 256x256 "$samples"
+  done
 done
 for pattern in noise stripes blank; do
-  bench "4,000 prototypes, $pattern" --model cbcl --prototypes 4000 --pattern "$pattern"
+  bench "4,000 prototypes, $pattern" 10 "${workload[@]}" --pattern "$pattern"
 done
-for preset in standard serre2007 mutch2008-base mutch2008 spatial; do
-  bench "$preset on photographs" --model "$preset" --resize 256x256 "$bundle/data/samples"
+step "$files files" 130 "$steps" many_files "$scratch" "$files" --device "$device" "${workload[@]}"
+
+gpu_step "ncu: the hottest kernels" 70 "$steps" profile "$scratch" "${workload[@]}"
+for tool in memcheck initcheck synccheck racecheck; do
+  gpu_step "compute-sanitizer $tool" 45 "$steps" sanitize "$tool"
 done
-
-sanitizer=$(PATH=$PATH:/usr/local/cuda/bin command -v compute-sanitizer)
-if [[ $device == cuda && -n $sanitizer ]]; then
-  for tool in memcheck racecheck synccheck; do
-    step "compute-sanitizer $tool" 45 "$sanitizer" --tool "$tool" --error-exitcode 1 \
-      --target-processes all "$bundle/bin/test_cuda" --source-file='*kernels_test*'
-  done
-else
-  note skipped "compute-sanitizer: it needs the cuda device and the CUDA toolkit"
-fi
-
-if timeout 60 "$python" -c "import numpy, PIL, torch; assert '$device' == 'cpu' or torch.cuda.is_available()" 2>/dev/null; then
-  step "from files to file, beside PyTorch" 240 "$python" -B "$bundle/scripts/compare_pytorch.py" \
-    --hmax "$hmax" --device "$device" --threads "$(nproc)" --count "$images"
-else
-  note skipped "PyTorch: $python needs numpy, pillow and a torch that can use $device"
-fi
+step "from files to file, beside PyTorch" 150 "$steps" pytorch "$device" "$crops"
 exit "$failed"

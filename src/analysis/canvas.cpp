@@ -107,7 +107,8 @@ void Canvas::disc(Point centre, double radius, Colour colour) {
 
 void Canvas::write(Offset2 anchor, const std::string& line, const TextStyle& style) {
   const Bitmap coverage = opencv().text_coverage(drawable(line), style.size);
-  const auto [height, length] = coverage.extent;
+  const int height = coverage.extent.height;
+  const int length = coverage.extent.width;
   const int before = length * static_cast<int>(style.align) / 2;
   const bool upwards = style.direction == Direction::upwards;
   const Window2 box =

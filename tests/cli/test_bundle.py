@@ -49,7 +49,7 @@ def test_an_edit_to_the_back_end_reaches_the_rebuilt_program(bundle):
 
 @pytest.fixture
 def mock(tmp_path):
-    """The bundle's scripts in tmp_path, and a way to put shell scripts for its programs and tools."""
+    """Copies the bundle's scripts to tmp_path, and gives a way to mock its programs and tools."""
     shutil.copytree(ROOT / "scripts/bundle", tmp_path, dirs_exist_ok=True)
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
     shutil.copytree(SAMPLES, tmp_path / "data/samples")

@@ -22,7 +22,7 @@ endfunction()
 
 set(folders backend cuda)
 if(NOT HMAX_BACKENDS_ONLY)
-  list(APPEND folders io image pipeline api)
+  list(APPEND folders image sources formats engine api)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(${folder})

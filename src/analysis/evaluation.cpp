@@ -8,7 +8,7 @@
 #include "core/message.h"
 #include "core/random.h"
 #include "hmax/error.h"
-#include "image/inputs.h"
+#include "sources/inputs.h"
 
 namespace hmax {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <mutex>
 
-#include "io/model_file.h"
-#include "pipeline/engine.h"
+#include "engine/engine.h"
+#include "formats/model_file.h"
 
 namespace hmax {
 namespace {

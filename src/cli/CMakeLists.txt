@@ -1,10 +1,9 @@
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(hmax_program ${sources})
 set_target_properties(hmax_program PROPERTIES
   OUTPUT_NAME hmax RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(hmax_program PRIVATE
-  hmax_pipeline hmax_analysis CLI11::CLI11)
+target_link_libraries(hmax_program PRIVATE hmax_jobs CLI11::CLI11)
 # Parsing arguments takes microseconds, and optimising CLI11 takes a minute.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -10,7 +10,7 @@
 #include "cli/config.h"
 #include "cli/help.h"
 #include "core/suggest.h"
-#include "io/version.h"
+#include "system/version.h"
 
 namespace hmax::cli {
 namespace {

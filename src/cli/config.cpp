@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/suggest.h"
-#include "io/json_file.h"
+#include "system/json_file.h"
 
 namespace hmax::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/report.h"
 
-#include "pipeline/outputs.h"
+#include "jobs/outputs.h"
 
 namespace hmax::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "cli/command.h"
+#include "engine/image_observer.h"
 #include "image/image_file.h"
-#include "pipeline/image_observer.h"
 
 namespace hmax::cli {
 

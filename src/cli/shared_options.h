@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cli/options.h"
-#include "image/inputs.h"
-#include "io/model_file.h"
-#include "pipeline/device.h"
-#include "pipeline/outputs.h"
+#include "engine/device.h"
+#include "formats/model_file.h"
+#include "jobs/outputs.h"
+#include "sources/inputs.h"
 
 namespace hmax::cli {
 

@@ -8,7 +8,7 @@
 #include "cpu/folded_filters.h"
 #include "cpu/packed_filters.h"
 #include "cpu/scratch.h"
-#include "cpu/screen.h"
+#include "cpu/search/screen.h"
 #include "plan/steps.h"
 
 namespace hmax::cpu {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "cpu/podium.h"
+#include "cpu/argmin.h"
 #include "cpu/steps.h"
 
 namespace hmax::cpu {

@@ -7,7 +7,7 @@ endif()
 option(HMAX_CUDA_ALLOW_SPILLS "Build even if this nvcc spills a kernel's registers" OFF)
 
 hmax_module(cuda hmax_plan)
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu search/*.cu)
 target_sources(hmax_cuda PRIVATE ${kernels})
 target_link_libraries(hmax_cuda PRIVATE CUDA::cudart_static)
 

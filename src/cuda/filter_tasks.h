@@ -4,7 +4,7 @@
 #include <vector_types.h>
 
 #include "cuda/layer_tasks.h"
-#include "cuda/margin.h"
+#include "cuda/search/margin.h"
 
 namespace hmax::cuda {
 

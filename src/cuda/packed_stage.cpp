@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "cuda/half.h"
+#include "cuda/search/half.h"
 
 namespace hmax::cuda {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "cuda/runtime.h"
-#include "cuda/screen_tasks.h"
+#include "cuda/search/screen_tasks.h"
 #include "model/model.h"
 
 namespace hmax::cuda {

@@ -4,7 +4,7 @@ find_package(JPEG REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(TIFF REQUIRED)
 
-hmax_module(image hmax_io hmax_opencv)
+hmax_module(image hmax_system hmax_opencv)
 target_link_libraries(hmax_image PRIVATE Eigen3::Eigen GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF)
 # The grey conversion is vectorised only at -O3.
 set_source_files_properties(raster.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "io/file.h"
+#include "system/file.h"
 
 namespace hmax {
 namespace {

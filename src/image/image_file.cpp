@@ -1,7 +1,7 @@
 #include "image/image_file.h"
 
 #include "core/message.h"
-#include "image/decoder.h"
+#include "image/codecs/decoder.h"
 #include "image/format.h"
 
 namespace hmax {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "core/image.h"
-#include "io/file.h"
+#include "system/file.h"
 
 namespace hmax {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "image/tag_directory.h"
+#include "image/codecs/tag_directory.h"
 
 namespace hmax {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "plan/draft.h"
+#include "plan/builder.h"
 
 namespace hmax {
 namespace {

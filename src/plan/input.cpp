@@ -3,7 +3,7 @@
 
 #include "core/image.h"
 #include "core/message.h"
-#include "plan/draft.h"
+#include "plan/builder.h"
 #include "plan/resampling.h"
 
 namespace hmax {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "plan/draft.h"
+#include "plan/builder.h"
 
 namespace hmax {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/message.h"
-#include "plan/draft.h"
+#include "plan/builder.h"
 
 namespace hmax {
 namespace {

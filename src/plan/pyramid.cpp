@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plan/draft.h"
+#include "plan/builder.h"
 #include "plan/resampling.h"
 
 namespace hmax {

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "arrays/npy.h"
+#include "arrays/npz.h"
 #include "backend/harness.h"
 #include "backend/tolerances.h"
-#include "io/filter_file.h"
-#include "io/model_file.h"
-#include "io/npy.h"
-#include "io/npz.h"
+#include "formats/filter_file.h"
+#include "formats/model_file.h"
 
 namespace hmax::test {
 namespace {

@@ -19,13 +19,13 @@ function(emulate target options)
     "-xc++;-O3;-Wno-unknown-pragmas;-include;${CMAKE_CURRENT_SOURCE_DIR}/emulator/device.h")
 endfunction()
 
-file(GLOB host_sources CONFIGURE_DEPENDS ${back_end}/*.cpp)
+file(GLOB host_sources CONFIGURE_DEPENDS ${back_end}/*.cpp ${back_end}/search/*.cpp)
 emulate(hmax_emulated_host "${sanitizers};-O0" ${host_sources})
 
 # The kernels are built twice. This build has the sanitizers, and rounds every product. Its screen
 # stands apart, to be built once more with faults.
-file(GLOB kernels CONFIGURE_DEPENDS ${back_end}/kernels/*.cu)
-set(screen ${back_end}/kernels/screen.cu)
+file(GLOB kernels CONFIGURE_DEPENDS ${back_end}/*/*.cu)
+set(screen ${back_end}/search/screen.cu)
 set(other_kernels ${kernels})
 list(REMOVE_ITEM other_kernels ${screen})
 set(checked ${sanitizers} -ffp-contract=off)
@@ -71,7 +71,7 @@ if(TARGET hmax_program)
   if(fused_card)
     whole_program(hmax_on_fused_emulator ${fused_card})
     hmax_test(cuda_presets SOURCES presets_test.cpp
-      LIBRARIES hmax_cuda_scene ${fused_card} hmax_pipeline)
+      LIBRARIES hmax_cuda_scene ${fused_card} hmax_engine hmax_formats)
   endif()
 endif()
 

@@ -5,8 +5,8 @@
 
 #include "cuda/emulator/control.h"
 #include "cuda/scene.h"
-#include "io/model_file.h"
-#include "pipeline/self_check.h"
+#include "engine/self_check.h"
+#include "formats/model_file.h"
 
 namespace hmax::test {
 namespace {

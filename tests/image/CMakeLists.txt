@@ -1,1 +1,1 @@
-hmax_test(image SOURCES damage_test.cpp inputs_test.cpp pixels_test.cpp LIBRARIES hmax_image)
+hmax_test(image SOURCES damage_test.cpp pixels_test.cpp LIBRARIES hmax_image)

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "image/image_file.h"
-#include "image/list_file.h"
+#include "sources/list_file.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   std::ostringstream printed;

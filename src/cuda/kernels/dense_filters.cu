@@ -1,8 +1,8 @@
 // The general float32 kernel: an implicit matrix product of 64 windows by 128 filters. Distances
 // are summed from differences, so they do not cancel near a match.
-#include "cuda/kernels/bid.cuh"
+#include "cuda/kernels/argmin.cuh"
 #include "cuda/kernels/work.cuh"
-#include "cuda/screen_tasks.h"
+#include "cuda/search/screen_tasks.h"
 
 namespace hmax::cuda {
 namespace {

@@ -1,7 +1,7 @@
 // Filters that would leave most of the dense kernel's tile empty: a few on one channel, as in S1,
 // and sparse or localized ones. Their windows overlap enough to be read through the cache.
 #include "cuda/filter_tasks.h"
-#include "cuda/kernels/bid.cuh"
+#include "cuda/kernels/argmin.cuh"
 #include "cuda/kernels/work.cuh"
 
 namespace hmax::cuda {

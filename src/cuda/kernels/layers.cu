@@ -1,6 +1,6 @@
 // Pixels in, pyramids, borders and exports.
 #include "core/sampler.h"
-#include "cuda/kernels/bid.cuh"
+#include "cuda/kernels/argmin.cuh"
 #include "cuda/kernels/work.cuh"
 
 namespace hmax::cuda {

@@ -1,5 +1,5 @@
 // Local and global pools of stored layers.
-#include "cuda/kernels/bid.cuh"
+#include "cuda/kernels/argmin.cuh"
 #include "cuda/kernels/work.cuh"
 #include "plan/plan.h"
 

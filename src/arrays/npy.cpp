@@ -1,0 +1,257 @@
+#include "arrays/npy.h"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstring>
+
+#include "core/extent.h"
+#include "core/message.h"
+#include "system/unicode.h"
+
+namespace hmax {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "Stored formats are little-endian.");
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::int64_t kPieceBytes = 1 << 16;
+
+std::int64_t longest_text(const ArraySource& array) {
+  std::size_t longest = 1;
+  for (std::int64_t i = 0, count = element_count(array.shape); i < count; ++i) {
+    longest = std::max(longest, to_utf32(array.text(i)).size());
+  }
+  return static_cast<std::int64_t>(longest);
+}
+
+std::string make_header(const ArraySource& array, std::int64_t element_bytes) {
+  const std::string type = array.element == Element::text
+                               ? text('U', element_bytes / 4)
+                               : text(array.element == Element::int32 ? 'i' : 'f', element_bytes);
+  std::string fields = text("{'descr': '<", type, "', 'fortran_order': False, 'shape': (",
+                            join(array.shape), array.shape.size() == 1 ? "," : "", "), }");
+  fields.resize(round_up<std::size_t>(fields.size() + 11, 64) - 11, ' ');
+  fields += '\n';
+  return text(kMagic, '\1', '\0', static_cast<char>(fields.size() & 0xFF),
+              static_cast<char>(fields.size() >> 8), fields);
+}
+
+template <class Stored, class T>
+void convert(const std::byte* bytes, std::span<T> values) {
+  for (T& value : values) {
+    Stored stored;
+    std::memcpy(&stored, bytes, sizeof stored);
+    bytes += sizeof stored;
+    value = static_cast<T>(stored);
+  }
+}
+
+class NpyReader : public ArrayReader {
+ public:
+  NpyReader(ByteStream stream, std::int64_t size_bytes, std::string name)
+      : stream_(std::move(stream)), left_bytes_(size_bytes), name_(std::move(name)) {
+    const std::string header = take_header();
+    parse_type(field(header, "descr"));
+    parse_shape(field(header, "shape"));
+    if (field(header, "fortran_order").starts_with("True") && shape_.size() > 1) transpose();
+  }
+
+  const Shape& shape() const override { return shape_; }
+  bool holds_text() const override { return kind_ == 'U'; }
+  void read(std::span<float> values) override { read_numbers(values); }
+  void read(std::span<double> values) override { read_numbers(values); }
+
+  std::vector<std::string> strings() override {
+    if (kind_ != 'U') fail("it should hold text, not numbers");
+    std::vector<std::string> values;
+    for (std::int64_t i = element_count(shape_); i > 0; --i) {
+      std::u32string value(element_bytes_ / 4, 0);
+      take_elements(std::as_writable_bytes(std::span(value)));
+      value.resize(value.find_last_not_of(char32_t{0}) + 1);
+      values.push_back(to_utf8(value));
+    }
+    return values;
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const { throw UsageError(name_ + ": " + cause); }
+
+  void take(std::span<std::byte> bytes) {
+    if (std::ssize(bytes) > left_bytes_) fail("it ends early");
+    left_bytes_ -= std::ssize(bytes);
+    if (!bytes.empty()) stream_(bytes);
+  }
+
+  void take_elements(std::span<std::byte> bytes) {
+    take(bytes);
+    const std::int64_t word = kind_ == 'U' ? 4 : element_bytes_;
+    for (auto at = bytes.begin(); big_endian_ && at != bytes.end(); at += word) {
+      std::reverse(at, at + word);
+    }
+  }
+
+  std::string take_header() {
+    std::string start(8, 0);
+    take(std::as_writable_bytes(std::span(start)));
+    if (!start.starts_with(kMagic)) fail("this is not a NumPy array");
+    std::uint32_t length = 0;
+    take(std::as_writable_bytes(std::span(&length, 1)).first(start[6] == 1 ? 2 : 4));
+    if (length > kPieceBytes) fail("its NumPy header is damaged");
+    std::string header(length, 0);
+    take(std::as_writable_bytes(std::span(header)));
+    std::erase(header, ' ');
+    return header;
+  }
+
+  /// The header from the value of `key` on.
+  std::string_view field(std::string_view header, const std::string& key) const {
+    const std::size_t at = header.find("'" + key + "':");
+    if (at == std::string_view::npos) fail("its NumPy header is damaged");
+    return header.substr(at + key.size() + 3);
+  }
+
+  void parse_type(std::string_view type) {
+    int size = 0;
+    if (type.size() > 3 && type[0] == '\'') {
+      big_endian_ = type[1] == '>';
+      kind_ = type[2];
+      std::from_chars(type.data() + 3, type.data() + type.size(), size);
+    }
+    const bool integer = kind_ == 'i' || kind_ == 'u' || kind_ == 'b';
+    const bool known = (kind_ == 'U' && size > 0) || (integer && (size == 1 || size == 2)) ||
+                       ((integer || kind_ == 'f') && (size == 4 || size == 8));
+    if (!known) {
+      fail("its elements are of type " + excerpt(type.substr(0, type.find(','))) +
+           "; expected float32, float64, integers or Unicode text");
+    }
+    element_bytes_ = std::int64_t{size} * (kind_ == 'U' ? 4 : 1);
+  }
+
+  void parse_shape(std::string_view rest) {
+    if (!rest.starts_with('(')) fail("its NumPy header is damaged");
+    rest.remove_prefix(1);
+    double bound = static_cast<double>(element_bytes_);  // Of the bytes, were no side 0.
+    while (!rest.starts_with(')')) {
+      std::int64_t side = -1;
+      const char* end = std::from_chars(rest.data(), rest.data() + rest.size(), side).ptr;
+      if (side < 0) fail("its NumPy header is damaged");
+      rest.remove_prefix(end - rest.data());
+      if (rest.starts_with('L')) rest.remove_prefix(1);  // As Python 2 wrote it.
+      if (rest.starts_with(',')) rest.remove_prefix(1);
+      shape_.push_back(side);
+      bound *= static_cast<double>(std::max<std::int64_t>(side, 1));
+    }
+    if (bound > 1e18 || element_count(shape_) * element_bytes_ > left_bytes_) {
+      fail(text("it declares a shape of [", join(shape_), "] but holds only ", left_bytes_,
+                " bytes"));
+    }
+  }
+
+  /// Reads a column-major array whole, and serves it in row-major order.
+  void transpose() {
+    const std::int64_t count = element_count(shape_);
+    std::vector<std::byte> stored(count * element_bytes_);
+    take(stored);
+    auto ordered = std::make_shared<std::vector<std::byte>>(stored.size());
+    for (std::int64_t from = 0; from < count; ++from) {
+      std::int64_t to = 0;
+      std::int64_t rest = from;
+      for (const std::int64_t side : shape_) {
+        to = to * side + rest % side;
+        rest /= side;
+      }
+      std::memcpy(&(*ordered)[to * element_bytes_], &stored[from * element_bytes_], element_bytes_);
+    }
+    left_bytes_ = std::ssize(stored);
+    stream_ = [ordered, at = std::size_t{0}](std::span<std::byte> bytes) mutable {
+      std::memcpy(bytes.data(), ordered->data() + at, bytes.size());
+      at += bytes.size();
+    };
+  }
+
+  template <class T>
+  void read_numbers(std::span<T> values) {
+    if (kind_ == 'U') fail("it should hold numbers, not text");
+    if (kind_ == 'f' && element_bytes_ == sizeof(T))
+      return take_elements(std::as_writable_bytes(values));
+    std::vector<std::byte> bytes(values.size() * element_bytes_);
+    take_elements(bytes);
+    const auto either = [&]<class Signed>(Signed) {
+      kind_ == 'i' ? convert<Signed>(bytes.data(), values)
+                   : convert<std::make_unsigned_t<Signed>>(bytes.data(), values);
+    };
+    if (kind_ == 'f') {
+      element_bytes_ == 4 ? convert<float>(bytes.data(), values)
+                          : convert<double>(bytes.data(), values);
+    } else if (element_bytes_ <= 2) {
+      element_bytes_ == 1 ? either(std::int8_t{}) : either(std::int16_t{});
+    } else {
+      element_bytes_ == 4 ? either(std::int32_t{}) : either(std::int64_t{});
+    }
+  }
+
+  ByteStream stream_;
+  std::int64_t left_bytes_;
+  std::string name_;
+  Shape shape_;
+  char kind_ = 0;
+  std::int64_t element_bytes_ = 0;
+  bool big_endian_ = false;
+};
+
+}  // namespace
+
+NpyEncoder::NpyEncoder(const ArraySource& array)
+    : array_(&array),
+      element_bytes_(array.element == Element::text ? 4 * longest_text(array)
+                                                    : array.element_bytes()),
+      header_(make_header(array, element_bytes_)),
+      size_bytes_(std::ssize(header_) +
+                  checked_product(element_count(array.shape), element_bytes_)) {}
+
+std::span<const std::byte> NpyEncoder::next() {
+  if (next_element_ < 0) {
+    next_element_ = 0;
+    return bytes_of(header_);
+  }
+  const std::int64_t count = std::min(element_count(array_->shape) - next_element_,
+                                      divide_up(kPieceBytes, element_bytes_));
+  if (count == 0) {
+    piece_ = std::vector<std::byte>();
+    return {};
+  }
+  piece_.resize(count * element_bytes_);
+  if (array_->element == Element::text) {
+    std::ranges::fill(piece_, std::byte{0});
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::u32string value = to_utf32(array_->text(next_element_ + i));
+      std::memcpy(&piece_[i * element_bytes_], value.data(), 4 * value.size());
+    }
+  } else {
+    array_->numbers(next_element_, piece_);
+  }
+  next_element_ += count;
+  return piece_;
+}
+
+void write_npy(OutputFile& file, const ArraySource& array) {
+  NpyEncoder encoder(array);
+  for (auto piece = encoder.next(); !piece.empty(); piece = encoder.next()) file.write(piece);
+}
+
+std::unique_ptr<ArrayReader> open_npy(ByteStream stream, std::int64_t size_bytes,
+                                      std::string name) {
+  return std::make_unique<NpyReader>(std::move(stream), size_bytes, std::move(name));
+}
+
+std::unique_ptr<ArrayReader> open_npy(const std::filesystem::path& path) {
+  auto file = std::make_shared<File>(File::open(path));
+  const auto stream = [file, offset = std::int64_t{0}](std::span<std::byte> bytes) mutable {
+    file->read_at(offset, bytes);
+    offset += std::ssize(bytes);
+  };
+  return open_npy(stream, file->size(), path.string());
+}
+
+}  // namespace hmax

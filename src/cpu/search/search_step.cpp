@@ -1,0 +1,214 @@
+// S2+C2: cuts the search into tasks, and picks the method for each.
+#include <algorithm>
+#include <bit>
+#include <mutex>
+
+#include "cpu/scoring.h"
+#include "cpu/search/screened_search.h"
+
+namespace hmax::cpu {
+namespace {
+
+constexpr int kPatchSide = 128;
+/// Large enough for an ordinary image to be one task, and so to be seeded from all its bands.
+constexpr std::int64_t kScreenedBlocks = 2048;
+constexpr std::int64_t kExhaustiveBlocks = 256;
+
+/// Windows that compete for the same cells, for all the filters of a group.
+struct Task {
+  int group = 0;
+  Interval cells;
+  std::vector<Patch> patches;
+  std::int64_t blocks = 0;
+  unsigned rank = 1;  ///< Among the screened tasks for these filters and cells.
+};
+
+class Searcher {
+ public:
+  Searcher(const Context& context, const SearchStep& step)
+      : context_(context),
+        step_(step),
+        settings_(context.filters->settings),
+        bands_(context.plan.layers[step.pool.input].bands),
+        shifts_(context.filters->groups.size() * bands_.size()),
+        podium_(context, step.pool) {
+    for (const FilterPass& pass : step.filter.passes) {
+      shifts_[pass.group * bands_.size() + pass.output_band] = pass.shift;
+    }
+  }
+
+  void run() {
+    if (step_.pool.localized) {
+      for (int g = 0; g < std::ssize(groups()); ++g) tasks_.push_back({g});
+      context_.for_each(
+          tasks_, [&](const Task& task, Worker& worker) { search_locally(task.group, worker); });
+    } else {
+      for (int g = 0; g < std::ssize(groups()); ++g) add_tasks(g);
+      search_in_waves();
+    }
+    podium_.write([&](int channel, float score) {
+      return value_of(groups()[settings_.bank->group_of(channel)].response, score);
+    });
+  }
+
+ private:
+  const std::vector<PackedGroup>& groups() const { return context_.filters->groups; }
+  std::span<const Area> areas_of(int channel) const {
+    const Interval range = step_.pool.channel_areas[channel];
+    return std::span(step_.pool.areas).subspan(range.begin, range.size());
+  }
+  Patch patch_of(int group, int band, Window2 units) const {
+    return {context_.band(step_.filter.input, band), units + shifts_[group * bands_.size() + band],
+            unit_number(bands_[band], units.origin()), bands_[band].slot.extent.width};
+  }
+
+  void add_tasks(int group) {
+    const std::int64_t most_blocks = groups()[group].screen ? kScreenedBlocks : kExhaustiveBlocks;
+    const auto cells_in = [&](Interval range) {
+      return std::span(step_.pool.cells).subspan(range.begin, range.size());
+    };
+    // Coarse bands go first: they are small, and each shows the whole image.
+    const std::span<const Area> areas = areas_of(groups()[group].group->indices.front());
+    for (std::size_t a = areas.size(); a-- > 0;) {
+      const Area& area = areas[a];
+      for (const Interval rows : strips(area.units.rows, 1, kPatchSide)) {
+        for (const Interval columns : strips(area.units.columns, 1, kPatchSide)) {
+          const Patch patch = patch_of(group, area.band, {rows, columns});
+          const auto open = std::find_if(tasks_.rbegin(), tasks_.rend(), [&](const Task& task) {
+            return task.group == group &&
+                   std::ranges::equal(cells_in(task.cells), cells_in(area.cells));
+          });
+          const bool fits =
+              open != tasks_.rend() && open->blocks + patch.blocks().size() <= most_blocks;
+          const unsigned rank =
+              open != tasks_.rend() && groups()[group].screen ? open->rank + 1 : 1;
+          Task& task =
+              fits ? *open
+                   : tasks_.emplace_back(Task{.group = group, .cells = area.cells, .rank = rank});
+          task.patches.push_back(patch);
+          task.blocks += patch.blocks().size();
+        }
+      }
+    }
+  }
+
+  /// A screened task prunes more if it starts from what others have found. Waves of doubling size
+  /// give it that, and unlike sharing as they go, the same on any number of threads.
+  void search_in_waves() {
+    for (unsigned first = 1;; first *= 2) {
+      std::vector<const Task*> wave;
+      for (const Task& task : tasks_) {
+        if (std::bit_floor(task.rank) == first) wave.push_back(&task);
+      }
+      if (wave.empty()) return;
+      const std::optional<Podium> earlier = first > 1 ? std::optional(podium_) : std::nullopt;
+      context_.for_each(wave,
+                        [&](const Task* task, Worker& worker) { search(*task, earlier, worker); });
+    }
+  }
+
+  void search(const Task& task, const std::optional<Podium>& earlier, Worker& worker) {
+    const PackedGroup& packed = groups()[task.group];
+    const int size = packed.group->size();
+    const std::span best(worker.scratch.take<Candidate>(size, {}), size);
+    for (int m = 0; earlier && m < size; ++m) {
+      best[m].score = earlier->score_to_beat(task.cells, packed.group->indices[m]);
+    }
+    std::int64_t pairs = 0;
+    for (const Patch& patch : task.patches) pairs += patch.corners.extent().size() * size;
+    worker.profile.windows += pairs;
+    if (packed.screen) {
+      screened_search(context_.kernels, packed, *packed.screen, task.patches, best, worker);
+    } else {
+      worker.profile.windows_measured += pairs;
+      for (const Patch& patch : task.patches) {
+        const Scratch::Scope scope(worker.scratch);
+        if (settings_.sparse) {
+          const SparseScorer scorer(context_.kernels, patch.band,
+                                    cells_under(patch.corners, packed.group->shape),
+                                    worker.scratch);
+          for (int m = 0; m < size; ++m)
+            best[m].challenge(best_sparse(scorer, packed.sparse[m], patch));
+        } else {
+          search_panels(packed, patch, {0, size}, best, worker.scratch);
+        }
+      }
+    }
+    const std::scoped_lock lock(merging_);
+    for (int m = 0; m < size; ++m) podium_.enter(task.cells, packed.group->indices[m], best[m]);
+  }
+
+  void search_locally(int group, Worker& worker) {
+    const PackedGroup& packed = groups()[group];
+    std::vector<SparseScorer> scorers;
+    for (int b = 0; settings_.sparse && b < std::ssize(bands_); ++b) {
+      const HostView<float> band = context_.band(step_.filter.input, b);
+      scorers.emplace_back(context_.kernels, band, Window2::at({}, band.extent.plane()),
+                           worker.scratch);
+    }
+    for (int m = 0; m < packed.group->size(); ++m) {
+      const int channel = packed.group->indices[m];
+      for (const Area& area : areas_of(channel)) {
+        const Patch patch = patch_of(group, area.band, area.units);
+        Candidate best;
+        if (settings_.sparse) {
+          best = best_sparse(scorers[area.band], packed.sparse[m], patch);
+        } else {
+          search_panels(packed, patch, {m, m + 1}, {&best, 1}, worker.scratch);
+        }
+        podium_.enter(area.cells, channel, best);
+        worker.profile.windows += area.units.extent().size();
+        worker.profile.windows_measured += area.units.extent().size();
+      }
+    }
+  }
+
+  static Candidate best_sparse(const SparseScorer& scorer, const SparseFilter& filter,
+                               const Patch& patch) {
+    Candidate best;
+    scorer.score(filter, patch.corners, [&](Offset2 corner, float score) {
+      best.challenge({score, patch.unit_at(corner)});
+    });
+    return best;
+  }
+
+  /// Measures every window of the patch. `best` has an entry for each of the `members`.
+  void search_panels(const PackedGroup& packed, const Patch& patch, Interval members,
+                     std::span<Candidate> best, Scratch& scratch) const {
+    const Scratch::Scope scope(scratch);
+    const Interval panels{members.begin / kPanel, divide_up(members.end, kPanel)};
+    float* least = scratch.take(panels.size() * kPanel, Candidate().score);
+    std::int32_t* winners = scratch.take(panels.size() * kPanel, Candidate::kNobody);
+    std::array<std::int32_t, PanelScorer::kBatch> units;
+    PanelScorer scorer(context_.kernels, settings_, packed, scratch);
+    for (std::int64_t first = 0; first < patch.corners.extent().size();
+         first += PanelScorer::kBatch) {
+      const std::span<const Offset2> places = scorer.load(patch.band, patch.corners, first);
+      std::ranges::transform(places, units.begin(), [&](Offset2 at) { return patch.unit_at(at); });
+      for (int i = 0; i < panels.size(); ++i) {
+        context_.kernels.keep_least(scorer.score(panels.begin + i), {units.data(), places.size()},
+                                    least + i * kPanel, winners + i * kPanel);
+      }
+    }
+    const int skipped = members.begin % kPanel;
+    for (int m = 0; m < members.size(); ++m)
+      best[m].challenge({least[skipped + m], winners[skipped + m]});
+  }
+
+  const Context& context_;
+  const SearchStep& step_;
+  const Filter& settings_;
+  const std::vector<Band>& bands_;
+  std::vector<Offset2> shifts_;  ///< [group][band]
+  std::vector<Task> tasks_;
+  std::mutex merging_;
+  Podium podium_;
+};
+
+}  // namespace
+
+void run(const Context& context, const SearchStep& step) {
+  Searcher(context, step).run();
+}
+
+}  // namespace hmax::cpu

@@ -1,0 +1,122 @@
+#include "draw/heat_map.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+
+#include "core/message.h"
+
+namespace hmax {
+namespace {
+
+constexpr int kMargin = 32;
+constexpr int kGap = 10;
+constexpr int kAxisNameSize = 24;
+constexpr int kSmallestLabel = 13;
+constexpr int kWidestLabel = 280;
+constexpr int kScaleWidth = 170;
+
+/// Neighbouring rows of one name.
+std::vector<Interval> runs_of(const std::vector<std::string>& names) {
+  std::vector<Interval> runs;
+  for (int i = 0; i < std::ssize(names); ++i) {
+    if (i == 0 || names[i] != names[i - 1]) runs.push_back({i, i});
+    ++runs.back().end;
+  }
+  return runs;
+}
+
+struct Label {
+  std::string words;
+  Interval pixels;
+
+  int middle() const { return (pixels.begin + pixels.end) / 2; }
+};
+
+std::vector<Label> place_labels(const HeatMap& map, int side, int size) {
+  const auto pixel = [&](int row) {
+    return static_cast<int>(std::int64_t{row} * side / std::ssize(map.names));
+  };
+  std::vector<Label> labels;
+  for (const Interval run : runs_of(map.names)) {
+    Label label{map.names[run.begin], {pixel(run.begin), pixel(run.end)}};
+    if (!labels.empty() && label.middle() - labels.back().middle() < size) continue;
+    label.words = shortened(label.words, size, kWidestLabel);
+    labels.push_back(std::move(label));
+  }
+  return labels;
+}
+
+/// Round numbers between the ends of the scale.
+std::vector<double> ticks(double low, double high) {
+  if (!(high > low)) return {low};
+  double step = std::pow(10.0, std::floor(std::log10((high - low) / 3)));
+  if (high - low > 15 * step) step *= 2.5;
+  if (high - low > 6 * step) step *= 2;
+  std::vector<double> values;
+  const auto last = static_cast<std::int64_t>(std::floor(high / step));
+  for (auto i = static_cast<std::int64_t>(std::ceil(low / step)); i <= last; ++i) {
+    values.push_back(static_cast<double>(i) * step);
+  }
+  return values;
+}
+
+void draw_scale(Canvas& canvas, Window2 bar, const HeatMap& map) {
+  const auto [palette, low, high] = map.shading;
+  const int height = bar.rows.size();
+  std::vector<float> ramp(height);
+  for (int y = 0; y < height; ++y) ramp[y] = 1 - static_cast<float>(y) / static_cast<float>(height);
+  canvas.shade(bar, HostView<const float>::dense(ramp.data(), {1, height, 1}), {palette, 0, 1});
+  for (const double tick : ticks(low, high)) {
+    const double share = high > low ? (tick - low) / (high - low) : 0;
+    const int y = bar.rows.end - 1 - static_cast<int>(share * (height - 1));
+    canvas.fill(Window2::at({y, bar.columns.end}, {1, 6}), kInk);
+    canvas.write({y, bar.columns.end + kGap}, text(std::setprecision(4), tick), {20});
+  }
+  canvas.write({bar.rows.begin + height / 2, bar.columns.begin + kScaleWidth - 2 * kAxisNameSize},
+               map.scale_name, {kAxisNameSize, kInk, Align::centre, Direction::upwards});
+}
+
+}  // namespace
+
+void draw_heat_map(const HeatMap& map, const std::filesystem::path& path) {
+  const auto count = static_cast<int>(map.names.size());
+  const auto runs = static_cast<int>(runs_of(map.names).size());
+  int side = std::clamp(std::min(runs, 128) * kSmallestLabel, 800, 1664);
+  if (count <= side) side = round_up(side, count);
+  const int size = std::clamp(side / runs, kSmallestLabel, 22);
+  const std::vector<Label> labels = place_labels(map, side, size);
+  int widest = 0;
+  for (const Label& label : labels) widest = std::max(widest, text_width(label.words, size));
+  const bool level = std::ranges::all_of(labels, [&](const Label& label) {
+    return text_width(label.words, size) + kGap <= label.pixels.size();
+  });
+
+  const int axis_name = map.rows_name.empty() ? 0 : kAxisNameSize + kGap;
+  const int top = Canvas::kHeadingHeight;
+  const int left = kMargin + axis_name + widest + kGap;
+  const int bottom = top + side + kGap + (level ? size : widest) + axis_name;
+  Canvas canvas({bottom + kMargin, left + side + kMargin + kScaleWidth});
+  canvas.heading(kMargin, map.title, map.subtitle);
+  canvas.shade(Window2::at({top, left}, {side, side}),
+               HostView<const float>::dense(map.values.data(), {1, count, count}), map.shading);
+  for (const Label& label : labels) {
+    canvas.write({top + label.middle(), left - kGap}, label.words, {size, kInk, Align::end});
+    canvas.write({top + side + kGap + (level ? size / 2 : 0), left + label.middle()}, label.words,
+                 level ? TextStyle{size, kInk, Align::centre}
+                       : TextStyle{size, kInk, Align::end, Direction::upwards});
+    if (runs == count) continue;
+    for (const int edge : {label.pixels.begin, label.pixels.end - 1}) {
+      canvas.fill(Window2::at({top + edge, left - kGap / 2}, {1, kGap / 2}), kInk);
+      canvas.fill(Window2::at({top + side, left + edge}, {kGap / 2, 1}), kInk);
+    }
+  }
+  canvas.write({top + side / 2, kMargin + kAxisNameSize / 2}, map.rows_name,
+               {kAxisNameSize, kFaintInk, Align::centre, Direction::upwards});
+  canvas.write({bottom - kAxisNameSize / 2, left + side / 2}, map.columns_name,
+               {kAxisNameSize, kFaintInk, Align::centre});
+  draw_scale(canvas, Window2::at({top, left + side + kMargin}, {side, 26}), map);
+  canvas.save_png(path);
+}
+
+}  // namespace hmax

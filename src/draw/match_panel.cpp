@@ -1,0 +1,180 @@
+#include "draw/match_panel.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iomanip>
+
+#include "core/message.h"
+#include "draw/filter_sheet.h"
+
+namespace hmax {
+namespace {
+
+constexpr int kColumns = 4;
+constexpr int kGap = 24;
+constexpr int kBadgeRadius = 15;
+constexpr int kCaptionHeight = 54;
+constexpr std::array<Colour, 8> kMarkColours{{{230, 57, 70},
+                                              {29, 120, 225},
+                                              {240, 150, 0},
+                                              {0, 160, 110},
+                                              {160, 80, 220},
+                                              {0, 170, 200},
+                                              {235, 90, 170},
+                                              {140, 160, 20}}};
+
+struct Mark {
+  int channel = 0;
+  float value = 0;
+  Point centre;  ///< In the image.
+  Point size;    ///< Of the cells that the prototype covers there.
+};
+
+/// The stage whose units the final pool searched.
+int searched_stage(const Trace& trace) {
+  return static_cast<int>(trace.plan.stage_layers.size()) - 2;
+}
+
+/// The filters that the pooled channels stand for, if they do.
+const FilterBank* prototypes_of(const Trace& trace) {
+  const int stage = searched_stage(trace);
+  const Filter* filter = stage < 0 ? nullptr : trace.model.stages[stage].filter();
+  const int depth = trace.plan.layers[trace.plan.stage_layers.back()].depth;
+  return filter != nullptr && filter->bank->size() == depth ? filter->bank.get() : nullptr;
+}
+
+/// The matches in the pool's first grid, for each shape of prototype, the best last. Blank
+/// prototypes are left out: any blank area matches them perfectly.
+std::vector<std::vector<Mark>> ranked_marks(const Trace& trace, float faint) {
+  const Plan& plan = trace.plan;
+  const int pooled = plan.stage_layers.back();
+  const auto place = std::ranges::find(plan.exports, pooled) - plan.exports.begin();
+  const std::span<const float> values = trace.row.subspan(plan.row_offset(static_cast<int>(place)));
+  const Extent3 grid = plan.layers[pooled].bands[0].extent();
+  const FilterBank* bank = prototypes_of(trace);
+
+  std::vector<std::vector<Mark>> groups(bank != nullptr ? bank->groups().size() : 1);
+  for (std::int64_t i = 0; i < grid.size(); ++i) {
+    const std::optional<Match>& match = trace.matches[i];
+    if (!match) continue;
+    Mark mark{
+        static_cast<int>(i / grid.plane().size()), values[i], {match->y + 0.5, match->x + 0.5}};
+    if (bank != nullptr) {
+      if (std::ranges::max(bank->values(mark.channel)) < faint) continue;
+      const Band& band = plan.layers[plan.stage_layers[searched_stage(trace)]].bands[match->band];
+      const Extent3 shape = bank->shape(mark.channel);
+      mark.size = {shape.height * band.rows.spacing * plan.frame_rows.scale,
+                   shape.width * band.columns.spacing * plan.frame_columns.scale};
+    }
+    groups[bank != nullptr ? bank->group_of(mark.channel) : 0].push_back(mark);
+  }
+  const float sign = plan.layers[pooled].best == Best::largest ? 1 : -1;
+  for (std::vector<Mark>& group : groups) {
+    std::ranges::stable_sort(group, {}, [sign](const Mark& mark) { return sign * mark.value; });
+  }
+  return groups;
+}
+
+std::vector<Mark> choose_marks(const Trace& trace, float faint) {
+  const Extent2 image = extent_of(trace.image);
+  const double apart = 0.16 * std::min(image.height, image.width);
+  std::vector<std::vector<Mark>> groups = ranked_marks(trace, faint);
+  std::vector<Mark> chosen;
+  for (std::size_t round = 0; round < kMarkColours.size(); ++round) {
+    for (std::vector<Mark>& group : groups) {
+      if (group.empty() || chosen.size() == kMarkColours.size()) continue;
+      const Mark mark = chosen.emplace_back(group.back());
+      for (std::vector<Mark>& others : groups) {
+        std::erase_if(others, [&](const Mark& other) {
+          return std::hypot(other.centre.y - mark.centre.y, other.centre.x - mark.centre.x) < apart;
+        });
+      }
+    }
+  }
+  return chosen;
+}
+
+std::vector<float> floats_of(const ImageView& image) {
+  std::vector<float> pixels;
+  std::visit(
+      [&](const auto& view) {
+        const float white = sizeof(*view.data) == 1 ? 255 : 1;
+        for (int y = 0; y < view.extent.height; ++y) {
+          for (int x = 0; x < view.extent.width; ++x) pixels.push_back(view.row(y)[x] / white);
+        }
+      },
+      image);
+  return pixels;
+}
+
+void draw_box(Canvas& canvas, Point low, Point high, Colour colour) {
+  for (const auto& [from, to] : {std::pair{low, Point{low.y, high.x}},
+                                 {low, {high.y, low.x}},
+                                 {high, {low.y, high.x}},
+                                 {high, {high.y, low.x}}}) {
+    canvas.line(from, to, 3, colour);
+  }
+}
+
+void draw_badge(Canvas& canvas, Point centre, int mark) {
+  canvas.disc(centre, kBadgeRadius + 2, kPaper);
+  canvas.disc(centre, kBadgeRadius, kMarkColours.at(mark));
+  canvas.write({static_cast<int>(centre.y), static_cast<int>(centre.x)}, text(mark + 1),
+               {24, kPaper, Align::centre});
+}
+
+void draw_marked_image(Canvas& canvas, Window2 window, const ImageView& image,
+                       const std::vector<Mark>& marks) {
+  const Extent2 extent = extent_of(image);
+  const std::vector<float> pixels = floats_of(image);
+  canvas.shade(window,
+               HostView<const float>::dense(pixels.data(), {1, extent.height, extent.width}),
+               {Palette::grey, 0, std::max(std::ranges::max(pixels), 1.F)});
+  const auto corner = [&](const Mark& mark, double side) {
+    const auto along = [side](double centre, double size, int count, Interval to) {
+      return to.begin + to.size() * std::clamp((centre + side * size / 2) / count, 0.0, 1.0);
+    };
+    return Point{along(mark.centre.y, mark.size.y, extent.height, window.rows),
+                 along(mark.centre.x, mark.size.x, extent.width, window.columns)};
+  };
+  for (std::size_t i = 0; i < marks.size(); ++i) {
+    draw_box(canvas, corner(marks[i], -1), corner(marks[i], 1), kMarkColours.at(i));
+  }
+  for (int i = 0; i < std::ssize(marks); ++i) {
+    const Point at = corner(marks[i], -1);
+    draw_badge(canvas, {std::max(at.y, 1.0 * window.rows.begin + kBadgeRadius), at.x}, i);
+  }
+}
+
+}  // namespace
+
+void draw_match_panel(Canvas& canvas, Window2 panel, const Trace& trace) {
+  const FilterBank* bank = prototypes_of(trace);
+  const float faint = bank != nullptr ? faint_weight(*bank) : 0;
+  const std::vector<Mark> marks = choose_marks(trace, faint);
+  const int side = (panel.rows.size() - kGap / 2) / 2 - kCaptionHeight;
+  const Extent2 image = extent_of(trace.image);
+  const int room = panel.columns.size() - kColumns * (side + kGap) - kGap;
+  const Extent2 shown = fitted(image, {panel.rows.size(), room});
+  draw_marked_image(canvas, Window2::at(panel.origin(), shown), trace.image, marks);
+
+  for (int i = 0; i < std::ssize(marks); ++i) {
+    const Offset2 corner =
+        panel.origin() + Offset2{i / kColumns * (side + kCaptionHeight + kGap),
+                                 shown.width + 2 * kGap + i % kColumns * (side + kGap)};
+    const Window2 tile = Window2::at(corner, {side, side});
+    if (bank != nullptr) {
+      draw_filter(canvas, tile, *bank, marks[i].channel, trace.model, searched_stage(trace), faint);
+    }
+    const Point low{1.0 * corner.y, 1.0 * corner.x};
+    draw_box(canvas, low, {low.y + side, low.x + side}, kMarkColours.at(i));
+    draw_badge(canvas, {low.y + side + 27, low.x + kBadgeRadius}, i);
+    canvas.write(
+        corner + Offset2{side + 27, 40},
+        text('#', marks[i].channel, ": ", std::showpoint, std::setprecision(3), marks[i].value),
+        {20});
+  }
+}
+
+}  // namespace hmax

@@ -1,0 +1,79 @@
+// Feature files: one row an image, in .npz, .npy, .mat, .csv or .libsvm.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "arrays/archive_file.h"
+#include "system/file.h"
+
+namespace hmax {
+
+inline constexpr int kFeatureFormatVersion = 1;
+
+/// Such as ".npz".
+const std::vector<std::string>& feature_extensions();
+
+/// A run of columns with one name: a layer, or one of the `match_fields`.
+struct Field {
+  std::string name;
+  std::int64_t width = 0;
+
+  bool operator==(const Field&) const = default;
+};
+
+/// The band, y and x of the best match behind each of `width` features.
+std::vector<Field> match_fields(std::int64_t width);
+std::int64_t total_width(std::span<const Field> fields);
+
+/// Features to be written, which are fetched as needed.
+struct FeatureTable {
+  std::int64_t rows = 0;
+  std::vector<Field> fields;
+  /// Fills `values` from one row, in which the fields follow each other, starting at `column`.
+  std::function<void(std::int64_t row, std::int64_t column, std::span<float> values)> read;
+  std::function<std::string(std::int64_t row)> path;
+  std::function<std::string(std::int64_t row)> label;
+  std::vector<std::string> classes;  ///< Every label, in the order that LIBSVM numbers them.
+  std::string provenance;            ///< JSON.
+};
+
+/// Streams the table to the format that the extension picks.
+void write_features(const FeatureTable& table, const std::filesystem::path& path,
+                    Durability durability = Durability::synced);
+/// Close for binary formats, and a fair guess for text. `read` is not called.
+double expected_size_bytes(const FeatureTable& table, const std::filesystem::path& path);
+
+/// A feature file, open for reading. Files from other programs may lack names and provenance.
+/// Whatever is wrong with one is a UsageError that names it.
+class FeatureFile {
+ public:
+  using RowVisitor = std::function<void(std::int64_t row, std::span<const float> values)>;
+
+  static std::unique_ptr<FeatureFile> open(const std::filesystem::path& path);
+  virtual ~FeatureFile() = default;
+
+  std::int64_t rows() const { return std::ssize(paths); }
+  /// The layer called `wanted`, or the last one if that is empty.
+  const Field& layer(const std::string& wanted) const;
+  /// A whole layer, as [rows, width].
+  std::vector<float> read(const Field& field) const;
+  /// Streams each row's `fields`, joined in the order given. Every value is finite.
+  void for_each_row(std::span<const Field> fields, const RowVisitor& visit) const;
+
+  std::string name;
+  std::vector<Field> layers;
+  std::vector<std::string> paths;   ///< Row numbers from 1, where the file has no names.
+  std::vector<std::string> labels;  ///< One a row; empty strings where the file has none.
+  std::string provenance;           ///< JSON, as docs/formats.md describes it; or empty.
+
+ private:
+  virtual void read_rows(std::span<const Field> fields, const RowVisitor& visit) const = 0;
+};
+
+}  // namespace hmax

@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "arrays/mat_writer.h"
+#include "arrays/npy.h"
+#include "arrays/npz.h"
+#include "core/message.h"
+#include "formats/feature_file.h"
+#include "system/csv.h"
+#include "system/json_file.h"
+#include "system/number_text.h"
+#include "system/unicode.h"
+
+namespace hmax {
+namespace {
+
+constexpr std::string_view kMatchBand = "match_band";
+
+/// The columns of `field`, which start at `offset` in a row.
+ArraySource matrix_of(const FeatureTable& table, const Field& field, std::int64_t offset) {
+  const bool whole = field.name == kMatchBand;
+  const std::int64_t width = field.width;
+  const auto numbers = [&table, width, offset, whole](std::int64_t first,
+                                                      std::span<std::byte> bytes) {
+    std::span values(reinterpret_cast<float*>(bytes.data()), bytes.size() / sizeof(float));
+    for (std::span<float> rest = values; !rest.empty();) {
+      const std::int64_t count = std::min<std::int64_t>(std::ssize(rest), width - first % width);
+      table.read(first / width, offset + first % width, rest.first(count));
+      rest = rest.subspan(count);
+      first += count;
+    }
+    for (float& value : whole ? values : values.first(0))
+      value = std::bit_cast<float>(static_cast<std::int32_t>(value));
+  };
+  return {field.name, whole ? Element::int32 : Element::float32, {table.rows, width}, numbers};
+}
+
+std::vector<ArraySource> named_arrays(const FeatureTable& table) {
+  std::vector<ArraySource> arrays;
+  std::int64_t offset = 0;
+  for (const Field& field : table.fields) {
+    arrays.push_back(matrix_of(table, field, offset));
+    offset += field.width;
+  }
+  arrays.push_back(
+      {.name = "paths", .element = Element::text, .shape = {table.rows}, .text = table.path});
+  arrays.push_back(
+      {.name = "labels", .element = Element::text, .shape = {table.rows}, .text = table.label});
+  arrays.push_back(text_array("provenance", table.provenance));
+  return arrays;
+}
+
+void write_csv(const FeatureTable& table, OutputFile& file) {
+  file.write("path,label");
+  for (const Field& field : table.fields) {
+    for (std::int64_t i = 0; i < field.width; ++i)
+      file.write(',' + field.name + '_' + std::to_string(i));
+  }
+  file.write("\n");
+  std::vector<float> values(total_width(table.fields));
+  for (std::int64_t row = 0; row < table.rows; ++row) {
+    table.read(row, 0, values);
+    std::string line = csv_cell(table.path(row)) + ',' + csv_cell(table.label(row));
+    for (const float value : values) append_number(line += ',', value);
+    file.write(line += '\n');
+  }
+}
+
+/// Labels that are all whole numbers stand for themselves; others are numbered from 0.
+std::map<std::string, int> number_classes(const std::vector<std::string>& classes) {
+  std::map<std::string, int> places;
+  std::map<std::string, int> literal;
+  for (const std::string& label : classes) {
+    places.emplace(label, static_cast<int>(places.size()));
+    int number = 0;
+    std::from_chars(label.data(), label.data() + label.size(), number);
+    if (label == std::to_string(number)) literal[label] = number;
+  }
+  return literal.size() == places.size() ? literal : places;
+}
+
+void write_libsvm(const FeatureTable& table, OutputFile& file) {
+  const std::map<std::string, int> numbers = number_classes(table.classes);
+  std::vector<float> values(total_width(table.fields));
+  for (std::int64_t row = 0; row < table.rows; ++row) {
+    table.read(row, 0, values);
+    const auto number = numbers.find(table.label(row));
+    if (number == numbers.end())
+      throw Error("the label " + excerpt(table.label(row)) + " is not among the classes");
+    std::string line = std::to_string(number->second);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      append_number(((line += ' ') += std::to_string(i + 1)) += ':', values[i]);
+    file.write(line += '\n');
+  }
+}
+
+void write_sidecar(const FeatureTable& table, const std::string& extension, OutputFile& file) {
+  file.write("{\n\"provenance\": " + table.provenance);
+  if (extension == ".libsvm")
+    file.write(",\n\"classes\": " + dump_json(number_classes(table.classes)));
+  const auto write_list = [&](const std::string& key, const auto& item) {
+    file.write(",\n\"" + key + "\": [");
+    for (std::int64_t row = 0; row < table.rows; ++row)
+      file.write((row == 0 ? "\n" : ",\n") + dump_json(item(row)));
+    file.write("\n]");
+  };
+  write_list("paths", table.path);
+  write_list("labels", table.label);
+  file.write("\n}\n");
+}
+
+}  // namespace
+
+const std::vector<std::string>& feature_extensions() {
+  static const std::vector<std::string> kExtensions{".npz", ".npy", ".mat", ".csv", ".libsvm"};
+  return kExtensions;
+}
+
+std::vector<Field> match_fields(std::int64_t width) {
+  return {{std::string(kMatchBand), width}, {"match_y", width}, {"match_x", width}};
+}
+
+std::int64_t total_width(std::span<const Field> fields) {
+  std::int64_t width = 0;
+  for (const Field& field : fields) width += field.width;
+  return width;
+}
+
+void write_features(const FeatureTable& table, const std::filesystem::path& path,
+                    Durability durability) {
+  check_output(path, feature_extensions());
+  const std::string extension = extension_of(path);
+  OutputFile file(path, durability);
+  if (extension == ".npz") write_npz(file, named_arrays(table), Compression::none);
+  if (extension == ".mat") write_mat(file, named_arrays(table));
+  if (extension == ".npy") write_npy(file, matrix_of(table, {"", total_width(table.fields)}, 0));
+  if (extension == ".csv") write_csv(table, file);
+  if (extension == ".libsvm") write_libsvm(table, file);
+  file.finish();
+  if (!holds_named_arrays(path)) {
+    OutputFile sidecar(sidecar_of(path), durability);
+    write_sidecar(table, extension, sidecar);
+    sidecar.finish();
+    file.remove_previous();  // Old rows must never stand beside new names, even after a crash.
+    sidecar.commit();
+  }
+  file.commit();
+}
+
+double expected_size_bytes(const FeatureTable& table, const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  const std::int64_t width = total_width(table.fields);
+  std::size_t names = 0;
+  std::size_t longest_path = 0;
+  std::size_t longest_label = 0;
+  for (std::int64_t row = 0; row < table.rows; ++row) {
+    longest_path = std::max(longest_path, table.path(row).size());
+    longest_label = std::max(longest_label, table.label(row).size());
+    names += table.path(row).size() + table.label(row).size();
+  }
+  const double values = static_cast<double>(table.rows) * static_cast<double>(width);
+  const std::size_t notes = table.provenance.size();
+  constexpr double kDigits = 11;  // Of a typical float32, with its separator.
+  if (extension == ".npz")
+    return 4 * (values + (longest_path + longest_label) * table.rows + notes);
+  if (extension == ".mat") return 4 * values + 2 * (names + notes) + 120 * table.rows;
+  if (extension == ".npy") return 4 * values;
+  if (extension == ".csv") return kDigits * values + names + 7 * width;
+  return (kDigits + 1 + std::to_string(width / 2).size()) * values;
+}
+
+}  // namespace hmax

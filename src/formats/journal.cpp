@@ -1,0 +1,124 @@
+#include "formats/journal.h"
+
+#include <array>
+#include <cassert>
+#include <cstring>
+
+#include "hmax/error.h"
+
+namespace hmax {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr std::string_view kMagic = "hmax-partial-v1\n";
+
+/// Between the magic and the description.
+struct Header {
+  std::int64_t width = 0;
+  std::int64_t description_bytes = 0;
+  Hash checksum;  ///< Of the description, seeded with the width.
+};
+
+/// Before the values of a record. A Hash of both follows them.
+struct RecordHead {
+  Hash image;
+  std::array<char, 16> device{};
+};
+
+constexpr std::int64_t kHeaderBytes = kMagic.size() + sizeof(Header);
+
+template <class T>
+std::string_view raw(const T& value) {
+  return characters_of(std::as_bytes(std::span(&value, 1)));
+}
+
+}  // namespace
+
+Journal::Journal(const fs::path& output, Access access)
+    : path_(output.string() + ".partial"), access_(access) {
+  if (access == Access::write) {
+    file_.emplace(File::lock(path_, output));
+  } else if (std::error_code ignored; fs::exists(path_, ignored)) {
+    file_.emplace(File::open(path_));
+  }
+  if (file_) read_header();
+}
+
+Journal::~Journal() {
+  if (std::error_code ignored; access_ == Access::write && records_ == 0 && !foreign_)
+    fs::remove(path_, ignored);
+}
+
+void Journal::read_header() {
+  const std::int64_t size = file_->size();
+  std::string start(std::min(size, kHeaderBytes), 0);
+  file_->read_at(0, std::as_writable_bytes(std::span(start)));
+  // A power cut can leave zeros where nothing had reached the disk.
+  if (start.find_first_not_of('\0') == std::string::npos) return;
+  foreign_ = !kMagic.starts_with(start.substr(0, kMagic.size()));
+  if (foreign_ || size < kHeaderBytes) return;
+  Header header;
+  std::memcpy(&header, start.data() + kMagic.size(), sizeof header);
+  if (header.description_bytes < 0 || header.description_bytes > size - kHeaderBytes ||
+      header.width < 0 || header.width > size) {
+    return;
+  }
+  std::string description(header.description_bytes, 0);
+  file_->read_at(kHeaderBytes, std::as_writable_bytes(std::span(description)));
+  if (hash_bytes(bytes_of(description), header.width) != header.checksum) return;
+  description_ = std::move(description);
+  width_ = header.width;
+  first_record_bytes_ = kHeaderBytes + header.description_bytes;
+  records_ = (size - first_record_bytes_) / record_bytes();
+}
+
+std::int64_t Journal::record_bytes(std::int64_t width) {
+  return static_cast<std::int64_t>(sizeof(RecordHead) + width * sizeof(float) + sizeof(Hash));
+}
+
+void Journal::scan(const std::function<void(std::int64_t, Hash, const std::string&)>& visit) const {
+  std::vector<std::byte> bytes(record_bytes());
+  for (std::int64_t record = 0; record < records_; ++record) {
+    file_->read_at(first_record_bytes_ + record * record_bytes(), bytes);
+    const Hash checksum = hash_bytes(std::span(bytes).first(bytes.size() - sizeof(Hash)));
+    if (!characters_of(bytes).ends_with(raw(checksum))) continue;
+    RecordHead head;
+    std::memcpy(&head, bytes.data(), sizeof head);
+    head.device.back() = 0;
+    visit(record, head.image, head.device.data());
+  }
+}
+
+void Journal::read(std::int64_t record, std::int64_t column, std::span<float> values) const {
+  assert(record < records_ && column + std::ssize(values) <= width_);
+  const auto within = static_cast<std::int64_t>(sizeof(RecordHead) + column * sizeof(float));
+  file_->read_at(first_record_bytes_ + record * record_bytes() + within,
+                 std::as_writable_bytes(values));
+}
+
+void Journal::start(const std::string& description, std::int64_t width) {
+  file_->truncate(0);
+  foreign_ = false;
+  description_ = description;
+  width_ = width;
+  first_record_bytes_ = kHeaderBytes + std::ssize(description);
+  records_ = 0;
+  const Header header{width, std::ssize(description), hash_bytes(bytes_of(description), width)};
+  file_->write_at(0, bytes_of(std::string(kMagic).append(raw(header)).append(description)));
+}
+
+std::int64_t Journal::append(Hash image, const std::string& device, std::span<const float> row) {
+  assert(std::ssize(row) == width_);
+  RecordHead head{image};
+  device.copy(head.device.data(), head.device.size() - 1);
+  buffer_.assign(raw(head)).append(characters_of(std::as_bytes(row)));
+  buffer_.append(raw(hash_bytes(bytes_of(buffer_))));
+  file_->write_at(first_record_bytes_ + records_ * record_bytes(), bytes_of(buffer_));
+  if (since_sync_.seconds() > kSyncSeconds) {
+    file_->sync();
+    since_sync_ = {};
+  }
+  return records_++;
+}
+
+}  // namespace hmax

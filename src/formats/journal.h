@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/stopwatch.h"
+#include "system/file.h"
+#include "system/hash.h"
+
+namespace hmax {
+
+/// OUT.partial: the finished rows of an unfinished run, and its lock on the output.
+///
+/// After a header come records of one size: the hash of an image's file, the kind of device, the
+/// row, and a checksum. Each goes to the operating system as soon as it is computed, so no signal
+/// can lose it. One that a crash has torn fails its checksum, and is computed again.
+class Journal {
+ public:
+  enum class Access { inspect, write };
+  static constexpr double kSyncSeconds = 10;  ///< The most work that a power cut can undo.
+
+  /// To write, it creates and locks the file; it throws Error if another run has it.
+  Journal(const std::filesystem::path& output, Access access);
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+  /// Removes the file unless it holds rows.
+  ~Journal();
+
+  const std::filesystem::path& path() const { return path_; }
+  /// Whether the file holds something that this version did not write and cannot read.
+  bool is_foreign() const { return foreign_; }
+  /// As given to `start`.
+  const std::string& description() const { return description_; }
+  std::int64_t records() const { return records_; }
+  std::int64_t width() const { return width_; }
+  static std::int64_t record_bytes(std::int64_t width);
+
+  /// Visits the records that are intact.
+  void scan(const std::function<void(std::int64_t record, Hash image, const std::string& device)>&
+                visit) const;
+  void read(std::int64_t record, std::int64_t column, std::span<float> values) const;
+
+  /// Discards the contents, and begins rows of `width` values.
+  void start(const std::string& description, std::int64_t width);
+  /// Returns the number of the record.
+  std::int64_t append(Hash image, const std::string& device, std::span<const float> row);
+  /// Marks the rows as no longer needed.
+  void discard() { records_ = 0; }
+
+ private:
+  void read_header();
+  std::int64_t record_bytes() const { return record_bytes(width_); }
+
+  std::filesystem::path path_;
+  Access access_;
+  std::optional<File> file_;
+  bool foreign_ = false;
+  std::string description_;
+  std::int64_t width_ = 0;
+  std::int64_t first_record_bytes_ = 0;
+  std::int64_t records_ = 0;
+  std::string buffer_;
+  Stopwatch since_sync_;
+};
+
+}  // namespace hmax

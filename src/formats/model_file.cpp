@@ -1,0 +1,183 @@
+#include "formats/model_file.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "formats/builtin.h"
+#include "formats/filter_file.h"
+#include "formats/model_identity.h"
+#include "formats/model_json.h"
+#include "formats/provenance_json.h"
+#include "system/json_fields.h"
+#include "system/json_file.h"
+
+namespace hmax {
+namespace {
+
+constexpr std::string_view kBuiltin = "builtin:";
+
+std::vector<std::string> names_of(std::span<const BuiltinFile> files) {
+  std::vector<std::string> names;
+  for (const BuiltinFile& file : files) names.emplace_back(file.name);
+  std::ranges::sort(names);
+  return names;
+}
+
+template <class Read>
+auto with_context(const std::string& context, Read read) {
+  try {
+    return read();
+  } catch (const UsageError& error) {
+    throw UsageError(text(context, ": ", error.what()));
+  }
+}
+
+Model read_preset_or_file(const std::string& name) {
+  const auto presets = builtin_models();
+  if (const auto it = std::ranges::find(presets, name, &BuiltinFile::name); it != presets.end()) {
+    return model_from_json(parse_json(it->bytes, name));
+  }
+  const std::filesystem::path path(name);
+  std::error_code ignored;
+  if (!path.has_extension() && !path.has_parent_path() && !is_regular_file(path, ignored)) {
+    throw UsageError(
+        text("there is no preset or model file \"", name, "\"; ", suggest(name, preset_names())));
+  }
+  const Json json = read_json(path);
+  Model model = with_context(name, [&] { return model_from_json(json); });
+  for (Stage& stage : model.stages) {
+    Filter* filter = stage.filter();
+    if (filter != nullptr && !filter->filters.empty() && !filter->filters.starts_with(kBuiltin)) {
+      filter->filters = path.parent_path() / filter->filters;
+    }
+  }
+  return model;
+}
+
+/// Such as "--resize: expected N", without the path to the key, which the user has just typed.
+std::string blame(const Setting& setting, std::string cause) {
+  const std::string& assignment = setting.assignment;
+  for (const std::string& key :
+       split("stages." + assignment.substr(0, assignment.find('=')), '.')) {
+    if (cause.starts_with(key + ": ")) cause.erase(0, key.size() + 2);
+  }
+  return text(setting.option.empty() ? assignment : setting.option, ": ", cause);
+}
+
+/// Settings are checked together, since one may need another. The error names the first setting
+/// that causes it.
+Model apply_settings(const Model& model, const std::vector<Setting>& settings) {
+  if (settings.empty()) return model;
+  Json json = model_to_json(model);
+  Model result;
+  std::string cause;
+  const Setting* culprit = nullptr;
+  for (const Setting& setting : settings) {
+    with_context(setting.assignment, [&] { apply_setting(json, setting.assignment); });
+    try {
+      result = model_from_json(json);
+      cause.clear();
+      culprit = nullptr;
+    } catch (const UsageError& error) {
+      if (cause != error.what()) culprit = &setting;
+      cause = error.what();
+      // Later settings look names up.
+      if (setting.assignment.find(".name=") != std::string::npos) break;
+    }
+  }
+  if (culprit != nullptr) throw UsageError(blame(*culprit, cause));
+  return result;
+}
+
+void use_dictionary(Model& model, const std::string& argument) {
+  const auto named = std::ranges::find_if(
+      model.stages, [&](const Stage& stage) { return argument.starts_with(stage.name + '='); });
+  const bool is_named = named != model.stages.end();
+  Stage& stage = is_named ? *named : model.stages[dictionary_stage(model)];
+  with_context("--dictionary " + argument, [&] { stage.required_filter(); });
+  stage.filter()->gabor.reset();
+  stage.filter()->filters = argument.substr(is_named ? stage.name.size() + 1 : 0);
+}
+
+void warn_of_other_settings(const Model& model, int stage, const Notify& warn) {
+  const Filter& filter = *model.stages[stage].filter();
+  const Json provenance = parse_provenance(filter.bank->provenance);
+  if (format_of(provenance) != "hmax-filters" || !provenance.contains("model")) return;
+  if (const auto difference = differing_stages(provenance["model"], model_identity(model, stage))) {
+    warn(text(filter.filters, " was learned with ", *difference,
+              "; its prototypes may suit this model badly, and `hmax learn` makes new ones"));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> preset_names() {
+  return names_of(builtin_models());
+}
+
+Model read_model(const ModelRequest& request) {
+  Model model = apply_settings(read_preset_or_file(request.model), request.settings);
+  for (const std::string& dictionary : request.dictionaries) use_dictionary(model, dictionary);
+  if (model.input.fit != Fit::crop && !std::holds_alternative<Extent2>(model.input.resize)) {
+    throw UsageError("padding and stretching need an exact size; give --resize WxH");
+  }
+  return model;
+}
+
+std::shared_ptr<const FilterBank> load_bank(const Stage& stage, std::optional<int> depth) {
+  const Filter& filter = stage.required_filter();
+  if (const std::optional<Gabor>& gabor = filter.gabor) {
+    return std::make_shared<FilterBank>(
+        with_context("stage " + stage.name, [&] { return make_gabor_bank(*gabor); }));
+  }
+  if (filter.filters.empty()) {
+    throw UsageError(text("stage ", stage.name,
+                          " has no filters: make them with `hmax learn --stage ", stage.name,
+                          "`, then pass --dictionary ", stage.name, "=FILE"));
+  }
+  if (!filter.filters.starts_with(kBuiltin)) {
+    if (std::error_code ignored;
+        std::ranges::count(builtin_dictionaries(), filter.filters, &BuiltinFile::name) > 0 &&
+        !std::filesystem::exists(filter.filters, ignored)) {
+      throw UsageError(text("there is no file \"", filter.filters, "\"; did you mean \"", kBuiltin,
+                            filter.filters, "\"?"));
+    }
+    return std::make_shared<FilterBank>(read_filters(filter.filters, depth));
+  }
+  const std::string name = filter.filters.substr(kBuiltin.size());
+  const auto files = builtin_dictionaries();
+  const auto file = std::ranges::find(files, name, &BuiltinFile::name);
+  if (file == files.end()) {
+    throw UsageError(
+        text("there is no built-in dictionary \"", name, "\"; ", suggest(name, names_of(files))));
+  }
+  return std::make_shared<FilterBank>(
+      read_filters_npz(std::as_bytes(std::span(file->bytes)), filter.filters));
+}
+
+void load_banks_before(Model& model, int end, const Notify& warn) {
+  for (int s = 0; s < end; ++s) {
+    Filter* filter = model.stages[s].filter();
+    if (filter == nullptr || filter->bank) continue;
+    filter->bank = load_bank(model.stages[s], input_type(model, s).depth);
+    validate(model.through(s));
+    warn_of_other_settings(model, s, warn);
+  }
+  validate(model.through(end - 1));
+}
+
+Model load_through(const Model& model, const std::vector<int>& stages, const Notify& warn) {
+  Model needed = model.through(std::ranges::max(stages));
+  load_banks_before(needed, static_cast<int>(needed.stages.size()), warn);
+  return needed;
+}
+
+int dictionary_stage(const Model& model) {
+  for (int s = 1; s < std::ssize(model.stages); ++s) {
+    const bool reads_pixels = std::holds_alternative<Pyramid>(model.stages[s - 1].operation);
+    if (model.stages[s].filter() != nullptr && !reads_pixels) return s;
+  }
+  throw UsageError("the model has no dictionary stage; name the filter stage that you mean");
+}
+
+}  // namespace hmax

@@ -1,0 +1,241 @@
+#include <Eigen/Core>
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "core/message.h"
+#include "image/codecs/decoder.h"
+#include "image/codecs/tag_directory.h"
+#include "image/codecs/tiff_file.h"
+
+namespace hmax {
+namespace {
+
+template <class Stored>
+Stored element(const std::uint8_t* row, std::int64_t index) {
+  Stored value;
+  std::memcpy(&value, row + index * sizeof(Stored), sizeof(Stored));
+  return value;
+}
+
+float half_element(const std::uint8_t* row, std::int64_t index) {
+  return Eigen::numext::bit_cast<Eigen::half>(element<std::uint16_t>(row, index));
+}
+
+/// Samples of any width up to 16 bits follow each other, most significant bit first.
+std::uint16_t packed_element(const std::uint8_t* row, std::int64_t index, int bits) {
+  std::uint16_t value = 0;
+  for (std::int64_t bit = index * bits; bit < (index + 1) * bits; ++bit) {
+    value = value << 1 | (row[bit / 8] >> (7 - bit % 8) & 1);
+  }
+  return value;
+}
+
+class TiffDecoder final : public Decoder {
+ public:
+  explicit TiffDecoder(std::string_view file) : tiff_(file), tags_(file) {
+    const auto kind = tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE);
+    if ((kind & FILETYPE_REDUCEDIMAGE) != 0 && tags_.has(TIFFTAG_SUBIFD)) {
+      throw ImageError("camera raw files are not supported; develop it to TIFF or PNG");
+    }
+    declare_size(tiff_.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
+                 tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
+    orientation_ = Orientation::from_tag(tiff_.field<std::uint16_t>(TIFFTAG_ORIENTATION));
+    more_frames_ = TIFFLastDirectory(tiff_.get()) == 0;
+  }
+
+  Raster decode() override {
+    check_block_size();
+    switch (tiff_.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)) {
+      case PHOTOMETRIC_MINISBLACK:
+        return read_samples(Colours::grey);
+      case PHOTOMETRIC_MINISWHITE:
+        return read_samples(Colours::inverted_grey);
+      case PHOTOMETRIC_RGB:
+        return read_samples(Colours::rgb);
+      case PHOTOMETRIC_SEPARATED:
+        return read_samples(Colours::cmyk);
+      case PHOTOMETRIC_PALETTE:
+        return look_up_colours(read_samples(Colours::grey));
+      default:
+        return read_converted();
+    }
+  }
+
+ private:
+  bool tiled() const { return TIFFIsTiled(tiff_.get()) != 0; }
+  std::int64_t block_bytes() const {
+    return tiled() ? TIFFTileSize(tiff_.get()) : TIFFStripSize(tiff_.get());
+  }
+
+  /// A tile or strip may overhang the picture, but a header must not make us allocate at will.
+  void check_block_size() const {
+    constexpr std::int64_t kBytesPerPixel = 64;
+    constexpr std::int64_t kSpareBytes = 64 << 20;
+    tiff_.check(block_bytes() > 0);
+    if (block_bytes() > kBytesPerPixel * extent_.size() + kSpareBytes) {
+      throw ImageError("a tile or strip is far larger than the picture");
+    }
+  }
+
+  /// The size of a tile or strip.
+  Extent2 block_extent() const {
+    const auto side = [&](std::uint32_t tag, std::uint32_t limit) {
+      return static_cast<int>(std::clamp(tiff_.field<std::uint32_t>(tag), 1U, limit));
+    };
+    if (!tiled()) return {side(TIFFTAG_ROWSPERSTRIP, extent_.height), extent_.width};
+    return {side(TIFFTAG_TILELENGTH, extent_.height), side(TIFFTAG_TILEWIDTH, extent_.width)};
+  }
+
+  /// Chooses the first extra sample that is alpha. Returns its kind.
+  Alpha find_alpha(int colour_channels) {
+    std::uint16_t count = 0;
+    const std::uint16_t* kinds = nullptr;
+    TIFFGetField(tiff_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    for (int i = 0; i < count; ++i) {
+      alpha_sample_ = samples_ - count + i;
+      if (alpha_sample_ < colour_channels) continue;
+      if (kinds[i] == EXTRASAMPLE_UNASSALPHA) return Alpha::straight;
+      if (kinds[i] == EXTRASAMPLE_ASSOCALPHA) return Alpha::premultiplied;
+    }
+    // OpenCV writes RGBA without the tag. libtiff makes one up, so look in the file itself.
+    alpha_sample_ = colour_channels;
+    const bool untagged = tags_.has(TIFFTAG_IMAGEWIDTH) && !tags_.has(TIFFTAG_EXTRASAMPLES);
+    return untagged && colour_channels == 3 && samples_ == 4 ? Alpha::straight : Alpha::none;
+  }
+
+  Raster read_samples(Colours colours) {
+    PixelFormat format{colours};
+    if (samples_ < format.colour_channels()) throw ImageError("a colour channel is missing");
+    format.alpha = find_alpha(format.colour_channels());
+    more_frames_ = more_frames_ || samples_ > format.channels();
+
+    const auto kind = tiff_.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
+    if (kind == SAMPLEFORMAT_IEEEFP) {
+      if (bits_ == 16) return gather(format, 1, half_element);
+      if (bits_ == 32) return gather(format, 1, element<float>);
+      if (bits_ == 64) return gather(format, 1, element<double>);
+    } else if (kind == SAMPLEFORMAT_INT) {
+      if (bits_ == 8) return gather(format, 127, element<std::int8_t>);
+      if (bits_ == 16) return gather(format, 32767, element<std::int16_t>);
+    } else if ((kind == SAMPLEFORMAT_UINT || kind == SAMPLEFORMAT_VOID) && bits_ <= 16) {
+      const auto full_scale = static_cast<float>((1 << bits_) - 1);
+      if (bits_ == 8) return gather(format, full_scale, element<std::uint8_t>);
+      if (bits_ == 16) return gather(format, full_scale, element<std::uint16_t>);
+      return gather(format, full_scale,
+                    [&](auto* row, auto i) { return packed_element(row, i, bits_); });
+    }
+    throw ImageError(text("these ", bits_, "-bit samples have no agreed white; save the picture ",
+                          "with 8 or 16 bits, or as floats"));
+  }
+
+  /// Copies the channels in use from every tile or strip. `fetch(row, i)` unpacks one sample.
+  template <class Fetch>
+  Raster gather(PixelFormat format, float full_scale, const Fetch& fetch) const {
+    using Stored = decltype(fetch(static_cast<const std::uint8_t*>(nullptr), std::int64_t{}));
+    using Sample = std::conditional_t<std::is_unsigned_v<Stored>, Stored, float>;
+    constexpr std::array kTypes{SampleType::uint8, SampleType::uint16, SampleType::float32};
+    format.type = kTypes[sizeof(Sample) / 2];
+    format.full_scale = full_scale;
+    Raster raster(extent_, format);
+
+    const int channels = format.channels();
+    const bool planar = tiff_.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    const std::int64_t step = planar ? 1 : samples_;
+    const std::int64_t pitch =
+        tiled() ? TIFFTileRowSize(tiff_.get()) : TIFFScanlineSize(tiff_.get());
+    HostBuffer<std::uint8_t> block(block_bytes());
+    for (const Window2& window : blocks()) {
+      for (int channel = 0; channel < channels; ++channel) {
+        const int sample = channel < format.colour_channels() ? channel : alpha_sample_;
+        if (planar || channel == 0) read_block(window, sample, pitch, block);
+        for (int y = 0; y < window.rows.size(); ++y) {
+          const std::uint8_t* in = block.data() + y * pitch;
+          Sample* out = raster.row<Sample>(window.rows.begin + y) + channel;
+          for (int x = 0; x < window.columns.size(); ++x) {
+            out[(window.columns.begin + x) * channels] =
+                static_cast<Sample>(fetch(in, x * step + (planar ? 0 : sample)));
+          }
+        }
+      }
+    }
+    return raster;
+  }
+
+  /// The part of the picture that each tile or strip covers.
+  std::vector<Window2> blocks() const {
+    const Extent2 size = block_extent();
+    std::vector<Window2> windows;
+    for (int y = 0; y < extent_.height; y += size.height) {
+      for (int x = 0; x < extent_.width; x += size.width) {
+        windows.push_back(intersect(Window2::at({y, x}, size), Window2::at({}, extent_)));
+      }
+    }
+    return windows;
+  }
+
+  void read_block(Window2 window, int plane, std::int64_t pitch,
+                  HostBuffer<std::uint8_t>& block) const {
+    TIFF* tiff = tiff_.get();
+    const auto [y, x] = window.origin();
+    const std::int64_t read =
+        tiled() ? TIFFReadTile(tiff, block.data(), x, y, 0, plane)
+                : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), block.data(), -1);
+    tiff_.check(pitch > 0 && read >= pitch * window.rows.size());
+  }
+
+  Raster look_up_colours(Raster indices) const {
+    std::array<const std::uint16_t*, 3> map{};
+    if (indices.format.type == SampleType::float32 ||
+        TIFFGetField(tiff_.get(), TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]) == 0) {
+      throw ImageError("the palette is missing");
+    }
+    // Entries have 16 bits, but programs write 8-bit levels times 257, times 256 or as they are.
+    std::uint16_t used_bits = 0;
+    for (const std::uint16_t* entries : map) {
+      for (int i = 0; i < 1 << bits_; ++i) used_bits |= entries[i];
+    }
+    float full_scale = 65535;
+    if ((used_bits & 0xFF) == 0) full_scale = 255 * 256;
+    if (used_bits <= 0xFF) full_scale = 255;
+
+    Raster raster(extent_, {Colours::rgb, indices.format.alpha, SampleType::float32, 1});
+    const std::uint8_t* in = indices.row(0);
+    const auto sample = [&](std::int64_t i) {
+      return indices.format.type == SampleType::uint8 ? in[i] : element<std::uint16_t>(in, i);
+    };
+    auto* out = raster.row<float>(0);
+    const int step = indices.format.channels();
+    for (std::int64_t i = 0; i < extent_.size() * step; i += step) {
+      for (const std::uint16_t* entries : map) *out++ = entries[sample(i)] / full_scale;
+      if (step == 2) *out++ = sample(i + 1) / indices.format.full_scale;
+    }
+    return raster;
+  }
+
+  /// For YCbCr, Lab and the like, which libtiff converts to 8-bit RGB.
+  Raster read_converted() const {
+    Raster raster(extent_, {Colours::rgb, Alpha::premultiplied});
+    // Asking for the stored orientation keeps libtiff from flipping each tile where it lies.
+    auto* pixels = raster.row<std::uint32_t>(0);
+    tiff_.check(TIFFReadRGBAImageOriented(tiff_.get(), extent_.width, extent_.height, pixels,
+                                          tiff_.field<std::uint16_t>(TIFFTAG_ORIENTATION), 1) != 0);
+    if (std::endian::native == std::endian::big) TIFFSwabArrayOfLong(pixels, extent_.size());
+    return raster;
+  }
+
+  TiffFile tiff_;
+  TagDirectory tags_;
+  int bits_ = tiff_.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
+  int samples_ = tiff_.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+  int alpha_sample_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> open_tiff(std::string_view file) {
+  return std::make_unique<TiffDecoder>(file);
+}
+
+}  // namespace hmax

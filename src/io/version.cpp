@@ -1,9 +1,0 @@
-#include "io/version.h"
-
-namespace hmax {
-
-const char* version() {
-  return HMAX_VERSION;
-}
-
-}  // namespace hmax

@@ -1,0 +1,68 @@
+#include "jobs/layout.h"
+
+#include <algorithm>
+#include <set>
+
+#include "image/image_file.h"
+
+namespace hmax {
+namespace {
+
+/// Whether the image's size can reach the shape of one of the stages.
+bool depends_on_size(const Model& model, std::span<const int> stages) {
+  if (model.input.crop || std::holds_alternative<Extent2>(model.input.resize)) return false;
+  const auto fixes_size = [](const Stage& stage) {
+    const auto* pyramid = std::get_if<Pyramid>(&stage.operation);
+    return std::holds_alternative<GlobalPool>(stage.operation) || (pyramid && pyramid->frame);
+  };
+  return std::ranges::none_of(std::span(model.stages).first(std::ranges::min(stages) + 1),
+                              fixes_size);
+}
+
+}  // namespace
+
+std::vector<LayerLayout> layout_of(const Plan& plan) {
+  std::vector<LayerLayout> layout;
+  for (const int index : plan.exports) {
+    const Layer& layer = plan.layers[index];
+    layout.push_back({.name = layer.name, .best = layer.best});
+    for (const Band& band : layer.bands) {
+      if (!band.extent().empty()) layout.back().bands.push_back(band.extent());
+    }
+  }
+  return layout;
+}
+
+std::vector<LayerLayout> common_layout(const Engine& engine, std::span<const int> stages,
+                                       std::span<const InputImage> images) {
+  const bool varies = depends_on_size(engine.model(), stages);
+  std::vector<LayerLayout> common;
+  std::string witness;
+  std::set<std::pair<int, int>> sizes;
+  for (const InputImage& image : images) {
+    std::vector<LayerLayout> layout;
+    Extent2 size;
+    try {
+      size = probe_image(image.path);
+      if (!sizes.emplace(size.height, size.width).second) continue;
+      layout = layout_of(*engine.plan(size));
+    } catch (const ImageError&) {
+      continue;
+    }
+    if (!varies) return layout;
+    if (common.empty()) {
+      common = layout;
+      witness = text(image.path, " (", size, ')');
+    }
+    if (const auto odd = std::ranges::mismatch(layout, common).in1; odd != layout.end()) {
+      throw UsageError(text(
+          odd->name, " cannot be one row an image, because its shape differs between ", witness,
+          " and ", image.path, " (", size, "); give all images one size with --resize WxH"));
+    }
+  }
+  for (std::size_t i = common.size(); i < stages.size(); ++i)
+    common.push_back({engine.model().stages[stages[i]].name});
+  return common;
+}
+
+}  // namespace hmax

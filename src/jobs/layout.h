@@ -1,0 +1,22 @@
+// The shape of a run's rows.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+#include "formats/provenance.h"
+#include "sources/inputs.h"
+
+namespace hmax {
+
+/// The exports of a plan, without the bands that are empty.
+std::vector<LayerLayout> layout_of(const Plan& plan);
+
+/// The layout that all of `images` share, from their headers. Throws UsageError if their sizes give
+/// different ones. Images that will be refused do not count; if all will, the layers have no bands.
+std::vector<LayerLayout> common_layout(const Engine& engine, std::span<const int> stages,
+                                       std::span<const InputImage> images);
+
+}  // namespace hmax

@@ -1,0 +1,130 @@
+#include "jobs/merge.h"
+
+#include <map>
+
+#include "core/message.h"
+#include "formats/journal.h"
+#include "system/file.h"
+
+namespace hmax {
+namespace fs = std::filesystem;
+namespace {
+
+/// What a merge keeps of a shard. Its file is opened again later, as there may be thousands.
+struct Part {
+  std::string name;
+  Hash content_hash;
+  std::vector<Refusal> refused;
+};
+
+using Parts = std::map<std::int64_t, Part>;
+
+std::unique_ptr<FeatureFile> open_shard(const std::string& name) {
+  std::error_code ignored;
+  if (name.ends_with(".partial") ||
+      (!fs::exists(name, ignored) && fs::exists(name + ".partial", ignored))) {
+    throw UsageError(name + " is not finished; repeat its hmax extract command to resume it");
+  }
+  return FeatureFile::open(name);
+}
+
+void check_complete(const Parts& parts, std::int64_t count) {
+  constexpr std::size_t kMostListed = 20;
+  std::vector<std::string> missing;
+  for (std::int64_t i = 0; i < count && missing.size() <= kMostListed; ++i) {
+    if (!parts.contains(i))
+      missing.push_back(missing.size() < kMostListed ? Shard{i, count}.name() : "...");
+  }
+  if (!missing.empty())
+    throw UsageError(
+        text(missing.size() == 1 ? "missing shard " : "missing shards ", join(missing)));
+}
+
+/// Returns the provenance of the whole.
+Provenance gather(const std::vector<std::string>& shards, Parts& parts) {
+  Provenance whole;
+  for (const std::string& name : shards) {
+    const Provenance found = Provenance::of(*open_shard(name));
+    if (parts.empty()) whole = found;
+    std::optional<std::string> difference = found.difference(whole);
+    if (found.shard.count != whole.shard.count)
+      difference = text(found.shard.count, " shards, not ", whole.shard.count);
+    if (difference)
+      throw UsageError(
+          text(name, " does not match ", shards[0], ": it was made with ", *difference));
+    const auto [place, added] =
+        parts.emplace(found.shard.index, Part{name, found.content_hash, found.refused});
+    if (!added)
+      throw UsageError(
+          text("shard ", found.shard.name(), " is repeated: ", place->second.name, " and ", name));
+    whole.devices.insert(found.devices.begin(), found.devices.end());
+    if (found.shard.index == 0) {  // So that the order of the names cannot show in the result.
+      whole.recipe = found.recipe;
+      whole.directory = found.directory;
+    }
+  }
+  check_complete(parts, whole.shard.count);
+  whole.shard = {};
+  whole.content_hash = {};
+  whole.refused.clear();
+  for (const auto& [index, part] : parts) {
+    whole.content_hash ^= part.content_hash;
+    whole.refused.insert(whole.refused.end(), part.refused.begin(), part.refused.end());
+  }
+  return whole;
+}
+
+/// Formats are read and written in different orders, so the rows wait in a nameless file.
+void write_joined(const Parts& parts, const Provenance& whole, const fs::path& output) {
+  const std::vector<Field> fields = whole.recipe.fields();
+  const std::int64_t row_bytes = total_width(fields) * std::int64_t{sizeof(float)};
+  check_space(output, 2.0 * row_bytes * whole.rows());
+  const fs::path scratch = output.parent_path() / ('.' + output.filename().string() + ".hmax-rows");
+  File rows = File::lock(scratch, output);
+  fs::remove(scratch);
+  std::vector<std::string> paths;
+  std::vector<std::string> labels;
+  for (const auto& [index, part] : parts) {
+    const auto file = open_shard(part.name);
+    if (Provenance::of(*file).content_hash != part.content_hash)
+      throw Error(part.name + " changed during the merge");
+    file->for_each_row(fields, [&](std::int64_t row, std::span<const float> values) {
+      rows.write_at(std::ssize(paths) * row_bytes, std::as_bytes(values));
+      paths.push_back(file->paths[row]);
+      labels.push_back(file->labels[row]);
+    });
+  }
+  const auto read = [&](std::int64_t row, std::int64_t column, std::span<float> values) {
+    rows.read_at(row * row_bytes + column * std::int64_t{sizeof(float)},
+                 std::as_writable_bytes(values));
+  };
+  write_features({.rows = std::ssize(paths),
+                  .fields = fields,
+                  .read = read,
+                  .path = [&](std::int64_t row) { return paths[row]; },
+                  .label = [&](std::int64_t row) { return labels[row]; },
+                  .classes = whole.classes,
+                  .provenance = whole.to_json()},
+                 output);
+}
+
+}  // namespace
+
+Merged merge_shards(const std::vector<std::string>& shards, const fs::path& output,
+                    Existing existing) {
+  Parts parts;
+  Provenance whole = gather(shards, parts);
+  check_feature_output(output, whole.recipe);
+  const Journal lock(output, Journal::Access::write);
+  const auto finished = existing == Existing::keep ? find_finished(output, whole) : std::nullopt;
+  if (finished && finished->provenance.content_hash != whole.content_hash) {
+    refuse_to_replace(output, "was made from other versions of the image files");
+  }
+  write_failures(output, whole.refused);
+  if (whole.rows() == 0)
+    throw Error("every image was refused; " + failures_of(output).string() + " lists the causes");
+  if (!finished) write_joined(parts, whole, output);
+  return {std::move(whole), !finished};
+}
+
+}  // namespace hmax

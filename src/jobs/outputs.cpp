@@ -1,0 +1,104 @@
+#include "jobs/outputs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/message.h"
+#include "formats/provenance_json.h"
+#include "system/output_file.h"
+#include "system/unicode.h"
+
+namespace hmax {
+namespace fs = std::filesystem;
+namespace {
+
+std::string tsv_cell(const std::string& value) {
+  std::string cell;
+  for (const char c : valid_utf8(value)) {
+    cell += c == '\t' ? "\\t" : c == '\n' ? "\\n" : c == '\r' ? "\\r" : std::string(1, c);
+  }
+  return cell;
+}
+
+}  // namespace
+
+void check_feature_output(const fs::path& output, const Recipe& recipe) {
+  check_output(output, feature_extensions());
+  if (!holds_named_arrays(output)) {
+    check_output(sidecar_of(output));
+    if (!recipe.matches.empty())
+      throw UsageError("only .npz and .mat files have room for --matches");
+    return;
+  }
+  std::set<std::string> names{"paths", "labels", "provenance"};
+  for (const Field& field : recipe.fields()) {
+    if (names.insert(field.name).second) continue;
+    throw UsageError(
+        text("a feature file has its own use for the name ", field.name, "; rename that stage"));
+  }
+}
+
+std::optional<FinishedOutput> find_finished(const fs::path& output, const Provenance& wanted) {
+  if (std::error_code error; fs::file_size(output, error) == 0 || error) return std::nullopt;
+  FinishedOutput found;
+  std::optional<std::string> difference;
+  try {
+    found.file = FeatureFile::open(output);
+    found.provenance = Provenance::of(*found.file);
+    difference = found.provenance.difference(wanted);
+    if (!difference && found.provenance.shard != wanted.shard) {
+      difference = text("--shard ", found.provenance.shard.name(), ", not ", wanted.shard.name());
+    }
+    if (!difference)
+      found.file->for_each_row(wanted.recipe.fields(), [](std::int64_t, std::span<const float>) {});
+  } catch (const UsageError& error) {
+    refuse_to_replace(output, text("is not a result that can be reused (", error.what(), ')'));
+  }
+  if (difference) refuse_to_replace(output, "was made with " + *difference);
+  return found;
+}
+
+void refuse_to_replace(const fs::path& output, const std::string& reason) {
+  throw UsageError(text(output.string(), " exists, and ", reason, "; --force replaces it"));
+}
+
+void protect_costly_output(const fs::path& output, Existing existing) {
+  if (existing == Existing::replace) return;
+  const std::string format = format_of(read_provenance(output));
+  if (format == "hmax-features") refuse_to_replace(output, "holds features");
+  if (format == "hmax-filters") refuse_to_replace(output, "holds a learned dictionary");
+}
+
+fs::path failures_of(const fs::path& output) {
+  return output.string() + ".failures.tsv";
+}
+
+void write_failures(const fs::path& output, std::span<const Refusal> refused) {
+  if (std::error_code ignored; refused.empty()) {
+    fs::remove(failures_of(output), ignored);
+    return;
+  }
+  OutputFile file(failures_of(output));
+  for (const Refusal& refusal : refused) {
+    // As ./=name it is still the path, and a spreadsheet does not take it for a formula.
+    const bool formula = refusal.path.find_first_of("=+-@\"") == 0;
+    file.write(
+        text(formula ? "./" : "", tsv_cell(refusal.path), '\t', tsv_cell(refusal.cause), '\n'));
+  }
+  file.commit();
+}
+
+void check_space(const fs::path& output, double needed_bytes) {
+  std::error_code error;
+  const fs::space_info space =
+      fs::space(output.has_parent_path() ? output.parent_path() : ".", error);
+  // Some network file systems report no capacity at all.
+  if (error || space.capacity == 0 || needed_bytes <= static_cast<double>(space.available)) return;
+  throw Error(text("there is no space for ", output.string(), ": it needs ",
+                   std::llround(std::ceil(needed_bytes / 1e6)),
+                   " MB more while it is made, and its disk has ", space.available / 1'000'000,
+                   " MB free"));
+}
+
+}  // namespace hmax

@@ -1,0 +1,1 @@
+hmax_module(learn hmax_engine)

@@ -1,0 +1,1 @@
+hmax_module(sources hmax_image)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sources/inputs.h"
+
+namespace hmax {
+
+/// Reads a list: a path a line, optionally a tab and a label. Either may be in double quotes, with
+/// "" for a quote. A UsageError names the list by `name`, and the line.
+std::vector<InputImage> parse_list(std::string_view content, const std::string& name);
+
+}  // namespace hmax

@@ -1,0 +1,150 @@
+#include "system/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "hmax/error.h"
+
+namespace hmax {
+namespace {
+
+std::string last_cause() {
+  return std::generic_category().message(errno);
+}
+
+}  // namespace
+
+std::string extension_of(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return extension;
+}
+
+File File::open(const std::filesystem::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw UsageError("cannot read " + path.string() + ": " + last_cause());
+  File file(descriptor, path.string());
+  struct stat status {};
+  if (::fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode)) {
+    throw UsageError("cannot read " + path.string() + ": it is a folder");
+  }
+  return file;
+}
+
+File File::lock(const std::filesystem::path& path, const std::filesystem::path& target) {
+  while (true) {
+    const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (descriptor < 0) throw Error("cannot write " + target.string() + ": " + last_cause());
+    File file(descriptor, target.string());
+    // Some cluster file systems are mounted without locks. Refusing to run there would be worse.
+    if (::flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      throw Error("another run is writing " + target.string() +
+                  "; wait for it, or choose another output");
+    }
+    // The last holder may have removed or renamed the file between our open and our lock.
+    struct stat held {};
+    struct stat named {};
+    if (::fstat(descriptor, &held) != 0) file.fail("write");
+    if (::stat(path.c_str(), &named) == 0 && held.st_ino == named.st_ino) return file;
+  }
+}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void File::fail(const char* action) const {
+  const std::string cause = last_cause();
+  throw Error(std::string("cannot ") + action + " " + name_ + ": " + cause);
+}
+
+std::int64_t File::size() const {
+  struct stat status {};
+  if (::fstat(descriptor_, &status) != 0) fail("read");
+  return status.st_size;
+}
+
+std::size_t File::read_some(std::span<std::byte> bytes) {
+  while (true) {
+    const ssize_t count = ::read(descriptor_, bytes.data(), bytes.size());
+    if (count >= 0) return count;
+    if (errno != EINTR) fail("read");
+  }
+}
+
+void File::read_at(std::int64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pread(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail("read");
+    if (count == 0) throw Error("cannot read " + name_ + ": it ends early");
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
+}
+
+void File::write_at(std::int64_t offset, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail("write");
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
+}
+
+void File::truncate(std::int64_t size_bytes) {
+  if (size() != size_bytes && ::ftruncate(descriptor_, size_bytes) != 0) fail("write");
+}
+
+void File::check_writes() {
+  const int copy = ::dup(descriptor_);
+  if (copy < 0 || ::close(copy) != 0) fail("write");
+}
+
+void File::sync() {
+  if (::fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");
+}
+
+FileContents::FileContents(const std::filesystem::path& path) {
+  constexpr std::size_t kMapFromBytes = 8 << 20;
+  constexpr std::size_t kLongestStream = 1 << 28;
+  File file = File::open(path);
+  const std::size_t size = file.size();
+  if (size >= kMapFromBytes) {
+    void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
+    if (start != MAP_FAILED) {
+      mapping_ = {static_cast<std::byte*>(start), size};
+      return;
+    }
+  }
+  copy_.resize(size + 1);  // The spare byte shows whether there is more, as in a pipe.
+  std::size_t held = 0;
+  while (const std::size_t count = file.read_some(std::span(copy_).subspan(held))) {
+    held += count;
+    if (held > std::max(size, kLongestStream)) {
+      throw UsageError("cannot read " + path.string() + ": a pipe may carry 256 MB at most");
+    }
+    if (held == copy_.size()) copy_.resize(2 * held);
+  }
+  copy_.resize(held);
+}
+
+FileContents::~FileContents() {
+  if (!mapping_.empty()) ::munmap(mapping_.data(), mapping_.size());
+}
+
+}  // namespace hmax

@@ -1,0 +1,104 @@
+#include "system/output_file.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "core/message.h"
+#include "hmax/error.h"
+
+namespace hmax {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr std::size_t kBufferBytes = 1 << 17;
+
+fs::path resolved_target(const fs::path& path) {
+  check_output(path);
+  std::error_code error;
+  const fs::path linked = fs::is_symlink(path, error) ? fs::canonical(path, error) : path;
+  return linked.empty() ? path : linked;
+}
+
+}  // namespace
+
+void check_output(const fs::path& path, const std::vector<std::string>& extensions) {
+  const auto refuse = [&](const std::string& cause) {
+    throw UsageError("cannot write " + path.string() + ": " + cause);
+  };
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::is_directory(status)) refuse("it is a folder");
+  if (!extensions.empty() && std::ranges::count(extensions, extension_of(path)) == 0) {
+    refuse("the extension picks the format, and must be one of " + join(extensions));
+  }
+  if (fs::exists(status) && !fs::is_regular_file(status)) refuse("it is not a regular file");
+  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  if (!fs::is_directory(folder, error)) refuse("there is no folder " + folder.string());
+  if (::access(folder.c_str(), W_OK | X_OK) != 0) refuse(std::generic_category().message(errno));
+}
+
+OutputFile::OutputFile(const fs::path& path, Durability durability)
+    : path_(path),
+      target_(resolved_target(path)),
+      temporary_(target_.parent_path() / ("." + target_.filename().string() + ".hmax-tmp")),
+      file_(File::lock(temporary_, path)),
+      durability_(durability) {
+  file_.truncate(0);
+}
+
+OutputFile::~OutputFile() {
+  if (!committed_) ::unlink(temporary_.c_str());
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  finished_ = false;
+  if (buffer_.size() + bytes.size() > kBufferBytes) flush();
+  if (bytes.size() > kBufferBytes) {
+    file_.write_at(offset_, bytes);
+    offset_ += std::ssize(bytes);
+  } else {
+    buffer_.append(characters_of(bytes));
+  }
+}
+
+void OutputFile::seek(std::int64_t position) {
+  if (position == this->position()) return;
+  flush();
+  offset_ = position;
+}
+
+void OutputFile::flush() {
+  file_.write_at(offset_, bytes_of(buffer_));
+  offset_ += std::ssize(buffer_);
+  buffer_.clear();
+}
+
+void OutputFile::finish() {
+  if (finished_) return;
+  flush();
+  durability_ == Durability::synced ? file_.sync() : file_.check_writes();
+  finished_ = true;
+}
+
+void OutputFile::remove_previous() {
+  ::unlink(target_.c_str());
+}
+
+void OutputFile::commit() {
+  finish();
+  std::error_code error;
+  fs::rename(temporary_, target_, error);
+  if (error) throw Error("cannot write " + path_.string() + ": " + error.message());
+  committed_ = true;
+}
+
+void write_file(const fs::path& path, std::span<const std::byte> bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+}  // namespace hmax

@@ -1,0 +1,1 @@
+hmax_test(engine SOURCES self_check_test.cpp LIBRARIES hmax_engine hmax_formats)

@@ -1,0 +1,87 @@
+#include <doctest/doctest.h>
+
+#include <numeric>
+
+#include "arrays/mat_hdf5.h"
+#include "arrays/mat_reader.h"
+#include "arrays/mat_writer.h"
+#include "arrays/npz.h"
+#include "formats/journal.h"
+#include "formats/parsers.h"
+
+namespace hmax {
+namespace {
+
+TEST_CASE("an output appears whole or not at all") {
+  const Scratch scratch;
+  put_contents(scratch / "target", "old");
+  std::filesystem::create_symlink("target", scratch / "link");
+  {
+    OutputFile abandoned(scratch / "link");
+    abandoned.write("half");
+    abandoned.finish();
+    CHECK_THROWS_AS(OutputFile(scratch / "target"), Error);
+  }
+  CHECK(contents_of(scratch / "target") == "old");
+  CHECK(std::distance(std::filesystem::directory_iterator(scratch / ""), {}) == 2);
+  write_file(scratch / "link", bytes_of("new"));
+  CHECK(contents_of(scratch / "target") == "new");
+}
+
+TEST_CASE("a matrix of many tiles and blocks comes back from each kind of archive") {
+  const Scratch scratch;
+  const Shape shape{2101, 2003};
+  std::vector<float> values(element_count(shape));
+  std::iota(values.begin(), values.end(), 0.0F);
+  const std::vector<std::string> names{"", "gr\xC3\xBCn", "\xF0\x9F\x98\x80"};
+  const std::vector arrays{array_of("c2", shape, values), array_of("names", names),
+                           text_array("note", "text")};
+  for (const std::string kind : {"npz", "mat5", "mat7.3"}) {
+    CAPTURE(kind);
+    OutputFile file(scratch / kind);
+    if (kind == "npz") write_npz(file, arrays, Compression::none);
+    if (kind == "mat5") write_mat(file, arrays);
+    if (kind == "mat7.3") write_mat_hdf5(file, arrays);
+    file.commit();
+    const std::unique_ptr<Archive> archive =
+        kind == "npz" ? open_npz(scratch / kind) : open_mat(scratch / kind);
+    CHECK((archive->open("c2")->shape() == shape));
+    CHECK((archive->open("c2")->floats() == values));
+    CHECK((archive->open("names")->strings() == names));
+    CHECK(archive->string("note") == "text");
+  }
+}
+
+TEST_CASE("a journal cut at any byte keeps its whole rows, and goes on after them") {
+  const Scratch scratch;
+  const auto row_of = [](std::int64_t i) { return std::vector{static_cast<float>(i), 0.5F}; };
+  {
+    Journal journal(scratch / "out", Journal::Access::write);
+    journal.start("settings", 2);
+    for (std::uint64_t i = 0; i < 3; ++i) journal.append({1, i}, "cpu", row_of(i));
+  }
+  const std::string whole = contents_of(scratch / "out.partial");
+  const std::int64_t record = Journal::record_bytes(2);
+  for (std::int64_t size = 0; size <= std::ssize(whole); ++size) {
+    CAPTURE(size);
+    put_contents(scratch / "out.partial", whole.substr(0, size));
+    Journal journal(scratch / "out", Journal::Access::write);
+    const std::int64_t kept =
+        std::max<std::int64_t>(size - std::ssize(whole) + 3 * record, 0) / record;
+    REQUIRE(!journal.is_foreign());
+    REQUIRE(journal.records() == kept);
+    if (kept == 0) continue;
+    journal.append({1, static_cast<std::uint64_t>(kept)}, "cpu", row_of(kept));
+    std::int64_t intact = 0;
+    journal.scan([&](std::int64_t i, Hash image, const std::string& device) {
+      std::vector<float> row(2);
+      journal.read(i, 0, row);
+      intact +=
+          row == row_of(i) && image.low == static_cast<std::uint64_t>(i) && device == "cpu" ? 1 : 0;
+    });
+    REQUIRE(intact == kept + 1);
+  }
+}
+
+}  // namespace
+}  // namespace hmax

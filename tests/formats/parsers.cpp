@@ -1,0 +1,73 @@
+// Every parser behind one function, for the seeded tests and for libFuzzer. To fuzz, compile this
+// file and what it uses with clang++ -fsanitize=fuzzer,address,undefined, and set HMAX_FUZZ to a
+// name that `parse_as` takes.
+#include "formats/parsers.h"
+
+#include <cstdlib>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "arrays/npy.h"
+#include "formats/filter_file.h"
+#include "formats/journal.h"
+#include "formats/provenance.h"
+#include "system/json_file.h"
+
+namespace hmax {
+
+Scratch::Scratch() {
+  std::string pattern = std::filesystem::temp_directory_path() / "hmax-test-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) throw Error("cannot make " + pattern);
+  path_ = pattern;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string contents_of(const std::filesystem::path& path) {
+  return std::string(characters_of(FileContents(path).bytes()));
+}
+
+void put_contents(const std::filesystem::path& path, const std::string& contents) {
+  std::filesystem::remove(path);  // Rewriting a file in place makes ext4 wait for the disk.
+  std::ofstream(path, std::ios::binary) << contents;
+}
+
+bool parse_as(const std::string& name, const std::string& contents, const Scratch& scratch) {
+  const std::filesystem::path path = scratch / name;
+  put_contents(path, contents);
+  try {
+    if (name.ends_with(".partial")) {
+      const Journal journal(std::filesystem::path(path).replace_extension(),
+                            Journal::Access::inspect);
+      journal.scan([](std::int64_t, Hash, const std::string&) {});
+      return journal.records() > 0;
+    }
+    if (name == "provenance.json") {
+      const Provenance provenance = Provenance::parse(contents, name);
+      return !provenance.difference(Provenance::parse(provenance.to_json(), name));
+    }
+    if (name.ends_with(".json")) return !read_json(path).is_discarded();
+    if (name.starts_with("filters")) return read_filters(path, 4).size() > 0;
+    if (name == "array.npy") {
+      const auto array = open_npy(path);
+      return (array->holds_text() ? array->strings().size() : array->doubles().size()) > 0;
+    }
+    const auto file = FeatureFile::open(path);
+    file->for_each_row(file->layers, [](std::int64_t, std::span<const float>) {});
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+}  // namespace hmax
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const hmax::Scratch kScratch;
+  const char* name = std::getenv("HMAX_FUZZ");
+  hmax::parse_as(name ? name : "filters.txt", {data, size}, kScratch);
+  return 0;
+}

@@ -1,0 +1,1 @@
+hmax_test(sources SOURCES inputs_test.cpp LIBRARIES hmax_sources)

@@ -9,7 +9,7 @@ bool holds_named_arrays(const std::filesystem::path& path) {
   return extension_of(path) == ".npz" || extension_of(path) == ".mat";
 }
 
-std::unique_ptr<Archive> open_archive(const std::filesystem::path& path) {
+std::unique_ptr<ArrayFile> open_array_file(const std::filesystem::path& path) {
   return extension_of(path) == ".npz" ? open_npz(path) : open_mat(path);
 }
 

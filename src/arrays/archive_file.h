@@ -11,7 +11,7 @@ namespace hmax {
 /// Whether the path ends in .npz or .mat.
 bool holds_named_arrays(const std::filesystem::path& path);
 /// Opens such a file.
-std::unique_ptr<Archive> open_archive(const std::filesystem::path& path);
+std::unique_ptr<ArrayFile> open_array_file(const std::filesystem::path& path);
 
 /// FILE.json, which the other formats have.
 std::filesystem::path sidecar_of(const std::filesystem::path& path);

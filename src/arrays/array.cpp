@@ -87,11 +87,11 @@ std::vector<double> ArrayReader::doubles() {
   return values;
 }
 
-bool Archive::has(const std::string& array) const {
+bool ArrayFile::has(const std::string& array) const {
   return std::ranges::find(names(), array) != names().end();
 }
 
-std::unique_ptr<ArrayReader> Archive::open(const std::string& array) const {
+std::unique_ptr<ArrayReader> ArrayFile::open(const std::string& array) const {
   if (!has(array)) {
     throw UsageError(text(name(), ": there is no array \"", array, "\"; it holds ",
                           names().empty() ? "none" : join(names())));
@@ -99,7 +99,7 @@ std::unique_ptr<ArrayReader> Archive::open(const std::string& array) const {
   return open_existing(array);
 }
 
-std::string Archive::string(const std::string& array) const {
+std::string ArrayFile::string(const std::string& array) const {
   std::vector<std::string> values = open(array)->strings();
   if (values.size() != 1) throw UsageError(text(name(), ": ", array, " should be one string"));
   return std::move(values[0]);

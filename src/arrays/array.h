@@ -65,9 +65,9 @@ class ArrayReader {
 };
 
 /// An .npz or .mat file that is open for reading. Damage is a UsageError naming the file.
-class Archive {
+class ArrayFile {
  public:
-  virtual ~Archive() = default;
+  virtual ~ArrayFile() = default;
 
   virtual const std::string& name() const = 0;
   /// Of its arrays, in file order.

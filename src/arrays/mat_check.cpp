@@ -81,7 +81,7 @@ class VariableStream {
 };
 
 /// A data element: a matrix, whose parts are elements again, or an array of one type.
-struct Part {
+struct DataElement {
   std::uint32_t type = 0;
   std::int64_t size_bytes = 0;
   std::int64_t stored_bytes = kTagBytes;
@@ -93,25 +93,26 @@ class Walker {
   Walker(VariableStream& stream, bool swapped) : stream_(&stream), swapped_(swapped) {}
 
   /// Nothing at the end of the stream.
-  std::optional<Part> take_part(int depth) {
-    Part part;
-    if (!read_words(part.words, 2)) return std::nullopt;
-    if (const std::uint32_t first = part.words[0]; first >> 16 != 0) {  // The data are in the tag.
+  std::optional<DataElement> take_element(int depth) {
+    DataElement element;
+    if (!read_words(element.words, 2)) return std::nullopt;
+    if (const std::uint32_t first = element.words[0];
+        first >> 16 != 0) {  // The data are in the tag.
       if (first >> 16 > 4 || (first & 0xFFFF) == MAT_T_MATRIX) throw Damaged();
-      return Part{first & 0xFFFF, first >> 16, kTagBytes, {part.words[1]}};
+      return DataElement{first & 0xFFFF, first >> 16, kTagBytes, {element.words[1]}};
     }
-    part.type = part.words[0];
-    part.size_bytes = part.words[1];
-    const std::int64_t padded = round_up(part.size_bytes, kTagBytes);
-    part.stored_bytes += padded;
-    if (part.type == MAT_T_MATRIX) {
+    element.type = element.words[0];
+    element.size_bytes = element.words[1];
+    const std::int64_t padded = round_up(element.size_bytes, kTagBytes);
+    element.stored_bytes += padded;
+    if (element.type == MAT_T_MATRIX) {
       check_matrix(padded, depth);
     } else {
       const std::int64_t kept = std::min<std::int64_t>(padded, 256);
-      if (!read_words(part.words, kept / 4)) throw Damaged();
+      if (!read_words(element.words, kept / 4)) throw Damaged();
       stream_->skip(padded - kept);
     }
-    return part;
+    return element;
   }
 
  private:
@@ -125,24 +126,24 @@ class Walker {
   void check_matrix(std::int64_t left_bytes, int depth) {
     if (left_bytes == 0) return;
     if (depth == kDeepestNesting) throw Damaged();
-    std::vector<Part> head;  // Flags, sides, name, and then what the class calls for.
+    std::vector<DataElement> head;  // Flags, sides, name, and then what the class calls for.
     std::int64_t matrices = 0;
     while (left_bytes > 0) {
-      std::optional<Part> part = take_part(depth + 1);
-      if (!part) break;  // Octave may declare a few bytes too many.
-      left_bytes -= part->stored_bytes;
-      matrices += part->type == MAT_T_MATRIX ? 1 : 0;
-      if (head.size() < 5) head.push_back(std::move(*part));
+      std::optional<DataElement> element = take_element(depth + 1);
+      if (!element) break;  // Octave may declare a few bytes too many.
+      left_bytes -= element->stored_bytes;
+      matrices += element->type == MAT_T_MATRIX ? 1 : 0;
+      if (head.size() < 5) head.push_back(std::move(*element));
     }
     if (left_bytes < 0 || head.size() < 3 || head[0].size_bytes != 8 ||
         !holds_enough(head, matrices))
       throw Damaged();
   }
 
-  static bool holds_enough(const std::vector<Part>& head, std::int64_t matrices) {
+  static bool holds_enough(const std::vector<DataElement>& head, std::int64_t matrices) {
     const std::uint32_t kind = head[0].words[0] & 0xFF;
     if (kind == MAT_C_OPAQUE) return true;
-    const Part& sides = head[1];
+    const DataElement& sides = head[1];
     if (sides.type != MAT_T_INT32 || sides.size_bytes / 4 > std::ssize(sides.words) ||
         sides.size_bytes < 8)
       return false;
@@ -190,7 +191,8 @@ void check_mat_file(const File& file, const std::string& name) {
       VariableStream stream(file, compressed ? offset + kTagBytes : offset, end, compressed);
       Walker walker(stream, swapped);
       // The second call reaches the checksum of a compressed variable.
-      if (walker.take_part(0).value_or(Part()).type != MAT_T_MATRIX || walker.take_part(0))
+      if (walker.take_element(0).value_or(DataElement()).type != MAT_T_MATRIX ||
+          walker.take_element(0))
         throw Damaged();
     } catch (const Damaged&) {
       throw UsageError(text(name, ": the variable at byte ", offset,

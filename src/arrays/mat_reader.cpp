@@ -160,7 +160,7 @@ class MatArray : public ArrayReader {
   std::vector<std::byte> storage_;
 };
 
-class MatioArchive : public MatArchive {
+class MatioArchive : public MatFile {
  public:
   explicit MatioArchive(const std::filesystem::path& path) : name_(path.string()) {
     const File raw = File::open(path);
@@ -229,7 +229,7 @@ class MatioArchive : public MatArchive {
 
 }  // namespace
 
-std::unique_ptr<MatArchive> open_mat(const std::filesystem::path& path) {
+std::unique_ptr<MatFile> open_mat(const std::filesystem::path& path) {
   return std::make_unique<MatioArchive>(path);
 }
 

@@ -124,7 +124,7 @@ Zip open_zip(zip_source_t* source, int flags) {
   return zip;
 }
 
-class NpzArchive : public Archive {
+class NpzArchive : public ArrayFile {
  public:
   NpzArchive(zip_source_t* source, zip_uint64_t size_bytes, std::string name)
       : zip_(open_zip(source, ZIP_RDONLY)), size_bytes_(size_bytes), name_(std::move(name)) {
@@ -201,13 +201,13 @@ void write_npz(OutputFile& file, std::span<const ArraySource> arrays, Compressio
   std::ignore = zip.release();  // Closing has freed it.
 }
 
-std::unique_ptr<Archive> open_npz(const std::filesystem::path& path) {
+std::unique_ptr<ArrayFile> open_npz(const std::filesystem::path& path) {
   const std::int64_t size = File::open(path).size();
   return std::make_unique<NpzArchive>(zip_source_file_create(path.c_str(), 0, -1, nullptr), size,
                                       path.string());
 }
 
-std::unique_ptr<Archive> open_npz(std::span<const std::byte> bytes, const std::string& name) {
+std::unique_ptr<ArrayFile> open_npz(std::span<const std::byte> bytes, const std::string& name) {
   return std::make_unique<NpzArchive>(
       zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr), bytes.size(), name);
 }

@@ -11,7 +11,7 @@ constexpr std::size_t kOptionColumn = 29;
 
 }  // namespace
 
-std::string entry(const std::string& term, const std::string& description, std::size_t column) {
+std::string help_line(const std::string& term, const std::string& description, std::size_t column) {
   std::string finished;
   std::string line = "  " + term;
   const auto next_line = [&] { finished += std::exchange(line, "") + '\n'; };
@@ -33,7 +33,7 @@ std::string synopsis(const Option& option) {
 std::string program_help(std::span<const About> commands) {
   std::string help =
       "hmax turns images into HMAX features.\n\nUsage: hmax COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const About& about : commands) help += entry(about.name, about.summary, 12) + '\n';
+  for (const About& about : commands) help += help_line(about.name, about.summary, 12) + '\n';
   return help +
          "\nExample:\n  hmax extract photos -o features.npz\n\n"
          "hmax COMMAND --help describes a command, and hmax --version prints the version.\n"
@@ -56,9 +56,9 @@ std::string command_help(const About& about, const Options& options) {
     if (!option.is_positional() && !option.value.empty()) term += ' ' + option.value;
     if (std::exchange(section, option.section) != option.section)
       entries += text('\n', section, ":\n");
-    entries += entry(term, option.help, kOptionColumn) + '\n';
+    entries += help_line(term, option.help, kOptionColumn) + '\n';
   }
-  entries += entry("-h, --help", "Print this help", kOptionColumn) + '\n';
+  entries += help_line("-h, --help", "Print this help", kOptionColumn) + '\n';
   std::string examples;
   std::istringstream lines(about.examples);
   for (std::string line; std::getline(lines, line);) examples += "  " + line + '\n';

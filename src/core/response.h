@@ -48,7 +48,7 @@ struct Response {
 };
 
 /// What a stage does to each cell once it is computed: first inhibition, then the power.
-struct Finish {
+struct Activation {
   double inhibit = 0;       ///< Channels under lo + inhibit (hi - lo) of their cell become 0.
   double power = 1;         ///< v becomes sign(v) ((|v| + offset)^power - offset^power).
   double power_offset = 0;  ///< Bounds the slope at 0, where a root magnifies rounding errors.

@@ -15,62 +15,62 @@ inline std::int32_t unit_number(const Band& band, Offset2 unit) {
 }
 
 /// A unit and its score. The least score wins, and of equal scores the least unit, so the order in
-/// which candidates are met does not matter.
-struct Candidate {
-  static constexpr std::int32_t kNobody = std::numeric_limits<std::int32_t>::max();
+/// which units are met does not matter.
+struct Argmin {
+  static constexpr std::int32_t kNoUnit = std::numeric_limits<std::int32_t>::max();
 
   float score = std::numeric_limits<float>::infinity();
-  std::int32_t unit = kNobody;
+  std::int32_t unit = kNoUnit;
 
-  bool challenge(Candidate other) {
+  bool update(Argmin other) {
     const bool loses = other.score < score || (other.score == score && other.unit < unit);
     if (loses) *this = other;
     return loses;
   }
 };
 
-/// The leading candidate for each output of a global pool.
-class Podium {
+/// The best unit so far for each output of a global pool.
+class ArgminTable {
  public:
-  Podium(const Context& context, const GlobalPoolStep& step)
+  ArgminTable(const Context& context, const GlobalPoolStep& step)
       : context_(context),
         step_(step),
         depth_(context.plan.layers[step.output].depth),
-        leaders_(context.plan.layers[step.output].size) {}
+        minima_(context.plan.layers[step.output].size) {}
 
-  /// Threads may enter different channels at once.
-  void enter(Interval cells, int channel, Candidate candidate) {
+  /// Threads may update different channels at once.
+  void update(Interval cells, int channel, Argmin candidate) {
     for (int i = cells.begin; i < cells.end; ++i) {
-      auto& leader = leaders_[element(i, channel)];
-      if (!leader) leader = candidate;
-      leader->challenge(candidate);
+      auto& least = minima_[element(i, channel)];
+      if (!least) least = candidate;
+      least->update(candidate);
     }
   }
 
-  /// The score that a unit must at least tie to lead in any of these cells.
+  /// The score that a unit must at least tie to be the best in any of these cells.
   float score_to_beat(Interval cells, int channel) const {
-    float worst = -Candidate().score;
+    float worst = -Argmin().score;
     for (int i = cells.begin; i < cells.end; ++i) {
-      worst = std::max(worst, leaders_[element(i, channel)].value_or(Candidate()).score);
+      worst = std::max(worst, minima_[element(i, channel)].value_or(Argmin()).score);
     }
     return worst;
   }
 
-  /// Writes `value(channel, score)` of each leader to the output layer, and finishes it.
+  /// Writes `value(channel, score)` of each minimum to the output layer, and applies the
+  /// activation.
   template <class Value>
   void write(Value value) const {
     context_.once([&] {
       const std::span<float> out = context_.values(step_.output);
       const int lanes = lanes_of(depth_);
       for (std::size_t i = 0; i < out.size(); ++i) {
-        const std::optional<Candidate>& leader = leaders_[i];
-        out[i] = leader ? value(static_cast<int>(i % lanes), leader->score) : 0;
+        const std::optional<Argmin>& least = minima_[i];
+        out[i] = least ? value(static_cast<int>(i % lanes), least->score) : 0;
         if (context_.winners.empty()) continue;
-        context_.winners[i] =
-            leader && leader->unit != Candidate::kNobody ? leader->unit : kNoWinner;
+        context_.winners[i] = least && least->unit != Argmin::kNoUnit ? least->unit : kNoWinner;
       }
     });
-    finish(context_, step_.finish, step_.output);
+    activate(context_, step_.activation, step_.output);
   }
 
  private:
@@ -81,7 +81,7 @@ class Podium {
   const Context& context_;
   const GlobalPoolStep& step_;
   int depth_;
-  std::vector<std::optional<Candidate>> leaders_;
+  std::vector<std::optional<Argmin>> minima_;
 };
 
 }  // namespace hmax::cpu

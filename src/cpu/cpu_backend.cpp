@@ -27,22 +27,22 @@ class CpuBackend final : public Backend {
 
   std::string kind() const override { return "cpu"; }
   std::string hardware() const override { return kernels_.instruction_set; }
-  Appetite appetite() const override {
+  BatchPolicy batch_policy() const override {
     return {.batch_images = 8 * tbb::this_task_arena::max_concurrency(),
             .fusion = Fusion::all_pools};
   }
 
-  void run(std::span<const Job> jobs, Profile* profile) override {
-    const auto is_large = [](const Job& job) { return job.plan->arena_size > kLargeArena; };
-    Workers::run_jobs(std::ssize(jobs), [&](std::int64_t i) {
-      if (is_large(jobs[i])) return;
+  void run(std::span<const BatchItem> batch, Profile* profile) override {
+    const auto is_large = [](const BatchItem& item) { return item.plan->arena_size > kLargeArena; };
+    Workers::run_each(std::ssize(batch), [&](std::int64_t i) {
+      if (is_large(batch[i])) return;
       HostBuffer<float> arena = borrow_arena();
-      run(jobs[i], arena);
+      run(batch[i], arena);
       const std::scoped_lock lock(mutex_);
       spare_arenas_.push_back(std::move(arena));
     });
-    for (const Job& job : jobs) {
-      if (is_large(job)) run(job, large_arena_);
+    for (const BatchItem& item : batch) {
+      if (is_large(item)) run(item, large_arena_);
     }
     workers_.collect(profile);
   }
@@ -56,19 +56,19 @@ class CpuBackend final : public Backend {
     return arena;
   }
 
-  void run(const Job& job, HostBuffer<float>& arena) {
-    const Plan& plan = *job.plan;
-    assert(extent_of(job.image) == plan.image);
+  void run(const BatchItem& item, HostBuffer<float>& arena) {
+    const Plan& plan = *item.plan;
+    assert(extent_of(item.image) == plan.image);
     Context context{kernels_, workers_, plan, arena.grow_to(plan.arena_size + kSlack), kInputStage};
-    load_pixels(context, job.image);
+    load_pixels(context, item.image);
     for (const Step& step : plan.steps) {
       context.stage = step.stage;
       context.filters = step.stage == kInputStage ? nullptr : stages_[step.stage].get();
-      if (&step == &plan.steps.back()) context.winners = job.winners;
+      if (&step == &plan.steps.back()) context.winners = item.winners;
       std::visit([&](const auto& work) { cpu::run(context, work); }, step.work);
     }
     for (int i = 0; i < std::ssize(plan.exports); ++i) {
-      plan.unpack(i, context.arena + plan.exported(i).offset, job.row);
+      plan.unpack(i, context.arena + plan.exported(i).offset, item.row);
     }
   }
 

@@ -116,7 +116,7 @@ void filter_and_pool(const Context& context, const PooledFilterStep& step, const
   float* pooled = scratch.take<float>(row_size);
   float* cells = scratch.take<float>(row_size);
   const float** window = scratch.take<const float*>(tallest);
-  const Finish& how = step.filter.finish;
+  const Activation& how = step.filter.activation;
 
   for (int y = strip.rows.begin; y < strip.rows.end; ++y) {
     float* planes = ring + y % tallest * row_size;
@@ -157,7 +157,7 @@ void run(const Context& context, const FilterStep& step) {
   context.for_each(strips_of(step, 1 << 13), [&](const Strip& strip, Worker& worker) {
     filter_strip(context, step, strip, worker.scratch);
   });
-  finish(context, step.finish, step.output);
+  activate(context, step.activation, step.output);
 }
 
 void run(const Context& context, const PooledFilterStep& step) {
@@ -167,7 +167,7 @@ void run(const Context& context, const PooledFilterStep& step) {
   context.for_each(strips_of(step.filter, 1 << 18), [&](const Strip& strip, Worker& worker) {
     filter_and_pool(context, step, strip, merging, worker.scratch);
   });
-  finish(context, step.pool.finish, step.pool.output);
+  activate(context, step.pool.activation, step.pool.output);
 }
 
 }  // namespace hmax::cpu

@@ -54,7 +54,7 @@ struct Kernels {
   /// goes to out + m out_pitch.
   void (*correlate_row)(const FoldedFilters& filters, const float* corner, std::int64_t pitch,
                         int width, float* out, std::int64_t out_pitch, Scratch& scratch);
-  /// Finish::inhibit on cells whose channels are `pitch` apart.
+  /// Activation::inhibit on cells whose channels are `pitch` apart.
   void (*inhibit_row)(float* planes, std::int64_t pitch, int depth, int width, float level);
   /// From such planes, of which there are `lanes`, to cells.
   void (*interleave)(const float* planes, std::int64_t pitch, int lanes, int width, float* cells);

@@ -36,11 +36,11 @@ Panels::Panels(std::span<const float> vectors, int length) : length_(length) {
 
 SparseFilter::SparseFilter(Extent3 shape, std::span<const float> filter) {
   const std::vector<int> strongest = strongest_channels(shape, filter);
-  entries.reserve(strongest.size());
+  weights.reserve(strongest.size());
   for (int y = 0; y < shape.height; ++y) {
     for (int x = 0; x < shape.width; ++x) {
       const int d = strongest[y * shape.width + x];
-      entries.push_back({y * shape.depth + d, x, filter[shape.index({d, y, x})]});
+      weights.push_back({y * shape.depth + d, x, filter[shape.index({d, y, x})]});
     }
   }
 }

@@ -37,16 +37,16 @@ class Panels {
   int length_ = 0;
 };
 
-/// The one entry that a sparse filter keeps of each cell, row by row.
+/// The one weight that a sparse filter keeps of each cell, row by row.
 struct SparseFilter {
   SparseFilter(Extent3 shape, std::span<const float> filter);
 
-  struct Entry {
+  struct Weight {
     int line;  ///< y depth + channel
     int x;
     float value;
   };
-  std::vector<Entry> entries;
+  std::vector<Weight> weights;
 };
 
 }  // namespace hmax::cpu

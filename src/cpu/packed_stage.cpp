@@ -28,7 +28,7 @@ PackedStage::PackedStage(const Model& model, int stage, Search search, const Ker
   const GlobalPool* pool = model.global_pool_after(stage);
   const bool screens = search == Search::screened && kernels.screen != nullptr && distance &&
                        pool != nullptr && !pool->radius;
-  Workers::run_jobs(std::ssize(groups), [&](std::int64_t g) {
+  Workers::run_each(std::ssize(groups), [&](std::int64_t g) {
     const FilterGroup& group = settings.bank->groups()[g];
     PackedGroup& packed = groups[g];
     packed.group = &group;

@@ -27,7 +27,7 @@ std::vector<Strip> strips_of(const Layer& layer) {
 
 }  // namespace
 
-void finish(const Context& context, const Finish& how, int layer) {
+void activate(const Context& context, const Activation& how, int layer) {
   if (!how.active()) return;
   context.for_each(strips_of(context.plan.layers[layer]), [&](const Strip& strip, Worker&) {
     const HostView<float> band = context.band(layer, strip.band);
@@ -60,29 +60,29 @@ void run(const Context& context, const LocalPoolStep& step) {
     }
     std::ranges::replace(values, none, 0.0F);
   });
-  finish(context, step.finish, step.output);
+  activate(context, step.activation, step.output);
 }
 
 void run(const Context& context, const GlobalPoolStep& step) {
   const Layer& input = context.plan.layers[step.input];
   const float sign = input.best == Best::largest ? -1 : 1;
-  Podium podium(context, step);
+  ArgminTable table(context, step);
   context.for_each(strips({0, input.depth}, 1, kPanel), [&](Interval channels, Worker&) {
     for (int c = channels.begin; c < channels.end; ++c) {
       for (int a = step.channel_areas[c].begin; a < step.channel_areas[c].end; ++a) {
         const Area& area = step.areas[a];
         const HostView<float> band = context.band(step.input, area.band);
-        Candidate leader;
+        Argmin least;
         for (int y = area.units.rows.begin; y < area.units.rows.end; ++y) {
           for (int x = area.units.columns.begin; x < area.units.columns.end; ++x) {
-            leader.challenge({sign * band[{c, y, x}], unit_number(input.bands[area.band], {y, x})});
+            least.update({sign * band[{c, y, x}], unit_number(input.bands[area.band], {y, x})});
           }
         }
-        podium.enter(area.cells, c, leader);
+        table.update(area.cells, c, least);
       }
     }
   });
-  podium.write([&](int /*channel*/, float score) { return sign * score; });
+  table.write([&](int /*channel*/, float score) { return sign * score; });
 }
 
 }  // namespace hmax::cpu

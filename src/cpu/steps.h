@@ -58,6 +58,6 @@ void run(const Context& context, const GlobalPoolStep& step);
 void run(const Context& context, const SearchStep& step);
 
 /// Applies `how` to every cell of a layer.
-void finish(const Context& context, const Finish& how, int layer);
+void activate(const Context& context, const Activation& how, int layer);
 
 }  // namespace hmax::cpu

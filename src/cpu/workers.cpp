@@ -15,19 +15,19 @@ struct Workers::Threads {
 Workers::Workers() : threads_(std::make_unique<Threads>()) {}
 Workers::~Workers() = default;
 
-void Workers::run_jobs(std::int64_t count, const std::function<void(std::int64_t)>& job) {
-  if (count == 1) return job(0);
+void Workers::run_each(std::int64_t count, const std::function<void(std::int64_t)>& work) {
+  if (count == 1) return work(0);
   // Isolation keeps a waiting thread from starting another image, with memory of its own. A context
   // of its own keeps a failure elsewhere from cutting this loop short unnoticed.
   tbb::this_task_arena::isolate([&] {
     tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(std::int64_t{0}, count, job, tbb::simple_partitioner(), context);
+    tbb::parallel_for(std::int64_t{0}, count, work, tbb::simple_partitioner(), context);
   });
 }
 
 void Workers::run(int stage, std::int64_t count,
                   const std::function<void(std::int64_t, Worker&)>& task) {
-  run_jobs(count, [&](std::int64_t i) {
+  run_each(count, [&](std::int64_t i) {
     Worker& worker = threads_->workers.local();
     const Scratch::Scope scope(worker.scratch);
     const Stopwatch watch;

@@ -24,8 +24,8 @@ class Workers {
 
   /// Runs tasks 0 to count - 1 and books their time on `stage`. A task must not start others.
   void run(int stage, std::int64_t count, const std::function<void(std::int64_t, Worker&)>& task);
-  /// Runs jobs, which may call `run`.
-  static void run_jobs(std::int64_t count, const std::function<void(std::int64_t)>& job);
+  /// Calls `work` for 0 to count - 1, in parallel. It may call `run`.
+  static void run_each(std::int64_t count, const std::function<void(std::int64_t)>& work);
 
   /// Adds what was booked since the last call to `profile`, which may be null.
   void collect(Profile* profile);

@@ -76,7 +76,7 @@ class Compiler {
 
   void add(const FilterStep& step, int stage) {
     write_filter(writer_, plan_, step, model_.stages.at(stage));
-    finish(step.output, step.finish);
+    activate(step.output, step.activation);
   }
 
   void add(const LocalPoolStep& step, int /*stage*/) {
@@ -92,7 +92,7 @@ class Compiler {
                                 cost_sign(plan_.layers[step.input].best)});
     }
     writer_.launch(kLocalPool, tasks);
-    finish(step.output, step.finish);
+    activate(step.output, step.activation);
   }
 
   void add(const GlobalPoolStep& step, int /*stage*/) {
@@ -107,7 +107,7 @@ class Compiler {
         const Band& band = input.bands[area.band];
         tasks.add(std::int64_t{area.units.rows.size()} * channels.size(),
                   {band.slot, area.units, channels, cost_sign(input.best),
-                   number_units(band, area.units), pool.contest(area)});
+                   number_units(band, area.units), pool.cells_of(area)});
       }
     }
     writer_.launch(kPoolArea, tasks);
@@ -127,7 +127,7 @@ class Compiler {
   }
 
   PoolTables begin_pool(const GlobalPoolStep& step) {
-    return {writer_.reserve<Bid, Region::minima>(plan_.layers[step.output].size),
+    return {writer_.reserve<Argmin, Region::minima>(plan_.layers[step.output].size),
             writer_.table(step.cells)};
   }
 
@@ -135,19 +135,19 @@ class Compiler {
     const Layer& output = plan_.layers[step.output];
     const auto winners = writer_.reserve<std::int32_t, Region::results>(output.size);
     writer_.program().winners = winners;
-    writer_.launch(kAward, {output.size,
-                            {pool.bids, output.offset, lanes_of(output.depth),
-                             cost_sign(plan_.layers[step.input].best), responses, winners}});
-    finish(step.output, step.finish);
+    writer_.launch(kWritePool, {output.size,
+                                {pool.minima, output.offset, lanes_of(output.depth),
+                                 cost_sign(plan_.layers[step.input].best), responses, winners}});
+    activate(step.output, step.activation);
   }
 
-  void finish(int layer, const Finish& how) {
+  void activate(int layer, const Activation& how) {
     if (!how.active()) return;
-    Tasks<FinishTask> tasks;
+    Tasks<ActivationTask> tasks;
     for (const Band& band : plan_.layers[layer].bands) {
       tasks.add(band.slot.extent.plane().size(), {band.slot, how});
     }
-    writer_.launch(kFinish, tasks);
+    writer_.launch(kActivate, tasks);
   }
 
   const Plan& plan_;

@@ -26,13 +26,13 @@ class ExactTasks {
  public:
   void add(const FilterTask& task, const Filters& filters) {
     const int members = task.members.size();
-    const bool stores = task.contest.cell_count == 0;
-    const bool sparse = filters.entry_count < filters.shape.size();
+    const bool stores = task.pool.cell_count == 0;
+    const bool sparse = filters.weight_count < filters.shape.size();
     if (filters.columns != nullptr && stores) {
       const std::int64_t strips = divide_up(task.extent.height, kPlaneRows);
       plane_.add(strips * task.extent.width * divide_up(members, kSlice), task);
-    } else if (filters.entries != nullptr && (sparse || !stores)) {
-      entries_.add(task.extent.size() * members, task);
+    } else if (filters.weights != nullptr && (sparse || !stores)) {
+      weights_.add(task.extent.size() * members, task);
     } else {
       const auto pieces = divide_up<std::int64_t>(task.extent.size(), kDenseWindows);
       dense_.add(pieces * divide_up(members, dense_members(filters)), task);
@@ -41,13 +41,13 @@ class ExactTasks {
 
   void launch(ProgramWriter& writer) const {
     writer.launch(kFilterPlane, plane_);
-    writer.launch(kFilterEntries, entries_);
+    writer.launch(kFilterWeights, weights_);
     writer.launch(kFilterDense, dense_);
   }
 
  private:
   Tasks<FilterTask> plane_;
-  Tasks<FilterTask> entries_;
+  Tasks<FilterTask> weights_;
   Tasks<FilterTask> dense_;
 };
 
@@ -95,7 +95,7 @@ class SearchWriter {
     FilterTask task = task_for(plan_, step_.filter, stage_, *pass_of(group, area.band), area.units);
     task.members = members;
     task.units = number_units(plan_.layers[step_.filter.output].bands[area.band], area.units);
-    task.contest = pool_.contest(area);
+    task.pool = pool_.cells_of(area);
     writer_.program().windows += task.extent.size() * members.size();
     return task;
   }

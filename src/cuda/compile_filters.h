@@ -5,13 +5,13 @@
 
 namespace hmax::cuda {
 
-/// A global pool's tables and bids in a program.
+/// A global pool's tables and minima in a program.
 struct PoolTables {
-  InMinima<Bid> bids;
+  InMinima<Argmin> minima;
   Table<int> cells;
 
-  Contest contest(const Area& area) const {
-    return {bids,
+  PoolCells cells_of(const Area& area) const {
+    return {minima,
             {cells.offset_bytes + area.cells.begin * std::int64_t{sizeof(int)}},
             area.cells.size()};
   }
@@ -24,11 +24,11 @@ inline Units number_units(const Band& band, Window2 units) {
           band.slot.extent.width};
 }
 
-/// Stores the step's output, without its finish.
+/// Stores the step's output, without its activation.
 void write_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& step,
                   const PackedStage& stage);
 
-/// Makes every bid of the step's pool.
+/// Finds every minimum of the step's pool.
 void write_search(ProgramWriter& writer, const Plan& plan, const SearchStep& step,
                   const PackedStage& stage, const PoolTables& pool, std::int64_t most_record_bytes);
 

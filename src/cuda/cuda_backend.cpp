@@ -83,18 +83,19 @@ class CudaBackend final : public Backend {
 
   std::string kind() const override { return "cuda"; }
   std::string hardware() const override { return hardware_; }
-  Appetite appetite() const override {
+  BatchPolicy batch_policy() const override {
     return {kBatchImages, kBatchesInFlight, /*waits=*/true, Fusion::global_pools};
   }
 
-  void run(std::span<const Job> jobs, Profile* profile) override {
+  void run(std::span<const BatchItem> items, Profile* profile) override {
     const CurrentCard current(card_);
     current.check();
-    std::vector<CompiledJob> compiled;
-    compiled.reserve(jobs.size());
-    for (const Job& job : jobs) compiled.push_back({&job, programs_.get(*job.plan, model_)});
+    std::vector<CompiledItem> compiled;
+    compiled.reserve(items.size());
+    for (const BatchItem& item : items)
+      compiled.push_back({&item, programs_.get(*item.plan, model_)});
 
-    for (std::span<const CompiledJob> rest = compiled; !rest.empty();) {
+    for (std::span<const CompiledItem> rest = compiled; !rest.empty();) {
       const auto [batch, size_bytes] = next_batch(rest);
       try {
         const std::shared_lock beside_others(card_mutex_);
@@ -112,21 +113,21 @@ class CudaBackend final : public Backend {
   }
 
  private:
-  /// The first job and as many more as fit, and their size.
-  std::pair<std::span<const CompiledJob>, std::int64_t> next_batch(
-      std::span<const CompiledJob> jobs) {
+  /// The first item and as many more as fit, and their size.
+  std::pair<std::span<const CompiledItem>, std::int64_t> next_batch(
+      std::span<const CompiledItem> items) {
     const std::scoped_lock lock(mutex_);
-    std::int64_t size_bytes = jobs.front().size_bytes();
+    std::int64_t size_bytes = items.front().size_bytes();
     std::size_t count = 1;
-    while (count < std::min(jobs.size(), kMostBatchImages) &&
-           size_bytes + jobs[count].size_bytes() <= batch_bytes_) {
-      size_bytes += jobs[count++].size_bytes();
+    while (count < std::min(items.size(), kMostBatchImages) &&
+           size_bytes + items[count].size_bytes() <= batch_bytes_) {
+      size_bytes += items[count++].size_bytes();
     }
-    return {jobs.first(count), size_bytes};
+    return {items.first(count), size_bytes};
   }
 
   /// A workspace that fails is dropped, with its memory.
-  void run_batch(std::span<const CompiledJob> batch, Profile* profile) {
+  void run_batch(std::span<const CompiledItem> batch, Profile* profile) {
     std::unique_ptr<Workspace> workspace = take_workspace();
     workspace->run(batch, profile);
     const std::scoped_lock lock(mutex_);
@@ -142,16 +143,16 @@ class CudaBackend final : public Backend {
   }
 
   /// Waits for the other batches, and takes all their memory for one image.
-  void run_alone(const CompiledJob& job, Profile* profile) {
+  void run_alone(const CompiledItem& item, Profile* profile) {
     const std::unique_lock alone(card_mutex_);
     idle_.clear();
     try {
-      run_batch({&job, 1}, profile);
+      run_batch({&item, 1}, profile);
     } catch (const OutOfPinnedMemory&) {
       throw;
     } catch (const OutOfMemory&) {
-      throw Error(text("a ", job.job->plan->image, " image needs ",
-                       divide_up<std::int64_t>(job.size_bytes(), 1 << 20),
+      throw Error(text("a ", item.item->plan->image, " image needs ",
+                       divide_up<std::int64_t>(item.size_bytes(), 1 << 20),
                        " MiB of GPU memory, which is more than is free; shrink it with --resize, "
                        "or use --device cpu"));
     }

@@ -9,7 +9,7 @@
 namespace hmax::cuda {
 
 /// One value of a filter, and where it lies in a window.
-struct Entry {
+struct Weight {
   int row;
   int element;  ///< Within the row.
   float value;
@@ -31,8 +31,8 @@ struct Filters {
   const float* whitening = nullptr;  ///< Its matrix, as one such row for each value of a window.
 
   const float4* columns = nullptr;  ///< For depth 1: [four members][x][y]
-  const Entry* entries = nullptr;   ///< [entry][member]
-  int entry_count = 0;
+  const Weight* weights = nullptr;  ///< [weight][member]
+  int weight_count = 0;
 
   const uint4* fragments = nullptr;  ///< See screen_tasks.h.
   const Margin* margins = nullptr;
@@ -46,7 +46,7 @@ struct Filters {
 };
 
 /// Some filters of a group, applied to a rectangle of windows. The values are stored, unless
-/// `contest` has cells: then each makes a bid, whose cost is a squared distance or minus the value.
+/// `pool` has cells: then each updates their minima, with a squared distance or minus the value.
 struct FilterTask {
   const Filters* filters = nullptr;
   Interval members;
@@ -56,7 +56,7 @@ struct FilterTask {
   Units units;
   int lanes = 0;            ///< Of the output.
   std::int64_t output = 0;  ///< Of unit 0, in the arena.
-  Contest contest;
+  PoolCells pool;
 
   HMAX_HD std::int64_t window(Offset2 place, int input_lanes) const {
     return corner + std::int64_t{place.y} * pitch + std::int64_t{place.x} * input_lanes;
@@ -68,8 +68,8 @@ struct FilterTask {
 extern const Kernel<FilterTask> kFilterPlane;
 inline constexpr int kPlaneRows = 4;
 
-/// Filters given as entries, on plain windows. An item is one thread's: a member on a window.
-extern const Kernel<FilterTask> kFilterEntries;
+/// Filters given as weights, on plain windows. An item is one thread's: a member on a window.
+extern const Kernel<FilterTask> kFilterWeights;
 
 /// Any dense filter. An item is one block's: `dense_members` on kDenseWindows windows.
 extern const Kernel<FilterTask> kFilterDense;

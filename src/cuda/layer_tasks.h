@@ -68,11 +68,11 @@ struct ClearTask {
 extern const Kernel<ClearTask> kClear;
 
 /// An item is a cell.
-struct FinishTask {
+struct ActivationTask {
   Slot band;
-  Finish finish;
+  Activation activation;
 };
-extern const Kernel<FinishTask> kFinish;
+extern const Kernel<ActivationTask> kActivate;
 
 /// An item is an element.
 struct ExportTask {
@@ -96,14 +96,15 @@ struct LocalPoolTask {
 };
 extern const Kernel<LocalPoolTask> kLocalPool;
 
-/// A unit's bid for a global pool's output: the rank of its cost above the unit's number. The least
-/// bid wins, so the order of bidding does not matter, also in a tie.
-using Bid = unsigned long long;
-inline constexpr Bid kNoBid = ~Bid{0};
+/// A cost and the unit that has it, as one integer: the cost's rank above the unit's number. The
+/// least of several is then the least cost, and in a tie the first unit, in whatever order they
+/// meet.
+using Argmin = unsigned long long;
+inline constexpr Argmin kNoArgmin = ~Argmin{0};
 
 /// The cells of a global pool that a rectangle of units competes for.
-struct Contest {
-  InMinima<Bid> bids;  ///< Laid out like the pool's output.
+struct PoolCells {
+  InMinima<Argmin> minima;  ///< Laid out like the pool's output.
   Table<int> cells;
   int cell_count = 0;
 };
@@ -116,26 +117,26 @@ struct Units {
   HMAX_HD int at(Offset2 place) const { return first + place.y * pitch + place.x; }
 };
 
-/// Bids with the stored values of one area. An item is one row of one channel.
+/// Updates the minima with the stored values of one area. An item is one row of one channel.
 struct AreaTask {
   Slot band;
   Window2 area;
   Interval channels;
   float sign = 1;  ///< A value times this is its cost.
   Units units;
-  Contest contest;
+  PoolCells pool;
 };
 extern const Kernel<AreaTask> kPoolArea;
 
-/// Turns winning bids into a global pool's output. An item is an element.
-struct AwardTask {
-  InMinima<Bid> bids;
+/// Turns the minima into a global pool's output. An item is an element.
+struct PoolOutputTask {
+  InMinima<Argmin> minima;
   std::int64_t offset = 0;
   int lanes = 0;
   float sign = 1;
   const Response* responses = nullptr;  ///< Of each channel, if costs are squared distances.
   InResults<std::int32_t> winners;
 };
-extern const Kernel<AwardTask> kAward;
+extern const Kernel<PoolOutputTask> kWritePool;
 
 }  // namespace hmax::cuda

@@ -61,9 +61,9 @@ std::vector<float4> as_columns(const FilterGroup& group) {
   return columns;
 }
 
-std::vector<Entry> as_entries(const FilterGroup& group, int entry_count) {
+std::vector<Weight> as_weights(const FilterGroup& group, int weight_count) {
   const Extent3 shape = group.shape;
-  std::vector<Entry> entries(std::int64_t{entry_count} * group.size());
+  std::vector<Weight> weights(std::int64_t{weight_count} * group.size());
   for (int m = 0; m < group.size(); ++m) {
     const std::span<const float> filter = group.filter(m);
     const std::vector<int> strongest = strongest_channels(shape, filter);
@@ -71,14 +71,14 @@ std::vector<Entry> as_entries(const FilterGroup& group, int entry_count) {
     for_each_value({1, shape.height, shape.width}, [&](Offset3 cell) {
       const int channel = strongest[shape.index(cell)];
       const Interval channels =
-          entry_count == shape.size() ? Interval{0, shape.depth} : Interval{channel, channel + 1};
+          weight_count == shape.size() ? Interval{0, shape.depth} : Interval{channel, channel + 1};
       for (int d = channels.begin; d < channels.end; ++d) {
-        entries[next++ * group.size() + m] = {cell.y, cell.x * lanes_of(shape.depth) + d,
+        weights[next++ * group.size() + m] = {cell.y, cell.x * lanes_of(shape.depth) + d,
                                               filter[shape.index({d, cell.y, cell.x})]};
       }
     });
   }
-  return entries;
+  return weights;
 }
 
 /// Distances do not change when both sides move, and halves are finest around 0.
@@ -158,9 +158,9 @@ PackedStage::PackedStage(const Model& model, int stage, Search search)
     Filters& filters = groups_.emplace_back(pack_exact(filter, group));
     if (plain && !distance && depth == 1) filters.columns = upload(as_columns(group));
     if (plain && (sparse || localized)) {
-      filters.entry_count =
+      filters.weight_count =
           static_cast<int>(sparse ? group.shape.plane().size() : group.shape.size());
-      filters.entries = upload(as_entries(group, filters.entry_count));
+      filters.weights = upload(as_weights(group, filters.weight_count));
     }
   }
   if (search == Search::tensor && pool != nullptr && !localized && distance && !sparse &&

@@ -38,16 +38,16 @@ void make_room(Buffer<std::byte, Memory>& buffer, std::int64_t size_bytes) {
 
 }  // namespace
 
-std::int64_t CompiledJob::size_bytes() const {
+std::int64_t CompiledItem::size_bytes() const {
   static_assert(sizeof(ImageMemory) <= kAlignmentBytes);
   return std::reduce(program->region_bytes.begin(), program->region_bytes.end(),
-                     kAlignmentBytes + pixel_bytes(job->image));
+                     kAlignmentBytes + pixel_bytes(item->image));
 }
 
 /// Where a batch lies in device memory, in bytes: what is uploaded, starting with an ImageMemory
 /// for each image, and then each other region of all images, so that one call covers it.
 struct Workspace::Layout {
-  struct Place {
+  struct Offsets {
     std::int64_t pixels = 0;
     std::int64_t regions[kRegions] = {};
   };
@@ -56,31 +56,31 @@ struct Workspace::Layout {
     std::int64_t size = 0;
   };
 
-  explicit Layout(std::span<const CompiledJob> jobs) : places(jobs.size()) {
-    take(round_up(std::ssize(jobs) * std::int64_t{sizeof(ImageMemory)}, kAlignmentBytes));
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-      const Program* program = jobs[i].program.get();
+  explicit Layout(std::span<const CompiledItem> items) : offsets(items.size()) {
+    take(round_up(std::ssize(items) * std::int64_t{sizeof(ImageMemory)}, kAlignmentBytes));
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      const Program* program = items[i].program.get();
       if (!tables.contains(program)) tables[program] = take(program->size_bytes(Region::tables));
-      places[i].regions[static_cast<int>(Region::tables)] = tables[program];
-      places[i].pixels = take(pixel_bytes(jobs[i].job->image));
+      offsets[i].regions[static_cast<int>(Region::tables)] = tables[program];
+      offsets[i].pixels = take(pixel_bytes(items[i].item->image));
     }
     upload_size = size;
-    results = place(jobs, Region::results);
-    minima = place(jobs, Region::minima);
-    place(jobs, Region::arena);
+    results = place(items, Region::results);
+    minima = place(items, Region::minima);
+    place(items, Region::arena);
   }
 
   std::int64_t take(std::int64_t bytes) { return std::exchange(size, size + bytes); }
 
-  Stretch place(std::span<const CompiledJob> jobs, Region region) {
+  Stretch place(std::span<const CompiledItem> items, Region region) {
     const std::int64_t offset = size;
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-      places[i].regions[static_cast<int>(region)] = take(jobs[i].program->size_bytes(region));
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      offsets[i].regions[static_cast<int>(region)] = take(items[i].program->size_bytes(region));
     }
     return {offset, size - offset};
   }
 
-  std::vector<Place> places;
+  std::vector<Offsets> offsets;
   std::map<const Program*, std::int64_t> tables;
   std::int64_t size = 0;
   std::int64_t upload_size = 0;
@@ -88,16 +88,16 @@ struct Workspace::Layout {
   Stretch minima;
 };
 
-void Workspace::run(std::span<const CompiledJob> jobs, Profile* profile) {
-  const Layout layout(jobs);
+void Workspace::run(std::span<const CompiledItem> items, Profile* profile) {
+  const Layout layout(items);
   make_room(device_, layout.size);
   make_room(upload_, layout.upload_size);
   make_room(download_, layout.results.size);
-  stage(jobs, layout);
+  stage(items, layout);
 
   std::vector<int> stages;
   try {
-    stages = enqueue(jobs, layout, profile != nullptr);
+    stages = enqueue(items, layout, profile != nullptr);
   } catch (...) {
     cudaStreamSynchronize(stream_.get());  // What did start must not meet the next batch.
     throw;
@@ -110,20 +110,20 @@ void Workspace::run(std::span<const CompiledJob> jobs, Profile* profile) {
           "timing a stage");
     profile->stage_seconds[stages[i]] += milliseconds / 1000.0;
   }
-  deliver(jobs, layout, profile);
+  deliver(items, layout, profile);
 }
 
-void Workspace::stage(std::span<const CompiledJob> jobs, const Layout& layout) {
+void Workspace::stage(std::span<const CompiledItem> items, const Layout& layout) {
   for (const auto& [program, offset] : layout.tables) {
     std::memcpy(upload_.data() + offset, program->tables.data(), program->tables.size());
   }
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    const ImageView& image = jobs[i].job->image;
-    const Layout::Place& place = layout.places[i];
-    assert(extent_of(image) == jobs[i].job->plan->image);
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const ImageView& image = items[i].item->image;
+    const Layout::Offsets& place = layout.offsets[i];
+    assert(extent_of(image) == items[i].item->plan->image);
     copy_pixels(image, upload_.data() + place.pixels);
     ImageMemory memory{
-        .lists = jobs[i].program->lists,
+        .lists = items[i].program->lists,
         .pixels = device_.data() + place.pixels,
         .pixels_are_bytes = std::holds_alternative<HostView<const std::uint8_t>>(image)};
     for (int r = 0; r < kRegions; ++r) memory.regions[r] = device_.data() + place.regions[r];
@@ -131,7 +131,7 @@ void Workspace::stage(std::span<const CompiledJob> jobs, const Layout& layout) {
   }
 }
 
-std::vector<int> Workspace::enqueue(std::span<const CompiledJob> jobs, const Layout& layout,
+std::vector<int> Workspace::enqueue(std::span<const CompiledItem> items, const Layout& layout,
                                     bool timed) {
   std::vector<int> stages;
   const auto enter = [&](int next) {
@@ -149,17 +149,17 @@ std::vector<int> Workspace::enqueue(std::span<const CompiledJob> jobs, const Lay
         "clearing a batch");
   check(cudaMemsetAsync(device + layout.minima.offset, 0xFF, layout.minima.size, stream),
         "clearing a batch");
-  const std::vector<Program::Call>& calls = jobs.front().program->calls;
+  const std::vector<Program::Call>& calls = items.front().program->calls;
   for (int i = 0; i < std::ssize(calls); ++i) {
-    std::int64_t items = 0;
+    std::int64_t most_items = 0;
     for (const auto& [program, offset] : layout.tables) {
       assert(program->calls.size() == calls.size() && program->calls[i].launch == calls[i].launch);
-      items = std::max(items, program->calls[i].items);
+      most_items = std::max(most_items, program->calls[i].items);
     }
-    if (items == 0) continue;
+    if (most_items == 0) continue;
     enter(calls[i].stage);
     const Batch batch{reinterpret_cast<const ImageMemory*>(device), i};
-    calls[i].launch({batch, static_cast<int>(jobs.size()), items, stream});
+    calls[i].launch({batch, static_cast<int>(items.size()), most_items, stream});
   }
   check(cudaMemcpyAsync(download_.data(), device + layout.results.offset, layout.results.size,
                         cudaMemcpyDeviceToHost, stream),
@@ -173,21 +173,21 @@ void Workspace::record_event(std::size_t index) {
   check(cudaEventRecord(events_[index].get(), stream_.get()), "running a batch");
 }
 
-void Workspace::deliver(std::span<const CompiledJob> jobs, const Layout& layout,
+void Workspace::deliver(std::span<const CompiledItem> items, const Layout& layout,
                         Profile* profile) const {
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    const Job& job = *jobs[i].job;
-    const Program& program = *jobs[i].program;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const BatchItem& item = *items[i].item;
+    const Program& program = *items[i].program;
     const std::byte* results =
         download_.data() +
-        (layout.places[i].regions[static_cast<int>(Region::results)] - layout.results.offset);
+        (layout.offsets[i].regions[static_cast<int>(Region::results)] - layout.results.offset);
     const auto read = [&]<class T>(InResults<T> at) {
       return reinterpret_cast<const T*>(results + at.offset_bytes);
     };
     for (int e = 0; e < std::ssize(program.exports); ++e) {
-      job.plan->unpack(e, read(program.exports[e]), job.row);
+      item.plan->unpack(e, read(program.exports[e]), item.row);
     }
-    std::copy_n(read(program.winners), job.winners.size(), job.winners.begin());
+    std::copy_n(read(program.winners), item.winners.size(), item.winners.begin());
     if (profile == nullptr) continue;
     profile->windows += program.windows;
     profile->windows_measured += program.windows - program.windows_screened +

@@ -10,8 +10,8 @@
 
 namespace hmax::cuda {
 
-struct CompiledJob {
-  const Job* job;
+struct CompiledItem {
+  const BatchItem* item;
   std::shared_ptr<const Program> program;
 
   /// The most device memory that it adds to a batch.
@@ -22,17 +22,17 @@ struct CompiledJob {
 class Workspace {
  public:
   /// One upload, one launch for each of the programs' calls, one download. An exception leaves the
-  /// jobs' rows and `profile` as they were.
-  void run(std::span<const CompiledJob> jobs, Profile* profile);
+  /// items' rows and `profile` as they were.
+  void run(std::span<const CompiledItem> items, Profile* profile);
 
  private:
   struct Layout;
 
-  void stage(std::span<const CompiledJob> jobs, const Layout& layout);
+  void stage(std::span<const CompiledItem> items, const Layout& layout);
   /// Returns the stage that each pair of neighbouring `events_` encloses.
-  std::vector<int> enqueue(std::span<const CompiledJob> jobs, const Layout& layout, bool timed);
+  std::vector<int> enqueue(std::span<const CompiledItem> items, const Layout& layout, bool timed);
   void record_event(std::size_t index);
-  void deliver(std::span<const CompiledJob> jobs, const Layout& layout, Profile* profile) const;
+  void deliver(std::span<const CompiledItem> items, const Layout& layout, Profile* profile) const;
 
   Stream stream_ = make_stream();
   std::vector<Event> events_;

@@ -68,13 +68,13 @@ void draw_bars(Canvas& canvas, Window2 window, Extent3 shape, std::span<const fl
   }
 }
 
-struct Entry {
+struct Captioned {
   int index;
   std::string caption;
 };
 
 struct Selection {
-  std::vector<Entry> entries;
+  std::vector<Captioned> filters;
   int columns = kColumns;
   int common_side = 0;  ///< If not 0, filters are drawn to one scale, at which this fills a tile.
 };
@@ -96,7 +96,7 @@ Selection select_gabors(const Gabor& gabor) {
   for (int a = 0; a < angles; ++a) {
     for (int s = 0; s < sizes; ++s) {
       const std::string angle = text(", ", std::setprecision(4), gabor.orientations[a], " deg");
-      selection.entries.push_back(
+      selection.filters.push_back(
           {s * angles + a, text(gabor.size[s], " px", sizes > 1 ? "" : angle)});
     }
   }
@@ -109,12 +109,12 @@ Selection select_first(const FilterBank& bank) {
   Selection selection;
   for (const FilterGroup& group : bank.groups()) {
     for (int i = 0; i < std::min(group.size(), each); ++i) {
-      if (std::ssize(selection.entries) == kMostShown) break;
-      selection.entries.push_back(
+      if (std::ssize(selection.filters) == kMostShown) break;
+      selection.filters.push_back(
           {group.indices[i], text('#', group.indices[i], "  ", group.shape.plane())});
     }
   }
-  selection.columns = std::clamp(static_cast<int>(selection.entries.size()), 4, kColumns);
+  selection.columns = std::clamp(static_cast<int>(selection.filters.size()), 4, kColumns);
   return selection;
 }
 
@@ -175,30 +175,30 @@ void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
                        const std::string& title, const std::filesystem::path& path) {
   const std::optional<Gabor>& gabor = model.stages[stage].required_filter().gabor;
   const bool generated = gabor && holds_gabors(bank, *gabor);
-  const auto [entries, columns, common_side] =
+  const auto [filters, columns, common_side] =
       generated ? select_gabors(*gabor) : select_first(bank);
 
   const int pitch = std::max((kSheetWidth - 2 * kMargin + kGap) / std::max(columns, 4), 64);
   const int side = pitch - kGap;
   const int caption_size = std::clamp(side / 8, kCaptionSize, 26);
   const int row_pitch = side + caption_size + 2 * kGap;
-  const int rows = divide_up(static_cast<int>(entries.size()), columns);
+  const int rows = divide_up(static_cast<int>(filters.size()), columns);
   Canvas canvas({Canvas::kHeadingHeight + rows * row_pitch + kGap,
                  std::max(kSheetWidth, 2 * kMargin + columns * pitch - kGap)});
   const bool as_bars = !channel_angles(model, stage - 1, bank.shape(0).depth).empty();
-  std::string subtitle = describe(bank, std::ssize(entries), as_bars);
+  std::string subtitle = describe(bank, std::ssize(filters), as_bars);
   if (generated && gabor->size.size() > 1)
     subtitle += text("; rows at ", join(gabor->orientations), " deg");
   canvas.heading(kMargin, title, subtitle);
   const float faint = faint_weight(bank);
-  for (int i = 0; i < std::ssize(entries); ++i) {
+  for (int i = 0; i < std::ssize(filters); ++i) {
     const Offset2 corner{Canvas::kHeadingHeight + i / columns * row_pitch,
                          kMargin + i % columns * pitch};
-    const int width = bank.shape(entries[i].index).width;
+    const int width = bank.shape(filters[i].index).width;
     const int drawn = generated ? std::max(side * width / common_side, 1) : side;
     draw_filter(canvas, centred(Window2::at(corner, {side, side}), {drawn, drawn}), bank,
-                entries[i].index, model, stage, faint);
-    canvas.write(corner + Offset2{side + (kGap + caption_size) / 2, side / 2}, entries[i].caption,
+                filters[i].index, model, stage, faint);
+    canvas.write(corner + Offset2{side + (kGap + caption_size) / 2, side / 2}, filters[i].caption,
                  {caption_size, kFaintInk, Align::centre});
   }
   canvas.save_png(path);

@@ -38,7 +38,7 @@ struct Engine::State {
   Exports exports;
   int threads = 1;
   std::unique_ptr<Backend> backend;
-  Appetite appetite;
+  BatchPolicy batch_policy;
   std::optional<tbb::global_control> oversubscription;
   tbb::task_arena arena;
   std::mutex plans_mutex;
@@ -62,7 +62,7 @@ struct Engine::State {
       }
     }
     auto made =
-        std::make_shared<const Plan>(make_plan(model, image, exports.stages, appetite.fusion));
+        std::make_shared<const Plan>(make_plan(model, image, exports.stages, batch_policy.fusion));
     const std::scoped_lock lock(plans_mutex);
     plans.push_front(made);
     if (plans.size() > kCachedPlans) plans.pop_back();
@@ -75,7 +75,7 @@ struct Engine::State {
     if (exports.matches) item.winners.resize(item.outcome.plan->winners_size());
   }
 
-  static Job job_for(Item& item, const ImageView& image) {
+  static BatchItem job_for(Item& item, const ImageView& image) {
     return {image, item.outcome.plan.get(), item.outcome.row, item.winners};
   }
 
@@ -91,8 +91,8 @@ struct Engine::State {
 
   /// Decodes images from `first` on, in parallel, until the batch is full.
   Batch decode(std::int64_t first, std::int64_t count, const Source& source) {
-    Batch batch{first,
-                std::vector<Item>(std::min<std::int64_t>(appetite.batch_images, count - first))};
+    Batch batch{
+        first, std::vector<Item>(std::min<std::int64_t>(batch_policy.batch_images, count - first))};
     std::atomic<std::size_t> taken = 0;
     std::atomic<std::int64_t> used_bytes = 0;
     const auto take_images = [&](int /*thread*/) {
@@ -120,7 +120,7 @@ struct Engine::State {
   }
 
   void compute(Batch& batch, bool profiled) const {
-    std::vector<Job> jobs;
+    std::vector<BatchItem> jobs;
     for (Item& item : batch.items) {
       if (!item.outcome.refusal) jobs.push_back(job_for(item, item.image.view()));
     }
@@ -145,10 +145,10 @@ Engine::Engine(Model model, Exports exports, const DeviceRequest& request, const
   s.use_threads(s.threads);
   with_threads([&] {
     s.backend = open_backend(needed, s.exports.stages, request, warn);
-    s.appetite = s.backend->appetite();
+    s.batch_policy = s.backend->batch_policy();
   });
   // A thread that waits for a GPU uses no CPU, and must not be missed by the decoders.
-  if (s.appetite.waits) s.use_threads(s.threads + s.appetite.batches_in_flight);
+  if (s.batch_policy.waits) s.use_threads(s.threads + s.batch_policy.batches_in_flight);
 }
 
 Engine::~Engine() = default;
@@ -204,7 +204,7 @@ void Engine::run(std::int64_t count, const Source& source, const Sink& sink, Pro
   };
 
   constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
-  const int in_flight = s.appetite.batches_in_flight;
+  const int in_flight = s.batch_policy.batches_in_flight;
   with_threads([&] {
     tbb::parallel_pipeline(std::max(in_flight, 2),  // One is decoded while another is computed.
                            tbb::make_filter<void, Token>(kInOrder, decode) &

@@ -168,13 +168,13 @@ class Trial {
 
   std::vector<float> run(Backend& backend, const std::array<Image, 2>& images) const {
     const auto plan_for = [&](const Image& image) {
-      return make_plan(model_, image.extent(), exports_, backend.appetite().fusion);
+      return make_plan(model_, image.extent(), exports_, backend.batch_policy().fusion);
     };
     const std::array plans{plan_for(images[0]), plan_for(images[1])};
     std::vector<float> values(plans[0].row_size() + plans[1].row_size());
     const std::span rows(values);
-    backend.run(std::array{Job{images[0].view(), &plans[0], rows.first(plans[0].row_size())},
-                           Job{images[1].view(), &plans[1], rows.last(plans[1].row_size())}},
+    backend.run(std::array{BatchItem{images[0].view(), &plans[0], rows.first(plans[0].row_size())},
+                           BatchItem{images[1].view(), &plans[1], rows.last(plans[1].row_size())}},
                 nullptr);
     return values;
   }

@@ -62,9 +62,9 @@ void complete_names(FeatureFile& file, std::int64_t rows) {
 }
 
 /// .npz and .mat.
-class ArchiveFile : public FeatureFile {
+class NamedArrayFeatures : public FeatureFile {
  public:
-  explicit ArchiveFile(std::unique_ptr<Archive> archive) : archive_(std::move(archive)) {
+  explicit NamedArrayFeatures(std::unique_ptr<ArrayFile> archive) : archive_(std::move(archive)) {
     name = archive_->name();
     if (archive_->has("provenance")) provenance = archive_->string("provenance");
     layers = declared_layers(*this);
@@ -124,7 +124,7 @@ class ArchiveFile : public FeatureFile {
     }
   }
 
-  std::unique_ptr<Archive> archive_;
+  std::unique_ptr<ArrayFile> archive_;
 };
 
 /// A format of one matrix, whose columns the file beside it divides into layers.
@@ -314,7 +314,8 @@ class LibsvmFile : public MatrixFile {
 std::unique_ptr<FeatureFile> FeatureFile::open(const fs::path& path) {
   const std::string extension = extension_of(path);
   try {
-    if (holds_named_arrays(path)) return std::make_unique<ArchiveFile>(open_archive(path));
+    if (holds_named_arrays(path))
+      return std::make_unique<NamedArrayFeatures>(open_array_file(path));
     if (extension == ".npy") return std::make_unique<NpyFile>(path);
     if (extension == ".csv") return std::make_unique<CsvFile>(path);
     if (extension == ".libsvm") return std::make_unique<LibsvmFile>(path);

@@ -24,7 +24,7 @@ bool all_finite(std::span<const float> values) {
   return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
 }
 
-std::vector<float> finite_values(const Archive& file, const std::string& array,
+std::vector<float> finite_values(const ArrayFile& file, const std::string& array,
                                  std::int64_t count) {
   const auto reader = file.open(array);
   if (element_count(reader->shape()) != count) {
@@ -37,7 +37,7 @@ std::vector<float> finite_values(const Archive& file, const std::string& array,
   return values;
 }
 
-FilterBank read_values(const Archive& file) {
+FilterBank read_values(const ArrayFile& file) {
   if (!file.has("shapes") || !file.has("values")) {
     throw UsageError(text(file.name(), ": this is no filter file, which needs shapes and values ",
                           "(or, in .mat, patches or cPatches); it holds ", join(file.names())));
@@ -74,7 +74,7 @@ FilterBank read_values(const Archive& file) {
   return bank;
 }
 
-void read_origins(const Archive& file, FilterBank& bank) {
+void read_origins(const ArrayFile& file, FilterBank& bank) {
   const std::vector<float> origins = finite_values(file, "origins", 3 * std::int64_t{bank.size()});
   for (std::size_t i = 0; i < origins.size(); i += 3) {
     const float band = origins[i];
@@ -87,7 +87,7 @@ void read_origins(const Archive& file, FilterBank& bank) {
 }
 
 /// Checks the filters of `bank`, and adds the optional arrays.
-FilterBank complete(const Archive& file, FilterBank bank) {
+FilterBank complete(const ArrayFile& file, FilterBank bank) {
   if (bank.size() == 0) throw UsageError(file.name() + ": it holds no filters");
   for (int i = 0; i < bank.size(); ++i) {
     if (!all_finite(bank.values(i))) {
@@ -113,7 +113,7 @@ FilterBank complete(const Archive& file, FilterBank bank) {
   return bank;
 }
 
-void check_version(const Archive& file) {
+void check_version(const ArrayFile& file) {
   if (!file.has("version")) return;
   const float found = finite_values(file, "version", 1)[0];
   if (found > kFormatVersion[0]) {

@@ -32,8 +32,7 @@ std::optional<Extent3> square_shape(std::int64_t length, int depth) {
   return shape.size() == length ? std::optional(shape) : std::nullopt;
 }
 
-FilterBank read_unsized(const MatArchive& file, const std::string& array,
-                        std::optional<int> depth) {
+FilterBank read_unsized(const MatFile& file, const std::string& array, std::optional<int> depth) {
   if (!depth) {
     throw UsageError(text(file.name(), ": ", array,
                           " does not state the depth of its prototypes; give --depth"));
@@ -60,7 +59,7 @@ FilterBank read_unsized(const MatArchive& file, const std::string& array,
   return bank;
 }
 
-FilterBank read_sized(const MatArchive& file) {
+FilterBank read_sized(const MatFile& file) {
   const auto cells = file.open_cells("patches");
   const auto table = file.open("patchSizes");
   const std::int64_t count = std::ssize(cells);
@@ -106,7 +105,7 @@ ArraySource matrix_of(const char* name, std::int64_t rows, std::int64_t columns,
 
 }  // namespace
 
-std::optional<FilterBank> read_patches(const MatArchive& file, std::optional<int> depth) {
+std::optional<FilterBank> read_patches(const MatFile& file, std::optional<int> depth) {
   if (file.has("patches"))
     return file.has("patchSizes") ? read_sized(file) : read_unsized(file, "patches", depth);
   if (file.has("cPatches")) return read_unsized(file, "cPatches", depth);

@@ -11,7 +11,7 @@
 namespace hmax {
 
 /// Reads `patches` with `patchSizes`, or `cPatches`. Nothing if the file has neither.
-std::optional<FilterBank> read_patches(const MatArchive& file, std::optional<int> depth);
+std::optional<FilterBank> read_patches(const MatFile& file, std::optional<int> depth);
 
 /// A bank as `patches` and `patchSizes`, with a cell for each run of one shape. It borrows `bank`.
 std::pair<CellArray, ArraySource> patch_arrays(const FilterBank& bank);

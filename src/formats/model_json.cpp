@@ -204,10 +204,10 @@ Fields stage_fields(Stage& stage, std::string& type) {
   std::visit([&](auto& operation) { add_fields(fields, operation); }, stage.operation);
   if (std::holds_alternative<Pyramid>(stage.operation)) return fields;
   return fields
-      .add("inhibit", stage.finish.inhibit, number(0, 1),
+      .add("inhibit", stage.activation.inhibit, number(0, 1),
            "Zero the channels below this share of each cell's range.")
-      .add("power", stage.finish.power, number(0.05, 8), "Then raise each value to this power.")
-      .add("power_offset", stage.finish.power_offset, number(0, 100),
+      .add("power", stage.activation.power, number(0.05, 8), "Then raise each value to this power.")
+      .add("power_offset", stage.activation.power_offset, number(0, 100),
            "Add this before the power, and take its own power off afterwards.");
 }
 

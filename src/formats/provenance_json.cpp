@@ -24,7 +24,8 @@ Json parse_provenance(const std::string& stored) {
 Json read_provenance(const std::filesystem::path& path) {
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return nullptr;
   try {
-    if (holds_named_arrays(path)) return parse_provenance(open_archive(path)->string("provenance"));
+    if (holds_named_arrays(path))
+      return parse_provenance(open_array_file(path)->string("provenance"));
     return member(read_json(sidecar_of(path)), "provenance");
   } catch (const UsageError&) {
     return nullptr;

@@ -97,7 +97,7 @@ Stored read_text(const fs::path& path, std::size_t side) {
   return stored;
 }
 
-Stored read_archive(const Archive& archive) {
+Stored read_archive(const ArrayFile& archive) {
   const std::vector<std::string>& names = archive.names();
   if (names.size() != 1 && !archive.has("distances")) {
     throw UsageError(text(archive.name(), ": expected one array, or one called distances, not ",
@@ -111,7 +111,7 @@ Stored read_archive(const Archive& archive) {
 
 Stored read_stored(const fs::path& path, std::size_t side) {
   const std::string extension = extension_of(path);
-  if (holds_named_arrays(path)) return read_archive(*open_archive(path));
+  if (holds_named_arrays(path)) return read_archive(*open_array_file(path));
   if (extension == ".npy") {
     const auto array = open_npy(path);
     return {array->shape(), array->doubles()};
@@ -185,8 +185,8 @@ std::vector<double> as_square(Stored& stored, std::int64_t side, const std::stri
 
 }  // namespace
 
-std::vector<double> read_other_matrix(const fs::path& path, std::span<const std::string> paths,
-                                      const Notify& warn) {
+std::vector<double> read_rdm(const fs::path& path, std::span<const std::string> paths,
+                             const Notify& warn) {
   const std::int64_t side = std::ssize(paths);
   Stored stored = read_stored(path, side);
   const std::vector<double> matrix = as_square(stored, side, path.string());

@@ -34,28 +34,28 @@ bool is_netpbm(std::string_view start) {
 
 }  // namespace
 
-std::optional<Format> identify_format(std::string_view start) {
+std::optional<ImageFormat> identify_format(std::string_view start) {
   start = start.substr(0, kSignatureBytes);
-  if (start.starts_with("\xFF\xD8\xFF")) return Format::jpeg;
-  if (start.starts_with("\x89PNG")) return Format::png;
+  if (start.starts_with("\xFF\xD8\xFF")) return ImageFormat::jpeg;
+  if (start.starts_with("\x89PNG")) return ImageFormat::png;
   for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-    if (start.starts_with(magic)) return Format::tiff;
+    if (start.starts_with(magic)) return ImageFormat::tiff;
   }
-  if (start.starts_with("GIF87a") || start.starts_with("GIF89a")) return Format::gif;
-  if (start.starts_with("RIFF") && has_at(start, 8, "WEBP")) return Format::webp;
-  if (is_bmp(start)) return Format::bmp;
-  if (is_netpbm(start)) return Format::netpbm;
+  if (start.starts_with("GIF87a") || start.starts_with("GIF89a")) return ImageFormat::gif;
+  if (start.starts_with("RIFF") && has_at(start, 8, "WEBP")) return ImageFormat::webp;
+  if (is_bmp(start)) return ImageFormat::bmp;
+  if (is_netpbm(start)) return ImageFormat::netpbm;
   if (has_at(start, 4, "jP  \r\n") || start.starts_with("\xFF\x4F\xFF\x51")) {
-    return Format::jpeg2000;
+    return ImageFormat::jpeg2000;
   }
   for (const std::string_view brand : {"ftypheic", "ftypheix", "ftypmif1", "ftypavif"}) {
-    if (has_at(start, 4, brand)) return Format::heif;
+    if (has_at(start, 4, brand)) return ImageFormat::heif;
   }
-  if (has_at(start, 4, "JXL \r\n")) return Format::jpeg_xl;
+  if (has_at(start, 4, "JXL \r\n")) return ImageFormat::jpeg_xl;
   return std::nullopt;
 }
 
-const char* format_name(Format format) {
+const char* format_name(ImageFormat format) {
   constexpr std::array kNames{"JPEG", "PNG",    "TIFF",      "GIF",          "BMP",
                               "WebP", "Netpbm", "JPEG 2000", "HEIC or AVIF", "JPEG XL"};
   return kNames.at(static_cast<std::size_t>(format));

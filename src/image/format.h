@@ -8,7 +8,7 @@
 
 namespace hmax {
 
-enum class Format : std::uint8_t {
+enum class ImageFormat : std::uint8_t {
   jpeg,
   png,
   tiff,
@@ -25,9 +25,9 @@ enum class Format : std::uint8_t {
 inline constexpr std::size_t kSignatureBytes = 32;
 
 /// The format that a file's first bytes announce. Not every one of them can be decoded.
-std::optional<Format> identify_format(std::string_view start);
+std::optional<ImageFormat> identify_format(std::string_view start);
 
-const char* format_name(Format format);
+const char* format_name(ImageFormat format);
 
 /// Whether a user would take a file of this name for an image, decodable here or not.
 bool has_image_extension(std::string_view name);

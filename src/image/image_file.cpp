@@ -15,21 +15,21 @@ std::string why_no_image(std::string_view file) {
   return "not a JPEG, PNG, TIFF, GIF, BMP, WebP or Netpbm image";
 }
 
-std::unique_ptr<Decoder> open_decoder(Format format, std::string_view file) {
+std::unique_ptr<Decoder> open_decoder(ImageFormat format, std::string_view file) {
   switch (format) {
-    case Format::jpeg:
+    case ImageFormat::jpeg:
       return open_jpeg(file);
-    case Format::png:
+    case ImageFormat::png:
       return open_png(file);
-    case Format::tiff:
+    case ImageFormat::tiff:
       return open_tiff(file);
-    case Format::gif:
+    case ImageFormat::gif:
       return open_gif(file);
-    case Format::bmp:
+    case ImageFormat::bmp:
       return open_bmp(file);
-    case Format::webp:
+    case ImageFormat::webp:
       return open_webp(file);
-    case Format::netpbm:
+    case ImageFormat::netpbm:
       return open_netpbm(file);
     default:
       throw ImageError("this format is not supported; convert it to PNG");
@@ -39,7 +39,7 @@ std::unique_ptr<Decoder> open_decoder(Format format, std::string_view file) {
 /// Calls `use` with the file's decoder, and adds the format's name to the cause of a refusal.
 template <class Use>
 auto with_decoder(std::string_view file, const Use& use) {
-  const std::optional<Format> format = identify_format(file);
+  const std::optional<ImageFormat> format = identify_format(file);
   if (!format) throw ImageError(why_no_image(file));
   try {
     return use(*open_decoder(*format, file));

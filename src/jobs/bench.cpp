@@ -35,11 +35,12 @@ std::string stage_name(const Model& model, const Profile& profile, int stage) {
 }  // namespace
 
 BenchResult run_bench(Engine& engine, const std::vector<Image>& images, double seconds) {
-  const Appetite appetite = engine.backend().appetite();
+  const BatchPolicy batch_policy = engine.backend().batch_policy();
   const std::int64_t all = std::ssize(images);
-  run_images(engine, images,
-             appetite.waits ? appetite.batch_images * (appetite.batches_in_flight + 1) : 1,
-             nullptr);
+  run_images(
+      engine, images,
+      batch_policy.waits ? batch_policy.batch_images * (batch_policy.batches_in_flight + 1) : 1,
+      nullptr);
   Profile profile;
   const double once = run_images(engine, images, all, &profile);
 

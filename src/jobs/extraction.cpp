@@ -55,7 +55,7 @@ Extraction::Extraction(Engine& engine, std::vector<InputImage> images, Extractio
       provenance_(describe_run(engine, images_, request_)),
       journal_(request_.output, request_.access),
       first_(request_.shard.begin(provenance_.images)),
-      entries_(request_.shard.end(provenance_.images) - first_) {
+      rows_(request_.shard.end(provenance_.images) - first_) {
   if (request_.existing == Existing::keep) finished_ = find_finished(request_.output, provenance_);
   if (finished_ || journal_.records() > 0) hash_images();
   if (finished_) adopt_output(finished_->provenance);
@@ -63,7 +63,7 @@ Extraction::Extraction(Engine& engine, std::vector<InputImage> images, Extractio
 
   const std::vector<std::int64_t> all = select([](std::int64_t) { return true; });
   forecast_.images = std::ssize(all);
-  forecast_.remaining = std::ranges::count(entries_, kMissing, &Entry::record);
+  forecast_.remaining = std::ranges::count(rows_, kMissing, &Row::record);
   for (const LayerLayout& layer : provenance_.recipe.layers) forecast_.features += layer.size();
   forecast_.size_bytes = expected_size_bytes(table_of(all), request_.output);
   forecast_.finished = finished_.has_value();
@@ -76,9 +76,9 @@ Extraction::Extraction(Engine& engine, std::vector<InputImage> images, Extractio
 
 std::vector<std::int64_t> Extraction::select(bool (*test)(std::int64_t)) const {
   std::vector<std::int64_t> chosen;
-  chosen.reserve(entries_.size());
-  for (std::int64_t i = 0; i < std::ssize(entries_); ++i) {
-    if (test(entries_[i].record)) chosen.push_back(i);
+  chosen.reserve(rows_.size());
+  for (std::int64_t i = 0; i < std::ssize(rows_); ++i) {
+    if (test(rows_[i].record)) chosen.push_back(i);
   }
   return chosen;
 }
@@ -88,7 +88,7 @@ FeatureTable Extraction::table_of(const std::vector<std::int64_t>& entries) cons
           .fields = provenance_.recipe.fields(),
           .read =
               [this, &entries](std::int64_t row, std::int64_t column, std::span<float> values) {
-                journal_.read(entries_[entries[row]].record, column, values);
+                journal_.read(rows_[entries[row]].record, column, values);
               },
           .path = [this, &entries](std::int64_t row) { return image(entries[row]).path; },
           .label = [this, &entries](std::int64_t row) { return image(entries[row]).label; },
@@ -98,19 +98,17 @@ FeatureTable Extraction::table_of(const std::vector<std::int64_t>& entries) cons
 
 void Extraction::hash_images() {
   engine_->with_threads([&] {
-    tbb::parallel_for(std::int64_t{0}, std::int64_t{std::ssize(entries_)}, [&](std::int64_t i) {
-      entries_[i].contents = hash_image_file(image(i).path);
-    });
+    tbb::parallel_for(std::int64_t{0}, std::int64_t{std::ssize(rows_)},
+                      [&](std::int64_t i) { rows_[i].contents = hash_image_file(image(i).path); });
   });
 }
 
 void Extraction::adopt_output(const Provenance& finished) {
-  for (Entry& entry : entries_) entry.record = kInOutput;
-  for (const Refusal& refusal : finished.refused)
-    entries_[refusal.index - first_].record = kMissing;
+  for (Row& entry : rows_) entry.record = kInOutput;
+  for (const Refusal& refusal : finished.refused) rows_[refusal.index - first_].record = kMissing;
   Hash contents;
   for (const std::int64_t i : select([](std::int64_t record) { return record == kInOutput; })) {
-    contents ^= row_hash(first_ + i, entries_[i].contents);
+    contents ^= row_hash(first_ + i, rows_[i].contents);
   }
   if (contents != finished.content_hash)
     refuse_to_replace(request_.output, "was made from image files that have changed since");
@@ -138,7 +136,7 @@ void Extraction::adopt_journal() {
 
   std::vector<std::int64_t> order = select([](std::int64_t) { return true; });
   const auto key = [](Hash hash) { return std::pair(hash.high, hash.low); };
-  const auto key_of = [&](std::int64_t i) { return key(entries_[i].contents); };
+  const auto key_of = [&](std::int64_t i) { return key(rows_[i].contents); };
   std::ranges::sort(order, {}, key_of);
   bool useful = false;
   journal_.scan([&](std::int64_t record, Hash contents, const std::string& device) {
@@ -150,8 +148,8 @@ void Extraction::adopt_journal() {
     }
     useful = true;
     for (const std::int64_t i : same) {
-      if (entries_[i].record != kMissing) break;  // Its copies were served along with it.
-      entries_[i].record = record;
+      if (rows_[i].record != kMissing) break;  // Its copies were served along with it.
+      rows_[i].record = record;
       provenance_.devices.insert(device);
     }
   });
@@ -184,7 +182,7 @@ void Extraction::compute(const ImageObserver& observer) {
   const auto source = [&](std::int64_t i) {
     const std::string& path = image(missing[i]).path;
     const FileContents file = read_image_file(path);
-    entries_[missing[i]].contents = hash_bytes(file.bytes());
+    rows_[missing[i]].contents = hash_bytes(file.bytes());
     LoadedImage loaded = decode_image(file.characters(), background);
     if (loaded.more_frames) observer.first_frame_only(path);
     return std::move(loaded.image);
@@ -209,7 +207,7 @@ std::optional<std::string> Extraction::store(std::int64_t entry, Outcome& outcom
   }
   append_matches(outcome.row, outcome.matches);
   const std::string device = engine_->backend().kind();
-  entries_[entry].record = journal_.append(entries_[entry].contents, device, outcome.row);
+  rows_[entry].record = journal_.append(rows_[entry].contents, device, outcome.row);
   provenance_.devices.insert(device);
   return std::nullopt;
 }
@@ -221,14 +219,14 @@ void Extraction::write() {
     const std::set<std::string>& devices = finished_->provenance.devices;
     finished_->file->for_each_row(
         provenance_.recipe.fields(), [&](std::int64_t row, std::span<const float> values) {
-          Entry& entry = entries_[kept[row]];
+          Row& entry = rows_[kept[row]];
           entry.record =
               journal_.append(entry.contents, devices.empty() ? "" : *devices.begin(), values);
         });
   }
   const std::vector<std::int64_t> rows = select([](std::int64_t record) { return record >= 0; });
   for (const std::int64_t i : rows)
-    provenance_.content_hash ^= row_hash(first_ + i, entries_[i].contents);
+    provenance_.content_hash ^= row_hash(first_ + i, rows_[i].contents);
   std::error_code ignored;
   const bool little_to_lose = !resumes_ && clock_.seconds() < Journal::kSyncSeconds &&
                               !std::filesystem::exists(request_.output, ignored);

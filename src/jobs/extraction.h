@@ -51,7 +51,7 @@ class Extraction {
   static constexpr std::int64_t kMissing = -1;
   static constexpr std::int64_t kInOutput = -2;
 
-  struct Entry {
+  struct Row {
     Hash contents;                   ///< Zero where the file cannot be read.
     std::int64_t record = kMissing;  ///< In the journal, or kInOutput.
   };
@@ -75,7 +75,7 @@ class Extraction {
   Provenance provenance_;
   Journal journal_;
   std::int64_t first_;
-  std::vector<Entry> entries_;  ///< One for each image of the shard.
+  std::vector<Row> rows_;  ///< One for each image of the shard.
   std::optional<FinishedOutput> finished_;
   bool resumes_ = false;
   Forecast forecast_;

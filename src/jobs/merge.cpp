@@ -11,13 +11,13 @@ namespace fs = std::filesystem;
 namespace {
 
 /// What a merge keeps of a shard. Its file is opened again later, as there may be thousands.
-struct Part {
+struct ShardFile {
   std::string name;
   Hash content_hash;
   std::vector<Refusal> refused;
 };
 
-using Parts = std::map<std::int64_t, Part>;
+using ShardFiles = std::map<std::int64_t, ShardFile>;
 
 std::unique_ptr<FeatureFile> open_shard(const std::string& name) {
   std::error_code ignored;
@@ -28,11 +28,11 @@ std::unique_ptr<FeatureFile> open_shard(const std::string& name) {
   return FeatureFile::open(name);
 }
 
-void check_complete(const Parts& parts, std::int64_t count) {
+void check_complete(const ShardFiles& files, std::int64_t count) {
   constexpr std::size_t kMostListed = 20;
   std::vector<std::string> missing;
   for (std::int64_t i = 0; i < count && missing.size() <= kMostListed; ++i) {
-    if (!parts.contains(i))
+    if (!files.contains(i))
       missing.push_back(missing.size() < kMostListed ? Shard{i, count}.name() : "...");
   }
   if (!missing.empty())
@@ -41,11 +41,11 @@ void check_complete(const Parts& parts, std::int64_t count) {
 }
 
 /// Returns the provenance of the whole.
-Provenance gather(const std::vector<std::string>& shards, Parts& parts) {
+Provenance gather(const std::vector<std::string>& shards, ShardFiles& files) {
   Provenance whole;
   for (const std::string& name : shards) {
     const Provenance found = Provenance::of(*open_shard(name));
-    if (parts.empty()) whole = found;
+    if (files.empty()) whole = found;
     std::optional<std::string> difference = found.difference(whole);
     if (found.shard.count != whole.shard.count)
       difference = text(found.shard.count, " shards, not ", whole.shard.count);
@@ -53,7 +53,7 @@ Provenance gather(const std::vector<std::string>& shards, Parts& parts) {
       throw UsageError(
           text(name, " does not match ", shards[0], ": it was made with ", *difference));
     const auto [place, added] =
-        parts.emplace(found.shard.index, Part{name, found.content_hash, found.refused});
+        files.emplace(found.shard.index, ShardFile{name, found.content_hash, found.refused});
     if (!added)
       throw UsageError(
           text("shard ", found.shard.name(), " is repeated: ", place->second.name, " and ", name));
@@ -63,19 +63,19 @@ Provenance gather(const std::vector<std::string>& shards, Parts& parts) {
       whole.directory = found.directory;
     }
   }
-  check_complete(parts, whole.shard.count);
+  check_complete(files, whole.shard.count);
   whole.shard = {};
   whole.content_hash = {};
   whole.refused.clear();
-  for (const auto& [index, part] : parts) {
-    whole.content_hash ^= part.content_hash;
-    whole.refused.insert(whole.refused.end(), part.refused.begin(), part.refused.end());
+  for (const auto& [index, shard] : files) {
+    whole.content_hash ^= shard.content_hash;
+    whole.refused.insert(whole.refused.end(), shard.refused.begin(), shard.refused.end());
   }
   return whole;
 }
 
 /// Formats are read and written in different orders, so the rows wait in a nameless file.
-void write_joined(const Parts& parts, const Provenance& whole, const fs::path& output) {
+void write_joined(const ShardFiles& files, const Provenance& whole, const fs::path& output) {
   const std::vector<Field> fields = whole.recipe.fields();
   const std::int64_t row_bytes = total_width(fields) * std::int64_t{sizeof(float)};
   check_space(output, 2.0 * row_bytes * whole.rows());
@@ -84,10 +84,10 @@ void write_joined(const Parts& parts, const Provenance& whole, const fs::path& o
   fs::remove(scratch);
   std::vector<std::string> paths;
   std::vector<std::string> labels;
-  for (const auto& [index, part] : parts) {
-    const auto file = open_shard(part.name);
-    if (Provenance::of(*file).content_hash != part.content_hash)
-      throw Error(part.name + " changed during the merge");
+  for (const auto& [index, shard] : files) {
+    const auto file = open_shard(shard.name);
+    if (Provenance::of(*file).content_hash != shard.content_hash)
+      throw Error(shard.name + " changed during the merge");
     file->for_each_row(fields, [&](std::int64_t row, std::span<const float> values) {
       rows.write_at(std::ssize(paths) * row_bytes, std::as_bytes(values));
       paths.push_back(file->paths[row]);
@@ -112,8 +112,8 @@ void write_joined(const Parts& parts, const Provenance& whole, const fs::path& o
 
 Merged merge_shards(const std::vector<std::string>& shards, const fs::path& output,
                     Existing existing) {
-  Parts parts;
-  Provenance whole = gather(shards, parts);
+  ShardFiles files;
+  Provenance whole = gather(shards, files);
   check_feature_output(output, whole.recipe);
   const Journal lock(output, Journal::Access::write);
   const auto finished = existing == Existing::keep ? find_finished(output, whole) : std::nullopt;
@@ -123,7 +123,7 @@ Merged merge_shards(const std::vector<std::string>& shards, const fs::path& outp
   write_failures(output, whole.refused);
   if (whole.rows() == 0)
     throw Error("every image was refused; " + failures_of(output).string() + " lists the causes");
-  if (!finished) write_joined(parts, whole, output);
+  if (!finished) write_joined(files, whole, output);
   return {std::move(whole), !finished};
 }
 

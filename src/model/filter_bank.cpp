@@ -11,7 +11,7 @@ void FilterBank::add(Extent3 shape, std::span<const float> values) {
   if (group == groups_.end()) group = groups_.insert(group, {.shape = shape});
   group->indices.push_back(size());
   group->values.insert(group->values.end(), values.begin(), values.end());
-  places_.push_back({static_cast<int>(group - groups_.begin()), group->size() - 1});
+  memberships_.push_back({static_cast<int>(group - groups_.begin()), group->size() - 1});
 }
 
 void FilterBank::set_whitening(int group, Whitening whitening) {

@@ -42,12 +42,12 @@ class FilterBank {
   void add(Extent3 shape, std::span<const float> values);
   void set_whitening(int group, Whitening whitening);
 
-  int size() const { return static_cast<int>(places_.size()); }
+  int size() const { return static_cast<int>(memberships_.size()); }
   const std::vector<FilterGroup>& groups() const { return groups_; }
-  int group_of(int index) const { return places_[index].group; }
+  int group_of(int index) const { return memberships_[index].group; }
   Extent3 shape(int index) const { return groups_[group_of(index)].shape; }
   std::span<const float> values(int index) const {
-    return groups_[group_of(index)].filter(places_[index].member);
+    return groups_[group_of(index)].filter(memberships_[index].member);
   }
   bool is_whitened() const;
 
@@ -56,13 +56,13 @@ class FilterBank {
   std::string provenance;            ///< JSON, or empty.
 
  private:
-  struct Place {
+  struct Membership {
     int group;
     int member;
   };
 
   std::vector<FilterGroup> groups_;
-  std::vector<Place> places_;
+  std::vector<Membership> memberships_;
 };
 
 /// For each cell of a filter, row by row, the channel where it is largest (the first on ties).

@@ -130,7 +130,7 @@ std::vector<LayerType> validate(const Model& model) {
         throw UsageError(
             text("it makes ", types.back().bands, " bands; the limit is ", kMostBands));
       }
-      if (stage.finish.inhibit > 0 && types.back().best == Best::smallest) {
+      if (stage.activation.inhibit > 0 && types.back().best == Best::smallest) {
         throw UsageError("\"inhibit\" needs a response where a large value is a good match");
       }
     } catch (const UsageError& error) {

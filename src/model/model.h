@@ -118,7 +118,7 @@ struct GlobalPool {
 struct Stage {
   std::string name;
   std::variant<Pyramid, Filter, LocalPool, GlobalPool> operation;
-  Finish finish;
+  Activation activation;
 
   const Filter* filter() const { return std::get_if<Filter>(&operation); }
   Filter* filter() { return std::get_if<Filter>(&operation); }

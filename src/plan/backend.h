@@ -11,7 +11,7 @@
 namespace hmax {
 
 /// One image, and where its results go.
-struct Job {
+struct BatchItem {
   ImageView image;
   const Plan* plan = nullptr;
   std::span<float> row;  ///< Of Plan::row_size.
@@ -36,7 +36,7 @@ struct Profile {
 };
 
 /// How a back end likes to be fed.
-struct Appetite {
+struct BatchPolicy {
   int batch_images = 1;
   int batches_in_flight = 1;  ///< Calls of `run` that may overlap, from different threads.
   bool waits = false;         ///< Whether `run` leaves its thread mostly idle.
@@ -54,11 +54,11 @@ class Backend {
   virtual std::string kind() const = 0;
   /// The instruction set or the card.
   virtual std::string hardware() const = 0;
-  virtual Appetite appetite() const = 0;
+  virtual BatchPolicy batch_policy() const = 0;
 
-  /// Runs any number of jobs, whose plans have the same exports, and returns when they are done.
+  /// Runs a batch of any size, whose plans have the same exports, and returns when they are done.
   /// `profile` may be null.
-  virtual void run(std::span<const Job> jobs, Profile* profile) = 0;
+  virtual void run(std::span<const BatchItem> batch, Profile* profile) = 0;
 };
 
 }  // namespace hmax

@@ -46,13 +46,13 @@ class Planner {
     const bool stored = fuses_ == Fuses::no || is_exported(stage_);
     filter_step_ = plan_filter(plan_, filter, types_[stage_], stage_,
                                stored ? Storage::aligned : Storage::none);
-    filter_step_.finish = finish();
+    filter_step_.activation = activation();
     if (stored) plan_.steps.push_back({stage_, filter_step_});
   }
 
   void add(const LocalPool& pool) {
     LocalPoolStep step = plan_local_pool(plan_, pool, types_[stage_]);
-    step.finish = finish();
+    step.activation = activation();
     if (std::exchange(fuses_, Fuses::no) == Fuses::with_local_pool) {
       plan_.steps.push_back({stage_ - 1, PooledFilterStep{filter_step_, std::move(step)}});
     } else {
@@ -68,7 +68,7 @@ class Planner {
       throw ImageError("too large for this model: shrink it with --resize");
     }
     GlobalPoolStep step = plan_global_pool(plan_, pool, types_[stage_], {filter, &filter_step_});
-    step.finish = finish();
+    step.activation = activation();
     if (pool.unmatched == Unmatched::refuse) require_matches(filter, step);
     if (std::exchange(fuses_, Fuses::no) == Fuses::with_global_pool) {
       plan_.steps.push_back({stage_ - 1, SearchStep{filter_step_, std::move(step)}});
@@ -81,7 +81,7 @@ class Planner {
     if (stage_ + 1 == end_) return Fuses::no;
     const auto& next = model_.stages[stage_ + 1].operation;
     const bool as_channels = filter.sizes_as == SizesAs::channels;
-    if (std::holds_alternative<GlobalPool>(next) && as_channels && !finish().active()) {
+    if (std::holds_alternative<GlobalPool>(next) && as_channels && !activation().active()) {
       return Fuses::with_global_pool;
     }
     const bool plain = filter.response == ResponseKind::normalized_dot && !filter.contrast &&
@@ -114,7 +114,7 @@ class Planner {
   }
 
   bool is_exported(int stage) const { return std::ranges::count(exports_, stage) > 0; }
-  const Finish& finish() const { return model_.stages[stage_].finish; }
+  const Activation& activation() const { return model_.stages[stage_].activation; }
 
   const Model& model_;
   std::vector<LayerType> types_;

@@ -61,7 +61,7 @@ struct Plan {
 
   /// The global pool that ends the plan, or null.
   const GlobalPoolStep* final_pool() const;
-  /// Elements of Job::winners: those of the final pool's layer, padding lanes included.
+  /// Elements of BatchItem::winners: those of the final pool's layer, padding lanes included.
   std::int64_t winners_size() const;
   /// Turns winners into a match for each value of the final pool, in the order of its export.
   std::vector<std::optional<Match>> locate(std::span<const std::int32_t> winners) const;

@@ -58,7 +58,7 @@ struct FilterStep {
   int input = 0;
   int output = 0;
   std::vector<FilterPass> passes;
-  Finish finish;
+  Activation activation;
 };
 
 /// One band's share in a pooled band: unit (y, x) takes rows[y] x columns[x] of it, which may be
@@ -74,7 +74,7 @@ struct LocalPoolStep {
   int input = 0;
   int output = 0;
   std::vector<std::vector<PoolSource>> sources;  ///< For each output band.
-  Finish finish;
+  Activation activation;
 };
 
 /// A rectangle of units that compete for the same output cells.
@@ -97,12 +97,12 @@ struct GlobalPoolStep {
   /// If true each channel has small areas of its own, and there is one cell. Otherwise the channels
   /// of one filter group share one range.
   bool localized = false;
-  Finish finish;
+  Activation activation;
 };
 
 /// A filter and the global pool after it. `filter.output` is not written and has no memory unless
 /// it is exported, which a FilterStep of its own sees to. Each area lies within the units of the
-/// pass for its band and its channel's group. Sizes are channels and `filter.finish` is idle.
+/// pass for its band and its channel's group. Sizes are channels and `filter.activation` is idle.
 struct SearchStep {
   FilterStep filter;
   GlobalPoolStep pool;

@@ -19,7 +19,7 @@ Window2 whole(const Plane& plane) {
   return Window2::at({}, plane.extent.plane());
 }
 
-void finish(const Finish& how, const Bands& bands) {
+void activate(const Activation& how, const Bands& bands) {
   for (const Plane& band : bands) {
     for_each_unit(whole(band),
                   [&](int y, int x) { how.apply(band.cell(y, x), band.extent.depth); });
@@ -139,7 +139,7 @@ void filter(const Filter& settings, const FilterStep& step, const Bands& input,
       }
     });
   }
-  finish(step.finish, output);
+  activate(step.activation, output);
 }
 
 void local_pool(const LocalPoolStep& step, Best best, const Bands& input, const Bands& output) {
@@ -157,7 +157,7 @@ void local_pool(const LocalPoolStep& step, Best best, const Bands& input, const 
       }
     });
   }
-  finish(step.finish, output);
+  activate(step.activation, output);
 }
 
 void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Bands& input,
@@ -183,7 +183,7 @@ void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Ban
       });
     }
   }
-  finish(step.finish, output);
+  activate(step.activation, output);
 }
 
 }  // namespace hmax::reference

@@ -11,8 +11,8 @@ namespace {
 /// The state of one image.
 class Run {
  public:
-  Run(const Model& model, const Job& job)
-      : model_(model), job_(job), plan_(*job.plan), arena_(plan_.arena_size) {
+  Run(const Model& model, const BatchItem& item)
+      : model_(model), item_(item), plan_(*item.plan), arena_(plan_.arena_size) {
     const Plane pixels = plan_.pixels.in(arena_.data());
     std::visit(
         [&]<class Pixel>(const HostView<const Pixel>& image) {
@@ -21,7 +21,7 @@ class Run {
             for (int x = 0; x < image.extent.width; ++x) pixels.row(y)[x] = image.row(y)[x] / white;
           }
         },
-        job.image);
+        item.image);
   }
 
   void take(const Step& step) {
@@ -32,7 +32,7 @@ class Run {
     for (int i = 0; i < std::ssize(plan_.exports); ++i) {
       const auto first = arena_.begin() + plan_.exported(i).offset;
       const std::vector<float> packed(first, first + plan_.exported(i).size);
-      plan_.unpack(i, packed.data(), job_.row);
+      plan_.unpack(i, packed.data(), item_.row);
     }
   }
 
@@ -64,7 +64,7 @@ class Run {
   }
   void pool(const GlobalPoolStep& step, const Bands& input) {
     global_pool(step, plan_.layers[step.input], input, bands(step.output),
-                &step == plan_.final_pool() ? job_.winners : std::span<std::int32_t>());
+                &step == plan_.final_pool() ? item_.winners : std::span<std::int32_t>());
   }
 
   Bands bands(int layer) {
@@ -74,7 +74,7 @@ class Run {
   }
 
   const Model& model_;
-  const Job& job_;
+  const BatchItem& item_;
   const Plan& plan_;
   std::vector<double> arena_;
 };
@@ -85,13 +85,13 @@ class ReferenceBackend final : public Backend {
 
   std::string kind() const override { return "reference"; }
   std::string hardware() const override { return "double precision"; }
-  Appetite appetite() const override { return {}; }
+  BatchPolicy batch_policy() const override { return {}; }
 
-  void run(std::span<const Job> jobs, Profile* profile) override {
-    for (const Job& job : jobs) {
-      assert(extent_of(job.image) == job.plan->image);
-      Run image(model_, job);
-      for (const Step& step : job.plan->steps) {
+  void run(std::span<const BatchItem> batch, Profile* profile) override {
+    for (const BatchItem& item : batch) {
+      assert(extent_of(item.image) == item.plan->image);
+      Run image(model_, item);
+      for (const Step& step : item.plan->steps) {
         const Stopwatch watch;
         image.take(step);
         if (profile != nullptr) profile->stage_seconds[step.stage] += watch.seconds();

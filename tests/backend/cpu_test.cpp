@@ -64,7 +64,7 @@ TEST_CASE(
     CHECK(largest_error(screened.row, plain.row) <= kSearchRelative);
 
     Profile profile;
-    backend->run(std::array{Job{image.view(), &screened.plan, screened.row}}, &profile);
+    backend->run(std::array{BatchItem{image.view(), &screened.plan, screened.row}}, &profile);
     CHECK(profile.windows_measured > 0);
     CHECK(profile.windows_measured < profile.windows);
   }

@@ -18,15 +18,15 @@ std::span<const float> Result::band(int index, int band) const {
 std::vector<Result> run(Backend& backend, const Model& model, std::span<const Image> images,
                         const std::vector<int>& exports) {
   std::vector<Result> results(images.size());
-  std::vector<Job> jobs;
+  std::vector<BatchItem> batch;
   for (std::size_t i = 0; i < images.size(); ++i) {
     Result& result = results[i];
-    result.plan = make_plan(model, images[i].extent(), exports, backend.appetite().fusion);
+    result.plan = make_plan(model, images[i].extent(), exports, backend.batch_policy().fusion);
     result.row.assign(result.plan.row_size(), std::numeric_limits<float>::quiet_NaN());
     result.winners.assign(result.plan.winners_size(), -2);
-    jobs.push_back({images[i].view(), &result.plan, result.row, result.winners});
+    batch.push_back({images[i].view(), &result.plan, result.row, result.winners});
   }
-  backend.run(jobs, nullptr);
+  backend.run(batch, nullptr);
   return results;
 }
 

@@ -74,10 +74,11 @@ TEST_CASE("filters on pixels and local pools match with every border and layout"
                        .scales = random.between(1, 3),
                        .scale_step = random.between(1, 2),
                        .layout = static_cast<PoolLayout>(seed % 3)};
-    const Finish root{.power = 0.5, .power_offset = 0.01};
-    const Model model{.stages = {{"c0", Pyramid{.scales = 3, .factor = 1.4}},
-                                 {"s1", s1, seed % 5 == 1 ? root : Finish{}},
-                                 {"c1", c1, seed % 5 == 2 ? Finish{.power = 1.5} : Finish{}}}};
+    const Activation root{.power = 0.5, .power_offset = 0.01};
+    const Model model{
+        .stages = {{"c0", Pyramid{.scales = 3, .factor = 1.4}},
+                   {"s1", s1, seed % 5 == 1 ? root : Activation{}},
+                   {"c1", c1, seed % 5 == 2 ? Activation{.power = 1.5} : Activation{}}}};
     check_all_layers(model, scenes(random, 24, 44));
   }
 }
@@ -121,7 +122,7 @@ TEST_CASE("a centred frame with unknown units, inhibition and localized pools ma
     model.stages[0].operation = Pyramid{
         4,   1.19, PyramidLayout::centred, Extent2{41, 38}, Interpolation::cubic, Address::clamp,
         true};
-    model.stages[1].finish.inhibit = model.stages[2].finish.inhibit = 0.5;
+    model.stages[1].activation.inhibit = model.stages[2].activation.inhibit = 0.5;
     model.stages[2].operation = LocalPool{{4}, {3}, 2, 1, PoolLayout::centred};
     const Filter s2{.response = seed == 3 ? ResponseKind::normalized_dot : ResponseKind::gaussian,
                     .size_correction = 2,
@@ -139,7 +140,7 @@ TEST_CASE("the fullest inhibition leaves the strongest channel of every unit") {
   Random random(1);
   Model model = front_end(2, 4, 2, 2);
   const Image image = random_scene(random, {60, 70});
-  model.stages[1].finish.inhibit = 1;
+  model.stages[1].activation.inhibit = 1;
   for (const auto& backend : backends_under_test()) {
     CAPTURE(backend.name);
     const Result result = run(*backend.make(model), model, image, {1});
@@ -187,8 +188,8 @@ TEST_CASE("deeper stacks match: S2, local C2, S3 and global C3") {
     model.stages.push_back({"c2", LocalPool{.size = {3}, .step = {2}}});
     model.stages.push_back({"s3",
                             Filter{.sigma = 2, .bank = random_bank(random, {{9, 2, 2}}, 33, 0, 1)},
-                            seed == 2 ? Finish{.power = 2} : Finish{}});
-    model.stages.push_back({"c3", GlobalPool{}, seed == 3 ? Finish{.power = 2} : Finish{}});
+                            seed == 2 ? Activation{.power = 2} : Activation{}});
+    model.stages.push_back({"c3", GlobalPool{}, seed == 3 ? Activation{.power = 2} : Activation{}});
     check_all_layers(model, scenes(random, 34, 46));
   }
 }

@@ -86,7 +86,7 @@ TEST_CASE_FIXTURE(FreshCard, "images of bytes are uploaded as bytes, and share t
 
 TEST_CASE_FIXTURE(FreshCard, "calls overlap on streams of their own, and then allocate nothing") {
   const auto card = open_card(model);
-  const int calls = card->appetite().batches_in_flight;
+  const int calls = card->batch_policy().batches_in_flight;
   const std::vector<Output> expected = Batch(model, images).run(*card);
   for (int round = 0; round < 3; ++round) {
     tally() = {};

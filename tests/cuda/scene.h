@@ -50,7 +50,7 @@ class Batch {
  private:
   std::vector<Plan> plans_;
   std::vector<Output> results_;
-  std::vector<Job> jobs_;
+  std::vector<BatchItem> jobs_;
 };
 
 /// `count` smooth images of different sizes, from `least` up.

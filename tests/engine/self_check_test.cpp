@@ -21,12 +21,12 @@ class OtherDevice final : public Backend {
 
   std::string kind() const override { return "cuda"; }
   std::string hardware() const override { return "another card"; }
-  Appetite appetite() const override { return right_->appetite(); }
-  void run(std::span<const Job> jobs, Profile* profile) override {
-    right_->run(jobs, profile);
-    for (const Job& job : jobs) {
-      most_elements = std::max(most_elements, job.plan->arena_size);
-      spoil_(job.row);
+  BatchPolicy batch_policy() const override { return right_->batch_policy(); }
+  void run(std::span<const BatchItem> batch, Profile* profile) override {
+    right_->run(batch, profile);
+    for (const BatchItem& item : batch) {
+      most_elements = std::max(most_elements, item.plan->arena_size);
+      spoil_(item.row);
     }
   }
 

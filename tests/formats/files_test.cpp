@@ -43,7 +43,7 @@ TEST_CASE("a matrix of many tiles and blocks comes back from each kind of archiv
     if (kind == "mat5") write_mat(file, arrays);
     if (kind == "mat7.3") write_mat_hdf5(file, arrays);
     file.commit();
-    const std::unique_ptr<Archive> archive =
+    const std::unique_ptr<ArrayFile> archive =
         kind == "npz" ? open_npz(scratch / kind) : open_mat(scratch / kind);
     CHECK((archive->open("c2")->shape() == shape));
     CHECK((archive->open("c2")->floats() == values));

@@ -81,7 +81,7 @@ class Compare : public Command {
     const Field& layer = file_->layer(layer_);
     layer_ = layer.name;
     std::vector<double> other;
-    if (!against_.empty()) other = read_other_matrix(against_, file_->paths, console.warnings());
+    if (!against_.empty()) other = read_rdm(against_, file_->paths, console.warnings());
 
     const std::vector<float> values = file_->read(layer);
     const FeatureRows rows = FeatureRows::all(values, layer.width);

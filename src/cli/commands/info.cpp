@@ -59,7 +59,7 @@ Facts about_program() {
   facts.lines.insert(facts.lines.end(), {"", "Presets:"});
   for (const std::string& name : preset_names()) {
     const std::string description = read_model({name}).description;
-    facts.lines.push_back(entry(name, description, 18));
+    facts.lines.push_back(help_line(name, description, 18));
     facts.json["presets"][name] = description;
   }
   return facts;
@@ -70,11 +70,11 @@ Facts about_model(const ModelRequest& request) {
   Facts facts{
       {text("Model ", request.model, model.description.empty() ? "" : ": ", model.description)},
       model_to_json(model)};
-  facts.lines.push_back(entry("input", settings_of(facts.json["input"]), kSettingsColumn));
+  facts.lines.push_back(help_line("input", settings_of(facts.json["input"]), kSettingsColumn));
   for (const Json& stage : facts.json["stages"]) {
-    facts.lines.push_back(entry(plain_text(stage["name"]),
-                                plain_text(stage["type"]) + ':' + settings_of(stage),
-                                kSettingsColumn));
+    facts.lines.push_back(help_line(plain_text(stage["name"]),
+                                    plain_text(stage["type"]) + ':' + settings_of(stage),
+                                    kSettingsColumn));
   }
   return facts;
 }
@@ -148,7 +148,7 @@ Facts about_features(const std::string& path) {
   return facts;
 }
 
-Facts about_layers(const Archive& file) {
+Facts about_layers(const ArrayFile& file) {
   Facts facts{{file.name() + ": layers of one image, as depth x height x width"},
               {{"kind", "layers"}}};
   for (const std::string& array : file.names()) {
@@ -232,7 +232,7 @@ class Info : public Command {
     if (format_of(provenance) == "hmax-distances" || format_of(provenance) == "hmax-neighbours")
       return about_distances(file_, provenance);
     if (holds_named_arrays(file_)) {
-      const std::unique_ptr<Archive> file = open_archive(file_);
+      const std::unique_ptr<ArrayFile> file = open_array_file(file_);
       if (file->has("shapes") || file->has("patches") || file->has("cPatches"))
         return about_filters(file_, depth_.value_or(4));
       const auto is_band = [](const std::string& array) {

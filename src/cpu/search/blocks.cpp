@@ -54,10 +54,10 @@ bool repeats(const Screen& screen, const float* corner, std::int64_t pitch, std:
 }
 
 /// Goes backwards, so that the lanes compared with are not struck out yet.
-void strike_out_lanes(const Screen& screen, const Patch& patch, std::span<Block> blocks) {
-  const Extent2 grid = patch.blocks();
-  const Extent2 windows = patch.corners.extent();
-  const HostView<const float> band = patch.band.crop(patch.corners);
+void strike_out_lanes(const Screen& screen, const WindowRange& range, std::span<Block> blocks) {
+  const Extent2 grid = range.blocks();
+  const Extent2 windows = range.corners.extent();
+  const HostView<const float> band = range.band.crop(range.corners);
   const auto start = [&](unsigned y, unsigned x) -> std::int32_t& {
     return blocks[y / kBlockSide * grid.width + x / kBlockSide]
         .start[x % kBlockSide * kBlockSide + y % kBlockSide];
@@ -79,33 +79,33 @@ void strike_out_lanes(const Screen& screen, const Patch& patch, std::span<Block>
 }  // namespace
 
 std::span<Block> make_blocks(const Kernels& kernels, const Screen& screen,
-                             std::span<const Patch> patches, Scratch& scratch) {
+                             std::span<const WindowRange> ranges, Scratch& scratch) {
   std::int64_t total = 0;
-  for (const Patch& patch : patches) total += patch.blocks().size();
+  for (const WindowRange& range : ranges) total += range.blocks().size();
   Block* const all = scratch.take<Block>(total);
   Pair* codes = scratch.take<Pair>(total * screen.pairs * kBlock);
 
   Block* end = all;
-  for (const Patch& patch : patches) {
+  for (const WindowRange& range : ranges) {
     const Scratch::Scope scope(scratch);
-    const Extent2 grid = patch.blocks();
+    const Extent2 grid = range.blocks();
     const std::span blocks(end, grid.size());
     const Planes planes = mix_channels(
-        kernels, screen, patch.band.crop(cells_under(patch.corners, screen.shape)), grid, scratch);
+        kernels, screen, range.band.crop(cells_under(range.corners, screen.shape)), grid, scratch);
     for (int y = 0; y < grid.height; ++y) {
       const std::span row = blocks.subspan(y * grid.width, grid.width);
       kernels.screen->encode_windows(screen, planes.values + y * kBlockSide * planes.pitch,
                                      planes.pitch, planes.size, row, codes, scratch);
       codes += std::int64_t{grid.width} * screen.pairs * kBlock;
       for (int x = 0; x < grid.width; ++x) {
-        const Offset2 corner = patch.corners.origin() + Offset2{y * kBlockSide, x * kBlockSide};
-        row[x].corner = patch.band.cell(corner.y, corner.x);
-        row[x].pitch = patch.band.pitch;
-        row[x].unit = patch.unit_at(corner);
-        row[x].units_across = patch.units_across;
+        const Offset2 corner = range.corners.origin() + Offset2{y * kBlockSide, x * kBlockSide};
+        row[x].corner = range.band.cell(corner.y, corner.x);
+        row[x].pitch = range.band.pitch;
+        row[x].unit = range.unit_at(corner);
+        row[x].units_across = range.units_across;
       }
     }
-    strike_out_lanes(screen, patch, blocks);
+    strike_out_lanes(screen, range, blocks);
     end = std::remove_if(end, end + grid.size(), [](const Block& block) {
       return std::ranges::count(block.start, kNeverScore) == kBlock;
     });

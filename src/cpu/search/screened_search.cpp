@@ -15,7 +15,7 @@ constexpr int kDenseShare = 2;
 class ScreenedSearch {
  public:
   ScreenedSearch(const Kernels& kernels, const PackedGroup& packed, const Screen& screen,
-                 std::span<Candidate> nearest, Worker& worker)
+                 std::span<Argmin> nearest, Worker& worker)
       : kernels_(kernels),
         packed_(packed),
         screen_(screen),
@@ -26,7 +26,7 @@ class ScreenedSearch {
         allowance_(1 + (cell_order_size(screen.shape) + 4) * 0x1p-24),
         limits_(worker.scratch.take<std::int32_t>(round_up(screen.size, kPanel), 0)),
         thresholds_(worker.scratch.take<std::int32_t>(screen.size)),
-        unconfirmed_(worker.scratch.take<Place>(screen.size, {})),
+        unconfirmed_(worker.scratch.take<BlockLane>(screen.size, {})),
         survivors_{0, worker.scratch.take<std::int32_t>(kChunk),
                    worker.scratch.take<std::int32_t>(std::int64_t{screen.size} * kBlock),
                    worker.scratch.take<std::uint16_t>(kChunk)} {
@@ -45,15 +45,15 @@ class ScreenedSearch {
     }
     // Panels sum in another order, and a value must not depend on the way that it was found.
     for (int p = 0; p < screen_.size; ++p) {
-      const Place place = unconfirmed_[p];
-      if (place.block == nullptr) continue;
+      const BlockLane window = unconfirmed_[p];
+      if (window.block == nullptr) continue;
       nearest_[p] = {};
-      measure(*place.block, 1U << place.lane, p);
+      measure(*window.block, 1U << window.lane, p);
     }
   }
 
  private:
-  struct Place {
+  struct BlockLane {
     const Block* block = nullptr;
     int lane = 0;
   };
@@ -135,9 +135,9 @@ class ScreenedSearch {
     std::array<std::int32_t, kBlock> units;
     std::size_t count = 0;
     for (; lanes != 0; lanes &= lanes - 1) {
-      const Place place{&block, std::countr_zero(lanes)};
-      corners[count] = corner_of(place);
-      units[count] = unit_of(place);
+      const BlockLane window{&block, std::countr_zero(lanes)};
+      corners[count] = corner_of(window);
+      units[count] = unit_of(window);
       count += units[count] != nearest_[p].unit ? 1 : 0;
     }
     std::array<float, kBlock> distances;
@@ -145,8 +145,7 @@ class ScreenedSearch {
                      distances.data());
     worker_.profile.windows_measured += static_cast<int>(count);
     bool nearer = false;
-    for (std::size_t i = 0; i < count; ++i)
-      nearer |= nearest_[p].challenge({distances[i], units[i]});
+    for (std::size_t i = 0; i < count; ++i) nearer |= nearest_[p].update({distances[i], units[i]});
     if (!nearer) return;
     unconfirmed_[p] = {};
     tighten(p);
@@ -165,16 +164,16 @@ class ScreenedSearch {
     std::array<float, kBlock * kPanel> scores;
     std::array<float, kPanel> least;
     std::array<std::int32_t, kPanel> winners{};
-    least.fill(Candidate().score);
+    least.fill(Argmin().score);
     winners.fill(lanes[0]);
     kernels_.squared_distances(packed_.windows_in(block.pitch, {corners.data(), count}),
                                packed_.panels[panel], scores.data());
     kernels_.keep_least(scores.data(), {lanes.data(), count}, least.data(), winners.data());
     for (int l = 0, p = panel * kPanel; l < kPanel && p < screen_.size; ++l, ++p) {
       worker_.profile.windows_measured += static_cast<int>(count);
-      const Place place{&block, winners[l]};
-      if (!nearest_[p].challenge({least[l], unit_of(place)})) continue;
-      unconfirmed_[p] = place;
+      const BlockLane window{&block, winners[l]};
+      if (!nearest_[p].update({least[l], unit_of(window)})) continue;
+      unconfirmed_[p] = window;
       tighten(p);
     }
   }
@@ -189,33 +188,34 @@ class ScreenedSearch {
     thresholds_[p] = static_cast<std::int32_t>((screen_.norms[p] - limit) / 2) - 2;
   }
 
-  const float* corner_of(Place place) const {
-    return place.block->corner + place.lane % kBlockSide * place.block->pitch +
-           place.lane / kBlockSide * lanes_of(screen_.shape.depth);
+  const float* corner_of(BlockLane window) const {
+    return window.block->corner + window.lane % kBlockSide * window.block->pitch +
+           window.lane / kBlockSide * lanes_of(screen_.shape.depth);
   }
-  static std::int32_t unit_of(Place place) {
-    return place.block->unit + place.lane % kBlockSide * place.block->units_across +
-           place.lane / kBlockSide;
+  static std::int32_t unit_of(BlockLane window) {
+    return window.block->unit + window.lane % kBlockSide * window.block->units_across +
+           window.lane / kBlockSide;
   }
 
   const Kernels& kernels_;
   const PackedGroup& packed_;
   const Screen& screen_;
-  std::span<Candidate> nearest_;
+  std::span<Argmin> nearest_;
   Worker& worker_;
   double scale_;
   double allowance_;
   std::int32_t* limits_;      ///< On the squared distance between codes; 0 beyond the prototypes.
   std::int32_t* thresholds_;  ///< The same limits, on scores.
-  Place* unconfirmed_;        ///< Winners that a panel found.
+  BlockLane* unconfirmed_;    ///< Winners that a panel found.
   Survivors survivors_;
 };
 
 }  // namespace
 
 void screened_search(const Kernels& kernels, const PackedGroup& packed, const Screen& screen,
-                     std::span<const Patch> patches, std::span<Candidate> nearest, Worker& worker) {
-  const std::span<const Block> blocks = make_blocks(kernels, screen, patches, worker.scratch);
+                     std::span<const WindowRange> ranges, std::span<Argmin> nearest,
+                     Worker& worker) {
+  const std::span<const Block> blocks = make_blocks(kernels, screen, ranges, worker.scratch);
   ScreenedSearch(kernels, packed, screen, nearest, worker).run(blocks);
 }
 

@@ -7,7 +7,7 @@
 namespace hmax::cpu {
 
 /// A rectangle of windows in one band.
-struct Patch {
+struct WindowRange {
   HostView<const float> band;
   Window2 corners;
   std::int32_t first_unit = 0;    ///< The number of the top left window's unit,
@@ -23,14 +23,15 @@ struct Patch {
   }
 };
 
-/// Cuts `patches` into blocks and encodes them, in memory from `scratch`. Lanes beyond a patch, and
+/// Cuts `ranges` into blocks and encodes them, in memory from `scratch`. Lanes beyond a range, and
 /// windows equal to the one to their left or above, get kNeverScore; so blank areas cost nothing.
 std::span<Block> make_blocks(const Kernels& kernels, const Screen& screen,
-                             std::span<const Patch> patches, Scratch& scratch);
+                             std::span<const WindowRange> ranges, Scratch& scratch);
 
-/// Finds each prototype's nearest window in `patches`, as screen.h describes, unless it is further
+/// Finds each prototype's nearest window in `ranges`, as screen.h describes, unless it is further
 /// than the score that `nearest` starts with.
 void screened_search(const Kernels& kernels, const PackedGroup& packed, const Screen& screen,
-                     std::span<const Patch> patches, std::span<Candidate> nearest, Worker& worker);
+                     std::span<const WindowRange> ranges, std::span<Argmin> nearest,
+                     Worker& worker);
 
 }  // namespace hmax::cpu

@@ -9,7 +9,7 @@
 namespace hmax::cpu {
 namespace {
 
-constexpr int kPatchSide = 128;
+constexpr int kRangeSide = 128;
 /// Large enough for an ordinary image to be one task, and so to be seeded from all its bands.
 constexpr std::int64_t kScreenedBlocks = 2048;
 constexpr std::int64_t kExhaustiveBlocks = 256;
@@ -18,7 +18,7 @@ constexpr std::int64_t kExhaustiveBlocks = 256;
 struct Task {
   int group = 0;
   Interval cells;
-  std::vector<Patch> patches;
+  std::vector<WindowRange> ranges;
   std::int64_t blocks = 0;
   unsigned rank = 1;  ///< Among the screened tasks for these filters and cells.
 };
@@ -31,7 +31,7 @@ class Searcher {
         settings_(context.filters->settings),
         bands_(context.plan.layers[step.pool.input].bands),
         shifts_(context.filters->groups.size() * bands_.size()),
-        podium_(context, step.pool) {
+        table_(context, step.pool) {
     for (const FilterPass& pass : step.filter.passes) {
       shifts_[pass.group * bands_.size() + pass.output_band] = pass.shift;
     }
@@ -46,7 +46,7 @@ class Searcher {
       for (int g = 0; g < std::ssize(groups()); ++g) add_tasks(g);
       search_in_waves();
     }
-    podium_.write([&](int channel, float score) {
+    table_.write([&](int channel, float score) {
       return value_of(groups()[settings_.bank->group_of(channel)].response, score);
     });
   }
@@ -57,7 +57,7 @@ class Searcher {
     const Interval range = step_.pool.channel_areas[channel];
     return std::span(step_.pool.areas).subspan(range.begin, range.size());
   }
-  Patch patch_of(int group, int band, Window2 units) const {
+  WindowRange range_of(int group, int band, Window2 units) const {
     return {context_.band(step_.filter.input, band), units + shifts_[group * bands_.size() + band],
             unit_number(bands_[band], units.origin()), bands_[band].slot.extent.width};
   }
@@ -71,22 +71,22 @@ class Searcher {
     const std::span<const Area> areas = areas_of(groups()[group].group->indices.front());
     for (std::size_t a = areas.size(); a-- > 0;) {
       const Area& area = areas[a];
-      for (const Interval rows : strips(area.units.rows, 1, kPatchSide)) {
-        for (const Interval columns : strips(area.units.columns, 1, kPatchSide)) {
-          const Patch patch = patch_of(group, area.band, {rows, columns});
+      for (const Interval rows : strips(area.units.rows, 1, kRangeSide)) {
+        for (const Interval columns : strips(area.units.columns, 1, kRangeSide)) {
+          const WindowRange range = range_of(group, area.band, {rows, columns});
           const auto open = std::find_if(tasks_.rbegin(), tasks_.rend(), [&](const Task& task) {
             return task.group == group &&
                    std::ranges::equal(cells_in(task.cells), cells_in(area.cells));
           });
           const bool fits =
-              open != tasks_.rend() && open->blocks + patch.blocks().size() <= most_blocks;
+              open != tasks_.rend() && open->blocks + range.blocks().size() <= most_blocks;
           const unsigned rank =
               open != tasks_.rend() && groups()[group].screen ? open->rank + 1 : 1;
           Task& task =
               fits ? *open
                    : tasks_.emplace_back(Task{.group = group, .cells = area.cells, .rank = rank});
-          task.patches.push_back(patch);
-          task.blocks += patch.blocks().size();
+          task.ranges.push_back(range);
+          task.blocks += range.blocks().size();
         }
       }
     }
@@ -101,41 +101,41 @@ class Searcher {
         if (std::bit_floor(task.rank) == first) wave.push_back(&task);
       }
       if (wave.empty()) return;
-      const std::optional<Podium> earlier = first > 1 ? std::optional(podium_) : std::nullopt;
+      const std::optional<ArgminTable> earlier = first > 1 ? std::optional(table_) : std::nullopt;
       context_.for_each(wave,
                         [&](const Task* task, Worker& worker) { search(*task, earlier, worker); });
     }
   }
 
-  void search(const Task& task, const std::optional<Podium>& earlier, Worker& worker) {
+  void search(const Task& task, const std::optional<ArgminTable>& earlier, Worker& worker) {
     const PackedGroup& packed = groups()[task.group];
     const int size = packed.group->size();
-    const std::span best(worker.scratch.take<Candidate>(size, {}), size);
+    const std::span best(worker.scratch.take<Argmin>(size, {}), size);
     for (int m = 0; earlier && m < size; ++m) {
       best[m].score = earlier->score_to_beat(task.cells, packed.group->indices[m]);
     }
     std::int64_t pairs = 0;
-    for (const Patch& patch : task.patches) pairs += patch.corners.extent().size() * size;
+    for (const WindowRange& range : task.ranges) pairs += range.corners.extent().size() * size;
     worker.profile.windows += pairs;
     if (packed.screen) {
-      screened_search(context_.kernels, packed, *packed.screen, task.patches, best, worker);
+      screened_search(context_.kernels, packed, *packed.screen, task.ranges, best, worker);
     } else {
       worker.profile.windows_measured += pairs;
-      for (const Patch& patch : task.patches) {
+      for (const WindowRange& range : task.ranges) {
         const Scratch::Scope scope(worker.scratch);
         if (settings_.sparse) {
-          const SparseScorer scorer(context_.kernels, patch.band,
-                                    cells_under(patch.corners, packed.group->shape),
+          const SparseScorer scorer(context_.kernels, range.band,
+                                    cells_under(range.corners, packed.group->shape),
                                     worker.scratch);
           for (int m = 0; m < size; ++m)
-            best[m].challenge(best_sparse(scorer, packed.sparse[m], patch));
+            best[m].update(best_sparse(scorer, packed.sparse[m], range));
         } else {
-          search_panels(packed, patch, {0, size}, best, worker.scratch);
+          search_panels(packed, range, {0, size}, best, worker.scratch);
         }
       }
     }
     const std::scoped_lock lock(merging_);
-    for (int m = 0; m < size; ++m) podium_.enter(task.cells, packed.group->indices[m], best[m]);
+    for (int m = 0; m < size; ++m) table_.update(task.cells, packed.group->indices[m], best[m]);
   }
 
   void search_locally(int group, Worker& worker) {
@@ -149,42 +149,42 @@ class Searcher {
     for (int m = 0; m < packed.group->size(); ++m) {
       const int channel = packed.group->indices[m];
       for (const Area& area : areas_of(channel)) {
-        const Patch patch = patch_of(group, area.band, area.units);
-        Candidate best;
+        const WindowRange range = range_of(group, area.band, area.units);
+        Argmin best;
         if (settings_.sparse) {
-          best = best_sparse(scorers[area.band], packed.sparse[m], patch);
+          best = best_sparse(scorers[area.band], packed.sparse[m], range);
         } else {
-          search_panels(packed, patch, {m, m + 1}, {&best, 1}, worker.scratch);
+          search_panels(packed, range, {m, m + 1}, {&best, 1}, worker.scratch);
         }
-        podium_.enter(area.cells, channel, best);
+        table_.update(area.cells, channel, best);
         worker.profile.windows += area.units.extent().size();
         worker.profile.windows_measured += area.units.extent().size();
       }
     }
   }
 
-  static Candidate best_sparse(const SparseScorer& scorer, const SparseFilter& filter,
-                               const Patch& patch) {
-    Candidate best;
-    scorer.score(filter, patch.corners, [&](Offset2 corner, float score) {
-      best.challenge({score, patch.unit_at(corner)});
+  static Argmin best_sparse(const SparseScorer& scorer, const SparseFilter& filter,
+                            const WindowRange& range) {
+    Argmin best;
+    scorer.score(filter, range.corners, [&](Offset2 corner, float score) {
+      best.update({score, range.unit_at(corner)});
     });
     return best;
   }
 
-  /// Measures every window of the patch. `best` has an entry for each of the `members`.
-  void search_panels(const PackedGroup& packed, const Patch& patch, Interval members,
-                     std::span<Candidate> best, Scratch& scratch) const {
+  /// Measures every window of the range. `best` has an entry for each of the `members`.
+  void search_panels(const PackedGroup& packed, const WindowRange& range, Interval members,
+                     std::span<Argmin> best, Scratch& scratch) const {
     const Scratch::Scope scope(scratch);
     const Interval panels{members.begin / kPanel, divide_up(members.end, kPanel)};
-    float* least = scratch.take(panels.size() * kPanel, Candidate().score);
-    std::int32_t* winners = scratch.take(panels.size() * kPanel, Candidate::kNobody);
+    float* least = scratch.take(panels.size() * kPanel, Argmin().score);
+    std::int32_t* winners = scratch.take(panels.size() * kPanel, Argmin::kNoUnit);
     std::array<std::int32_t, PanelScorer::kBatch> units;
     PanelScorer scorer(context_.kernels, settings_, packed, scratch);
-    for (std::int64_t first = 0; first < patch.corners.extent().size();
+    for (std::int64_t first = 0; first < range.corners.extent().size();
          first += PanelScorer::kBatch) {
-      const std::span<const Offset2> places = scorer.load(patch.band, patch.corners, first);
-      std::ranges::transform(places, units.begin(), [&](Offset2 at) { return patch.unit_at(at); });
+      const std::span<const Offset2> places = scorer.load(range.band, range.corners, first);
+      std::ranges::transform(places, units.begin(), [&](Offset2 at) { return range.unit_at(at); });
       for (int i = 0; i < panels.size(); ++i) {
         context_.kernels.keep_least(scorer.score(panels.begin + i), {units.data(), places.size()},
                                     least + i * kPanel, winners + i * kPanel);
@@ -192,7 +192,7 @@ class Searcher {
     }
     const int skipped = members.begin % kPanel;
     for (int m = 0; m < members.size(); ++m)
-      best[m].challenge({least[skipped + m], winners[skipped + m]});
+      best[m].update({least[skipped + m], winners[skipped + m]});
   }
 
   const Context& context_;
@@ -202,7 +202,7 @@ class Searcher {
   std::vector<Offset2> shifts_;  ///< [group][band]
   std::vector<Task> tasks_;
   std::mutex merging_;
-  Podium podium_;
+  ArgminTable table_;
 };
 
 }  // namespace

@@ -98,11 +98,11 @@ void sparse_distances(const float* corner, int pitch, std::int64_t row_pitch,
   for (int x = 0; x < kBlockSide; x += kSliceLanes) {
     hn::Vec<Slices> sums[kBlockSide];
     for (auto& sum : sums) sum = hn::Zero(ds);
-    for (const SparseFilter::Entry& entry : filter.entries) {
-      const float* first = corner + std::int64_t{entry.line} * pitch + entry.x + x;
+    for (const SparseFilter::Weight& weight : filter.weights) {
+      const float* first = corner + std::int64_t{weight.line} * pitch + weight.x + x;
       for (int y = 0; y < kBlockSide; ++y) {
         const auto difference =
-            hn::Sub(hn::LoadU(ds, first + y * row_pitch), hn::Set(ds, entry.value));
+            hn::Sub(hn::LoadU(ds, first + y * row_pitch), hn::Set(ds, weight.value));
         sums[y] = hn::MulAdd(difference, difference, sums[y]);
       }
     }

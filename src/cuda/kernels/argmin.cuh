@@ -16,19 +16,19 @@ __device__ inline float value_of(std::uint32_t rank) {
   return __uint_as_float(rank >> 31 != 0 ? rank & ~(1U << 31) : ~rank);
 }
 
-__device__ inline Bid make_bid(float cost, int unit) {
-  return Bid{rank_of(cost)} << 32 | static_cast<std::uint32_t>(unit);
+__device__ inline Argmin make_argmin(float cost, int unit) {
+  return Argmin{rank_of(cost)} << 32 | static_cast<std::uint32_t>(unit);
 }
 
-__device__ inline Bid better(Bid a, Bid b) {
+__device__ inline Argmin lesser(Argmin a, Argmin b) {
   return a < b ? a : b;
 }
 
 /// `lanes` are those of the pool's output.
-__device__ inline void submit(Bid bid, const Contest& contest, int lanes, int channel,
-                              const ImageMemory& image) {
-  for (int i = 0; i < contest.cell_count; ++i) {
-    atomicMin(image[contest.bids] + std::int64_t{image[contest.cells][i]} * lanes + channel, bid);
+__device__ inline void update_minima(Argmin argmin, const PoolCells& pool, int lanes, int channel,
+                                     const ImageMemory& image) {
+  for (int i = 0; i < pool.cell_count; ++i) {
+    atomicMin(image[pool.minima] + std::int64_t{image[pool.cells][i]} * lanes + channel, argmin);
   }
 }
 

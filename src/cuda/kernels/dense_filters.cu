@@ -31,7 +31,7 @@ struct WindowNorm {
 struct Shared {
   union {
     Chunk chunks[2];
-    Bid bids[kWindowGroups][kDenseMembers + 1];
+    Argmin minima[kWindowGroups][kDenseMembers + 1];
     float squares[kMemberGroups][kDenseWindows];
   };
   WindowNorm norms[kDenseWindows];
@@ -229,34 +229,34 @@ __device__ __forceinline__ void store(const Piece& piece, Interval members, cons
   }
 }
 
-/// Submits each member's best bid over the piece's windows. Ends with a barrier.
+/// Updates the minima with each member's best window in the piece. Ends with a barrier.
 template <bool kDistance>
 __device__ __forceinline__ void compete(const Piece& piece, Interval members, const Sums& values,
                                         Shared& shared) {
   const FilterTask& task = piece.task;
   const auto thread = static_cast<int>(threadIdx.x);
-  Bid bids[kOwnMembers];
+  Argmin minima[kOwnMembers];
 #pragma unroll
-  for (Bid& bid : bids) bid = kNoBid;
+  for (Argmin& argmin : minima) argmin = kNoArgmin;
 #pragma unroll
   for (int i = 0; i < kOwnWindows; ++i) {
     if (!piece.has(own_window() + i)) break;
     const int unit = task.units.at(piece.place(own_window() + i));
 #pragma unroll
     for (int j = 0; j < kOwnMembers; ++j) {
-      bids[j] = better(bids[j], make_bid(kDistance ? values[i][j] : -values[i][j], unit));
+      minima[j] = lesser(minima[j], make_argmin(kDistance ? values[i][j] : -values[i][j], unit));
     }
   }
 #pragma unroll
   for (int j = 0; j < kOwnMembers; ++j) {
-    shared.bids[thread % kWindowGroups][own_member() + j] = bids[j];
+    shared.minima[thread % kWindowGroups][own_member() + j] = minima[j];
   }
   __syncthreads();
   if (thread < members.size()) {
-    Bid best = kNoBid;
-    for (const auto& part : shared.bids) best = better(best, part[thread]);
-    submit(best, task.contest, task.lanes, piece.filters.channels[members.begin + thread],
-           piece.image);
+    Argmin best = kNoArgmin;
+    for (const auto& part : shared.minima) best = lesser(best, part[thread]);
+    update_minima(best, task.pool, task.lanes, piece.filters.channels[members.begin + thread],
+                  piece.image);
   }
   __syncthreads();
 }
@@ -280,7 +280,7 @@ __device__ __forceinline__ void filter_piece(const Piece& piece, Interval all_me
         for (float& sum : sums[i]) sum = response.from_dot(sum, energy);
       }
     }
-    if (piece.task.contest.cell_count > 0) {
+    if (piece.task.pool.cell_count > 0) {
       compete<kDistance>(piece, members, sums, shared);
     } else {
       store<kDistance>(piece, members, sums);

@@ -75,7 +75,7 @@ __device__ void filter_plane(const FilterTask& task, std::int64_t item, const Im
   }
 }
 
-__device__ void filter_entries(const FilterTask& task, std::int64_t item,
+__device__ void filter_weights(const FilterTask& task, std::int64_t item,
                                const ImageMemory& image) {
   const Filters& filters = *task.filters;
   const int member = task.members.begin + static_cast<int>(item % task.members.size());
@@ -84,19 +84,19 @@ __device__ void filter_entries(const FilterTask& task, std::int64_t item,
   const bool distance = uses_distance(filters.response.kind);
   float dot = 0;
   float squares = 0;  // Of the differences, or of the window.
-  for (int i = 0; i < filters.entry_count; ++i) {
-    const Entry entry = in_global(filters.entries)[std::int64_t{i} * filters.count + member];
-    const float value = window[std::int64_t{entry.row} * task.pitch + entry.element];
-    const float term = distance ? value - entry.value : value;
-    dot += value * entry.value;
+  for (int i = 0; i < filters.weight_count; ++i) {
+    const Weight weight = in_global(filters.weights)[std::int64_t{i} * filters.count + member];
+    const float value = window[std::int64_t{weight.row} * task.pitch + weight.element];
+    const float term = distance ? value - weight.value : value;
+    dot += value * weight.value;
     squares += term * term;
   }
 
   const int unit = task.units.at(at);
   const int channel = filters.channels[member];
-  if (task.contest.cell_count > 0) {
+  if (task.pool.cell_count > 0) {
     const float cost = distance ? squares : -filters.response.from_dot(dot, squares);
-    submit(make_bid(cost, unit), task.contest, task.lanes, channel, image);
+    update_minima(make_argmin(cost, unit), task.pool, task.lanes, channel, image);
   } else {
     image.arena()[task.output + std::int64_t{unit} * task.lanes + channel] =
         distance ? filters.response.from_squared_distance(squares)
@@ -107,6 +107,6 @@ __device__ void filter_entries(const FilterTask& task, std::int64_t item,
 }  // namespace
 
 const Kernel<FilterTask> kFilterPlane{launch_threads<FilterTask, filter_plane>};
-const Kernel<FilterTask> kFilterEntries{launch_threads<FilterTask, filter_entries>};
+const Kernel<FilterTask> kFilterWeights{launch_threads<FilterTask, filter_weights>};
 
 }  // namespace hmax::cuda

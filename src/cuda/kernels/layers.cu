@@ -86,9 +86,9 @@ __device__ void clear(const ClearTask& task, std::int64_t element, const ImageMe
   image.arena()[task.offset + element] = 0;
 }
 
-__device__ void finish(const FinishTask& task, std::int64_t cell, const ImageMemory& image) {
+__device__ void activate(const ActivationTask& task, std::int64_t cell, const ImageMemory& image) {
   const int depth = task.band.extent.depth;
-  task.finish.apply(image.arena() + task.band.offset + cell * lanes_of(depth), depth);
+  task.activation.apply(image.arena() + task.band.offset + cell * lanes_of(depth), depth);
 }
 
 __device__ void copy_out(const ExportTask& task, std::int64_t element, const ImageMemory& image) {
@@ -103,7 +103,7 @@ const Kernel<ExtremesTask> kFindExtremes{launch_threads<ExtremesTask, find_extre
 const Kernel<RangeTask> kMatchRange{launch_threads<RangeTask, stretch>};
 const Kernel<PadTask> kPad{launch_threads<PadTask, pad>};
 const Kernel<ClearTask> kClear{launch_threads<ClearTask, clear>};
-const Kernel<FinishTask> kFinish{launch_threads<FinishTask, finish>};
+const Kernel<ActivationTask> kActivate{launch_threads<ActivationTask, activate>};
 const Kernel<ExportTask> kExport{launch_threads<ExportTask, copy_out>};
 
 }  // namespace hmax::cuda

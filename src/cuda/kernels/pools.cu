@@ -35,30 +35,32 @@ __device__ void pool_area(const AreaTask& task, std::int64_t item, const ImageMe
   const DeviceView<float> area = task.band.in<Device>(image.arena()).crop(task.area);
   const auto y = static_cast<int>(item / task.channels.size());
   const int channel = task.channels.begin + static_cast<int>(item % task.channels.size());
-  Bid best = kNoBid;
+  Argmin best = kNoArgmin;
   for (int x = 0; x < area.extent.width; ++x) {
-    best = better(best, make_bid(task.sign * area.cell(y, x)[channel], task.units.at({y, x})));
+    best = lesser(best, make_argmin(task.sign * area.cell(y, x)[channel], task.units.at({y, x})));
   }
-  submit(best, task.contest, area.lanes(), channel, image);
+  update_minima(best, task.pool, area.lanes(), channel, image);
 }
 
-__device__ void award(const AwardTask& task, std::int64_t element, const ImageMemory& image) {
-  const Bid bid = image[task.bids][element];
+__device__ void write_pool(const PoolOutputTask& task, std::int64_t element,
+                           const ImageMemory& image) {
+  const Argmin argmin = image[task.minima][element];
   float value = 0;
-  if (bid != kNoBid) {
-    const float cost = value_of(static_cast<std::uint32_t>(bid >> 32));
+  if (argmin != kNoArgmin) {
+    const float cost = value_of(static_cast<std::uint32_t>(argmin >> 32));
     value = task.responses != nullptr
                 ? task.responses[element % task.lanes].from_squared_distance(cost)
                 : task.sign * cost;
   }
   image.arena()[task.offset + element] = value;
-  image[task.winners][element] = bid == kNoBid ? kNoWinner : static_cast<std::int32_t>(bid);
+  image[task.winners][element] =
+      argmin == kNoArgmin ? kNoWinner : static_cast<std::int32_t>(argmin);
 }
 
 }  // namespace
 
 const Kernel<LocalPoolTask> kLocalPool{launch_threads<LocalPoolTask, pool_locally>};
 const Kernel<AreaTask> kPoolArea{launch_threads<AreaTask, pool_area>};
-const Kernel<AwardTask> kAward{launch_threads<AwardTask, award>};
+const Kernel<PoolOutputTask> kWritePool{launch_threads<PoolOutputTask, write_pool>};
 
 }  // namespace hmax::cuda

@@ -18,7 +18,7 @@ struct Shared {
 /// The member's best score in the area's `index`th cell.
 __device__ std::uint32_t* cell_best(const ScreenTask& task, const FilterTask& area, int index,
                                     int member, const ImageMemory& image) {
-  return image[task.cell_bests] + std::int64_t{image[area.contest.cells][index]} * area.lanes +
+  return image[task.cell_bests] + std::int64_t{image[area.pool.cells][index]} * area.lanes +
          task.filters->channels[member];
 }
 
@@ -32,7 +32,7 @@ __device__ void gather_bests(const ScreenTask& task, std::int64_t item, const Im
     const int index = image[task.tiles][tile].area;
     if (tile + 1 < tiles.end && image[task.tiles][tile + 1].area == index) continue;
     const FilterTask& area = image[task.areas][index].exact;
-    for (int i = 0; i < area.contest.cell_count; ++i) {
+    for (int i = 0; i < area.pool.cell_count; ++i) {
       atomicMin(cell_best(task, area, i, at.x, image), rank_of(-best));
     }
     best = -INFINITY;
@@ -44,7 +44,7 @@ __device__ unsigned long long candidates_of(const ScreenTask& task, int tile, in
                                             const ImageMemory& image) {
   const FilterTask& area = image[task.areas][image[task.tiles][tile].area].exact;
   float weakest = INFINITY;
-  for (int i = 0; i < area.contest.cell_count; ++i) {
+  for (int i = 0; i < area.pool.cell_count; ++i) {
     weakest = std::fmin(weakest, -value_of(*cell_best(task, area, i, member, image)));
   }
   const std::int64_t record = std::int64_t{tile} * task.padded_count + member;
@@ -134,8 +134,8 @@ __global__ void __launch_bounds__(kThreads, 4) measure_candidates(Batch batch) {
       const float* corner = image.arena() + tile.window(place, lanes_of(filters.shape.depth));
       const float cost = squared_distance(corner, tile.pitch, filters, member);
       if (thread % kWarp != 0) continue;
-      submit(make_bid(cost, tile.units.at(place)), tile.contest, tile.lanes,
-             filters.channels[member], image);
+      update_minima(make_argmin(cost, tile.units.at(place)), tile.pool, tile.lanes,
+                    filters.channels[member], image);
     }
   }
   if (thread == 0 && measured != 0) atomicAdd(image[task.measured], measured);

@@ -88,7 +88,7 @@ struct ScreenTask {
   InArena<float> biases;        ///< [tile][window]: where each score starts.
   InArena<float> tile_bests;    ///< [tile][member]
   InArena<std::uint16_t> near;  ///< [tile][member / 8][quad lane][member % 8]: a bit a window.
-  InMinima<std::uint32_t> cell_bests;  ///< Like the bids: the rank of minus the best score.
+  InMinima<std::uint32_t> cell_bests;  ///< Like the minima: the rank of minus the best score.
   InArena<int> crowded;                ///< Pieces that are left to the dense kernel.
   InResults<int> crowded_count;
   InResults<int> overflow;

@@ -37,7 +37,7 @@ class NetpbmDecoder final : public Decoder {
     if (!bitmap()) file += deep() ? "65535\n" : "255\n";
     file += kind_ <= 3 ? take_text_samples() : take_binary_samples();
     skip_space();
-    more_frames_ = identify_format(unread_) == Format::netpbm;
+    more_frames_ = identify_format(unread_) == ImageFormat::netpbm;
 
     Raster raster = decode_with_opencv(file, extent_, Channels::as_stored);
     if (bitmap() || maximum_ == 255 || maximum_ == 65535) return raster;

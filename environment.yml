@@ -12,9 +12,9 @@ dependencies:
   - cli11
   - doctest
   - eigen
+  - fast_float
   - giflib
   - libhwy
-  - libiconv
   - libjpeg-turbo
   - libmatio
   - libopencv=4.*=headless*
@@ -23,5 +23,6 @@ dependencies:
   - libzip
   - nlohmann_json
   - tbb-devel
+  - utfcpp
   - xxhash
   - zlib

@@ -7,21 +7,30 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 
-# What each folder may include, besides all that those folders may.
+# What each folder may include, besides itself and core. Each names only folders above it.
 FOLDERS: dict[str, list[str]] = {
     "core": [],
-    "model": ["core"],
+    "system": [],
+    "model": [],
     "plan": ["model"],
-    "reference": ["plan"],
-    "cpu": ["plan"],
-    "cuda": ["plan"],
-    "opencv": ["core"],
-    "io": ["model"],
-    "image": ["io", "opencv"],
-    "pipeline": ["reference", "cpu", "cuda", "image"],
-    "analysis": ["plan", "image"],
-    "api": ["pipeline"],
-    "cli": ["pipeline", "analysis"],
+    "reference": ["model", "plan"],
+    "cpu": ["model", "plan"],
+    "cuda": ["model", "plan"],
+    "opencv": [],
+    "arrays": ["system"],
+    "image": ["system", "opencv"],
+    "sources": ["system", "arrays", "image"],
+    "formats": ["system", "model", "arrays"],
+    "engine": ["system", "model", "plan", "reference", "cpu", "cuda", "sources"],
+    "learn": ["model", "plan", "cpu", "engine"],
+    "analysis": ["system"],
+    "draw": ["system", "model", "plan", "opencv"],
+    "jobs": [
+        *["system", "model", "plan", "opencv", "sources", "formats"],
+        *["engine", "learn", "analysis", "draw"],
+    ],
+    "api": ["sources", "formats", "jobs"],
+    "cli": ["system", "image", "sources", "formats", "engine", "jobs"],
 }
 
 # The only folders that may include a library's headers.
@@ -30,16 +39,17 @@ LIBRARIES: dict[str, list[str]] = {
     "hwy/": ["cpu"],
     "cuda": ["cuda"],
     "CLI/": ["cli"],
-    "nlohmann/": ["io", "pipeline", "analysis", "cli"],
-    "tbb/": ["cpu", "pipeline", "analysis"],
+    "nlohmann/": ["system", "formats", "jobs", "cli"],
+    "tbb/": ["system", "cpu", "engine", "learn", "analysis", "jobs"],
     "Eigen/": ["model", "image", "analysis"],
+    **dict.fromkeys(["utf8.h", "fast_float/", "xxhash.h"], ["system"]),
+    **dict.fromkeys(["matio.h", "zip.h", "zlib.h"], ["arrays"]),
+    **dict.fromkeys(["jpeglib.h", "png.h", "tiffio.h", "gif_lib.h"], ["image"]),
 }
 
+# Only the command line knows that an option is a flag; others use core/option_names.h.
+FLAG = re.compile(r'^[^/\n]*("(?:(?!hmax )[^"\n])*--[a-z]+)', re.MULTILINE)
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)
-
-
-def reachable(folder: str) -> set[str]:
-    return {folder}.union(*(reachable(below) for below in FOLDERS[folder]))
 
 
 def is_allowed(folder: str, quote: str, header: str) -> bool:
@@ -48,18 +58,29 @@ def is_allowed(folder: str, quote: str, header: str) -> bool:
     if folder == "hmax":  # The public headers need the standard library alone.
         return quote == "<" and re.fullmatch(r"[a-z_]+", header) is not None
     if quote == '"':
-        return folder in FOLDERS and header.split("/")[0] in reachable(folder)
+        return folder in FOLDERS and header.split("/")[0] in [folder, "core", *FOLDERS[folder]]
     return all(folder in users for name, users in LIBRARIES.items() if header.startswith(name))
+
+
+def faults_of(path: Path, folder: str) -> list[str]:
+    source = path.read_text()
+    faults = [
+        f"may not include {header}"
+        for quote, header in INCLUDE.findall(source)
+        if not is_allowed(folder, quote, header)
+    ]
+    if folder != "cli":
+        faults += [f"names a flag: {found}" for found in FLAG.findall(source)]
+    return faults
 
 
 def main() -> int:
     faults = [
-        f"{path.relative_to(ROOT)}: may not include {header}"
+        f"{path.relative_to(ROOT)}: {fault}"
         for top in (ROOT / "src", ROOT / "include")
         for path in sorted(top.rglob("*"))
         if path.suffix in (".h", ".cpp", ".cu", ".cuh")
-        for quote, header in INCLUDE.findall(path.read_text())
-        if not is_allowed(path.relative_to(top).parts[0], quote, header)
+        for fault in faults_of(path, path.relative_to(top).parts[0])
     ]
     for fault in faults:
         print(fault)

@@ -84,11 +84,12 @@ void Distances::visit_tile(std::int64_t top, std::int64_t left, const Visit& vis
   }
 }
 
-std::vector<float> Distances::matrix() const {
+std::vector<float> Distances::matrix(const Observer& observer) const {
   const std::int64_t n = rows_.size();
   std::vector<float> distances(n * n);
   tbb::parallel_for(std::int64_t{0}, n, kTile, [&](std::int64_t top) {
     tbb::parallel_for(top, n, kTile, [&](std::int64_t left) {
+      observer.stop_if_cancelled();
       visit_tile(top, left, [&](std::int64_t i, std::int64_t j, float distance) {
         if (i < j) distances[i * n + j] = distances[j * n + i] = distance;
       });
@@ -97,7 +98,7 @@ std::vector<float> Distances::matrix() const {
   return distances;
 }
 
-std::vector<Neighbour> Distances::nearest(int count) const {
+std::vector<Neighbour> Distances::nearest(int count, const Observer& observer) const {
   const std::int64_t n = rows_.size();
   std::vector<Neighbour> neighbours(n * count, {std::numeric_limits<float>::infinity(), n});
   // Each row's neighbours are a heap, with the farthest on top, until they are sorted.
@@ -106,6 +107,7 @@ std::vector<Neighbour> Distances::nearest(int count) const {
   };
   tbb::parallel_for(std::int64_t{0}, n, kTile, [&](std::int64_t top) {
     for (std::int64_t left = 0; left < n; left += kTile) {
+      observer.stop_if_cancelled();
       visit_tile(top, left, [&](std::int64_t i, std::int64_t j, float distance) {
         const std::span<Neighbour> heap = heap_of(i);
         if (i == j || !nearer({distance, j}, heap.front())) return;
@@ -118,6 +120,15 @@ std::vector<Neighbour> Distances::nearest(int count) const {
       std::ranges::sort_heap(heap_of(i), nearer);
   });
   return neighbours;
+}
+
+std::vector<double> pairs_of(std::span<const float> matrix, std::int64_t side) {
+  std::vector<double> pairs;
+  pairs.reserve(side * (side - 1) / 2);
+  for (std::int64_t i = 0; i < side; ++i) {
+    for (std::int64_t j = i + 1; j < side; ++j) pairs.push_back(matrix[i * side + j]);
+  }
+  return pairs;
 }
 
 }  // namespace hmax

@@ -5,16 +5,13 @@
 #include <vector>
 
 #include "analysis/feature_rows.h"
+#include "core/neighbour.h"
+#include "core/observer.h"
 
 namespace hmax {
 
 /// correlation is 1 - Pearson's r, and cosine 1 - the cosine of the angle between two rows.
 enum class Metric : std::uint8_t { correlation, cosine, euclidean };
-
-struct Neighbour {
-  float distance = 0;
-  std::int64_t row = 0;
-};
 
 /// Distances between scaled rows, computed in double precision. Borrows the features.
 class Distances {
@@ -25,10 +22,10 @@ class Distances {
   std::vector<std::int64_t> undefined_rows() const;
 
   /// [rows, rows], symmetric, with a zero diagonal.
-  std::vector<float> matrix() const;
+  std::vector<float> matrix(const Observer& observer = {}) const;
   /// [rows, count]: for each row the nearest others, nearest first, and the earlier on ties.
   /// `count` is less than the number of rows. Memory grows only with the result.
-  std::vector<Neighbour> nearest(int count) const;
+  std::vector<Neighbour> nearest(int count, const Observer& observer = {}) const;
 
  private:
   /// What is done to a row after the scaling: (x - offset) * gain, of squared length `square`.
@@ -48,5 +45,8 @@ class Distances {
   Metric metric_;
   std::vector<RowTerms> terms_;
 };
+
+/// The entries above the diagonal of a square matrix, row by row.
+std::vector<double> pairs_of(std::span<const float> matrix, std::int64_t side);
 
 }  // namespace hmax

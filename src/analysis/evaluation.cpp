@@ -6,9 +6,10 @@
 
 #include "analysis/ridge.h"
 #include "core/message.h"
+#include "core/option_names.h"
 #include "core/random.h"
 #include "hmax/error.h"
-#include "sources/inputs.h"
+#include "system/natural_order.h"
 
 namespace hmax {
 namespace {
@@ -65,13 +66,14 @@ std::vector<Split> draw_splits(const LabelledFeatures& train, const LabelledFeat
   if (per_class && fewest - (test == nullptr ? 1 : 0) < *per_class) {
     throw UsageError(text(train.name, ": the class \"", classes[smallest - members.begin()],
                           "\" is too small: it has ", fewest, ", and needs ", *per_class,
-                          " to train on (--train-per-class)",
+                          " to train on (", option_name("train-per-class"), ')',
                           test == nullptr ? " and one to test" : ""));
   }
 
   const bool by_chance = per_class || protocol.test_per_class;
   if (!by_chance && protocol.splits > 1) {
-    throw UsageError("with --test, all --splits are alike unless --train-per-class is given");
+    throw UsageError(text("with ", option_name("test"), ", all ", option_name("splits"),
+                          " are alike unless ", option_name("train-per-class"), " is given"));
   }
   std::vector<Split> splits(protocol.splits.value_or(by_chance ? kDefaultSplits : 1));
   for (std::size_t s = 0; s < splits.size(); ++s) {
@@ -132,9 +134,11 @@ std::optional<double> Evaluation::deviation() const {
 }
 
 Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test, int classes,
-                    const std::vector<Split>& splits, std::optional<double> penalty) {
+                    const std::vector<Split>& splits, std::optional<double> penalty,
+                    const Observer& observer) {
   Evaluation evaluation{{}, Confusion(classes)};
   for (const Split& split : splits) {
+    observer.stop_if_cancelled();
     std::vector<int> labels(split.train.size());
     std::ranges::transform(split.train, labels.begin(),
                            [&](auto row) { return train.labels[row]; });

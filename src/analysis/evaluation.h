@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/feature_rows.h"
+#include "core/observer.h"
 
 namespace hmax {
 
@@ -80,6 +81,7 @@ struct Evaluation {
 
 /// Trains a RidgeClassifier for each split, and scores it.
 Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test, int classes,
-                    const std::vector<Split>& splits, std::optional<double> penalty);
+                    const std::vector<Split>& splits, std::optional<double> penalty,
+                    const Observer& observer = {});
 
 }  // namespace hmax

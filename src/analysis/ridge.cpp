@@ -136,7 +136,14 @@ class Regression {
     return columns.transpose() * solver_.q;
   }
 
-  /// Leaving a row out divides its residual by 1 - h, where h is its leverage, the bias included.
+  /// Leaving out row i divides its residual r_i by 1 - h_i, where h_i is its leverage, the bias
+  /// included. With n centred rows x_i in X, the targets T and the penalty p,
+  ///
+  ///     primal:  r_i = x_i W - t_i,       1 - h_i = 1 - 1/n - x_i (X'X + p I)^-1 x_i',
+  ///     dual:    r_i = p (G^-1 T)_i,      1 - h_i = p ((G^-1)_ii - 1 / (n (lift + p))),
+  ///
+  /// where G = X X' + p I + (lift / n) 1 1'. The dual's last term takes the direction (1, ..., 1)
+  /// back out of G^-1. `form` is the quadratic form in either line.
   double tile_error(Index first, const MatrixXd& basis, const MatrixXd& solution,
                     double penalty) const {
     const VectorXd form = solver_.solve(basis, penalty).cwiseProduct(basis).rowwise().sum();

@@ -1,37 +1,78 @@
 #include "hmax/hmax.h"
 
 #include <algorithm>
-#include <cmath>
+#include <atomic>
+#include <cassert>
 #include <mutex>
 
-#include "engine/engine.h"
+#include "core/option_names.h"
 #include "formats/model_file.h"
+#include "jobs/open_engine.h"
+#include "sources/memory_source.h"
 
 namespace hmax {
 namespace {
 
-template <class Pixel>
-ImageView checked_view(const Pixel* data, const Pixels& image) {
-  const Extent2 extent{image.height, image.width};
-  const HostView<const Pixel> view{
-      data, {1, image.height, image.width}, image.pitch == 0 ? image.width : image.pitch};
-  if (data == nullptr) throw ImageError("it has no pixels");
-  if (std::min(extent.height, extent.width) < kLeastSide || extent.size() > kMostPixels) {
-    throw ImageError(text("it is ", extent, "; an image has at least ", kLeastSide,
-                          " pixels a side and at most ", kMostPixels / 1'000'000, " megapixels"));
-  }
-  if (view.pitch < image.width) throw ImageError("its pitch is less than its width");
-  for (int y = 0; std::is_floating_point_v<Pixel> && y < image.height; ++y) {
-    if (!std::all_of(view.row(y), view.row(y) + image.width,
-                     [](float v) { return std::isfinite(v); })) {
-      throw ImageError(text("row ", y, " holds a value that is not finite"));
-    }
-  }
-  return view;
+/// As a caller of this interface gives the option.
+std::string spell(const std::string& message) {
+  return spell_options(message, [](const std::string& name, const std::string& value) {
+    const std::string given = value.empty() ? "" : text(" \"", value, '"');
+    if (name == "resize") return "the setting input.resize" + (value.empty() ? "" : '=' + value);
+    return text("ExtractorOptions::", name == "dictionary" ? "dictionaries" : name, given);
+  });
 }
 
-ImageView view_of(const Pixels& image) {
-  return std::visit([&](const auto* data) { return checked_view(data, image); }, image.data);
+/// Calls `work`, and spells the options in what it throws.
+template <class Work>
+auto with_spelled_errors(const Work& work) {
+  try {
+    return work();
+  } catch (const UsageError& error) {
+    throw UsageError(spell(error.what()));
+  } catch (const ImageError& error) {
+    throw ImageError(spell(error.what()));
+  } catch (const Error& error) {
+    throw Error(spell(error.what()));
+  }
+}
+
+class WarningObserver final : public Observer {
+ public:
+  explicit WarningObserver(Notify on_warning) : on_warning_(std::move(on_warning)) {}
+
+  void warn(const std::string& message) override {
+    if (on_warning_) on_warning_(spell(message));
+  }
+
+ private:
+  Notify on_warning_;
+};
+
+/// A batch gives all its results or none, so its first refusal cancels the rest.
+class FirstRefusal final : public Observer {
+ public:
+  void refused(const Refusal& refusal) override {
+    message_ = text("image ", refusal.index, ": ", refusal.cause);
+    found_ = true;
+  }
+  bool cancelled() const override { return found_; }
+  const std::string& message() const { return message_; }
+
+ private:
+  std::string message_;
+  std::atomic<bool> found_ = false;
+};
+
+MemorySource source_of(std::span<const Pixels> images) {
+  std::vector<Image> borrowed;
+  for (const Pixels& image : images) {
+    const auto view_of = [&]<class Sample>(const Sample* data) -> ImageView {
+      return HostView<const Sample>{
+          data, {1, image.height, image.width}, image.pitch == 0 ? image.width : image.pitch};
+    };
+    borrowed.emplace_back(std::visit(view_of, image.data));
+  }
+  return MemorySource(std::move(borrowed));
 }
 
 Features features_of(const Outcome& outcome) {
@@ -53,13 +94,12 @@ Features features_of(const Outcome& outcome) {
 
 Engine make_engine(const ExtractorOptions& options) {
   if (options.threads < 0) throw UsageError("the number of threads cannot be negative");
-  const Notify warn = options.on_warning ? options.on_warning : [](const std::string&) {};
+  WarningObserver observer(options.on_warning);
   ModelRequest request{options.model, options.dictionaries};
   for (const std::string& assignment : options.settings) request.settings.push_back({assignment});
   const Model model = read_model(request);
-  const Exports exports{find_stages(model, options.layers)};
-  return {
-      load_through(model, exports.stages, warn), exports, {options.device, options.threads}, warn};
+  return open_engine(model, {find_stages(model, options.layers)}, {options.device, options.threads},
+                     observer);
 }
 
 }  // namespace
@@ -85,29 +125,35 @@ struct Extractor::State {
   std::mutex turn;
 };
 
-Extractor::Extractor(const ExtractorOptions& options) : state_(std::make_unique<State>(options)) {}
+Extractor::Extractor(const ExtractorOptions& options)
+    : state_(with_spelled_errors([&] { return std::make_unique<State>(options); })) {}
 Extractor::Extractor(Extractor&& other) noexcept = default;
 Extractor& Extractor::operator=(Extractor&& other) noexcept = default;
 Extractor::~Extractor() = default;
 
 Features Extractor::run(const Pixels& image) {
   const std::scoped_lock lock(state_->turn);
-  return features_of(state_->engine.run(view_of(image)));
+  return with_spelled_errors([&] {
+    MemorySource source = source_of({&image, 1});
+    const DecodedImage checked = source.read(0)(state_->engine.model().input.pixel_settings());
+    return features_of(state_->engine.run(checked.image.view()));
+  });
 }
 
 std::vector<Features> Extractor::run_batch(const std::vector<Pixels>& images) {
   const std::scoped_lock lock(state_->turn);
-  std::vector<Features> all;
-  std::optional<std::string> refusal;
-  state_->engine.run(
-      std::ssize(images), [&](std::int64_t i) { return Image::copy_of(view_of(images[i])); },
-      [&](std::int64_t /*index*/, Outcome&& outcome) {
-        refusal = outcome.refusal;
-        if (!refusal) all.push_back(features_of(outcome));
-        return !refusal;
-      });
-  if (refusal) throw ImageError(text("image ", all.size(), ": ", *refusal));
-  return all;
+  return with_spelled_errors([&] {
+    MemorySource source = source_of(images);
+    FirstRefusal observer;
+    std::vector<Features> all;
+    const auto keep = [&](std::int64_t, Outcome&& outcome) { all.push_back(features_of(outcome)); };
+    try {
+      if (state_->engine.run(source, all_indices(source), keep, observer).empty()) return all;
+    } catch (const Cancelled&) {
+      assert(observer.cancelled());
+    }
+    throw ImageError(observer.message());
+  });
 }
 
 std::string Extractor::device() const {

@@ -21,7 +21,7 @@ MatVariable make_variable(const char* name, matio_classes kind, matio_types type
 }
 
 MatVariable make_text(const char* name, const std::string& value) {
-  std::u16string units = to_utf16(to_utf32(valid_utf8(value)));
+  std::u16string units = to_utf16(value);
   return make_variable(name, MAT_C_CHAR, MAT_T_UINT16, {1, static_cast<int>(units.size())},
                        units.data());
 }

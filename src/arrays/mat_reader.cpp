@@ -86,8 +86,12 @@ class MatArray : public ArrayReader {
     }
     if (!row->data || row->nbytes == 0) fail("its text is damaged, or in UTF-32");
     switch (Mat_SizeOf(row->data_type)) {
-      case 2:
-        return to_utf8(to_utf32({static_cast<const char16_t*>(row->data), row->nbytes / 2}));
+      case 2: {
+        const std::optional<std::string> converted =
+            to_utf8({static_cast<const char16_t*>(row->data), row->nbytes / 2});
+        if (!converted) fail("its text is not UTF-16");
+        return *converted;
+      }
       case 4:
         return to_utf8({static_cast<const char32_t*>(row->data), row->nbytes / 4});
       default:

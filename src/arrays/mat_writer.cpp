@@ -75,7 +75,7 @@ class Mat5Writer {
   /// UTF-16 is what MATLAB writes, but SciPy miscounts its surrogate pairs.
   static std::string encode_text(const std::string& value, const std::string& name) {
     const std::u32string wide = to_utf32(valid_utf8(value));
-    const std::u16string narrow = to_utf16(wide);
+    const std::u16string narrow = to_utf16(value);
     const std::string data =
         narrow.size() == wide.size()
             ? element(Type::utf16, characters_of(std::as_bytes(std::span(narrow))))

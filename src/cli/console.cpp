@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdio>
 #include <iomanip>
+
+#include "core/option_names.h"
 
 namespace hmax::cli {
 namespace {
@@ -43,12 +44,9 @@ void Console::error(const std::string& message) {
   print("error: " + message);
 }
 
-Notify Console::warnings() {
-  return [this](const std::string& message) { warn(message); };
-}
-
 void Console::print(const std::string& line) {
-  std::string shown = line;  // File names may hold codes that would drive the terminal.
+  std::string shown =
+      spell_as_flags(line);  // File names may hold codes that would drive the terminal.
   std::ranges::replace_if(
       shown, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
   const std::lock_guard lock(mutex_);
@@ -97,13 +95,6 @@ std::string format_duration(double seconds) {
   if (whole < 60) return text(whole, " s");
   if (whole < 3600) return text(whole / 60, " min ", whole % 60, " s");
   return text(whole / 3600, " h ", whole / 60 % 60, " min");
-}
-
-std::string format_size(double bytes) {
-  constexpr std::array kUnits{" kB", " MB", " GB", " TB"};
-  std::size_t unit = 0;
-  for (bytes /= 1000; bytes >= 1000 && unit + 1 < kUnits.size(); bytes /= 1000) ++unit;
-  return one_decimal(bytes) + kUnits[unit];
 }
 
 }  // namespace hmax::cli

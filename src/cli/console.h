@@ -10,7 +10,7 @@
 
 namespace hmax::cli {
 
-/// Thread-safe.
+/// Spells the options in messages as flags. Thread-safe.
 class Console {
  public:
   void set_quiet(bool quiet) { quiet_ = quiet; }
@@ -19,7 +19,6 @@ class Console {
   void note(const std::string& message);
   void warn(const std::string& message);
   void error(const std::string& message);
-  Notify warnings();
 
  private:
   friend class Progress;
@@ -57,7 +56,5 @@ class Progress {
 
 /// Such as "0.4 s", "3 min 20 s" or "2 h 5 min".
 std::string format_duration(double seconds);
-/// Such as "12.3 MB".
-std::string format_size(double bytes);
 
 }  // namespace hmax::cli

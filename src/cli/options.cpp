@@ -34,13 +34,16 @@ Option& Options::list(Text name, Text value, std::vector<Text>& target, Text hel
 }
 
 Option& Options::choice(Text name, const std::vector<Text>& choices, Text& target, Text help) {
-  return add({std::move(name), join(choices, "|"), std::move(help), Arity::one,
-              [&target, choices](const Text& given) {
-                if (std::ranges::count(choices, given) == 0) {
-                  throw UsageError(text("there is no \"", given, "\"; ", suggest(given, choices)));
-                }
-                target = given;
-              }});
+  return add(
+      {std::move(name), join(choices, "|"), std::move(help), Arity::one,
+       [&target, choices](const Text& given) { target = choices[find_choice(choices, given)]; }});
+}
+
+int Options::find_choice(const std::vector<Text>& choices, const Text& given) {
+  const auto found = std::ranges::find(choices, given);
+  if (found == choices.end())
+    throw UsageError(text("there is no \"", given, "\"; ", suggest(given, choices)));
+  return static_cast<int>(found - choices.begin());
 }
 
 }  // namespace hmax::cli

@@ -82,6 +82,14 @@ class Options {
   /// Takes a,b,c and is repeatable.
   Option& list(Text name, Text value, std::vector<Text>& target, Text help);
   Option& choice(Text name, const std::vector<Text>& choices, Text& target, Text help);
+  /// `choices` are the names of the enumerators, in order.
+  template <class Enum>
+  Option& choice(Text name, const std::vector<Text>& choices, Enum& target, Text help) {
+    return add({std::move(name), join(choices, "|"), std::move(help), Arity::one,
+                [&target, choices](const Text& given) {
+                  target = static_cast<Enum>(find_choice(choices, given));
+                }});
+  }
 
   /// `target` is a T or a std::optional<T>.
   template <class Target, class T>
@@ -96,6 +104,8 @@ class Options {
   const std::deque<Option>& all() const { return all_; }
 
  private:
+  static int find_choice(const std::vector<Text>& choices, const Text& given);
+
   std::deque<Option> all_;
   Text section_;
 };

@@ -1,7 +1,5 @@
 #include "cli/shared_options.h"
 
-#include "cli/console.h"
-
 namespace hmax::cli {
 namespace {
 
@@ -12,8 +10,10 @@ void add_force(Options& options, Existing& existing, const char* help) {
 
 }  // namespace
 
-Option& add_output_option(Options& options, std::string& output, const std::string& formats) {
-  return options.string("-o,--output", "OUT", output, "Where to write: " + formats);
+Option& add_output_option(Options& options, std::string& output, const FileFormats& formats,
+                          const std::string& remark) {
+  return options.string("-o,--output", "OUT", output,
+                        "Where to write: " + list_extensions(formats) + remark);
 }
 
 void add_force_option(Options& options, Existing& existing) {
@@ -68,7 +68,7 @@ void add_image_options(Options& options, ModelRequest& request) {
   const Options::Section section(options, "Images");
   const auto setting = [&](const std::string& key, const char* value, const char* help) {
     options.add({"--" + key, value, help, Arity::one, [&request, key](const std::string& given) {
-                   request.settings.push_back({text("input.", key, '=', given), "--" + key});
+                   request.settings.push_back({text("input.", key, '=', given), key});
                  }});
   };
   setting("resize", "N|WxH|none",
@@ -86,27 +86,10 @@ void add_device_options(Options& options, DeviceRequest& request) {
   add_threads_option(options, request.threads);
 }
 
-void InputOptions::declare(Options& options) {
-  options.strings("inputs", "INPUT", inputs_, "Images, and folders to search");
-  options.strings("--list", "FILE", lists_,
+void add_input_options(Options& options, InputRequest& request) {
+  options.strings("inputs", "INPUT", request.inputs, "Images, and folders to search");
+  options.strings("--list", "FILE", request.lists,
                   "A path a line, optionally with a tab and a label; - is standard input");
-}
-
-std::vector<InputImage> InputOptions::list(Console& console) const {
-  if (inputs_.empty() && lists_.empty())
-    throw UsageError("name images or folders, or give --list FILE");
-  InputList found = list_inputs(inputs_, lists_);
-  std::vector<std::string> skipped;
-  const auto tell = [&](std::int64_t count, const char* one, const char* many) {
-    if (count > 0) skipped.push_back(text(count, ' ', count == 1 ? one : many));
-  };
-  tell(found.skipped_hidden, "hidden file or folder", "hidden files or folders");
-  tell(found.skipped_non_images, "file that is not an image", "files that are not images");
-  tell(found.skipped_loops, "link that forms a loop", "links that form loops");
-  if (!skipped.empty()) console.note("skipped " + join(skipped));
-  if (found.images.empty())
-    throw UsageError("found no images in " + join(inputs_.empty() ? lists_ : inputs_));
-  return std::move(found.images);
 }
 
 }  // namespace hmax::cli

@@ -9,10 +9,9 @@
 
 namespace hmax::cli {
 
-class Console;
-
-/// -o, --output. `formats` is for the help, such as ".npz or .txt".
-Option& add_output_option(Options& options, std::string& output, const std::string& formats);
+/// -o, --output. The help lists `formats`, and then the `remark`.
+Option& add_output_option(Options& options, std::string& output, const FileFormats& formats,
+                          const std::string& remark = "");
 
 /// --force, for a command that keeps any different output unless told otherwise.
 void add_force_option(Options& options, Existing& existing);
@@ -35,16 +34,6 @@ void add_image_options(Options& options, ModelRequest& request);
 void add_device_options(Options& options, DeviceRequest& request);
 
 /// INPUT... and --list.
-class InputOptions {
- public:
-  void declare(Options& options);
-  bool empty() const { return inputs_.empty() && lists_.empty(); }
-  /// Says what was skipped. Throws UsageError if there is no image.
-  std::vector<InputImage> list(Console& console) const;
-
- private:
-  std::vector<std::string> inputs_;
-  std::vector<std::string> lists_;
-};
+void add_input_options(Options& options, InputRequest& request);
 
 }  // namespace hmax::cli

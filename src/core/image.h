@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 #include <variant>
 
 #include "core/buffer.h"
@@ -12,41 +13,72 @@ namespace hmax {
 inline constexpr int kLeastSide = 8;
 inline constexpr std::int64_t kMostPixels = 200'000'000;
 
-/// Grey pixels of depth 1: bytes, where 255 is white, or floats, where 1 is.
-using ImageView = std::variant<HostView<const std::uint8_t>, HostView<const float>>;
+enum class ColourSpace { grey, rgb };
 
-inline Extent2 extent_of(const ImageView& image) {
-  return std::visit([](const auto& view) { return view.extent.plane(); }, image);
+constexpr int depth_of(ColourSpace colour) {
+  return colour == ColourSpace::rgb ? 3 : 1;
 }
 
-/// Owns the pixels of one grey image, row after row with no padding.
+/// What a model asks of the pixels that it is given.
+struct PixelSettings {
+  ColourSpace colour = ColourSpace::grey;
+  double background = 0.5;  ///< The grey behind transparent pixels.
+};
+
+/// Pixels of any depth, laid out as a band is. Samples are bytes, where 255 is white, or floats,
+/// where 1 is.
+using ImageView = std::variant<HostView<const std::uint8_t>, HostView<const float>>;
+
+inline Extent3 extent_of(const ImageView& image) {
+  return std::visit([](const auto& view) { return view.extent; }, image);
+}
+
+/// A sample on the scale where white is 1.
+template <class Real, class Sample>
+HMAX_HD Real intensity_of(Sample sample) {
+  return std::is_integral_v<Sample> ? static_cast<Real>(sample) / 255 : static_cast<Real>(sample);
+}
+
+/// Writes some rows of `image` to the same rows of `target`, which has its extent.
+template <class Real>
+void copy_intensities(const ImageView& image, Interval rows, HostView<Real> target) {
+  std::visit(
+      [&]<class Sample>(const HostView<const Sample>& view) {
+        for (int y = rows.begin; y < rows.end; ++y) {
+          std::transform(view.row(y), view.row(y) + view.row_size(), target.row(y),
+                         [](Sample sample) { return intensity_of<Real>(sample); });
+        }
+      },
+      image);
+}
+
+/// The pixels of one image, which it owns or borrows.
 class Image {
  public:
   Image() = default;
-  template <class Pixel>
-  Image(HostBuffer<Pixel> pixels, Extent2 extent) : pixels_(std::move(pixels)), extent_(extent) {}
+  /// `samples` has no gaps between its rows.
+  template <class Sample>
+  Image(HostBuffer<Sample> samples, Extent2 extent, int depth = 1)
+      : view_(std::as_const(samples).view({depth, extent.height, extent.width})),
+        owned_(std::move(samples)) {}
+  explicit Image(const ImageView& borrowed) : view_(borrowed) {}
 
-  Extent2 extent() const { return extent_; }
-  ImageView view() const {
-    const Extent3 extent{1, extent_.height, extent_.width};
-    return std::visit([&](const auto& pixels) { return ImageView(pixels.view(extent)); }, pixels_);
-  }
-
-  static Image copy_of(const ImageView& image) {
-    return std::visit(
-        []<class Pixel>(const HostView<const Pixel>& view) {
-          HostBuffer<Pixel> pixels(view.extent.size());
-          const HostView<Pixel> copy = pixels.view(view.extent);
-          for (int y = 0; y < view.extent.height; ++y)
-            std::copy_n(view.row(y), view.extent.width, copy.row(y));
-          return Image(std::move(pixels), view.extent.plane());
-        },
-        image);
-  }
+  Extent2 extent() const { return extent_of(view_).plane(); }
+  int depth() const { return extent_of(view_).depth; }
+  const ImageView& view() const { return view_; }
 
  private:
-  std::variant<HostBuffer<std::uint8_t>, HostBuffer<float>> pixels_;
-  Extent2 extent_;
+  ImageView view_;
+  std::variant<HostBuffer<std::uint8_t>, HostBuffer<float>> owned_;
 };
+
+/// What its samples take, without the gaps between rows.
+inline std::int64_t size_bytes_of(const ImageView& image) {
+  return std::visit(
+      [](const auto& view) {
+        return view.extent.height * view.row_size() * std::int64_t{sizeof(*view.data)};
+      },
+      image);
+}
 
 }  // namespace hmax

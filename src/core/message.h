@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <iomanip>
 #include <locale>
 #include <sstream>
 #include <string>
@@ -43,7 +45,15 @@ inline std::string counted(std::int64_t count, const std::string& noun) {
   return text(count, ' ', noun, count == 1 ? "" : "s");
 }
 
-/// Receives a remark for the user. Only the command line prints, so everything else takes one.
+/// Such as "12.3 MB".
+inline std::string format_size(double bytes) {
+  constexpr std::array kUnits{" kB", " MB", " GB", " TB"};
+  std::size_t unit = 0;
+  for (bytes /= 1000; bytes >= 1000 && unit + 1 < kUnits.size(); bytes /= 1000) ++unit;
+  return text(std::fixed, std::setprecision(1), bytes, kUnits[unit]);
+}
+
+/// Receives a remark for the user. Only front ends print.
 using Notify = std::function<void(const std::string&)>;
 
 }  // namespace hmax

@@ -15,8 +15,20 @@ enum class ResponseKind {
   squared_distance,       ///< |x - f|^2
 };
 
-/// Which end of a layer's range is the good match, and so what pooling keeps.
+/// Which end of a layer's range is the good match.
 enum class Best { largest, smallest };
+
+/// What a pool makes of the values in its window.
+enum class Reduction { max, min };
+
+HMAX_HD constexpr Reduction keeping(Best best) {
+  return best == Best::largest ? Reduction::max : Reduction::min;
+}
+
+/// A value times this is its cost. Both reductions are then a search for the least cost.
+HMAX_HD constexpr float cost_sign(Reduction reduction) {
+  return reduction == Reduction::min ? 1.0F : -1.0F;
+}
 
 HMAX_HD constexpr bool uses_distance(ResponseKind kind) {
   return kind != ResponseKind::normalized_dot && kind != ResponseKind::signed_normalized_dot;

@@ -30,6 +30,8 @@ struct View {
     return {data, extent, std::int64_t{extent.width} * lanes_of(extent.depth)};
   }
   HMAX_HD constexpr int lanes() const { return lanes_of(extent.depth); }
+  /// Elements in a row, padding lanes included.
+  HMAX_HD constexpr std::int64_t row_size() const { return std::int64_t{extent.width} * lanes(); }
   HMAX_HD constexpr T* row(int y) const { return data + y * pitch; }
   HMAX_HD constexpr T* cell(int y, int x) const { return row(y) + std::int64_t{x} * lanes(); }
   HMAX_HD constexpr T& operator[](Offset3 at) const { return cell(at.y, at.x)[at.d]; }

@@ -17,11 +17,11 @@ constexpr std::int64_t kLargeArena = 16 << 20;
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(Model model, Search search)
-      : model_(std::move(model)), kernels_(best_kernels()), stages_(model_.stages.size()) {
+  CpuBackend(const Model& model, Search search)
+      : kernels_(best_kernels()), stages_(model.stages.size()) {
     for (int s = 0; s < std::ssize(stages_); ++s) {
-      if (model_.stages[s].filter() == nullptr) continue;
-      stages_[s] = std::make_unique<PackedStage>(model_, s, search, kernels_);
+      if (model.stages[s].filter() == nullptr) continue;
+      stages_[s] = std::make_unique<PackedStage>(FilterMethod(model, s), search, kernels_);
     }
   }
 
@@ -58,13 +58,14 @@ class CpuBackend final : public Backend {
 
   void run(const BatchItem& item, HostBuffer<float>& arena) {
     const Plan& plan = *item.plan;
-    assert(extent_of(item.image) == plan.image);
+    assert(extent_of(item.image) == plan.pixels.extent);
     Context context{kernels_, workers_, plan, arena.grow_to(plan.arena_size + kSlack), kInputStage};
     load_pixels(context, item.image);
     for (const Step& step : plan.steps) {
       context.stage = step.stage;
       context.filters = step.stage == kInputStage ? nullptr : stages_[step.stage].get();
-      if (&step == &plan.steps.back()) context.winners = item.winners;
+      const bool matches = plan.matching_step && &step == &plan.steps[*plan.matching_step];
+      context.winners = matches ? item.winners : std::span<std::int32_t>();
       std::visit([&](const auto& work) { cpu::run(context, work); }, step.work);
     }
     for (int i = 0; i < std::ssize(plan.exports); ++i) {
@@ -72,7 +73,6 @@ class CpuBackend final : public Backend {
     }
   }
 
-  Model model_;
   const Kernels& kernels_;
   std::vector<std::unique_ptr<PackedStage>> stages_;  ///< Null for stages without filters.
   Workers workers_;

@@ -37,14 +37,14 @@ void correlate(const Context& context, const FilterStep& step, const FilterPass&
 void filter_strip(const Context& context, const FilterStep& step, const Strip& strip,
                   Scratch& scratch) {
   const FilterPass& pass = *strip.pass;
-  const Filter& settings = context.filters->settings;
+  const FilterMethod& method = context.filters->method;
   const PackedGroup& packed = context.filters->groups[pass.group];
   const FilterGroup& group = *packed.group;
   const HostView<float> input = context.band(step.input, pass.input_band);
   const HostView<float> output = context.band(step.output, pass.output_band);
   const Window2 corners = strip.corners();
   const auto unit = [&](int member, Offset2 corner) -> float& {
-    const int channel = settings.sizes_as == SizesAs::bands ? member : group.indices[member];
+    const int channel = method.channel(pass.group, member);
     return output[{channel, corner.y - pass.shift.y, corner.x - pass.shift.x}];
   };
 
@@ -59,7 +59,7 @@ void filter_strip(const Context& context, const FilterStep& step, const Strip& s
         for (int x = 0; x < corners.columns.size(); ++x) out[x * lanes] = planes[m * pitch + x];
       }
     }
-  } else if (settings.sparse) {
+  } else if (method.comparison == Comparison::sparse_distance) {
     const SparseScorer scorer(context.kernels, input, cells_under(corners, group.shape), scratch);
     for (int m = 0; m < group.size(); ++m) {
       scorer.score(packed.sparse[m], corners, [&](Offset2 corner, float score) {
@@ -67,7 +67,7 @@ void filter_strip(const Context& context, const FilterStep& step, const Strip& s
       });
     }
   } else {
-    PanelScorer scorer(context.kernels, settings, packed, scratch);
+    PanelScorer scorer(context.kernels, method.preparation, packed, scratch);
     for (std::int64_t first = 0; first < corners.extent().size(); first += PanelScorer::kBatch) {
       const std::span<const Offset2> places = scorer.load(input, corners, first);
       for (int panel = 0; panel < packed.panels.count(); ++panel) {
@@ -139,11 +139,11 @@ void filter_and_pool(const Context& context, const PooledFilterStep& step, const
         if (rows.empty()) continue;
         for (int r = rows.begin; r < rows.end; ++r)
           window[r - rows.begin] = ring + r % tallest * row_size;
-        context.kernels.pool_rows(std::span(window, rows.size()), row_size, Best::largest, pooled);
+        context.kernels.pool_rows(std::span(window, rows.size()), row_size, Reduction::max, pooled);
         context.kernels.interleave(pooled, pitch, lanes, width, cells);
         const std::scoped_lock lock(merging);
         context.kernels.pool_columns(
-            cells, lanes, reader.source->columns, Best::largest,
+            cells, lanes, reader.source->columns, Reduction::max,
             context.band(step.pool.output, reader.band).row(reader.next_row));
       }
     }

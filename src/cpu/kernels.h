@@ -60,10 +60,11 @@ struct Kernels {
   void (*interleave)(const float* planes, std::int64_t pitch, int lanes, int width, float* cells);
 
   /// The best of each column of `rows`.
-  void (*pool_rows)(std::span<const float* const> rows, std::int64_t length, Best best, float* out);
+  void (*pool_rows)(std::span<const float* const> rows, std::int64_t length, Reduction reduction,
+                    float* out);
   /// Merges the best of each interval of `cells` into exactly one cell of `out`.
-  void (*pool_columns)(const float* cells, int lanes, std::span<const Interval> columns, Best best,
-                       float* out);
+  void (*pool_columns)(const float* cells, int lanes, std::span<const Interval> columns,
+                       Reduction reduction, float* out);
 
   /// out[window][filter] for the kPanel filters of one panel, exactly.
   void (*squared_distances)(const Windows& windows, const float* panel, float* out);

@@ -22,25 +22,22 @@ void pack_whitening(PackedGroup& packed, const Whitening& whitening) {
 
 }  // namespace
 
-PackedStage::PackedStage(const Model& model, int stage, Search search, const Kernels& kernels)
-    : settings(*model.stages[stage].filter()), groups(settings.bank->groups().size()) {
-  const bool distance = uses_distance(settings.response);
-  const GlobalPool* pool = model.global_pool_after(stage);
-  const bool screens = search == Search::screened && kernels.screen != nullptr && distance &&
-                       pool != nullptr && !pool->radius;
+PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernels& kernels)
+    : method(std::move(filter_method)), groups(method.bank->groups().size()) {
+  const bool screens = search == Search::screened && kernels.screen != nullptr &&
+                       method.comparison == Comparison::distance &&
+                       method.feeds(Consumer::global_pool);
   Workers::run_each(std::ssize(groups), [&](std::int64_t g) {
-    const FilterGroup& group = settings.bank->groups()[g];
+    const FilterGroup& group = method.bank->groups()[g];
     PackedGroup& packed = groups[g];
     packed.group = &group;
-    packed.response = settings.response_for(group.shape);
-    if (settings.sparse) {
+    packed.response = method.responses[g];
+    if (method.comparison == Comparison::sparse_distance) {
       for (int m = 0; m < group.size(); ++m)
         packed.sparse.emplace_back(group.shape, group.filter(m));
       return;
     }
-    if (!distance && group.shape.depth == 1 && !settings.contrast && !settings.whiten) {
-      packed.folded.emplace(group, packed.response);
-    }
+    if (method.is_correlation()) packed.folded.emplace(group, packed.response);
     packed.cell_order = to_cell_order(group.shape, group.values);
     packed.panels = Panels(packed.cell_order, cell_order_size(group.shape));
     packed.cell_order.resize(packed.cell_order.size() + kSlack);

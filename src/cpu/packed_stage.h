@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cpu/kernels.h"
-#include "model/model.h"
+#include "plan/filter_method.h"
 
 namespace hmax::cpu {
 
@@ -32,10 +32,9 @@ struct PackedGroup {
 };
 
 struct PackedStage {
-  /// Refers to the stage, which must outlive it.
-  PackedStage(const Model& model, int stage, Search search, const Kernels& kernels);
+  PackedStage(FilterMethod filter_method, Search search, const Kernels& kernels);
 
-  const Filter& settings;
+  FilterMethod method;
   std::vector<PackedGroup> groups;
 };
 

@@ -38,34 +38,35 @@ void activate(const Context& context, const Activation& how, int layer) {
 }
 
 void run(const Context& context, const LocalPoolStep& step) {
-  const Best best = context.plan.layers[step.input].best;
-  const float none = (best == Best::largest ? -1 : 1) * std::numeric_limits<float>::infinity();
-  context.for_each(strips_of(context.plan.layers[step.output]), [&](const Strip& strip,
-                                                                    Worker& worker) {
-    const HostView<float> output = context.band(step.output, strip.band);
-    const std::span values(output.row(strip.rows.begin), output.row(strip.rows.end));
-    std::ranges::fill(values, none);
-    for (const PoolSource& source : step.sources[strip.band]) {
-      const Scratch::Scope scope(worker.scratch);
-      const HostView<float> input = context.band(step.input, source.band);
-      float* pooled = worker.scratch.take<float>(input.pitch);
-      const float** window = worker.scratch.take<const float*>(input.extent.height);
-      for (int y = strip.rows.begin; y < strip.rows.end; ++y) {
-        const Interval rows = source.rows[y];
-        if (rows.empty()) continue;
-        for (int r = 0; r < rows.size(); ++r) window[r] = input.row(rows.begin + r);
-        context.kernels.pool_rows(std::span(window, rows.size()), input.pitch, best, pooled);
-        context.kernels.pool_columns(pooled, input.lanes(), source.columns, best, output.row(y));
-      }
-    }
-    std::ranges::replace(values, none, 0.0F);
-  });
+  const float none = cost_sign(step.reduction) * std::numeric_limits<float>::infinity();
+  context.for_each(
+      strips_of(context.plan.layers[step.output]), [&](const Strip& strip, Worker& worker) {
+        const HostView<float> output = context.band(step.output, strip.band);
+        const std::span values(output.row(strip.rows.begin), output.row(strip.rows.end));
+        std::ranges::fill(values, none);
+        for (const PoolSource& source : step.sources[strip.band]) {
+          const Scratch::Scope scope(worker.scratch);
+          const HostView<float> input = context.band(step.input, source.band);
+          float* pooled = worker.scratch.take<float>(input.pitch);
+          const float** window = worker.scratch.take<const float*>(input.extent.height);
+          for (int y = strip.rows.begin; y < strip.rows.end; ++y) {
+            const Interval rows = source.rows[y];
+            if (rows.empty()) continue;
+            for (int r = 0; r < rows.size(); ++r) window[r] = input.row(rows.begin + r);
+            context.kernels.pool_rows(std::span(window, rows.size()), input.pitch, step.reduction,
+                                      pooled);
+            context.kernels.pool_columns(pooled, input.lanes(), source.columns, step.reduction,
+                                         output.row(y));
+          }
+        }
+        std::ranges::replace(values, none, 0.0F);
+      });
   activate(context, step.activation, step.output);
 }
 
 void run(const Context& context, const GlobalPoolStep& step) {
   const Layer& input = context.plan.layers[step.input];
-  const float sign = input.best == Best::largest ? -1 : 1;
+  const float sign = cost_sign(step.reduction);
   ArgminTable table(context, step);
   context.for_each(strips({0, input.depth}, 1, kPanel), [&](Interval channels, Worker&) {
     for (int c = channels.begin; c < channels.end; ++c) {

@@ -6,10 +6,10 @@
 
 namespace hmax::cpu {
 
-PanelScorer::PanelScorer(const Kernels& kernels, const Filter& settings, const PackedGroup& packed,
-                         Scratch& scratch)
+PanelScorer::PanelScorer(const Kernels& kernels, const Preparation& preparation,
+                         const PackedGroup& packed, Scratch& scratch)
     : kernels_(kernels),
-      settings_(settings),
+      preparation_(preparation),
       packed_(packed),
       length_(cell_order_size(packed.group->shape)),
       pitch_(round_up(length_, kPanel) + kPanel),
@@ -42,7 +42,7 @@ std::span<const Offset2> PanelScorer::load(HostView<const float> band, Window2 c
     corners_[w] = copy;
   }
   windows_ = {windows_.corners, 1, length_, 0};
-  if (settings_.whiten) whiten();
+  if (preparation_.whiten) whiten();
   for (std::size_t w = 0; w < count; ++w) {
     const float* window = corners_[w];
     scales_[w] = -packed_.response.from_dot(
@@ -52,7 +52,7 @@ std::span<const Offset2> PanelScorer::load(HostView<const float> band, Window2 c
 }
 
 void PanelScorer::normalize(float* window) const {
-  if (!settings_.contrast) return;
+  if (!preparation_.contrast) return;
   const Extent3 shape = packed_.group->shape;
   const int lanes = lanes_of(shape.depth);
   const float mean = std::reduce(window, window + length_) / static_cast<float>(shape.size());
@@ -61,7 +61,7 @@ void PanelScorer::normalize(float* window) const {
     for (int i = d; i < length_; i += lanes) window[i] = 0;
   }
   const float energy = std::transform_reduce(window, window + length_, window, 0.0F);
-  const float scale = 1 / (std::sqrt(energy) + static_cast<float>(*settings_.contrast));
+  const float scale = 1 / (std::sqrt(energy) + static_cast<float>(*preparation_.contrast));
   for (int i = 0; i < length_; ++i) window[i] *= scale;
 }
 

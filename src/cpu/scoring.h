@@ -18,7 +18,7 @@ class PanelScorer {
  public:
   static constexpr int kBatch = 48;
 
-  PanelScorer(const Kernels& kernels, const Filter& settings, const PackedGroup& packed,
+  PanelScorer(const Kernels& kernels, const Preparation& preparation, const PackedGroup& packed,
               Scratch& scratch);
 
   /// Takes up to kBatch windows of `band`, from the `first` on, row by row, of those whose corners
@@ -32,7 +32,7 @@ class PanelScorer {
   void whiten();
 
   const Kernels& kernels_;
-  const Filter& settings_;
+  const Preparation& preparation_;
   const PackedGroup& packed_;
   int length_;
   std::int64_t pitch_;

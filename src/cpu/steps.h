@@ -19,7 +19,7 @@ struct Context {
   float* arena;
   int stage;
   const PackedStage* filters;       ///< Null unless the stage filters.
-  std::span<std::int32_t> winners;  ///< Empty unless this is the last step and they are wanted.
+  std::span<std::int32_t> winners;  ///< Empty unless this is the matching step and they are wanted.
 
   HostView<float> band(int layer, int index) const { return plan.slot(layer, index).in(arena); }
   std::span<float> values(int layer) const {

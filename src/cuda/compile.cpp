@@ -10,10 +10,6 @@ namespace {
 /// Pixels that one thread looks through for extremes, so that few atomics meet at one address.
 constexpr std::int64_t kExtremesPixels = 64;
 
-float cost_sign(Best best) {
-  return best == Best::smallest ? 1 : -1;
-}
-
 class Compiler {
  public:
   Compiler(const Plan& plan, const PackedModel& model)
@@ -39,19 +35,19 @@ class Compiler {
   }
 
  private:
-  void add(const ResampleStep& step, int /*stage*/) {
+  void add(const ResampleStep& step, int stage) {
     const auto table = [&](const Taps& taps) {
       return TapTable{taps.count, writer_.table(taps.index), writer_.table(taps.weight)};
     };
-    writer_.launch(kResample, {step.target.size(),
+    writer_.launch(kResample, {step.target.extent.plane().size(),
                                {step.source, step.target, step.units, table(step.rows),
                                 table(step.columns), step.fill, step.clamp}});
     Tasks<ExtremesTask> extremes;
     Tasks<RangeTask> ranges;
     if (step.range_like && !step.range_like->extent.empty() && !step.target.extent.empty()) {
-      const auto [known, is_new] = known_extremes_.try_emplace(step.range_like->offset);
+      const auto [known, is_new] = known_extremes_.try_emplace({stage, step.range_like->offset});
       if (is_new) known->second = find_extremes(*step.range_like, extremes);
-      ranges.add(step.target.size(),
+      ranges.add(step.target.extent.plane().size(),
                  {step.target, find_extremes(step.target, extremes), known->second});
     }
     writer_.launch(kFindExtremes, extremes);
@@ -60,7 +56,7 @@ class Compiler {
 
   InMinima<Extremes> find_extremes(const Slot& band, Tasks<ExtremesTask>& tasks) {
     const auto extremes = writer_.reserve<Extremes, Region::minima>(1);
-    const std::int64_t threads = divide_up(band.size(), kExtremesPixels);
+    const std::int64_t threads = divide_up(band.extent.plane().size(), kExtremesPixels);
     tasks.add(threads, {band, threads, extremes});
     return extremes;
   }
@@ -89,7 +85,7 @@ class Compiler {
       }
       const Slot& target = plan_.slot(step.output, b);
       tasks.add(target.size(), {target, writer_.table(inputs), static_cast<int>(inputs.size()),
-                                cost_sign(plan_.layers[step.input].best)});
+                                cost_sign(step.reduction)});
     }
     writer_.launch(kLocalPool, tasks);
     activate(step.output, step.activation);
@@ -106,7 +102,7 @@ class Compiler {
       for (const Area& area : std::span(step.areas).subspan(areas.begin, areas.size())) {
         const Band& band = input.bands[area.band];
         tasks.add(std::int64_t{area.units.rows.size()} * channels.size(),
-                  {band.slot, area.units, channels, cost_sign(input.best),
+                  {band.slot, area.units, channels, cost_sign(step.reduction),
                    number_units(band, area.units), pool.cells_of(area)});
       }
     }
@@ -134,10 +130,10 @@ class Compiler {
   void end_pool(const GlobalPoolStep& step, const PoolTables& pool, const Response* responses) {
     const Layer& output = plan_.layers[step.output];
     const auto winners = writer_.reserve<std::int32_t, Region::results>(output.size);
-    writer_.program().winners = winners;
+    if (&step == plan_.matching_pool()) writer_.program().winners = winners;
     writer_.launch(kWritePool, {output.size,
                                 {pool.minima, output.offset, lanes_of(output.depth),
-                                 cost_sign(plan_.layers[step.input].best), responses, winners}});
+                                 cost_sign(step.reduction), responses, winners}});
     activate(step.output, step.activation);
   }
 
@@ -153,7 +149,8 @@ class Compiler {
   const Plan& plan_;
   const PackedModel& model_;
   ProgramWriter writer_;
-  std::map<std::int64_t, InMinima<Extremes>> known_extremes_;  ///< By the band's offset.
+  /// By the stage and the band's offset.
+  std::map<std::pair<int, std::int64_t>, InMinima<Extremes>> known_extremes_;
 };
 
 }  // namespace

@@ -5,10 +5,12 @@
 #include <shared_mutex>
 
 #include "core/message.h"
+#include "core/option_names.h"
 #include "core/suggest.h"
 #include "cuda/compile.h"
 #include "cuda/current_card.h"
 #include "cuda/workspace.h"
+#include "model/validate.h"
 
 namespace hmax::cuda {
 namespace {
@@ -62,8 +64,8 @@ class CudaBackend final : public Backend {
   CudaBackend(const Model& model, int card, std::string hardware, Search search)
       : card_(card), hardware_(std::move(hardware)) {
     for (int i = 0; i < std::ssize(model.stages); ++i) {
-      const Filter* filter = model.stages[i].filter();
-      if (filter != nullptr) model_.stages.try_emplace(i, model, i, search);
+      if (model.stages[i].filter() != nullptr)
+        model_.stages.try_emplace(i, FilterMethod(model, i), search);
     }
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
@@ -153,8 +155,8 @@ class CudaBackend final : public Backend {
     } catch (const OutOfMemory&) {
       throw Error(text("a ", item.item->plan->image, " image needs ",
                        divide_up<std::int64_t>(item.size_bytes(), 1 << 20),
-                       " MiB of GPU memory, which is more than is free; shrink it with --resize, "
-                       "or use --device cpu"));
+                       " MiB of GPU memory, which is more than is free; shrink it with ",
+                       option_name("resize"), ", or use ", option_name("device", "cpu")));
     }
   }
 

@@ -6,7 +6,7 @@
 
 namespace hmax::cuda {
 
-/// Turns the uploaded pixels into floats. An item is a pixel.
+/// Turns the uploaded pixels into floats. An item is an element.
 struct IngestTask {
   Slot target;
 };

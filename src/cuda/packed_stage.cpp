@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "cuda/search/half.h"
 
@@ -144,33 +143,26 @@ Margin round_member(const FilterGroup& group, int member, const std::vector<floa
 
 }  // namespace
 
-PackedStage::PackedStage(const Model& model, int stage, Search search)
-    : bank_(model.stages[stage].filter()->bank) {
-  const Filter& filter = *model.stages[stage].filter();
-  const GlobalPool* pool = model.global_pool_after(stage);
-  const bool localized = pool != nullptr && pool->radius;
-  const bool distance = uses_distance(filter.response);
-  const bool plain = !filter.contrast && !filter.whiten;
-  const int depth = bank_->shape(0).depth;
-  const bool sparse = filter.sparse && distance;
-
-  for (const FilterGroup& group : bank_->groups()) {
-    Filters& filters = groups_.emplace_back(pack_exact(filter, group));
-    if (plain && !distance && depth == 1) filters.columns = upload(as_columns(group));
-    if (plain && (sparse || localized)) {
+PackedStage::PackedStage(const FilterMethod& method, Search search) : bank_(method.bank) {
+  const bool sparse = method.comparison == Comparison::sparse_distance;
+  for (int g = 0; g < std::ssize(bank_->groups()); ++g) {
+    const FilterGroup& group = bank_->groups()[g];
+    Filters& filters = groups_.emplace_back(pack_exact(method, g));
+    if (method.is_correlation()) filters.columns = upload(as_columns(group));
+    if (method.preparation.plain() && (sparse || method.feeds(Consumer::localized_pool))) {
       filters.weight_count =
           static_cast<int>(sparse ? group.shape.plane().size() : group.shape.size());
       filters.weights = upload(as_weights(group, filters.weight_count));
     }
   }
-  if (search == Search::tensor && pool != nullptr && !localized && distance && !sparse &&
-      depth > 1) {
+  if (search == Search::tensor && method.comparison == Comparison::distance &&
+      method.feeds(Consumer::global_pool) && bank_->shape(0).depth > 1) {
     pack_for_screen();
   }
   device_groups_ = upload(groups_);
 
   std::vector<Response> responses(lanes_of(bank_->size()));
-  for (int i = 0; i < bank_->size(); ++i) responses[i] = filter.response_for(bank_->shape(i));
+  for (int i = 0; i < bank_->size(); ++i) responses[i] = method.responses[bank_->group_of(i)];
   responses_ = upload(responses);
   // Such copies may still be under way, and the streams that run batches do not wait for them.
   check(cudaDeviceSynchronize(), "uploading filters");
@@ -184,17 +176,17 @@ const T* PackedStage::upload(const std::vector<T>& values) {
   return reinterpret_cast<const T*>(copy);
 }
 
-Filters PackedStage::pack_exact(const Filter& filter, const FilterGroup& group) {
-  const bool alone = filter.sizes_as == SizesAs::bands || bank_->groups().size() == 1;
-  std::vector<int> channels = group.indices;
-  if (alone) std::iota(channels.begin(), channels.end(), 0);
+Filters PackedStage::pack_exact(const FilterMethod& method, int index) {
+  const FilterGroup& group = bank_->groups()[index];
+  std::vector<int> channels(group.size());
+  for (int m = 0; m < group.size(); ++m) channels[m] = method.channel(index, m);
   Filters filters{.shape = group.shape,
                   .count = group.size(),
-                  .response = filter.response_for(group.shape),
+                  .response = method.responses[index],
                   .channels = upload(channels),
-                  .fills_slices = alone && group.size() > 1,
-                  .normalizes = filter.contrast.has_value(),
-                  .contrast = static_cast<float>(filter.contrast.value_or(0))};
+                  .fills_slices = method.groups_stand_alone() && group.size() > 1,
+                  .normalizes = method.preparation.contrast.has_value(),
+                  .contrast = static_cast<float>(method.preparation.contrast.value_or(0))};
   if (group.whitening) {
     const Whitening& whitening = *group.whitening;
     filters.rows = upload(as_rows(fold_whitening(group, whitening), filters));

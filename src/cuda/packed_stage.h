@@ -4,7 +4,7 @@
 
 #include "cuda/runtime.h"
 #include "cuda/search/screen_tasks.h"
-#include "model/model.h"
+#include "plan/filter_method.h"
 
 namespace hmax::cuda {
 
@@ -14,7 +14,7 @@ enum class Search { tensor, float32 };
 /// A filter stage's bank in device memory. Its pointers stay valid when it moves.
 class PackedStage {
  public:
-  PackedStage(const Model& model, int stage, Search search);
+  PackedStage(const FilterMethod& method, Search search);
 
   int groups() const { return static_cast<int>(groups_.size()); }
   /// A group's description as the host may read it, and the address of the kernels' copy.
@@ -30,7 +30,7 @@ class PackedStage {
  private:
   template <class T>
   const T* upload(const std::vector<T>& values);
-  Filters pack_exact(const Filter& filter, const FilterGroup& group);
+  Filters pack_exact(const FilterMethod& method, int index);
   void pack_for_screen();
 
   std::shared_ptr<const FilterBank> bank_;

@@ -27,7 +27,7 @@ struct Program {
   std::array<std::int64_t, kRegions> region_bytes{};
 
   std::vector<InResults<float>> exports;  ///< Each a copy of its layer's stretch of the arena.
-  InResults<std::int32_t> winners;        ///< Of the last global pool.
+  InResults<std::int32_t> winners;        ///< Of the plan's matching pool.
   InResults<unsigned long long> measured;
   std::int64_t windows = 0;           ///< As in Profile.
   std::int64_t windows_screened = 0;  ///< Of those, the ones that count only through `measured`.

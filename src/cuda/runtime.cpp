@@ -1,6 +1,7 @@
 #include "cuda/runtime.h"
 
 #include "core/message.h"
+#include "core/option_names.h"
 
 namespace hmax::cuda {
 namespace {
@@ -26,17 +27,17 @@ void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would report this failure again.
   if (status == cudaErrorMemoryAllocation) {
-    throw OutOfMemory(
-        text("the GPU ran out of memory while ", doing, "; free the card, or use --device cpu"));
+    throw OutOfMemory(text("the GPU ran out of memory while ", doing, "; free the card, or use ",
+                           option_name("device", "cpu")));
   }
   if (lacks_code(status)) {
     throw Error(text("this build has no code that the card can run (", cudaGetErrorString(status),
                      "); build it again with -DCMAKE_CUDA_ARCHITECTURES=", architecture(),
-                     ", or use --device cpu"));
+                     ", or use ", option_name("device", "cpu")));
   }
   throw Error(text("the GPU failed while ", doing, ": ", cudaGetErrorString(status),
                    " (CUDA error ", static_cast<int>(status),
-                   "); check the card with nvidia-smi, or use --device cpu"));
+                   "); check the card with nvidia-smi, or use ", option_name("device", "cpu")));
 }
 
 void* DeviceMemory::allocate(std::size_t size_bytes) {
@@ -57,7 +58,8 @@ void* PinnedMemory::allocate(std::size_t size_bytes) {
     throw OutOfPinnedMemory(
         text("the host cannot pin ", divide_up<std::size_t>(size_bytes, 1 << 20),
              " MiB of its own memory for copies to and from the GPU; give the job more host "
-             "memory, shrink the images with --resize, or use --device cpu"));
+             "memory, shrink the images with ",
+             option_name("resize"), ", or use ", option_name("device", "cpu")));
   }
   check(status, "pinning host memory");
   return memory;

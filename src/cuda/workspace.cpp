@@ -8,16 +8,13 @@ namespace hmax::cuda {
 namespace {
 
 std::int64_t pixel_bytes(const ImageView& image) {
-  const auto size_bytes = [](const auto& view) {
-    return view.extent.plane().size() * std::int64_t{sizeof(*view.data)};
-  };
-  return round_up(std::visit(size_bytes, image), kAlignmentBytes);
+  return round_up(size_bytes_of(image), kAlignmentBytes);
 }
 
 void copy_pixels(const ImageView& image, std::byte* target) {
   std::visit(
       [&](const auto& view) {
-        const std::size_t row_bytes = view.extent.width * sizeof(*view.data);
+        const std::size_t row_bytes = view.row_size() * sizeof(*view.data);
         for (int y = 0; y < view.extent.height; ++y) {
           std::memcpy(target + y * row_bytes, view.row(y), row_bytes);
         }
@@ -120,7 +117,7 @@ void Workspace::stage(std::span<const CompiledItem> items, const Layout& layout)
   for (std::size_t i = 0; i < items.size(); ++i) {
     const ImageView& image = items[i].item->image;
     const Layout::Offsets& place = layout.offsets[i];
-    assert(extent_of(image) == items[i].item->plan->image);
+    assert(extent_of(image) == items[i].item->plan->pixels.extent);
     copy_pixels(image, upload_.data() + place.pixels);
     ImageMemory memory{
         .lists = items[i].program->lists,

@@ -140,13 +140,4 @@ void Canvas::save_png(const std::filesystem::path& path) const {
   write_file(path, std::as_bytes(std::span(file)));
 }
 
-void check_picture_output(const std::filesystem::path& path) {
-  if (extension_of(path) != ".png") return;
-  try {
-    opencv();
-  } catch (const Error& error) {
-    throw Error(text(path.string(), ": ", error.what()));
-  }
-}
-
 }  // namespace hmax

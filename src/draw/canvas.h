@@ -72,7 +72,4 @@ class Canvas {
   Bitmap pixels_;  ///< RGB
 };
 
-/// If `path` is that of a picture and none can be drawn, throws Error now and not after the work.
-void check_picture_output(const std::filesystem::path& path);
-
 }  // namespace hmax

@@ -130,8 +130,9 @@ std::string describe(const FilterBank& bank, std::int64_t shown, bool as_bars) {
 }  // namespace
 
 std::vector<double> channel_angles(const Model& model, int stage, int depth) {
-  while (stage >= 0 && model.stages[stage].filter() == nullptr) --stage;
-  if (stage < 0) return {};
+  while (stage != kInputStage && model.stages[stage].filter() == nullptr)
+    stage = model.input_of(stage);
+  if (stage == kInputStage) return {};
   const Filter& filter = *model.stages[stage].filter();
   if (!filter.gabor) return {};
   std::vector<double> angles;
@@ -162,7 +163,7 @@ float faint_weight(const FilterBank& bank) {
 void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int index,
                  const Model& model, int stage, float faint) {
   const Extent3 shape = bank.shape(index);
-  const std::vector<double> angles = channel_angles(model, stage - 1, shape.depth);
+  const std::vector<double> angles = channel_angles(model, model.input_of(stage), shape.depth);
   if (angles.empty()) {
     draw_planes(canvas, window, shape, bank.values(index));
   } else {

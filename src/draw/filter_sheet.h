@@ -11,7 +11,7 @@
 namespace hmax {
 
 /// The angle, as in Gabor::orientations, of each of the `depth` channels that a stage puts out.
-/// Empty unless they are the orientations of a Gabor bank, and where `stage` is -1.
+/// Empty unless they are the orientations of a Gabor bank, and for kInputStage.
 std::vector<double> channel_angles(const Model& model, int stage, int depth);
 
 /// A bar like the stripes of a Gabor filter at `degrees`.

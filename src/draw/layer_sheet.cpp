@@ -198,14 +198,13 @@ Section match_section(const Trace& trace, const std::string& name) {
 
 std::vector<int> default_sheet_stages(const Model& model) {
   std::vector<int> stages;
-  int filter_stages = 0;
   for (int s = 0; s < std::ssize(model.stages); ++s) {
-    if (model.stages[s].filter() != nullptr) ++filter_stages;
+    const auto filters = std::ranges::count_if(model.needed_for({&s, 1}), [&](int needed) {
+      return model.stages[needed].filter() != nullptr;
+    });
     const bool last = s + 1 == std::ssize(model.stages);
-    if (filter_stages < 2 ||
-        (last && std::holds_alternative<GlobalPool>(model.stages[s].operation))) {
+    if (filters < 2 || (last && std::holds_alternative<GlobalPool>(model.stages[s].operation)))
       stages.push_back(s);
-    }
   }
   return stages;
 }

@@ -15,7 +15,7 @@ namespace hmax {
 /// One image's way through a model.
 struct Trace {
   ImageView image;
-  const Model& model;  ///< With its banks.
+  const Model& model;  ///< With its banks, and only the stages that the plan runs.
   const Plan& plan;
   std::span<const float> row;                     ///< The plan's exports.
   std::span<const std::optional<Match>> matches;  ///< Of the last stage, or none.

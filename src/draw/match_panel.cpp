@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <iomanip>
 
@@ -31,16 +32,16 @@ struct Mark {
   Point size;    ///< Of the cells that the prototype covers there.
 };
 
-/// The stage whose units the final pool searched.
+/// The stage whose units the last stage, a global pool, searched.
 int searched_stage(const Trace& trace) {
-  return static_cast<int>(trace.plan.stage_layers.size()) - 2;
+  return trace.model.input_of(static_cast<int>(trace.model.stages.size()) - 1);
 }
 
 /// The filters that the pooled channels stand for, if they do.
 const FilterBank* prototypes_of(const Trace& trace) {
   const int stage = searched_stage(trace);
-  const Filter* filter = stage < 0 ? nullptr : trace.model.stages[stage].filter();
-  const int depth = trace.plan.layers[trace.plan.stage_layers.back()].depth;
+  const Filter* filter = stage == kInputStage ? nullptr : trace.model.stages[stage].filter();
+  const int depth = trace.plan.layers[trace.plan.matching_pool()->output].depth;
   return filter != nullptr && filter->bank->size() == depth ? filter->bank.get() : nullptr;
 }
 
@@ -48,7 +49,7 @@ const FilterBank* prototypes_of(const Trace& trace) {
 /// prototypes are left out: any blank area matches them perfectly.
 std::vector<std::vector<Mark>> ranked_marks(const Trace& trace, float faint) {
   const Plan& plan = trace.plan;
-  const int pooled = plan.stage_layers.back();
+  const int pooled = plan.matching_pool()->output;
   const auto place = std::ranges::find(plan.exports, pooled) - plan.exports.begin();
   const std::span<const float> values = trace.row.subspan(plan.row_offset(static_cast<int>(place)));
   const Extent3 grid = plan.layers[pooled].bands[0].extent();
@@ -62,10 +63,11 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace, float faint) {
         static_cast<int>(i / grid.plane().size()), values[i], {match->y + 0.5, match->x + 0.5}};
     if (bank != nullptr) {
       if (std::ranges::max(bank->values(mark.channel)) < faint) continue;
-      const Band& band = plan.layers[plan.stage_layers[searched_stage(trace)]].bands[match->band];
+      const Layer& searched = plan.layers[plan.matching_pool()->input];
+      const Band& band = searched.bands[match->band];
       const Extent3 shape = bank->shape(mark.channel);
-      mark.size = {shape.height * band.rows.spacing * plan.frame_rows.scale,
-                   shape.width * band.columns.spacing * plan.frame_columns.scale};
+      mark.size = {shape.height * band.rows.spacing * searched.frame.rows.scale,
+                   shape.width * band.columns.spacing * searched.frame.columns.scale};
     }
     groups[bank != nullptr ? bank->group_of(mark.channel) : 0].push_back(mark);
   }
@@ -77,7 +79,7 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace, float faint) {
 }
 
 std::vector<Mark> choose_marks(const Trace& trace, float faint) {
-  const Extent2 image = extent_of(trace.image);
+  const Extent2 image = trace.plan.image;
   const double apart = 0.16 * std::min(image.height, image.width);
   std::vector<std::vector<Mark>> groups = ranked_marks(trace, faint);
   std::vector<Mark> chosen;
@@ -95,16 +97,12 @@ std::vector<Mark> choose_marks(const Trace& trace, float faint) {
   return chosen;
 }
 
-std::vector<float> floats_of(const ImageView& image) {
-  std::vector<float> pixels;
-  std::visit(
-      [&](const auto& view) {
-        const float white = sizeof(*view.data) == 1 ? 255 : 1;
-        for (int y = 0; y < view.extent.height; ++y) {
-          for (int x = 0; x < view.extent.width; ++x) pixels.push_back(view.row(y)[x] / white);
-        }
-      },
-      image);
+/// Of a grey image.
+std::vector<float> intensities_of(const ImageView& image) {
+  const Extent3 extent = extent_of(image);
+  assert(extent.depth == 1);
+  std::vector<float> pixels(extent.size());
+  copy_intensities(image, {0, extent.height}, HostView<float>::dense(pixels.data(), extent));
   return pixels;
 }
 
@@ -126,8 +124,8 @@ void draw_badge(Canvas& canvas, Point centre, int mark) {
 
 void draw_marked_image(Canvas& canvas, Window2 window, const ImageView& image,
                        const std::vector<Mark>& marks) {
-  const Extent2 extent = extent_of(image);
-  const std::vector<float> pixels = floats_of(image);
+  const Extent2 extent = extent_of(image).plane();
+  const std::vector<float> pixels = intensities_of(image);
   canvas.shade(window,
                HostView<const float>::dense(pixels.data(), {1, extent.height, extent.width}),
                {Palette::grey, 0, std::max(std::ranges::max(pixels), 1.F)});
@@ -154,7 +152,7 @@ void draw_match_panel(Canvas& canvas, Window2 panel, const Trace& trace) {
   const float faint = bank != nullptr ? faint_weight(*bank) : 0;
   const std::vector<Mark> marks = choose_marks(trace, faint);
   const int side = (panel.rows.size() - kGap / 2) / 2 - kCaptionHeight;
-  const Extent2 image = extent_of(trace.image);
+  const Extent2 image = trace.plan.image;
   const int room = panel.columns.size() - kColumns * (side + kGap) - kGap;
   const Extent2 shown = fitted(image, {panel.rows.size(), room});
   draw_marked_image(canvas, Window2::at(panel.origin(), shown), trace.image, marks);

@@ -1,1 +1,1 @@
-hmax_module(engine hmax_system hmax_reference hmax_cpu hmax_cuda)
+hmax_module(engine hmax_sources hmax_reference hmax_cpu hmax_cuda)

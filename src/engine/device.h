@@ -15,12 +15,6 @@ struct DeviceRequest {
   std::string search;           ///< One of `search_kernels`, for benchmarks; empty takes the best.
 };
 
-/// The CPUs that this process may use, by its affinity, its control group and Slurm.
-int available_cpus();
-
-/// Calls `work`, whose TBB algorithms then share `threads`, or `available_cpus()` if that is 0.
-void with_threads(int threads, const std::function<void()>& work);
-
 /// One line for each device, or for why there is none of a kind.
 std::vector<std::string> describe_devices();
 

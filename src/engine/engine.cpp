@@ -10,6 +10,9 @@
 #include <cmath>
 #include <list>
 #include <mutex>
+#include <numeric>
+
+#include "system/cpus.h"
 
 namespace hmax {
 namespace {
@@ -19,15 +22,19 @@ constexpr std::int64_t kBatchBytes = 96 << 20;
 constexpr std::size_t kCachedPlans = 64;
 
 /// One image on its way through.
-struct Item {
+struct Passage {
+  std::int64_t index = 0;
   Image image;
+  bool more_frames = false;
+  std::optional<std::string> refusal;  ///< The cause; if set, the outcome is empty.
   Outcome outcome;
   std::vector<std::int32_t> winners;
+
+  BatchItem item() { return {image.view(), outcome.plan.get(), outcome.row, winners}; }
 };
 
 struct Batch {
-  std::int64_t first = 0;
-  std::vector<Item> items;
+  std::vector<Passage> passages;
   Profile profile;
 };
 
@@ -38,7 +45,7 @@ struct Engine::State {
   Exports exports;
   int threads = 1;
   std::unique_ptr<Backend> backend;
-  BatchPolicy batch_policy;
+  BatchPolicy policy;
   std::optional<tbb::global_control> oversubscription;
   tbb::task_arena arena;
   std::mutex plans_mutex;
@@ -62,52 +69,61 @@ struct Engine::State {
       }
     }
     auto made =
-        std::make_shared<const Plan>(make_plan(model, image, exports.stages, batch_policy.fusion));
+        std::make_shared<const Plan>(make_plan(model, image, exports.stages, policy.fusion));
     const std::scoped_lock lock(plans_mutex);
     plans.push_front(made);
     if (plans.size() > kCachedPlans) plans.pop_back();
     return made;
   }
 
-  void prepare(Item& item, Extent2 image) {
-    item.outcome.plan = plan(image);
-    item.outcome.row.resize(item.outcome.plan->row_size());
-    if (exports.matches) item.winners.resize(item.outcome.plan->winners_size());
+  void prepare(Passage& passage) {
+    const int depth = depth_of(model.input.colour);
+    if (passage.image.depth() != depth) {
+      throw ImageError(
+          text("it has ", counted(passage.image.depth(), "channel"), "; the model reads ", depth));
+    }
+    Outcome& outcome = passage.outcome;
+    outcome.plan = plan(passage.image.extent());
+    outcome.row.resize(outcome.plan->row_size());
+    if (exports.matches) passage.winners.resize(outcome.plan->winners_size());
   }
 
-  static BatchItem job_for(Item& item, const ImageView& image) {
-    return {image, item.outcome.plan.get(), item.outcome.row, item.winners};
-  }
-
-  void conclude(Item& item) const {
-    item.image = {};
-    if (!std::ranges::all_of(item.outcome.row, [](float value) { return std::isfinite(value); })) {
-      item.outcome = {
-          "its features overflow float32; check the scale of the pixels and the filters"};
+  void conclude(Passage& passage) const {
+    passage.image = {};
+    Outcome& outcome = passage.outcome;
+    if (!std::ranges::all_of(outcome.row, [](float value) { return std::isfinite(value); })) {
+      passage.refusal =
+          "its features overflow float32; check the scale of the pixels and the filters";
+      outcome = {};
     } else if (exports.matches) {
-      item.outcome.matches = item.outcome.plan->locate(item.winners);
+      outcome.matches = outcome.plan->locate(passage.winners);
     }
   }
 
-  /// Decodes images from `first` on, in parallel, until the batch is full.
-  Batch decode(std::int64_t first, std::int64_t count, const Source& source) {
-    Batch batch{
-        first, std::vector<Item>(std::min<std::int64_t>(batch_policy.batch_images, count - first))};
-    std::atomic<std::size_t> taken = 0;
+  /// Reads the first of `indices` in order and decodes them in parallel, until the batch is full.
+  Batch decode(ImageSource& source, std::span<const std::int64_t> indices) {
+    Batch batch{std::vector<Passage>(std::min<std::size_t>(policy.batch_images, indices.size()))};
+    std::mutex reading;
+    std::size_t taken = 0;
     std::atomic<std::int64_t> used_bytes = 0;
     const auto take_images = [&](int /*thread*/) {
       while (used_bytes < kBatchBytes) {
-        const std::size_t i = taken++;
-        if (i >= batch.items.size()) return;
-        Item& item = batch.items[i];
+        std::unique_lock turn(reading);
+        if (taken == batch.passages.size()) return;
+        Passage& passage = batch.passages[taken];
+        passage.index = indices[taken++];
         try {
-          item.image = source(first + static_cast<std::int64_t>(i));
-          prepare(item, item.image.extent());
-          const bool is_float = std::holds_alternative<HostView<const float>>(item.image.view());
-          used_bytes +=
-              item.image.extent().size() * (is_float ? 4 : 1) + 4 * std::ssize(item.outcome.row);
+          const ImageSource::Decode rest = source.read(passage.index);
+          turn.unlock();
+          DecodedImage decoded = rest(model.input.pixel_settings());
+          passage.image = std::move(decoded.image);
+          passage.more_frames = decoded.more_frames;
+          passage.outcome.fingerprint = decoded.fingerprint;
+          prepare(passage);
+          used_bytes += size_bytes_of(passage.image.view()) + 4 * std::ssize(passage.outcome.row);
         } catch (const ImageError& error) {
-          item = {.outcome = {error.what()}};
+          passage.image = {};
+          passage.refusal = error.what();
         }
       }
     };
@@ -115,46 +131,50 @@ struct Engine::State {
       tbb::task_group_context context(tbb::task_group_context::isolated);
       tbb::parallel_for(0, threads, take_images, tbb::simple_partitioner(), context);
     });
-    batch.items.resize(std::min(taken.load(), batch.items.size()));
+    batch.passages.resize(taken);
     return batch;
   }
 
   void compute(Batch& batch, bool profiled) const {
-    std::vector<BatchItem> jobs;
-    for (Item& item : batch.items) {
-      if (!item.outcome.refusal) jobs.push_back(job_for(item, item.image.view()));
+    std::vector<BatchItem> items;
+    for (Passage& passage : batch.passages) {
+      if (!passage.refusal) items.push_back(passage.item());
     }
-    if (!jobs.empty()) backend->run(jobs, profiled ? &batch.profile : nullptr);
-    for (Item& item : batch.items) {
-      if (!item.outcome.refusal) conclude(item);
+    if (!items.empty()) backend->run(items, profiled ? &batch.profile : nullptr);
+    for (Passage& passage : batch.passages) {
+      if (!passage.refusal) conclude(passage);
     }
   }
 };
 
-Engine::Engine(Model model, Exports exports, const DeviceRequest& request, const Notify& warn)
+Engine::Engine(const Model& model, const Exports& exports, const DeviceRequest& request,
+               Observer& observer)
     : state_(std::make_unique<State>()) {
   State& s = *state_;
-  s.model = std::move(model);
-  s.exports = std::move(exports);
-  const Model needed = s.model.through(std::ranges::max(s.exports.stages));
-  if (s.exports.matches && !std::holds_alternative<GlobalPool>(needed.stages.back().operation)) {
-    throw UsageError(
-        text("matches come from a global pool, which ", needed.stages.back().name, " is not"));
-  }
+  Submodel needed(model, exports.stages);
+  s.model = std::move(needed.model);
+  s.exports = {needed.stages, exports.matches};
+  const Stage& latest = s.model.stages.back();
+  if (exports.matches && !std::holds_alternative<GlobalPool>(latest.operation))
+    throw UsageError(text("matches come from a global pool, which ", latest.name, " is not"));
   s.threads = request.threads > 0 ? request.threads : available_cpus();
   s.use_threads(s.threads);
   with_threads([&] {
-    s.backend = open_backend(needed, s.exports.stages, request, warn);
-    s.batch_policy = s.backend->batch_policy();
+    s.backend = open_backend(s.model, s.exports.stages, request, observer.warnings());
+    s.policy = s.backend->batch_policy();
   });
   // A thread that waits for a GPU uses no CPU, and must not be missed by the decoders.
-  if (s.batch_policy.waits) s.use_threads(s.threads + s.batch_policy.batches_in_flight);
+  if (s.policy.waits) s.use_threads(s.threads + s.policy.batches_in_flight);
 }
 
 Engine::~Engine() = default;
 
 const Model& Engine::model() const {
   return state_->model;
+}
+
+const Exports& Engine::exports() const {
+  return state_->exports;
 }
 
 const Backend& Engine::backend() const {
@@ -178,33 +198,45 @@ void Engine::with_threads(const std::function<void()>& work) const {
   state_->arena.execute(work);
 }
 
-void Engine::run(std::int64_t count, const Source& source, const Sink& sink, Profile* profile) {
+std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64_t> indices,
+                                 const Sink& sink, Observer& observer, Profile* profile) {
   using Token = std::shared_ptr<Batch>;
   State& s = *state_;
-  std::int64_t next = 0;
-  std::atomic<bool> stopped = false;
+  std::vector<Refusal> refused;
   const auto decode = [&](tbb::flow_control& flow) -> Token {
-    if (next == count || stopped) {
+    if (indices.empty()) {
       flow.stop();
       return nullptr;
     }
-    auto batch = std::make_shared<Batch>(s.decode(next, count, source));
-    next += std::ssize(batch->items);
+    observer.stop_if_cancelled();
+    auto batch = std::make_shared<Batch>(s.decode(source, indices));
+    indices = indices.subspan(batch->passages.size());
     return batch;
   };
   const auto compute = [&](Token batch) {
-    if (!stopped) s.compute(*batch, profile != nullptr);
+    s.compute(*batch, profile != nullptr);
     return batch;
   };
   const auto deliver = [&](const Token& batch) {
     if (profile != nullptr) *profile += batch->profile;
-    for (std::int64_t i = 0; i < std::ssize(batch->items) && !stopped; ++i) {
-      stopped = !sink(batch->first + i, std::move(batch->items[i].outcome));
+    for (Passage& passage : batch->passages) {
+      observer.stop_if_cancelled();
+      if (passage.more_frames) observer.first_frame_only(source.name(passage.index));
+      try {
+        if (!passage.refusal) sink(passage.index, std::move(passage.outcome));
+      } catch (const ImageError& error) {
+        passage.refusal = error.what();
+      }
+      if (const auto& cause = passage.refusal) {
+        refused.push_back({passage.index, source.name(passage.index), *cause});
+        observer.refused(refused.back());
+      }
+      observer.advance();
     }
   };
 
   constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
-  const int in_flight = s.batch_policy.batches_in_flight;
+  const int in_flight = s.policy.batches_in_flight;
   with_threads([&] {
     tbb::parallel_pipeline(std::max(in_flight, 2),  // One is decoded while another is computed.
                            tbb::make_filter<void, Token>(kInOrder, decode) &
@@ -212,15 +244,22 @@ void Engine::run(std::int64_t count, const Source& source, const Sink& sink, Pro
                                    in_flight > 1 ? tbb::filter_mode::parallel : kInOrder, compute) &
                                tbb::make_filter<Token, void>(kInOrder, deliver));
   });
+  return refused;
 }
 
 Outcome Engine::run(const ImageView& image) {
-  Item item;
-  state_->prepare(item, extent_of(image));
-  with_threads([&] { state_->backend->run(std::array{State::job_for(item, image)}, nullptr); });
-  state_->conclude(item);
-  if (const auto& refusal = item.outcome.refusal) throw ImageError(*refusal);
-  return std::move(item.outcome);
+  Passage passage{.image = Image(image)};
+  state_->prepare(passage);
+  with_threads([&] { state_->backend->run(std::array{passage.item()}, nullptr); });
+  state_->conclude(passage);
+  if (const auto& cause = passage.refusal) throw ImageError(*cause);
+  return std::move(passage.outcome);
+}
+
+std::vector<std::int64_t> all_indices(const ImageSource& source) {
+  std::vector<std::int64_t> indices(source.count());
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 }  // namespace hmax

@@ -9,12 +9,13 @@
 #include <vector>
 
 #include "engine/device.h"
+#include "sources/image_source.h"
 
 namespace hmax {
 
-/// What became of one image.
+/// What the model made of one image.
 struct Outcome {
-  std::optional<std::string> refusal;  ///< The cause; if set, the rest is empty.
+  Hash fingerprint;  ///< As the source gave it.
   std::shared_ptr<const Plan> plan;
   std::vector<float> row;  ///< All exports, one after the other; every value is finite.
   std::vector<std::optional<Match>> matches;  ///< For the last stage, if asked for.
@@ -33,16 +34,18 @@ struct Exports {
 /// requested number of threads, and only a few batches are in memory at a time.
 class Engine {
  public:
-  /// Called from several threads at once. An ImageError refuses that image alone.
-  using Source = std::function<Image(std::int64_t index)>;
-  /// Called for one image at a time, in order. Returning false ends the run early.
-  using Sink = std::function<bool(std::int64_t index, Outcome&& outcome)>;
+  /// Takes one image's result at a time, in order. It may refuse the image with an ImageError.
+  using Sink = std::function<void(std::int64_t index, Outcome&& outcome)>;
 
-  /// The model must have its banks.
-  Engine(Model model, Exports exports, const DeviceRequest& request, const Notify& warn);
+  /// The stages that `exports` need must have their banks.
+  Engine(const Model& model, const Exports& exports, const DeviceRequest& request,
+         Observer& observer);
   ~Engine();
 
+  /// Only the stages that the exports need. The last is the latest export.
   const Model& model() const;
+  /// As indices in `model`.
+  const Exports& exports() const;
   const Backend& backend() const;
   int threads() const;
   /// Such as "cpu (AVX2, 8 threads)".
@@ -51,8 +54,10 @@ class Engine {
   /// Throws ImageError if images of this size do not fit the model. Thread-safe.
   std::shared_ptr<const Plan> plan(Extent2 image) const;
 
-  /// Runs images 0 to count - 1.
-  void run(std::int64_t count, const Source& source, const Sink& sink, Profile* profile = nullptr);
+  /// Runs the items of `source` at `indices`, which rise, and returns those that it refused. The
+  /// observer hears of each item, and can cancel the run between two; the caller tells it to begin.
+  std::vector<Refusal> run(ImageSource& source, std::span<const std::int64_t> indices,
+                           const Sink& sink, Observer& observer, Profile* profile = nullptr);
   /// Runs one image. Throws ImageError in place of a refusal.
   Outcome run(const ImageView& image);
 
@@ -63,5 +68,8 @@ class Engine {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// 0 to `source.count()` - 1.
+std::vector<std::int64_t> all_indices(const ImageSource& source);
 
 }  // namespace hmax

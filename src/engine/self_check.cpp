@@ -13,6 +13,7 @@
 #include <set>
 
 #include "core/message.h"
+#include "core/option_names.h"
 #include "core/random.h"
 #include "cpu/cpu_backend.h"
 
@@ -26,25 +27,31 @@ constexpr int kNudgePairs = 8;
 constexpr double kMovementsAllowed = 4;
 
 /// Row after row, from 0 to 1.
-struct Pattern {
+struct Probe {
   Extent2 extent;
   std::vector<float> values;
 
   template <class Pixel>
-  Image as_image() const {
-    HostBuffer<Pixel> pixels(extent.size());
-    std::ranges::transform(values, pixels.data(), [](float value) {
-      return static_cast<Pixel>(std::is_integral_v<Pixel> ? std::round(255 * value) : value);
-    });
-    return {std::move(pixels), extent};
+  Image as_image(int depth) const {
+    const int lanes = lanes_of(depth);
+    HostBuffer<Pixel> pixels(extent.size() * lanes);
+    for (std::int64_t i = 0; i < pixels.size(); ++i) {
+      // Each channel starts at another place, so that no two are alike.
+      const std::int64_t d = i % lanes;
+      const float value =
+          d < depth ? values[(i / lanes + d * extent.size() / 3) % extent.size()] : 0;
+      pixels.data()[i] =
+          static_cast<Pixel>(std::is_integral_v<Pixel> ? std::round(255 * value) : value);
+    }
+    return {std::move(pixels), extent, depth};
   }
 };
 
 /// Random blocks of five sizes, summed. Like a photograph it has contrast at every scale, so that
 /// every band counts and prototypes match about as well as they will in the run.
-Pattern draw_texture(Extent2 extent, Random& random) {
+Probe draw_texture(Extent2 extent, Random& random) {
   constexpr std::array kSides{1, 3, 7, 13, 29};
-  Pattern texture{extent, std::vector<float>(extent.size())};
+  Probe texture{extent, std::vector<float>(extent.size())};
   for (const int side : kSides) {
     const int across = divide_up(extent.width, side);
     std::vector<float> blocks(std::int64_t{across} * divide_up(extent.height, side));
@@ -60,8 +67,8 @@ Pattern draw_texture(Extent2 extent, Random& random) {
 }
 
 /// Its windows all nearly tie, which the GPU's search hands to a kernel of its own.
-Pattern draw_haze(Extent2 extent, Random& random) {
-  Pattern haze{extent, std::vector<float>(extent.size())};
+Probe draw_haze(Extent2 extent, Random& random) {
+  Probe haze{extent, std::vector<float>(extent.size())};
   for (float& value : haze.values) value = static_cast<float>(0.5 + 0.004 * random.uniform());
   return haze;
 }
@@ -118,13 +125,14 @@ class Trial {
  public:
   Trial(const Model& model, std::span<const int> exports, int side)
       : model_(shrunk(model, side)), exports_(exports) {
-    patterns_.push_back(draw_texture(ragged(side), random_));
-    patterns_.push_back(draw_haze(ragged(side + 2), random_));
+    probes_.push_back(draw_texture(ragged(side), random_));
+    probes_.push_back(draw_haze(ragged(side + 2), random_));
   }
 
   /// Both images' rows, from one batch.
   std::vector<float> run(Backend& backend) const {
-    return run(backend, {patterns_[0].as_image<std::uint8_t>(), patterns_[1].as_image<float>()});
+    return run(backend,
+               {probes_[0].as_image<std::uint8_t>(depth()), probes_[1].as_image<float>(depth())});
   }
 
   /// For each of the `values`, the farthest that it moves when the images are nudged. Each nudge
@@ -132,11 +140,11 @@ class Trial {
   std::vector<double> movements(Backend& backend, std::span<const float> values) {
     std::vector<double> farthest(values.size());
     for (int pair = 0; pair < kNudgePairs; ++pair) {
-      const std::array ways{draw_texture(patterns_[0].extent, random_),
-                            draw_texture(patterns_[1].extent, random_)};
+      const std::array ways{draw_texture(probes_[0].extent, random_),
+                            draw_texture(probes_[1].extent, random_)};
       for (const float step : {kNudge, -kNudge}) {
-        const std::vector<float> moved = run(
-            backend, {nudged(patterns_[0], ways[0], step), nudged(patterns_[1], ways[1], step)});
+        const std::vector<float> moved =
+            run(backend, {nudged(probes_[0], ways[0], step), nudged(probes_[1], ways[1], step)});
         for (std::size_t i = 0; i < values.size(); ++i) {
           farthest[i] = std::fmax(farthest[i], std::abs(double{moved[i]} - values[i]));
         }
@@ -147,8 +155,8 @@ class Trial {
 
   /// The name of the layer that holds value `index` of a result.
   std::string layer_of(std::int64_t index) const {
-    for (const Pattern& pattern : patterns_) {
-      const Plan plan = make_plan(model_, pattern.extent, exports_, Fusion::global_pools);
+    for (const Probe& probe : probes_) {
+      const Plan plan = make_plan(model_, probe.extent, exports_, Fusion::global_pools);
       for (int e = 0; e < std::ssize(exports_); ++e) {
         if (index < plan.row_offset(e + 1)) return plan.exported(e).name;
       }
@@ -158,12 +166,14 @@ class Trial {
   }
 
  private:
-  static Image nudged(Pattern pattern, const Pattern& way, float step) {
+  int depth() const { return depth_of(model_.input.colour); }
+
+  Image nudged(Probe probe, const Probe& way, float step) const {
     constexpr float kContrast = 0.13F;  // A texture's standard deviation.
     for (std::size_t i = 0; i < way.values.size(); ++i) {
-      pattern.values[i] += step * (way.values[i] - 0.5F) / kContrast;
+      probe.values[i] += step * (way.values[i] - 0.5F) / kContrast;
     }
-    return pattern.as_image<float>();
+    return probe.as_image<float>(depth());
   }
 
   std::vector<float> run(Backend& backend, const std::array<Image, 2>& images) const {
@@ -182,7 +192,7 @@ class Trial {
   Model model_;
   std::span<const int> exports_;
   Random random_{1};
-  std::vector<Pattern> patterns_;
+  std::vector<Probe> probes_;
 };
 
 /// A model whose values overflow does so on every device, and the run says so.
@@ -210,7 +220,8 @@ void check_against_cpu(Backend& backend, const Model& model, std::span<const int
     if (agrees(actual[i], expected[i], movements[i])) continue;
     throw Error(text(backend.hardware(), " gave ", actual[i], " where the CPU gives ", expected[i],
                      ", in ", trial.layer_of(static_cast<std::int64_t>(i)),
-                     " of a test image, so its answers cannot be trusted; use --device cpu"));
+                     " of a test image, so its answers cannot be trusted; use ",
+                     option_name("device", "cpu")));
   }
 }
 

@@ -1,15 +1,15 @@
 #include "formats/distance_file.h"
 
-#include "arrays/mat_writer.h"
+#include <nlohmann/json.hpp>
+
 #include "arrays/npy.h"
-#include "arrays/npz.h"
-#include "system/csv.h"
 #include "system/number_text.h"
+#include "system/table.h"
 
 namespace hmax {
 namespace {
 
-void write_csv(OutputFile& file, std::span<const float> matrix, const FeatureFile& images) {
+void write_csv(OutputFile& file, std::span<const float> matrix, const RowNames& images) {
   std::string line = "path";
   for (const std::string& path : images.paths) line.append(",").append(csv_cell(path));
   file.write(line += '\n');
@@ -24,19 +24,16 @@ void write_csv(OutputFile& file, std::span<const float> matrix, const FeatureFil
 
 }  // namespace
 
-void write_distances(std::span<const float> matrix, const FeatureFile& images,
-                     const std::string& provenance, const std::filesystem::path& path) {
+void write_distances(std::span<const float> matrix, const RowNames& images,
+                     const DistanceRecord& record, const std::filesystem::path& path) {
   const std::vector<ArraySource> arrays{
       array_of("distances", {images.rows(), images.rows()}, matrix),
       array_of("paths", images.paths), array_of("labels", images.labels),
-      text_array("provenance", provenance)};
-  const std::string extension = extension_of(path);
+      text_array("provenance", to_text(record))};
   OutputFile file(path);
-  if (extension == ".npz") {
-    write_npz(file, arrays, Compression::none);
-  } else if (extension == ".mat") {
-    write_mat(file, arrays);
-  } else if (extension == ".npy") {
+  if (holds_named_arrays(path)) {
+    write_array_file(file, arrays);
+  } else if (format_of(path) == FileFormat::npy) {
     write_npy(file, arrays[0]);
   } else {
     write_csv(file, matrix, images);
@@ -44,7 +41,15 @@ void write_distances(std::span<const float> matrix, const FeatureFile& images,
   file.commit();
 }
 
-void write_neighbours(std::span<const Neighbour> neighbours, const FeatureFile& images,
+void write_distance_sidecar(const RowNames& images, const DistanceRecord& record,
+                            const std::filesystem::path& path) {
+  const Json json{{"paths", images.paths},
+                  {"labels", images.labels},
+                  {"provenance", Json::parse(to_text(record))}};
+  write_file(sidecar_of(path), bytes_of(dump_json(json) + '\n'));
+}
+
+void write_neighbours(std::span<const Neighbour> neighbours, const RowNames& images,
                       const std::function<void(const std::string&)>& write) {
   const auto cells = [&](std::int64_t row) {
     return csv_cell(images.paths[row]) + ',' + csv_cell(images.labels[row]) + ',';
@@ -56,15 +61,6 @@ void write_neighbours(std::span<const Neighbour> neighbours, const FeatureFile& 
     append_number(line += cells(neighbours[i].row), neighbours[i].distance);
     write(line += '\n');
   }
-}
-
-std::vector<double> pairs_of(std::span<const float> matrix, std::int64_t side) {
-  std::vector<double> pairs;
-  pairs.reserve(side * (side - 1) / 2);
-  for (std::int64_t i = 0; i < side; ++i) {
-    for (std::int64_t j = i + 1; j < side; ++j) pairs.push_back(matrix[i * side + j]);
-  }
-  return pairs;
 }
 
 }  // namespace hmax

@@ -9,27 +9,18 @@
 #include <string>
 #include <vector>
 
-#include "arrays/archive_file.h"
+#include "formats/provenance.h"
 #include "system/file.h"
 
 namespace hmax {
 
-inline constexpr int kFeatureFormatVersion = 1;
+/// What a file says of the image behind each of its rows.
+struct RowNames {
+  std::vector<std::string> paths;   ///< Row numbers from 1, where the file has no names.
+  std::vector<std::string> labels;  ///< Empty strings, where the file has none.
 
-/// Such as ".npz".
-const std::vector<std::string>& feature_extensions();
-
-/// A run of columns with one name: a layer, or one of the `match_fields`.
-struct Field {
-  std::string name;
-  std::int64_t width = 0;
-
-  bool operator==(const Field&) const = default;
+  std::int64_t rows() const { return std::ssize(paths); }
 };
-
-/// The band, y and x of the best match behind each of `width` features.
-std::vector<Field> match_fields(std::int64_t width);
-std::int64_t total_width(std::span<const Field> fields);
 
 /// Features to be written, which are fetched as needed.
 struct FeatureTable {
@@ -51,14 +42,15 @@ double expected_size_bytes(const FeatureTable& table, const std::filesystem::pat
 
 /// A feature file, open for reading. Files from other programs may lack names and provenance.
 /// Whatever is wrong with one is a UsageError that names it.
-class FeatureFile {
+class FeatureFile : public RowNames {
  public:
   using RowVisitor = std::function<void(std::int64_t row, std::span<const float> values)>;
 
   static std::unique_ptr<FeatureFile> open(const std::filesystem::path& path);
   virtual ~FeatureFile() = default;
 
-  std::int64_t rows() const { return std::ssize(paths); }
+  /// Throws UsageError unless hmax extract wrote the file, with the rows that it has now.
+  const FeatureRecord& record() const;
   /// The layer called `wanted`, or the last one if that is empty.
   const Field& layer(const std::string& wanted) const;
   /// A whole layer, as [rows, width].
@@ -68,9 +60,7 @@ class FeatureFile {
 
   std::string name;
   std::vector<Field> layers;
-  std::vector<std::string> paths;   ///< Row numbers from 1, where the file has no names.
-  std::vector<std::string> labels;  ///< One a row; empty strings where the file has none.
-  std::string provenance;           ///< JSON, as docs/formats.md describes it; or empty.
+  Provenance provenance;
 
  private:
   virtual void read_rows(std::span<const Field> fields, const RowVisitor& visit) const = 0;

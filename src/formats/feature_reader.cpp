@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <fstream>
 #include <iomanip>
 #include <nlohmann/json.hpp>
 
@@ -9,10 +7,9 @@
 #include "core/message.h"
 #include "core/suggest.h"
 #include "formats/feature_file.h"
-#include "formats/provenance_json.h"
-#include "system/csv.h"
 #include "system/json_file.h"
 #include "system/number_text.h"
+#include "system/table.h"
 #include "system/unicode.h"
 
 namespace hmax {
@@ -24,28 +21,6 @@ constexpr std::int64_t kWidestRow = std::int64_t{1} << 31;
 
 [[noreturn]] void fail(const std::string& name, const std::string& cause) {
   throw UsageError(name + ": " + cause);
-}
-
-/// The layers that our provenance lists; none if it is another program's.
-std::vector<Field> declared_layers(const FeatureFile& file) {
-  const Json provenance = parse_provenance(file.provenance);
-  const std::string format = format_of(provenance);
-  constexpr std::string_view kOurs = "hmax-";
-  if (!format.starts_with(kOurs)) return {};
-  if (format != "hmax-features")
-    fail(file.name, text("it holds ", format.substr(kOurs.size()), ", not features"));
-  if (provenance.at("format_version") > kFeatureFormatVersion) {
-    fail(file.name,
-         text("its format is version ", provenance["format_version"], "; it needs a newer hmax"));
-  }
-  std::vector<Field> layers;
-  for (const Json& layer : provenance.at("layers")) {
-    layers.push_back(
-        {layer.at("name").get<std::string>(), layer.at("features").get<std::int64_t>()});
-    if (layers.back().width < 0 || layers.back().width > kWidestRow)
-      fail(file.name, "its provenance is damaged");
-  }
-  return layers;
 }
 
 /// Checks the names against the number of rows, and fills in those that are missing.
@@ -64,14 +39,14 @@ void complete_names(FeatureFile& file, std::int64_t rows) {
 /// .npz and .mat.
 class NamedArrayFeatures : public FeatureFile {
  public:
-  explicit NamedArrayFeatures(std::unique_ptr<ArrayFile> archive) : archive_(std::move(archive)) {
-    name = archive_->name();
-    if (archive_->has("provenance")) provenance = archive_->string("provenance");
-    layers = declared_layers(*this);
+  explicit NamedArrayFeatures(std::unique_ptr<ArrayFile> arrays) : arrays_(std::move(arrays)) {
+    name = arrays_->name();
+    if (arrays_->has("provenance")) provenance = Provenance(arrays_->string("provenance"));
+    layers = provenance.feature_layers(name);
     if (layers.empty()) find_layers();
-    if (archive_->has("paths")) paths = names_in("paths");
-    if (archive_->has("labels")) labels = names_in("labels");
-    const Shape shape = archive_->open(layers[0].name)->shape();
+    if (arrays_->has("paths")) paths = names_in("paths");
+    if (arrays_->has("labels")) labels = names_in("labels");
+    const Shape shape = arrays_->open(layers[0].name)->shape();
     if (shape.size() != 2 || shape[1] != layers[0].width || (shape[1] == 0 && shape[0] != 0)) {
       fail(name, layers[0].name + " does not have the shape that the provenance states");
     }
@@ -81,21 +56,21 @@ class NamedArrayFeatures : public FeatureFile {
 
  private:
   void find_layers() {
-    for (const std::string& array : archive_->names()) {
+    for (const std::string& array : arrays_->names()) {
       if (array == "paths" || array == "labels" || array == "provenance") continue;
-      const auto reader = archive_->open(array);
+      const auto reader = arrays_->open(array);
       // MATLAB gives scalars, structs and lists the shape of a single row.
       if (reader->shape().size() == 2 && reader->shape()[0] > 1 && !reader->holds_text())
         layers.push_back({array, reader->shape()[1]});
     }
-    if (layers.empty() || archive_->has("shapes"))
-      fail(name, "it holds no [images, features] array of several images, but " +
-                     join(archive_->names()));
+    if (layers.empty() || arrays_->has("shapes"))
+      fail(name,
+           "it holds no [images, features] array of several images, but " + join(arrays_->names()));
   }
 
   /// Other programs often store labels as numbers.
   std::vector<std::string> names_in(const std::string& array) const {
-    const auto reader = archive_->open(array);
+    const auto reader = arrays_->open(array);
     if (reader->holds_text()) return reader->strings();
     std::vector<std::string> names;
     for (const double number : reader->doubles())
@@ -104,7 +79,7 @@ class NamedArrayFeatures : public FeatureFile {
   }
 
   std::unique_ptr<ArrayReader> open_field(const Field& field) const {
-    auto reader = archive_->open(field.name);
+    auto reader = arrays_->open(field.name);
     if (reader->shape() != Shape{rows(), field.width}) {
       fail(name, text(field.name, " is [", join(reader->shape()), "], not [", rows(), ", ",
                       field.width, ']'));
@@ -124,7 +99,7 @@ class NamedArrayFeatures : public FeatureFile {
     }
   }
 
-  std::unique_ptr<ArrayFile> archive_;
+  std::unique_ptr<ArrayFile> arrays_;
 };
 
 /// A format of one matrix, whose columns the file beside it divides into layers.
@@ -137,8 +112,8 @@ class MatrixFile : public FeatureFile {
     const Json sidecar = read_json(sidecar_of(path));
     paths = sidecar.value("paths", paths);
     labels = sidecar.value("labels", labels);
-    if (sidecar.contains("provenance")) provenance = dump_json(sidecar["provenance"]);
-    layers = declared_layers(*this);
+    if (sidecar.contains("provenance")) provenance = Provenance(dump_json(sidecar["provenance"]));
+    layers = provenance.feature_layers(name);
   }
 
   void complete(std::int64_t rows, std::int64_t width) {
@@ -150,16 +125,6 @@ class MatrixFile : public FeatureFile {
                       total_width(layers)));
     }
     complete_names(*this, rows);
-  }
-
-  std::ifstream open_text() const {
-    std::ifstream stream(name, std::ios::binary);
-    std::string mark(3, 0);
-    if (!stream.read(mark.data(), 3) || mark != "\xEF\xBB\xBF") {
-      stream.clear();
-      stream.seekg(0);
-    }
-    return stream;
   }
 
  private:
@@ -204,30 +169,29 @@ class NpyFile : public MatrixFile {
 class CsvFile : public MatrixFile {
  public:
   explicit CsvFile(const fs::path& path) : MatrixFile(path) {
-    std::ifstream stream = open_text();
-    std::vector<std::string> cells;
-    if (!read_csv_row(stream, cells) || cells.size() < 2 || cells[0] != "path" ||
-        cells[1] != "label") {
+    TableReader table(path);
+    std::span<const Cell> cells = table.next_row();
+    if (cells.size() < 2 || cells[0].text != "path" || cells[1].text != "label")
       fail(name, "the first row should be path,label, and the names of the features");
-    }
     const std::int64_t width = std::ssize(cells) - 2;
-    if (layers.empty()) name_layers(std::span(cells).subspan(2));
+    if (layers.empty()) name_layers(cells.subspan(2));
     paths.clear();
     labels.clear();
-    while (read_csv_row(stream, cells)) {
+    while (!(cells = table.next_row()).empty()) {
       if (std::ssize(cells) != width + 2)
         fail(name, text("row ", rows() + 2, " has ", cells.size(), " cells, not ", width + 2));
-      paths.push_back(csv_name(cells[0]));
-      labels.push_back(csv_name(cells[1]));
+      paths.push_back(csv_name(cells[0].text));
+      labels.push_back(csv_name(cells[1].text));
     }
     complete(rows(), width);
   }
 
  private:
   /// From headings such as c2_0, c2_1. Any other kind leaves the layers unnamed.
-  void name_layers(std::span<const std::string> headings) {
-    for (const std::string& heading : headings) {
-      if (heading.ends_with("_0")) layers.push_back({heading.substr(0, heading.size() - 2)});
+  void name_layers(std::span<const Cell> headings) {
+    for (const auto& [heading, quoted] : headings) {
+      if (heading.ends_with("_0"))
+        layers.push_back({std::string(heading.substr(0, heading.size() - 2))});
       if (layers.empty() ||
           heading != layers.back().name + '_' + std::to_string(layers.back().width++))
         return layers.clear();
@@ -235,16 +199,15 @@ class CsvFile : public MatrixFile {
   }
 
   std::function<void(std::int64_t, std::span<float>)> start_reading() const override {
-    auto stream = std::make_shared<std::ifstream>(open_text());
-    std::vector<std::string> cells;
-    read_csv_row(*stream, cells);
-    return [this, stream, cells](std::int64_t row, std::span<float> values) mutable {
-      if (!read_csv_row(*stream, cells) || cells.size() != values.size() + 2)
-        fail(name, "it changed while it was read");
+    auto table = std::make_shared<TableReader>(name);
+    table->next_row();
+    return [this, table](std::int64_t row, std::span<float> values) {
+      const std::span<const Cell> cells = table->next_row();
+      if (cells.size() != values.size() + 2) fail(name, "it changed while it was read");
       for (std::size_t i = 0; i < values.size(); ++i) {
-        if (parse_number(cells[i + 2], values[i])) continue;
+        if (parse_number(cells[i + 2].text, values[i])) continue;
         fail(name, text("row ", row + 2, ", column ", i + 3, ": expected a number, but found ",
-                        excerpt(cells[i + 2])));
+                        excerpt(cells[i + 2].text)));
       }
     };
   }
@@ -253,12 +216,12 @@ class CsvFile : public MatrixFile {
 class LibsvmFile : public MatrixFile {
  public:
   explicit LibsvmFile(const fs::path& path) : MatrixFile(path) {
-    std::ifstream stream = open_text();
+    TableReader table(path, TableReader::kBlanks);
     std::vector<std::string> numbers;
     std::int64_t width = 0;
     const auto widen = [&](std::int64_t column, float) { width = std::max(width, column + 1); };
-    for (std::string label; read_line(stream, std::ssize(numbers), label, widen);)
-      numbers.push_back(label);
+    while (const auto label = read_row(table, std::ssize(numbers), widen))
+      numbers.push_back(*label);
     if (labels.empty()) labels = numbers;
     // Other programs leave zeros out, so a short file could otherwise claim any width.
     if (width > std::max<std::int64_t>(1 << 20, File::open(path).size()))
@@ -267,44 +230,41 @@ class LibsvmFile : public MatrixFile {
   }
 
  private:
+  /// Returns the row's label, or nothing at the end.
   template <class Store>
-  bool read_line(std::istream& stream, std::int64_t row, std::string& label,
-                 const Store& store) const {
-    std::string line;
-    if (!(stream >> label)) return false;
-    if (float number = 0; !parse_number(label, number))
-      fail(name, text("row ", row + 1, ": expected a numeric label, but found ", excerpt(label)));
-    std::getline(stream, line);
-    const char* end = line.data() + std::min(line.find('#'), line.size());
-    for (const char* at = line.data(); at != end;) {
-      if (*at == ' ' || *at == '\t' || *at == '\r') {
-        ++at;
-        continue;
-      }
-      std::int64_t index = 0;
-      float value = 0;
-      const char* colon = std::from_chars(at, end, index).ptr;
-      const char* next = index > 0 && colon != end && *colon == ':'
-                             ? parse_number(colon + 1, end, value)
-                             : nullptr;
-      if (!next)
-        fail(name, text("row ", row + 1, ": expected INDEX:VALUE with indices from 1, but found ",
-                        excerpt({at, end})));
-      store(index - 1, value);
-      at = next;
+  std::optional<std::string> read_row(TableReader& table, std::int64_t row,
+                                      const Store& store) const {
+    const std::span<const Cell> cells = table.next_row();
+    if (cells.empty()) return std::nullopt;
+    float value = 0;
+    if (!parse_number(cells[0].text, value)) {
+      fail(name,
+           text("row ", row + 1, ": expected a numeric label, but found ", excerpt(cells[0].text)));
     }
-    return true;
+    for (const Cell& cell : cells.subspan(1)) {
+      const std::string_view pair = cell.text.substr(0, cell.text.find('#'));
+      if (pair.empty()) break;
+      const std::size_t colon = pair.find(':');
+      const int index = parse_count(pair.substr(0, colon)).value_or(0);
+      if (index == 0 || colon == std::string_view::npos ||
+          !parse_number(pair.substr(colon + 1), value)) {
+        fail(name, text("row ", row + 1, ": expected INDEX:VALUE with indices from 1, but found ",
+                        excerpt(pair)));
+      }
+      store(index - 1, value);
+      if (pair.size() < cell.text.size()) break;  // A comment follows.
+    }
+    return std::string(cells[0].text);
   }
 
   std::function<void(std::int64_t, std::span<float>)> start_reading() const override {
-    return [this, stream = std::make_shared<std::ifstream>(open_text())](std::int64_t row,
-                                                                         std::span<float> values) {
+    auto table = std::make_shared<TableReader>(name, TableReader::kBlanks);
+    return [this, table](std::int64_t row, std::span<float> values) {
       const auto store = [&](std::int64_t column, float value) {
         if (column >= std::ssize(values)) fail(name, "it changed while it was read");
         values[column] = value;
       };
-      if (std::string label; !read_line(*stream, row, label, store))
-        fail(name, "it changed while it was read");
+      if (!read_row(*table, row, store)) fail(name, "it changed while it was read");
     };
   }
 };
@@ -312,17 +272,27 @@ class LibsvmFile : public MatrixFile {
 }  // namespace
 
 std::unique_ptr<FeatureFile> FeatureFile::open(const fs::path& path) {
-  const std::string extension = extension_of(path);
+  const std::optional<FileFormat> format = format_of(path);
   try {
     if (holds_named_arrays(path))
       return std::make_unique<NamedArrayFeatures>(open_array_file(path));
-    if (extension == ".npy") return std::make_unique<NpyFile>(path);
-    if (extension == ".csv") return std::make_unique<CsvFile>(path);
-    if (extension == ".libsvm") return std::make_unique<LibsvmFile>(path);
+    if (format == FileFormat::npy) return std::make_unique<NpyFile>(path);
+    if (format == FileFormat::csv) return std::make_unique<CsvFile>(path);
+    if (format == FileFormat::libsvm) return std::make_unique<LibsvmFile>(path);
   } catch (const Json::exception& error) {
-    fail(path.string(), text("its names or provenance are damaged: ", error.what()));
+    fail(path.string(), text("its names are damaged: ", error.what()));
   }
-  fail(path.string(), "a feature file ends in one of " + join(feature_extensions()));
+  fail(path.string(),
+       "a feature file ends in " + list_extensions(type_of(Content::features).formats));
+}
+
+const FeatureRecord& FeatureFile::record() const {
+  if (provenance.text().empty() && !holds_named_arrays(name))
+    fail(name, "its provenance should be beside it, in " + sidecar_of(name).string());
+  const FeatureRecord& found = provenance.features(name);
+  if (found.rows() != rows())
+    fail(name, text("it has ", rows(), " rows, but was written with ", found.rows()));
+  return found;
 }
 
 const Field& FeatureFile::layer(const std::string& wanted) const {

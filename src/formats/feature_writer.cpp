@@ -4,24 +4,20 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "arrays/mat_writer.h"
 #include "arrays/npy.h"
-#include "arrays/npz.h"
 #include "core/message.h"
 #include "formats/feature_file.h"
-#include "system/csv.h"
 #include "system/json_file.h"
 #include "system/number_text.h"
+#include "system/table.h"
 #include "system/unicode.h"
 
 namespace hmax {
 namespace {
 
-constexpr std::string_view kMatchBand = "match_band";
-
 /// The columns of `field`, which start at `offset` in a row.
 ArraySource matrix_of(const FeatureTable& table, const Field& field, std::int64_t offset) {
-  const bool whole = field.name == kMatchBand;
+  const bool whole = field.name == kMatchBandField;
   const std::int64_t width = field.width;
   const auto numbers = [&table, width, offset, whole](std::int64_t first,
                                                       std::span<std::byte> bytes) {
@@ -97,9 +93,9 @@ void write_libsvm(const FeatureTable& table, OutputFile& file) {
   }
 }
 
-void write_sidecar(const FeatureTable& table, const std::string& extension, OutputFile& file) {
+void write_sidecar(const FeatureTable& table, FileFormat format, OutputFile& file) {
   file.write("{\n\"provenance\": " + table.provenance);
-  if (extension == ".libsvm")
+  if (format == FileFormat::libsvm)
     file.write(",\n\"classes\": " + dump_json(number_classes(table.classes)));
   const auto write_list = [&](const std::string& key, const auto& item) {
     file.write(",\n\"" + key + "\": [");
@@ -114,35 +110,19 @@ void write_sidecar(const FeatureTable& table, const std::string& extension, Outp
 
 }  // namespace
 
-const std::vector<std::string>& feature_extensions() {
-  static const std::vector<std::string> kExtensions{".npz", ".npy", ".mat", ".csv", ".libsvm"};
-  return kExtensions;
-}
-
-std::vector<Field> match_fields(std::int64_t width) {
-  return {{std::string(kMatchBand), width}, {"match_y", width}, {"match_x", width}};
-}
-
-std::int64_t total_width(std::span<const Field> fields) {
-  std::int64_t width = 0;
-  for (const Field& field : fields) width += field.width;
-  return width;
-}
-
 void write_features(const FeatureTable& table, const std::filesystem::path& path,
                     Durability durability) {
-  check_output(path, feature_extensions());
-  const std::string extension = extension_of(path);
+  const FileFormat format = check_output(path, type_of(Content::features).formats);
   OutputFile file(path, durability);
-  if (extension == ".npz") write_npz(file, named_arrays(table), Compression::none);
-  if (extension == ".mat") write_mat(file, named_arrays(table));
-  if (extension == ".npy") write_npy(file, matrix_of(table, {"", total_width(table.fields)}, 0));
-  if (extension == ".csv") write_csv(table, file);
-  if (extension == ".libsvm") write_libsvm(table, file);
+  if (holds_named_arrays(path)) write_array_file(file, named_arrays(table));
+  if (format == FileFormat::npy)
+    write_npy(file, matrix_of(table, {"", total_width(table.fields)}, 0));
+  if (format == FileFormat::csv) write_csv(table, file);
+  if (format == FileFormat::libsvm) write_libsvm(table, file);
   file.finish();
   if (!holds_named_arrays(path)) {
     OutputFile sidecar(sidecar_of(path), durability);
-    write_sidecar(table, extension, sidecar);
+    write_sidecar(table, format, sidecar);
     sidecar.finish();
     file.remove_previous();  // Old rows must never stand beside new names, even after a crash.
     sidecar.commit();
@@ -151,7 +131,7 @@ void write_features(const FeatureTable& table, const std::filesystem::path& path
 }
 
 double expected_size_bytes(const FeatureTable& table, const std::filesystem::path& path) {
-  const std::string extension = extension_of(path);
+  const std::optional<FileFormat> format = format_of(path);
   const std::int64_t width = total_width(table.fields);
   std::size_t names = 0;
   std::size_t longest_path = 0;
@@ -164,11 +144,11 @@ double expected_size_bytes(const FeatureTable& table, const std::filesystem::pat
   const double values = static_cast<double>(table.rows) * static_cast<double>(width);
   const std::size_t notes = table.provenance.size();
   constexpr double kDigits = 11;  // Of a typical float32, with its separator.
-  if (extension == ".npz")
+  if (format == FileFormat::npz)
     return 4 * (values + (longest_path + longest_label) * table.rows + notes);
-  if (extension == ".mat") return 4 * values + 2 * (names + notes) + 120 * table.rows;
-  if (extension == ".npy") return 4 * values;
-  if (extension == ".csv") return kDigits * values + names + 7 * width;
+  if (format == FileFormat::mat) return 4 * values + 2 * (names + notes) + 120 * table.rows;
+  if (format == FileFormat::npy) return 4 * values;
+  if (format == FileFormat::csv) return kDigits * values + names + 7 * width;
   return (kDigits + 1 + std::to_string(width / 2).size()) * values;
 }
 

@@ -6,14 +6,13 @@
 #include <iomanip>
 
 #include "arrays/npz.h"
+#include "formats/file_formats.h"
 #include "formats/filter_patches.h"
 #include "formats/filter_text.h"
 #include "system/hash.h"
 
 namespace hmax {
 namespace {
-
-constexpr std::array<std::int32_t, 1> kFormatVersion{1};
 
 /// Such as whitening_mean_12x4x4, by depth, height and width.
 std::string whitening_name(const char* part, Extent3 shape) {
@@ -116,7 +115,7 @@ FilterBank complete(const ArrayFile& file, FilterBank bank) {
 void check_version(const ArrayFile& file) {
   if (!file.has("version")) return;
   const float found = finite_values(file, "version", 1)[0];
-  if (found > kFormatVersion[0]) {
+  if (found > static_cast<float>(type_of(Content::filters).version)) {
     throw UsageError(
         text(file.name(), ": its format is version ", found, "; it needs a newer hmax"));
   }
@@ -158,8 +157,10 @@ void write_arrays(const FilterBank& bank, OutputFile& file) {
     arrays.push_back(
         array_of(whitening_name("matrix", group.shape), {size, size}, group.whitening->matrix));
   }
-  arrays.push_back(array_of("version", {}, kFormatVersion));
-  if (extension_of(file.path()) == ".npz") return write_npz(file, arrays, Compression::deflate);
+  const std::array<std::int32_t, 1> version{type_of(Content::filters).version};
+  arrays.push_back(array_of("version", {}, version));
+  if (format_of(file.path()) == FileFormat::npz)
+    return write_npz(file, arrays, Compression::deflate);
   auto [patches, sizes] = patch_arrays(bank);
   arrays.push_back(std::move(sizes));
   write_mat(file, arrays, {&patches, 1});
@@ -183,11 +184,11 @@ void write_text(const FilterBank& bank, OutputFile& file, const Notify& warn) {
 FilterBank read_filters(const std::filesystem::path& path, std::optional<int> depth) {
   const FileContents contents(path);
   const std::string_view start = contents.characters();
-  const std::string extension = extension_of(path);
+  const std::optional<FileFormat> format = format_of(path);
   if (start.starts_with("MATLAB")) return read_filters_mat(path, depth);
-  if (start.starts_with("PK") || extension == ".npz")
+  if (start.starts_with("PK") || format == FileFormat::npz)
     return read_filters_npz(contents.bytes(), path.string());
-  if (extension == ".mat") return read_filters_mat(path, depth);
+  if (format == FileFormat::mat) return read_filters_mat(path, depth);
   return parse_filter_text(contents.bytes(), path.string());
 }
 
@@ -198,10 +199,25 @@ FilterBank read_filters_npz(std::span<const std::byte> bytes, const std::string&
 }
 
 void write_filters(const FilterBank& bank, const std::filesystem::path& path, const Notify& warn) {
-  check_output(path, {".npz", ".txt", ".mat"});
+  check_output(path, type_of(Content::filters).formats);
   OutputFile file(path);
-  extension_of(path) == ".txt" ? write_text(bank, file, warn) : write_arrays(bank, file);
+  holds_named_arrays(path) ? write_arrays(bank, file) : write_text(bank, file, warn);
   file.commit();
+}
+
+bool holds_filters(const std::filesystem::path& path, const FilterBank& bank) {
+  try {
+    return std::ranges::equal(read_filters(path, bank.shape(0).depth).groups(), bank.groups(),
+                              [](const FilterGroup& a, const FilterGroup& b) {
+                                return a.shape == b.shape && a.values == b.values;
+                              });
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+bool holds_filter_arrays(const ArrayFile& file) {
+  return file.has("shapes") || file.has("patches") || file.has("cPatches");
 }
 
 std::string hash_of(const FilterBank& bank) {

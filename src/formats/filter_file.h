@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "arrays/array.h"
 #include "core/message.h"
 #include "model/filter_bank.h"
 
@@ -19,6 +20,11 @@ FilterBank read_filters_npz(std::span<const std::byte> bytes, const std::string&
 /// Writes .txt, .npz or .mat, by the extension. Equal banks give equal bytes. Tells `warn` what
 /// the format cannot hold.
 void write_filters(const FilterBank& bank, const std::filesystem::path& path, const Notify& warn);
+
+/// Whether `path` is a filter file with the same shapes and values as `bank`.
+bool holds_filters(const std::filesystem::path& path, const FilterBank& bank);
+/// Whether its arrays have the names of some kind of filter file.
+bool holds_filter_arrays(const ArrayFile& file);
 
 /// A fingerprint of all that can affect a result: shapes, values, origins and whitening.
 std::string hash_of(const FilterBank& bank);

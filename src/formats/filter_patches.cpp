@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/message.h"
+#include "core/option_names.h"
 
 namespace hmax {
 namespace {
@@ -35,7 +36,8 @@ std::optional<Extent3> square_shape(std::int64_t length, int depth) {
 FilterBank read_unsized(const MatFile& file, const std::string& array, std::optional<int> depth) {
   if (!depth) {
     throw UsageError(text(file.name(), ": ", array,
-                          " does not state the depth of its prototypes; give --depth"));
+                          " does not state the depth of its prototypes; give ",
+                          option_name("depth")));
   }
   FilterBank bank;
   int number = 0;

@@ -94,7 +94,7 @@ class Parser {
 
 FilterBank parse_filter_text(std::span<const std::byte> bytes, const std::string& name) {
   std::string storage;
-  const std::string_view source = decode_text(bytes, name, storage);
+  const std::string_view source = decode_text(characters_of(bytes), name, storage);
   if (source.substr(0, 64).find('\0') != std::string_view::npos)
     throw UsageError(name + ": this is no filter file; expected .npz, .mat or CBCL text");
   return Parser(source, name).parse();

@@ -1,16 +1,26 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 
-#include "engine/engine.h"
+#include "formats/filter_text.h"
+#include "formats/provenance.h"
 
 namespace hmax {
 
-/// Writes every band of the exports of one image: to .npz as c1/band0, c1/band1 and so on, with the
-/// provenance, or to CBCL text, one block a band. A band that the image is too small for is left
-/// out.
-void write_layers(const Engine& engine, const Outcome& outcome, const std::string& image_path,
+struct LayerBand {
+  std::string layer;
+  int band = 0;
+  Block block;
+};
+
+/// Writes bands of one image: to .npz as c1/band0, c1/band1 and so on, with the provenance, or to
+/// CBCL text, one block a band.
+void write_layers(std::span<const LayerBand> bands, const LayerRecord& record,
                   const std::filesystem::path& path);
+
+/// Whether an array's name is that of such a band.
+bool is_layer_band(const std::string& array);
 
 }  // namespace hmax

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/option_names.h"
 #include "formats/builtin.h"
 #include "formats/filter_file.h"
-#include "formats/model_identity.h"
 #include "formats/model_json.h"
-#include "formats/provenance_json.h"
+#include "formats/provenance.h"
+#include "model/validate.h"
 #include "system/json_fields.h"
 #include "system/json_file.h"
 
@@ -54,14 +55,14 @@ Model read_preset_or_file(const std::string& name) {
   return model;
 }
 
-/// Such as "--resize: expected N", without the path to the key, which the user has just typed.
+/// The option and the cause, without the path to the key, which the user has just typed.
 std::string blame(const Setting& setting, std::string cause) {
   const std::string& assignment = setting.assignment;
   for (const std::string& key :
        split("stages." + assignment.substr(0, assignment.find('=')), '.')) {
     if (cause.starts_with(key + ": ")) cause.erase(0, key.size() + 2);
   }
-  return text(setting.option.empty() ? assignment : setting.option, ": ", cause);
+  return text(setting.option.empty() ? assignment : option_name(setting.option), ": ", cause);
 }
 
 /// Settings are checked together, since one may need another. The error names the first setting
@@ -94,16 +95,18 @@ void use_dictionary(Model& model, const std::string& argument) {
       model.stages, [&](const Stage& stage) { return argument.starts_with(stage.name + '='); });
   const bool is_named = named != model.stages.end();
   Stage& stage = is_named ? *named : model.stages[dictionary_stage(model)];
-  with_context("--dictionary " + argument, [&] { stage.required_filter(); });
+  with_context(option_name("dictionary", argument), [&] { stage.required_filter(); });
   stage.filter()->gabor.reset();
   stage.filter()->filters = argument.substr(is_named ? stage.name.size() + 1 : 0);
 }
 
 void warn_of_other_settings(const Model& model, int stage, const Notify& warn) {
   const Filter& filter = *model.stages[stage].filter();
-  const Json provenance = parse_provenance(filter.bank->provenance);
-  if (format_of(provenance) != "hmax-filters" || !provenance.contains("model")) return;
-  if (const auto difference = differing_stages(provenance["model"], model_identity(model, stage))) {
+  const Provenance provenance(filter.bank->provenance);
+  const auto* learned = provenance.record<FilterRecord>();
+  if (learned == nullptr || learned->model.empty()) return;
+  if (const auto difference =
+          learned->model.difference_in_stages(StoredModel::identity_before(model, stage))) {
     warn(text(filter.filters, " was learned with ", *difference,
               "; its prototypes may suit this model badly, and `hmax learn` makes new ones"));
   }
@@ -118,9 +121,7 @@ std::vector<std::string> preset_names() {
 Model read_model(const ModelRequest& request) {
   Model model = apply_settings(read_preset_or_file(request.model), request.settings);
   for (const std::string& dictionary : request.dictionaries) use_dictionary(model, dictionary);
-  if (model.input.fit != Fit::crop && !std::holds_alternative<Extent2>(model.input.resize)) {
-    throw UsageError("padding and stretching need an exact size; give --resize WxH");
-  }
+  check_input(model.input);
   return model;
 }
 
@@ -133,7 +134,7 @@ std::shared_ptr<const FilterBank> load_bank(const Stage& stage, std::optional<in
   if (filter.filters.empty()) {
     throw UsageError(text("stage ", stage.name,
                           " has no filters: make them with `hmax learn --stage ", stage.name,
-                          "`, then pass --dictionary ", stage.name, "=FILE"));
+                          "`, then pass ", option_name("dictionary", stage.name + "=FILE")));
   }
   if (!filter.filters.starts_with(kBuiltin)) {
     if (std::error_code ignored;
@@ -155,29 +156,14 @@ std::shared_ptr<const FilterBank> load_bank(const Stage& stage, std::optional<in
       read_filters_npz(std::as_bytes(std::span(file->bytes)), filter.filters));
 }
 
-void load_banks_before(Model& model, int end, const Notify& warn) {
-  for (int s = 0; s < end; ++s) {
-    Filter* filter = model.stages[s].filter();
-    if (filter == nullptr || filter->bank) continue;
-    filter->bank = load_bank(model.stages[s], input_type(model, s).depth);
-    validate(model.through(s));
-    warn_of_other_settings(model, s, warn);
+void load_banks_for(Model& model, std::span<const int> stages, const Notify& warn) {
+  for (const int stage : model.needed_for(stages)) {
+    Filter* filter = model.stages[stage].filter();
+    const bool missing = filter != nullptr && !filter->bank;
+    if (missing) filter->bank = load_bank(model.stages[stage], input_type(model, stage).depth);
+    layer_type(model, stage);
+    if (missing) warn_of_other_settings(model, stage, warn);
   }
-  validate(model.through(end - 1));
-}
-
-Model load_through(const Model& model, const std::vector<int>& stages, const Notify& warn) {
-  Model needed = model.through(std::ranges::max(stages));
-  load_banks_before(needed, static_cast<int>(needed.stages.size()), warn);
-  return needed;
-}
-
-int dictionary_stage(const Model& model) {
-  for (int s = 1; s < std::ssize(model.stages); ++s) {
-    const bool reads_pixels = std::holds_alternative<Pyramid>(model.stages[s - 1].operation);
-    if (model.stages[s].filter() != nullptr && !reads_pixels) return s;
-  }
-  throw UsageError("the model has no dictionary stage; name the filter stage that you mean");
 }
 
 }  // namespace hmax

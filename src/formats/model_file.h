@@ -11,7 +11,7 @@ namespace hmax {
 
 struct Setting {
   std::string assignment;  ///< STAGE.KEY=VALUE or input.KEY=VALUE.
-  std::string option;      ///< Such as "--resize", if that is what the user typed.
+  std::string option;      ///< Such as "resize", if the user gave it as an option of its own.
 };
 
 /// A model as the user names it.
@@ -27,17 +27,11 @@ std::vector<std::string> preset_names();
 /// Reads and checks the settings, but no filters. Throws UsageError naming the file and the key.
 Model read_model(const ModelRequest& request);
 
-/// Generates or loads the missing banks of the stages before `end`, and validates those stages.
-void load_banks_before(Model& model, int end, const Notify& warn);
-
-/// The model cut after the latest of `stages`, with its banks: ready to run.
-Model load_through(const Model& model, const std::vector<int>& stages, const Notify& warn);
+/// Generates or loads the missing banks of `stages` and of all that they need, and checks that
+/// those stages fit together.
+void load_banks_for(Model& model, std::span<const int> stages, const Notify& warn);
 
 /// Generates or loads the bank of one filter stage, whose input has `depth` channels if known.
 std::shared_ptr<const FilterBank> load_bank(const Stage& stage, std::optional<int> depth);
-
-/// The stage that a bare `--dictionary FILE` fills: the first filter stage that reads a pooled or
-/// filtered layer. Throws UsageError if there is none.
-int dictionary_stage(const Model& model);
 
 }  // namespace hmax

@@ -1,9 +1,9 @@
 #include "formats/model_json.h"
 
 #include <algorithm>
-#include <set>
 
 #include "core/image.h"
+#include "model/validate.h"
 #include "system/json_fields.h"
 
 namespace hmax {
@@ -216,44 +216,6 @@ Stage stage_of_type(std::size_t type) {
   return {.operation = all[type]};
 }
 
-void check_name(const std::string& name) {
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  const auto is_word = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '_'; };
-  if (name.empty() || name.size() > 32 || !is_letter(name[0]) ||
-      !std::ranges::all_of(name, is_word)) {
-    throw UsageError("\"name\" must be a letter and up to 31 more letters, digits or underscores");
-  }
-  if (std::set<std::string>{"input", "paths", "labels", "provenance", "matches"}.contains(name)) {
-    throw UsageError(text("the name \"", name, "\" is reserved"));
-  }
-}
-
-/// Refuses settings that contradict each other.
-void check_stage(const Stage& stage) {
-  const auto require = [](bool holds, const char* message) {
-    if (!holds) throw UsageError(message);
-  };
-  if (const Filter* filter = stage.filter()) {
-    const bool dot = !uses_distance(filter->response);
-    require(!filter->gabor || filter->filters.empty(), R"(give "gabor" or "filters", not both)");
-    require(!filter->sparse || !dot, "\"sparse\" needs a gaussian or distance response");
-    require(dot || !(filter->contrast || filter->whiten),
-            R"("contrast" and "whiten" need a normalized dot response)");
-    if (const std::optional<Gabor>& gabor = filter->gabor) {
-      for (const std::size_t count : {gabor->wavelength.size(), gabor->sigma.size()}) {
-        require(count == 1 || count == gabor->size.size(),
-                R"(gabor: "wavelength" and "sigma" need one value, or one for each size)");
-      }
-    }
-  } else if (const auto* pyramid = std::get_if<Pyramid>(&stage.operation)) {
-    require(!pyramid->frame || pyramid->layout == PyramidLayout::centred,
-            R"("frame" needs "layout": "centred")");
-  } else if (const auto* pool = std::get_if<GlobalPool>(&stage.operation)) {
-    require(!pool->radius || pool->grids == std::vector{1},
-            R"(give "radius" or "grids", not both)");
-  }
-}
-
 Stage read_stage(const Json& json) {
   if (!json.is_object()) throw_expected("an object in braces", json);
   for (const char* key : {"name", "type"}) {
@@ -266,8 +228,6 @@ Stage read_stage(const Json& json) {
   Stage stage = stage_of_type(index);
   std::string type;
   stage_fields(stage, type).read(json);
-  check_name(stage.name);
-  check_stage(stage);
   return stage;
 }
 
@@ -291,17 +251,14 @@ Codec<std::vector<Stage>> stages() {
     std::vector<Stage> read;
     for (const Json& item : json) {
       try {
-        Stage stage = read_stage(item);
-        if (std::ranges::count(read, stage.name, &Stage::name) > 0) {
-          throw UsageError("an earlier stage has this name");
-        }
-        read.push_back(std::move(stage));
+        read.push_back(read_stage(item));
       } catch (const UsageError& error) {
         const bool named = item.contains("name") && item["name"].is_string();
         throw UsageError(text(named ? item["name"].get<std::string>() : text('[', read.size(), ']'),
                               ": ", error.what()));
       }
     }
+    check_stages(read);
     return read;
   };
   return codec;

@@ -1,42 +1,20 @@
-// What a feature file says about its making. docs/formats.md describes the JSON.
+// What a stored file says about its making. docs/formats.md describes the JSON, which is read and
+// written here alone.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <set>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "formats/feature_file.h"
-#include "model/model.h"
+#include "core/observer.h"
+#include "formats/file_formats.h"
+#include "formats/recipe.h"
 #include "system/hash.h"
 
 namespace hmax {
-
-struct LayerLayout {
-  std::string name;
-  std::vector<Extent3> bands;  ///< Flattened in this order.
-  Best best = Best::largest;
-
-  std::int64_t size() const;
-  bool operator==(const LayerLayout&) const = default;
-};
-
-/// All that decides an image's row.
-struct Recipe {
-  std::string model;     ///< JSON: the resolved model.
-  std::string filters;   ///< JSON: each bank's hash, provenance and sources.
-  std::string identity;  ///< JSON: the settings that can change a value.
-  std::vector<LayerLayout> layers;
-  std::string matches;  ///< The layer whose matches are stored, if any.
-
-  /// The model must have its banks.
-  static Recipe of(const Model& model, std::vector<LayerLayout> layers, bool with_matches);
-
-  /// The layers, then the matches.
-  std::vector<Field> fields() const;
-  /// Such as "c1.size=8, not 10": the first thing in which this differs from `wanted`.
-  std::optional<std::string> difference(const Recipe& wanted) const;
-};
 
 /// Part `index` of `count`. Parts are consecutive stretches of the input, as equal as can be.
 struct Shard {
@@ -51,37 +29,104 @@ struct Shard {
 
 inline constexpr std::int64_t kMostShards = 1'000'000;
 
-struct Refusal {
-  std::int64_t index = 0;  ///< In the whole input.
-  std::string path;
-  std::string cause;
-};
-
-struct Provenance {
+struct FeatureRecord {
   Recipe recipe;
   std::set<std::string> devices;     ///< Kinds; several, if a run was resumed elsewhere.
   std::string directory;             ///< What relative paths start from.
   std::int64_t images = 0;           ///< In the whole input, whatever the shard.
-  Hash list_hash;                    ///< Of the paths and labels of the whole input.
+  Hash list_hash;                    ///< Of the names and labels of the whole input.
   std::vector<std::string> classes;  ///< Its distinct labels.
   Shard shard;
   Hash content_hash;             ///< Combines `row_hash` for each row, so shards add up.
   std::vector<Refusal> refused;  ///< By index. Every other image of the shard has a row.
 
-  /// Throws UsageError, naming the file, unless `json` is the provenance of a feature file.
-  static Provenance parse(const std::string& json, const std::string& name);
-  /// Also checks that it fits the file.
-  static Provenance of(const FeatureFile& file);
-  std::string to_json() const;
-
   std::int64_t rows() const {
     return shard.end(images) - shard.begin(images) - std::ssize(refused);
   }
   /// As Recipe::difference, but also of the list of images.
-  std::optional<std::string> difference(const Provenance& wanted) const;
+  std::optional<std::string> difference(const FeatureRecord& wanted) const;
 };
 
-/// For the image at `index` of the input, whose file has the hash `contents`.
-Hash row_hash(std::int64_t index, Hash contents);
+/// For the image at `index` of the input, which has this fingerprint.
+Hash row_hash(std::int64_t index, Hash fingerprint);
+
+/// Of a learned dictionary.
+struct FilterRecord {
+  StoredModel model;  ///< The identity of what the stage reads.
+  std::string stage;
+  std::string learn;  ///< The stage's learning settings, as JSON.
+  std::optional<std::uint64_t> seed;
+  std::vector<std::string> images;  ///< All that gave a window.
+};
+
+/// Of the layers of one image.
+struct LayerRecord {
+  Recipe recipe;
+  std::string device;
+  std::string image;
+};
+
+/// Of a matrix of distances, or a list of neighbours.
+struct DistanceRecord {
+  struct Correlation {
+    std::string file;
+    double spearman = 0;
+  };
+
+  Content content = Content::distances;
+  std::string metric;
+  std::string normalize;
+  std::string layer;
+  std::string features;
+  std::optional<Correlation> against;
+  std::string features_provenance;  ///< As stored, or empty.
+};
+
+/// The text that a file stores.
+std::string to_text(const FeatureRecord& record);
+std::string to_text(const FilterRecord& record);
+std::string to_text(const LayerRecord& record);
+std::string to_text(const DistanceRecord& record);
+/// The first keys of any record: the format, its version, and the program's.
+Json start_record(Content content);
+
+/// A stored provenance, parsed. Other programs may put any text there, and people edit files, so
+/// reading one never fails. What needs a whole record asks for it, and that can fail.
+class Provenance {
+ public:
+  Provenance() = default;
+  explicit Provenance(std::string stored);
+  /// That of a file, from inside it or from its sidecar. Empty if none can be read.
+  static Provenance of_file(const std::filesystem::path& path);
+
+  const std::string& text() const { return text_; }
+  /// Null if it is empty, and a string if it is not JSON.
+  Json json() const;
+
+  /// Such as "features", if a version of hmax wrote it; else empty.
+  const std::string& content_name() const { return content_name_; }
+  std::optional<Content> content() const { return content_named(content_name_); }
+  const std::string& program_version() const { return program_version_; }
+
+  /// Null unless it is a sound record of this kind.
+  template <class Record>
+  const Record* record() const {
+    return std::get_if<Record>(&record_);
+  }
+  /// Throws UsageError, naming the file, unless it is a sound record of features.
+  const FeatureRecord& features(const std::string& file) const;
+  /// The layers of a feature file, which need only that part of the record to be sound. None if
+  /// another program wrote it. Throws UsageError for any other content, or a later format.
+  std::vector<Field> feature_layers(const std::string& file) const;
+
+ private:
+  std::string text_;
+  std::string content_name_;
+  std::string program_version_;
+  std::int64_t format_version_ = 0;
+  std::vector<Field> layers_;
+  std::variant<std::monostate, FeatureRecord, FilterRecord, LayerRecord, DistanceRecord> record_;
+  std::string damage_;  ///< Why there is no record of the content.
+};
 
 }  // namespace hmax

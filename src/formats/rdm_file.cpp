@@ -1,17 +1,15 @@
 #include "formats/rdm_file.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <numeric>
 #include <optional>
 
-#include "arrays/archive_file.h"
 #include "arrays/npy.h"
-#include "system/csv.h"
-#include "system/file.h"
-#include "system/unicode.h"
+#include "formats/file_formats.h"
+#include "system/number_text.h"
+#include "system/table.h"
 
 namespace hmax {
 namespace {
@@ -27,40 +25,16 @@ struct Stored {
 
 /// An empty cell, and R's NA, are NaN.
 std::optional<double> number_in(std::string_view cell) {
-  cell.remove_prefix(std::min(cell.find_first_not_of(" +"), cell.size()));
-  cell = cell.substr(0, cell.find_last_not_of(' ') + 1);
-  if (cell.empty() || cell == "NA") return NAN;
-  double value = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error != std::errc() || end != cell.data() + cell.size()) return std::nullopt;
-  return value;
+  cell = trimmed(cell);
+  return cell.empty() || cell == "NA" ? NAN : parse_double(cell);
 }
 
-/// The first line decides what separates cells: tabs, else semicolons, else commas, else spaces.
 std::vector<Cells> read_cells(const fs::path& path) {
-  std::string storage;
-  std::string content(decode_text(FileContents(path).bytes(), path.string(), storage));
-  if (content.find('\0') != std::string::npos) {
-    throw UsageError(text(path.string(), ": not UTF-8 text; save it as CSV in UTF-8"));
-  }
-  char separator = ' ';
-  bool quoted = false;
-  constexpr std::string_view kByPrecedence = "\t;, ";
-  for (const char c : content.substr(0, content.find('\n', content.find_first_not_of("\r\n")))) {
-    quoted = quoted != (c == '"');
-    if (!quoted && kByPrecedence.find(c) < kByPrecedence.find(separator)) separator = c;
-  }
-  // The CSV reader knows only commas, so the two characters trade places while it reads.
-  const auto trade = [separator](std::string& characters) {
-    for (char& c : characters) c = c == separator ? ',' : c == ',' ? separator : c;
-  };
-  trade(content);
-  std::istringstream stream(content);
+  TableReader table(path);
   std::vector<Cells> rows;
-  for (Cells cells; read_csv_row(stream, cells);) {
-    std::ranges::for_each(cells, trade);
-    if (separator == ' ') std::erase(cells, "");
-    rows.push_back(cells);
+  for (std::span<const Cell> cells; !(cells = table.next_row()).empty();) {
+    Cells& row = rows.emplace_back();
+    for (const Cell& cell : cells) row.emplace_back(cell.text);
   }
   return rows;
 }
@@ -97,28 +71,25 @@ Stored read_text(const fs::path& path, std::size_t side) {
   return stored;
 }
 
-Stored read_archive(const ArrayFile& archive) {
-  const std::vector<std::string>& names = archive.names();
-  if (names.size() != 1 && !archive.has("distances")) {
-    throw UsageError(text(archive.name(), ": expected one array, or one called distances, not ",
+Stored read_arrays(const ArrayFile& file) {
+  const std::vector<std::string>& names = file.names();
+  if (names.size() != 1 && !file.has("distances")) {
+    throw UsageError(text(file.name(), ": expected one array, or one called distances, not ",
                           names.empty() ? "none" : join(names)));
   }
-  const auto array = archive.open(names.size() == 1 ? names[0] : "distances");
+  const auto array = file.open(names.size() == 1 ? names[0] : "distances");
   Stored stored{array->shape(), array->doubles()};
-  if (archive.has("paths")) stored.names = archive.open("paths")->strings();
+  if (file.has("paths")) stored.names = file.open("paths")->strings();
   return stored;
 }
 
 Stored read_stored(const fs::path& path, std::size_t side) {
-  const std::string extension = extension_of(path);
-  if (holds_named_arrays(path)) return read_archive(*open_array_file(path));
-  if (extension == ".npy") {
-    const auto array = open_npy(path);
-    return {array->shape(), array->doubles()};
-  }
-  if (extension == ".csv" || extension == ".tsv" || extension == ".txt")
-    return read_text(path, side);
-  throw UsageError(text(path.string(), ": expected .csv, .tsv, .txt, .npy, .npz or .mat"));
+  if (std::ranges::count(rdm_formats(), format_of(path)) == 0)
+    throw UsageError(text(path.string(), ": expected ", list_extensions(rdm_formats())));
+  if (holds_named_arrays(path)) return read_arrays(*open_array_file(path));
+  if (format_of(path) != FileFormat::npy) return read_text(path, side);
+  const auto array = open_npy(path);
+  return {array->shape(), array->doubles()};
 }
 
 /// For each image its row among `names`, if paths, file names or stems pair them one to one.

@@ -1,3 +1,4 @@
+// Representational dissimilarity matrices (RDMs) from other programs, such as those of a brain.
 #pragma once
 
 #include <filesystem>
@@ -9,7 +10,7 @@
 
 namespace hmax {
 
-/// Reads dissimilarities between the images at `paths` from .csv, .tsv, .txt, .npy, .npz or .mat,
+/// Reads dissimilarities between the images at `paths` from one of `rdm_formats`,
 /// and returns them in the order of `pairs_of`. The file holds a symmetric matrix, one triangle of
 /// it, or the vector of pairs. If it names its rows after the images, they may be in any order.
 /// Whatever is wrong with it is a UsageError.

@@ -52,33 +52,15 @@ auto with_decoder(std::string_view file, const Use& use) {
 
 }  // namespace
 
-FileContents read_image_file(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::filesystem::file_status status = std::filesystem::status(path, error);
-  if (error) throw ImageError("cannot be read: " + error.message());
-  if (is_directory(status)) throw ImageError("a folder, not an image");
-  // Opening a named pipe would hold up the run for ever.
-  if (!is_regular_file(status)) throw ImageError("not a regular file");
-  try {
-    return FileContents(path);
-  } catch (const Error& failure) {
-    throw ImageError(failure.what());
-  }
-}
-
-LoadedImage decode_image(std::string_view file, double background) {
+LoadedImage decode_image(std::string_view file, PixelSettings settings) {
   return with_decoder(file, [&](Decoder& decoder) {
-    Image stored = to_grey(decoder.decode(), static_cast<float>(background));
+    Image stored = to_image(decoder.decode(), settings);
     return LoadedImage{decoder.orientation().upright(std::move(stored)), decoder.more_frames()};
   });
 }
 
-LoadedImage load_image(const std::filesystem::path& path, double background) {
-  return decode_image(read_image_file(path).characters(), background);
-}
-
-Extent2 probe_image(const std::filesystem::path& path) {
-  return with_decoder(read_image_file(path).characters(), [](const Decoder& decoder) {
+Extent2 probe_image(std::string_view file) {
+  return with_decoder(file, [](const Decoder& decoder) {
     return decoder.orientation().upright(decoder.stored_extent());
   });
 }

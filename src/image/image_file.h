@@ -1,13 +1,10 @@
-// Image files to grey pixels. The functions are thread-safe and print nothing. They throw an
-// ImageError that gives the cause; the caller adds the path.
+// The bytes of an image file to its pixels. The functions are thread-safe and print nothing. They
+// throw an ImageError that gives the cause; the caller adds the path.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
 #include <string_view>
 
 #include "core/image.h"
-#include "system/file.h"
 
 namespace hmax {
 
@@ -16,14 +13,10 @@ struct LoadedImage {
   bool more_frames = false;  ///< The file has further pages or frames, which were not read.
 };
 
-/// The upright grey picture, laid on the grey level `background` (0 to 1) where it is transparent.
-LoadedImage load_image(const std::filesystem::path& path, double background);
+/// The upright picture.
+LoadedImage decode_image(std::string_view file, PixelSettings settings);
 
-/// Its two halves, for those who also want the bytes.
-FileContents read_image_file(const std::filesystem::path& path);
-LoadedImage decode_image(std::string_view file, double background);
-
-/// The size that load_image would give, from the header alone.
-Extent2 probe_image(const std::filesystem::path& path);
+/// The size that decode_image would give, from the header alone.
+Extent2 probe_image(std::string_view file);
 
 }  // namespace hmax

@@ -13,23 +13,27 @@ template <class Pixel>
 Image turned(HostView<const Pixel> stored, const Orientation& how) {
   const Extent2 from = stored.extent.plane();
   const Extent2 to = how.upright(from);
+  const int lanes = stored.lanes();
   const Pixel* origin =
       stored.cell(how.flip_rows ? from.height - 1 : 0, how.flip_columns ? from.width - 1 : 0);
   std::int64_t down = how.flip_rows ? -stored.pitch : stored.pitch;
-  std::int64_t across = how.flip_columns ? -1 : 1;
+  std::int64_t across = how.flip_columns ? -lanes : lanes;
   if (how.transpose) std::swap(down, across);
 
   // In strips, so that a transposition reads from few cache lines at a time.
   constexpr int kStrip = 64;
-  HostBuffer<Pixel> pixels(to.size());
+  HostBuffer<Pixel> pixels(to.size() * lanes);
   for (int left = 0; left < to.width; left += kStrip) {
     const int right = std::min(left + kStrip, to.width);
     for (std::int64_t y = 0; y < to.height; ++y) {
-      Pixel* row = pixels.data() + y * to.width;
-      for (int x = left; x < right; ++x) row[x] = origin[y * down + x * across];
+      for (int lane = 0; lane < lanes; ++lane) {
+        const Pixel* line = origin + y * down + lane;
+        Pixel* row = pixels.data() + y * to.width * lanes + lane;
+        for (std::int64_t x = left; x < right; ++x) row[x * lanes] = line[x * across];
+      }
     }
   }
-  return {std::move(pixels), to};
+  return {std::move(pixels), to, stored.extent.depth};
 }
 
 }  // namespace

@@ -90,36 +90,53 @@ int exact_level(float value) {
 
 /// Gives up at the first pixel that is transparent or needs more than 8 bits.
 template <class Sample>
-std::optional<Image> as_levels(const PixelReader<Sample>& pixels, Extent2 extent) {
-  HostBuffer<std::uint8_t> grey(extent.size());
-  for (std::int64_t i = 0; i < grey.size(); ++i) {
+std::optional<Image> as_levels(const PixelReader<Sample>& pixels, Extent2 extent, int depth) {
+  HostBuffer<std::uint8_t> levels(extent.size() * lanes_of(depth));
+  std::uint8_t* out = levels.data();
+  for (std::int64_t i = 0; i < extent.size(); ++i) {
     const Pixel pixel = pixels[i];
     const int red = exact_level(pixel.red);
     const int green = exact_level(pixel.green);
     const int blue = exact_level(pixel.blue);
     if (pixel.alpha != 1 || red < 0 || green < 0 || blue < 0) return std::nullopt;
-    grey.data()[i] = grey_level(red, green, blue);
+    if (depth == 1) {
+      *out++ = grey_level(red, green, blue);
+    } else {
+      for (const int level : {red, green, blue, 0}) *out++ = level;
+    }
   }
-  return Image(std::move(grey), extent);
+  return Image(std::move(levels), extent, depth);
+}
+
+float checked(double value) {
+  if (!(std::abs(value) <= kMaxMagnitude))
+    throw ImageError("a pixel is NaN, infinite or beyond 1e9");
+  return static_cast<float>(value);
 }
 
 template <class Sample>
-Image convert(Raster& raster, float background) {
+Image convert(Raster& raster, PixelSettings settings) {
   const PixelReader<Sample> pixels(raster);
-  if (std::optional<Image> image = as_levels(pixels, raster.extent)) return std::move(*image);
+  const int depth = depth_of(settings.colour);
+  if (std::optional<Image> image = as_levels(pixels, raster.extent, depth))
+    return std::move(*image);
 
-  HostBuffer<float> grey(raster.extent.size());
-  for (std::int64_t i = 0; i < grey.size(); ++i) {
+  HostBuffer<float> values(raster.extent.size() * lanes_of(depth));
+  float* out = values.data();
+  for (std::int64_t i = 0; i < raster.extent.size(); ++i) {
     const Pixel pixel = pixels[i];
-    const double weighted =
-        double{kRed} * pixel.red + double{kGreen} * pixel.green + double{kBlue} * pixel.blue;
-    const double value = weighted * (1.0 / kWhole) + (1 - pixel.alpha) * background;
-    if (!(std::abs(value) <= kMaxMagnitude)) {
-      throw ImageError("a pixel is NaN, infinite or beyond 1e9");
+    const float behind = (1 - pixel.alpha) * static_cast<float>(settings.background);
+    if (depth == 1) {
+      const double weighted =
+          double{kRed} * pixel.red + double{kGreen} * pixel.green + double{kBlue} * pixel.blue;
+      *out++ = checked(weighted * (1.0 / kWhole) + behind);
+    } else {
+      for (const float light : {pixel.red, pixel.green, pixel.blue})
+        *out++ = checked(light + behind);
+      *out++ = 0;
     }
-    grey.data()[i] = static_cast<float>(value);
   }
-  return {std::move(grey), raster.extent};
+  return {std::move(values), raster.extent, depth};
 }
 
 }  // namespace
@@ -140,11 +157,12 @@ Raster clear_canvas(Extent2 extent) {
   return canvas;
 }
 
-Image to_grey(Raster raster, float background) {
+Image to_image(Raster raster, PixelSettings settings) {
   const PixelFormat& format = raster.format;
-  if (format.type == SampleType::float32) return convert<float>(raster, background);
-  if (format.type == SampleType::uint16) return convert<std::uint16_t>(raster, background);
-  if (format.alpha == Alpha::none && format.full_scale == 255) {
+  if (format.type == SampleType::float32) return convert<float>(raster, settings);
+  if (format.type == SampleType::uint16) return convert<std::uint16_t>(raster, settings);
+  if (settings.colour == ColourSpace::grey && format.alpha == Alpha::none &&
+      format.full_scale == 255) {
     if (format.colours == Colours::grey) return {std::move(raster.bytes), raster.extent};
     if (format.colours == Colours::rgb) {
       HostBuffer<std::uint8_t> grey(raster.extent.size());
@@ -152,7 +170,7 @@ Image to_grey(Raster raster, float background) {
       return {std::move(grey), raster.extent};
     }
   }
-  return convert<std::uint8_t>(raster, background);
+  return convert<std::uint8_t>(raster, settings);
 }
 
 }  // namespace hmax

@@ -1,4 +1,4 @@
-// Decoded samples as a file holds them, and the one way from there to grey pixels.
+// Decoded samples as a file holds them, and the one way from there to an Image.
 #pragma once
 
 #include <cstdint>
@@ -46,9 +46,10 @@ struct Raster {
 /// 8-bit RGBA in which every pixel is transparent: what the frame of an animation is drawn on.
 Raster clear_canvas(Extent2 extent);
 
-/// grey = 0.298936 R + 0.587043 G + 0.114021 B, laid on `background` as far as it is transparent.
-/// An opaque picture whose samples are all 8-bit levels is rounded to bytes, whatever type holds
-/// them, so that one picture gives the same pixels in every format. Others give floats.
-Image to_grey(Raster raster, float background);
+/// The pixels as a model wants them, laid on the background as far as they are transparent. Here
+/// alone colour becomes grey, as 0.298936 R + 0.587043 G + 0.114021 B. An opaque picture whose
+/// samples are all 8-bit levels gives bytes, whatever type holds them, so that one picture gives
+/// the same pixels in every format. Others give floats.
+Image to_image(Raster raster, PixelSettings settings);
 
 }  // namespace hmax

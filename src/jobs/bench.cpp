@@ -4,56 +4,106 @@
 #include <cmath>
 
 #include "core/stopwatch.h"
+#include "jobs/open_engine.h"
+#include "learn/learn.h"
+#include "sources/memory_source.h"
 
 namespace hmax {
 namespace {
 
-/// Returns the seconds taken.
-double run_images(Engine& engine, const std::vector<Image>& images, std::int64_t count,
-                  Profile* profile) {
+/// Passes on warnings and cancellation, but not the progress of images that the user never named.
+class WithoutProgress final : public Observer {
+ public:
+  explicit WithoutProgress(Observer& observer) : observer_(observer) {}
+
+  void warn(const std::string& message) override { observer_.warn(message); }
+  bool cancelled() const override { return observer_.cancelled(); }
+
+ private:
+  Observer& observer_;
+};
+
+void learn_from_scenes(Model& model, int count, const BenchRequest& request, Observer& observer) {
+  const int stage = dictionary_stage(model);
+  load_banks_for(model, model.inputs_of(stage), observer.warnings());
+  Filter& filter = *model.stages[stage].filter();
+  filter.learn.count = count;
+  // Other scenes than those of the seed, in which each prototype would find itself.
+  MemorySource scenes(draw_images(Pattern::scene, {256, 256}, ~request.seed, 32));
+  filter.bank = std::make_shared<FilterBank>(
+      learn_filters(model, stage, scenes, request.seed, request.device, observer).bank);
+}
+
+std::vector<Image> hold_images(const BenchRequest& request, const Model& model,
+                               Observer& observer) {
+  if (request.inputs.empty())
+    return draw_images(request.pattern, {request.side, request.side}, request.seed, request.images);
+  const std::unique_ptr<ImageSource> source = open_images(request.inputs, observer);
+  std::vector<Image> images(std::min<std::int64_t>(request.images, source->count()));
+  for (std::int64_t i = 0; i < std::ssize(images); ++i) {
+    images[i] = load_image(*source, i * source->count() / std::ssize(images),
+                           model.input.pixel_settings(), observer);
+  }
+  return images;
+}
+
+/// Runs `count` images, going round `images`. Returns the seconds taken.
+double time_images(Engine& engine, const std::vector<Image>& images, std::int64_t count,
+                   Observer& observer, Profile* profile) {
+  std::vector<Image> repeated;
+  repeated.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i) repeated.emplace_back(images[i % images.size()].view());
+  MemorySource source(std::move(repeated));
   const Stopwatch watch;
-  engine.run(
-      count, [&](std::int64_t i) { return Image::copy_of(images[i % std::ssize(images)].view()); },
-      [&](std::int64_t i, Outcome&& outcome) {
-        if (const auto& refusal = outcome.refusal) {
-          throw Error(text("a ", images[i % std::ssize(images)].extent(), " image is ", *refusal));
-        }
-        return true;
-      },
-      profile);
+  const std::vector<Refusal> refused = engine.run(
+      source, all_indices(source), [](std::int64_t, Outcome&&) {}, observer, profile);
+  if (!refused.empty())
+    throw Error(text("a ", source.extent(refused[0].index), " image is ", refused[0].cause));
   return watch.seconds();
 }
 
-/// A stage that has no time of its own was fused into the one before.
+/// A reader that has no time of its own was fused into the stage.
 std::string stage_name(const Model& model, const Profile& profile, int stage) {
-  if (stage == kInputStage) return "input";
-  const bool fused =
-      stage + 1 < std::ssize(model.stages) && !profile.stage_seconds.contains(stage + 1);
-  return model.stages[stage].name + (fused ? '+' + model.stages[stage + 1].name : "");
+  if (stage == kInputStage) return kInputName;
+  std::string name = model.stages[stage].name;
+  for (const int reader : model.readers_of(stage)) {
+    if (!profile.stage_seconds.contains(reader)) name += '+' + model.stages[reader].name;
+  }
+  return name;
 }
 
 }  // namespace
 
-BenchResult run_bench(Engine& engine, const std::vector<Image>& images, double seconds) {
-  const BatchPolicy batch_policy = engine.backend().batch_policy();
-  const std::int64_t all = std::ssize(images);
-  run_images(
-      engine, images,
-      batch_policy.waits ? batch_policy.batch_images * (batch_policy.batches_in_flight + 1) : 1,
-      nullptr);
-  Profile profile;
-  const double once = run_images(engine, images, all, &profile);
+BenchReport bench(const BenchRequest& request, Observer& observer) {
+  WithoutProgress quiet(observer);
+  Model model = read_model(request.model);
+  if (request.prototypes) learn_from_scenes(model, *request.prototypes, request, quiet);
+  Engine engine = open_engine(model, {find_stages(model, {})}, request.device, observer);
+  const std::vector<Image> images = hold_images(request, model, observer);
 
-  BenchResult result{all * std::max<std::int64_t>(1, std::llround(seconds / once))};
-  result.images_per_second = result.images / run_images(engine, images, result.images, nullptr);
-  for (const auto& [stage, total] : profile.stage_seconds) {
-    result.stages.emplace_back(stage_name(engine.model(), profile, stage), total / all);
-  }
+  const Backend& backend = engine.backend();
+  BenchReport report{engine.device_description(), backend.kind(), backend.hardware(),
+                     engine.threads(), request.device.search};
+  const std::vector<std::string> kernels = search_kernels(report.kind);
+  if (report.search.empty()) report.search = kernels.empty() ? "exhaustive" : kernels.front();
+
+  const BatchPolicy policy = backend.batch_policy();
+  const int warm_up = policy.waits ? policy.batch_images * (policy.batches_in_flight + 1) : 1;
+  time_images(engine, images, warm_up, quiet, nullptr);
+  const std::int64_t all = std::ssize(images);
+  Profile profile;
+  const double once = time_images(engine, images, all, quiet, &profile);
+  report.images = all * std::max<std::int64_t>(1, std::llround(request.seconds / once));
+  report.images_per_second =
+      report.images / time_images(engine, images, report.images, quiet, nullptr);
+
+  for (const auto& [stage, total] : profile.stage_seconds)
+    report.stages.emplace_back(stage_name(engine.model(), profile, stage), total / all);
   if (profile.windows > 0) {
-    result.pruned =
+    report.pruned =
         std::max(0.0, 1 - static_cast<double>(profile.windows_measured) / profile.windows);
   }
-  return result;
+  return report;
 }
 
 }  // namespace hmax

@@ -1,14 +1,36 @@
+// How fast a model runs on images that are in memory.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "engine/engine.h"
+#include "engine/device.h"
+#include "formats/model_file.h"
+#include "sources/drawn_images.h"
+#include "sources/inputs.h"
 
 namespace hmax {
 
-struct BenchResult {
+struct BenchRequest {
+  InputRequest inputs;  ///< If there are none, images are drawn.
+  int images = 32;      ///< To hold in memory and repeat.
+  Pattern pattern = Pattern::scene;
+  int side = 256;
+  std::optional<int> prototypes;  ///< To learn from drawn scenes, in place of the dictionary.
+  double seconds = 3;
+  std::uint64_t seed = 0;
+  ModelRequest model;
+  DeviceRequest device;
+};
+
+struct BenchReport {
+  std::string device;  ///< As Engine::device_description gives it. Its parts follow.
+  std::string kind;
+  std::string hardware;
+  int threads = 0;
+  std::string search;
   std::int64_t images = 0;  ///< That went through the timed run.
   double images_per_second = 0;
   /// Seconds an image, summed over threads, under names such as "c0" or "s2+c2".
@@ -16,9 +38,9 @@ struct BenchResult {
   std::optional<double> pruned;  ///< The share of a search's windows that it did not measure.
 };
 
-/// Runs `images`, over and over if need be, for about `seconds` after a warm-up. Stages are timed
+/// Runs the images, over and over if need be, for about `seconds` after a warm-up. Stages are timed
 /// in a run of their own, since that may slow a GPU. Throws Error if an image does not fit the
 /// model.
-BenchResult run_bench(Engine& engine, const std::vector<Image>& images, double seconds);
+BenchReport bench(const BenchRequest& request, Observer& observer);
 
 }  // namespace hmax

@@ -4,39 +4,32 @@
 
 #include <algorithm>
 
-#include "image/image_file.h"
+#include "core/option_names.h"
 #include "jobs/layout.h"
+#include "system/natural_order.h"
 
 namespace hmax {
 namespace {
 
-Provenance describe_run(const Engine& engine, const std::vector<InputImage>& images,
-                        const ExtractionRequest& request) {
-  Provenance provenance{
-      .recipe = Recipe::of(engine.model(), common_layout(engine, request.exports.stages, images),
-                           request.exports.matches),
-      .directory = std::filesystem::current_path(),
-      .images = std::ssize(images),
-      .shard = request.shard};
-  check_feature_output(request.output, provenance.recipe);
+FeatureRecord describe_run(const Engine& engine, const ImageSource& images,
+                           const Destination& destination) {
+  FeatureRecord record;
+  record.recipe =
+      Recipe::of(engine.model(), common_layout(engine, images), engine.exports().matches);
+  check_feature_output(destination.output, record.recipe);
+  record.directory = std::filesystem::current_path();
+  record.images = images.count();
+  record.shard = destination.shard;
   Hasher list;
-  std::set<std::string_view> labels;
-  for (const InputImage& image : images) {
-    list.add(bytes_of(image.path + '\0' + image.label + '\0'));
-    labels.insert(image.label);
+  std::set<std::string> labels;
+  for (std::int64_t i = 0; i < images.count(); ++i) {
+    list.add(bytes_of(images.name(i) + '\0' + images.label(i) + '\0'));
+    labels.insert(images.label(i));
   }
-  provenance.list_hash = list.result();
-  provenance.classes.assign(labels.begin(), labels.end());
-  std::ranges::stable_sort(provenance.classes, natural_less);
-  return provenance;
-}
-
-Hash hash_image_file(const std::string& path) {
-  try {
-    return hash_bytes(read_image_file(path).bytes());
-  } catch (const ImageError&) {
-    return {};
-  }
+  record.list_hash = list.result();
+  record.classes.assign(labels.begin(), labels.end());
+  std::ranges::stable_sort(record.classes, natural_less);
+  return record;
 }
 
 /// Appends the bands, then the ys, then the xs; all are -1 where nothing matched.
@@ -48,29 +41,31 @@ void append_matches(std::vector<float>& row, const std::vector<std::optional<Mat
 
 }  // namespace
 
-Extraction::Extraction(Engine& engine, std::vector<InputImage> images, ExtractionRequest request)
+Extraction::Extraction(Engine& engine, ImageSource& images, Destination destination,
+                       const Observer& observer)
     : engine_(&engine),
-      images_(std::move(images)),
-      request_(std::move(request)),
-      provenance_(describe_run(engine, images_, request_)),
-      journal_(request_.output, request_.access),
-      first_(request_.shard.begin(provenance_.images)),
-      rows_(request_.shard.end(provenance_.images) - first_) {
-  if (request_.existing == Existing::keep) finished_ = find_finished(request_.output, provenance_);
-  if (finished_ || journal_.records() > 0) hash_images();
-  if (finished_) adopt_output(finished_->provenance);
+      images_(&images),
+      destination_(std::move(destination)),
+      provenance_(describe_run(engine, images, destination_)),
+      journal_(destination_.output, destination_.access),
+      first_(destination_.shard.begin(provenance_.images)),
+      rows_(destination_.shard.end(provenance_.images) - first_) {
+  if (destination_.existing == Existing::keep)
+    finished_ = find_finished(destination_.output, provenance_);
+  if (finished_ || journal_.records() > 0) take_fingerprints(observer);
+  if (finished_) adopt_output(finished_->record);
   adopt_journal();
 
   const std::vector<std::int64_t> all = select([](std::int64_t) { return true; });
   forecast_.images = std::ssize(all);
   forecast_.remaining = std::ranges::count(rows_, kMissing, &Row::record);
   for (const LayerLayout& layer : provenance_.recipe.layers) forecast_.features += layer.size();
-  forecast_.size_bytes = expected_size_bytes(table_of(all), request_.output);
+  forecast_.size_bytes = expected_size_bytes(table_of(all), destination_.output);
   forecast_.finished = finished_.has_value();
   if (!finished_) {
     const auto row_bytes =
         static_cast<double>(Journal::record_bytes(total_width(provenance_.recipe.fields())));
-    check_space(request_.output, row_bytes * forecast_.remaining + forecast_.size_bytes);
+    check_space(destination_.output, row_bytes * forecast_.remaining + forecast_.size_bytes);
   }
 }
 
@@ -83,52 +78,57 @@ std::vector<std::int64_t> Extraction::select(bool (*test)(std::int64_t)) const {
   return chosen;
 }
 
-FeatureTable Extraction::table_of(const std::vector<std::int64_t>& entries) const {
-  return {.rows = std::ssize(entries),
-          .fields = provenance_.recipe.fields(),
-          .read =
-              [this, &entries](std::int64_t row, std::int64_t column, std::span<float> values) {
-                journal_.read(rows_[entries[row]].record, column, values);
-              },
-          .path = [this, &entries](std::int64_t row) { return image(entries[row]).path; },
-          .label = [this, &entries](std::int64_t row) { return image(entries[row]).label; },
-          .classes = provenance_.classes,
-          .provenance = provenance_.to_json()};
+FeatureTable Extraction::table_of(const std::vector<std::int64_t>& chosen) const {
+  return {
+      .rows = std::ssize(chosen),
+      .fields = provenance_.recipe.fields(),
+      .read =
+          [this, &chosen](std::int64_t row, std::int64_t column, std::span<float> values) {
+            journal_.read(rows_[chosen[row]].record, column, values);
+          },
+      .path = [this, &chosen](std::int64_t row) { return images_->name(first_ + chosen[row]); },
+      .label = [this, &chosen](std::int64_t row) { return images_->label(first_ + chosen[row]); },
+      .classes = provenance_.classes,
+      .provenance = to_text(provenance_)};
 }
 
-void Extraction::hash_images() {
+void Extraction::take_fingerprints(const Observer& observer) {
   engine_->with_threads([&] {
-    tbb::parallel_for(std::int64_t{0}, std::int64_t{std::ssize(rows_)},
-                      [&](std::int64_t i) { rows_[i].contents = hash_image_file(image(i).path); });
+    tbb::parallel_for(std::int64_t{0}, std::int64_t{std::ssize(rows_)}, [&](std::int64_t i) {
+      observer.stop_if_cancelled();
+      rows_[i].fingerprint = images_->fingerprint(first_ + i);
+    });
   });
 }
 
-void Extraction::adopt_output(const Provenance& finished) {
-  for (Row& entry : rows_) entry.record = kInOutput;
+void Extraction::adopt_output(const FeatureRecord& finished) {
+  for (Row& row : rows_) row.record = kInOutput;
   for (const Refusal& refusal : finished.refused) rows_[refusal.index - first_].record = kMissing;
   Hash contents;
   for (const std::int64_t i : select([](std::int64_t record) { return record == kInOutput; })) {
-    contents ^= row_hash(first_ + i, rows_[i].contents);
+    contents ^= row_hash(first_ + i, rows_[i].fingerprint);
   }
   if (contents != finished.content_hash)
-    refuse_to_replace(request_.output, "was made from image files that have changed since");
+    refuse_to_replace(destination_.output, "was made from image files that have changed since");
   provenance_.devices = finished.devices;
 }
 
 void Extraction::adopt_journal() {
   const std::string name = journal_.path();
   const auto unusable = [&](const std::string& reason) {
-    const bool complete = finished_ && finished_->provenance.refused.empty();
-    if (request_.existing == Existing::keep && !complete) throw UsageError(text(name, ' ', reason));
+    const bool complete = finished_ && finished_->record.refused.empty();
+    if (destination_.existing == Existing::keep && !complete)
+      throw UsageError(text(name, ' ', reason));
   };
   if (journal_.is_foreign())
-    return unusable("is in the way, and this version cannot read it; --force discards it");
+    return unusable("is in the way, and this version cannot read it; " + option_name("force") +
+                    " discards it");
   if (journal_.records() == 0) return;
   const auto mismatch = [&](const std::string& difference) {
     unusable(text("holds an interrupted run with ", difference,
-                  "; repeat that command to resume it, or discard it with --force"));
+                  "; repeat that command to resume it, or discard it with ", option_name("force")));
   };
-  const Provenance earlier = Provenance::parse(journal_.description(), name);
+  const FeatureRecord earlier = Provenance(journal_.description()).features(name);
   if (const auto difference = earlier.recipe.difference(provenance_.recipe))
     return mismatch(*difference);
   if (journal_.width() != total_width(provenance_.recipe.fields()))
@@ -136,7 +136,7 @@ void Extraction::adopt_journal() {
 
   std::vector<std::int64_t> order = select([](std::int64_t) { return true; });
   const auto key = [](Hash hash) { return std::pair(hash.high, hash.low); };
-  const auto key_of = [&](std::int64_t i) { return key(rows_[i].contents); };
+  const auto key_of = [&](std::int64_t i) { return key(rows_[i].fingerprint); };
   std::ranges::sort(order, {}, key_of);
   bool useful = false;
   journal_.scan([&](std::int64_t record, Hash contents, const std::string& device) {
@@ -158,79 +158,63 @@ void Extraction::adopt_journal() {
   if (!resumes_) mismatch("other images");
 }
 
-bool Extraction::run(const ImageObserver& observer) {
-  const bool complete = finished_ && finished_->provenance.refused.empty();
+FeaturesWritten Extraction::run(Observer& observer) {
+  const bool complete = finished_ && finished_->record.refused.empty();
   if (!complete) {
-    if (!resumes_) journal_.start(provenance_.to_json(), total_width(provenance_.recipe.fields()));
+    if (!resumes_) journal_.start(to_text(provenance_), total_width(provenance_.recipe.fields()));
     compute(observer);
   }
-  write_failures(request_.output, provenance_.refused);
-  if (provenance_.rows() == 0 && request_.shard.count == 1) {
-    throw Error(text("no image could be used, so ", request_.output.string(), " was not written; ",
-                     failures_of(request_.output).string(), " lists the causes"));
+  write_failures(destination_.output, provenance_.refused);
+  if (provenance_.rows() == 0 && destination_.shard.count == 1) {
+    throw Error(text("no image could be used, so ", destination_.output.string(),
+                     " was not written; ", failures_of(destination_.output).string(),
+                     " lists the causes"));
   }
-  const bool changed = !finished_ || provenance_.rows() > finished_->provenance.rows();
+  const bool changed = !finished_ || provenance_.rows() > finished_->record.rows();
   if (changed) write();
   if (resumes_ || !complete) journal_.discard();
-  return changed;
+  return {provenance_, changed};
 }
 
-void Extraction::compute(const ImageObserver& observer) {
-  const std::vector<std::int64_t> missing =
+void Extraction::compute(Observer& observer) {
+  std::vector<std::int64_t> missing =
       select([](std::int64_t record) { return record == kMissing; });
-  const double background = engine_->model().input.background;
-  const auto source = [&](std::int64_t i) {
-    const std::string& path = image(missing[i]).path;
-    const FileContents file = read_image_file(path);
-    rows_[missing[i]].contents = hash_bytes(file.bytes());
-    LoadedImage loaded = decode_image(file.characters(), background);
-    if (loaded.more_frames) observer.first_frame_only(path);
-    return std::move(loaded.image);
-  };
-  const auto sink = [&](std::int64_t i, Outcome&& outcome) {
-    const std::optional<std::string> cause =
-        outcome.refusal ? outcome.refusal : store(missing[i], outcome);
-    if (cause) {
-      provenance_.refused.push_back({first_ + missing[i], image(missing[i]).path, *cause});
-      observer.refused(image(missing[i]).path, *cause);
-    }
-    observer.image_done();
-    return true;
-  };
-  observer.starting(forecast_.images, forecast_.images - forecast_.remaining);
-  if (!missing.empty()) engine_->run(std::ssize(missing), source, sink);
+  for (std::int64_t& row : missing) row += first_;
+  observer.begin(forecast_.images, forecast_.images - forecast_.remaining);
+  provenance_.refused = engine_->run(
+      *images_, missing,
+      [&](std::int64_t index, Outcome&& outcome) { store(rows_[index - first_], outcome); },
+      observer);
 }
 
-std::optional<std::string> Extraction::store(std::int64_t entry, Outcome& outcome) {
-  if (layout_of(*outcome.plan) != provenance_.recipe.layers) {
-    return text("its size of ", outcome.plan->image, " gives a row unlike the others");
-  }
+void Extraction::store(Row& row, Outcome& outcome) {
+  if (layout_of(*outcome.plan) != provenance_.recipe.layers)
+    throw ImageError(text("its size of ", outcome.plan->image, " gives a row unlike the others"));
   append_matches(outcome.row, outcome.matches);
   const std::string device = engine_->backend().kind();
-  rows_[entry].record = journal_.append(rows_[entry].contents, device, outcome.row);
+  row = {outcome.fingerprint, journal_.append(outcome.fingerprint, device, outcome.row)};
   provenance_.devices.insert(device);
-  return std::nullopt;
 }
 
 void Extraction::write() {
   if (finished_) {
     const std::vector<std::int64_t> kept =
         select([](std::int64_t record) { return record == kInOutput; });
-    const std::set<std::string>& devices = finished_->provenance.devices;
+    const std::set<std::string>& devices = finished_->record.devices;
     finished_->file->for_each_row(
         provenance_.recipe.fields(), [&](std::int64_t row, std::span<const float> values) {
-          Row& entry = rows_[kept[row]];
-          entry.record =
-              journal_.append(entry.contents, devices.empty() ? "" : *devices.begin(), values);
+          Row& saved = rows_[kept[row]];
+          saved.record =
+              journal_.append(saved.fingerprint, devices.empty() ? "" : *devices.begin(), values);
         });
   }
   const std::vector<std::int64_t> rows = select([](std::int64_t record) { return record >= 0; });
   for (const std::int64_t i : rows)
-    provenance_.content_hash ^= row_hash(first_ + i, rows_[i].contents);
+    provenance_.content_hash ^= row_hash(first_ + i, rows_[i].fingerprint);
   std::error_code ignored;
   const bool little_to_lose = !resumes_ && clock_.seconds() < Journal::kSyncSeconds &&
-                              !std::filesystem::exists(request_.output, ignored);
-  write_features(table_of(rows), request_.output,
+                              !std::filesystem::exists(destination_.output, ignored);
+  write_features(table_of(rows), destination_.output,
                  little_to_lose ? Durability::cached : Durability::synced);
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "image/image_file.h"
+#include "core/option_names.h"
 
 namespace hmax {
 namespace {
@@ -11,12 +11,14 @@ namespace {
 /// Whether the image's size can reach the shape of one of the stages.
 bool depends_on_size(const Model& model, std::span<const int> stages) {
   if (model.input.crop || std::holds_alternative<Extent2>(model.input.resize)) return false;
-  const auto fixes_size = [](const Stage& stage) {
+  const auto fixes_size = [&](int index) {
+    const Stage& stage = model.stages[index];
     const auto* pyramid = std::get_if<Pyramid>(&stage.operation);
     return std::holds_alternative<GlobalPool>(stage.operation) || (pyramid && pyramid->frame);
   };
-  return std::ranges::none_of(std::span(model.stages).first(std::ranges::min(stages) + 1),
-                              fixes_size);
+  return std::ranges::any_of(stages, [&](int stage) {
+    return std::ranges::none_of(model.needed_for({&stage, 1}), fixes_size);
+  });
 }
 
 }  // namespace
@@ -33,17 +35,17 @@ std::vector<LayerLayout> layout_of(const Plan& plan) {
   return layout;
 }
 
-std::vector<LayerLayout> common_layout(const Engine& engine, std::span<const int> stages,
-                                       std::span<const InputImage> images) {
+std::vector<LayerLayout> common_layout(const Engine& engine, const ImageSource& images) {
+  const std::vector<int>& stages = engine.exports().stages;
   const bool varies = depends_on_size(engine.model(), stages);
   std::vector<LayerLayout> common;
   std::string witness;
   std::set<std::pair<int, int>> sizes;
-  for (const InputImage& image : images) {
+  for (std::int64_t image = 0; image < images.count(); ++image) {
     std::vector<LayerLayout> layout;
     Extent2 size;
     try {
-      size = probe_image(image.path);
+      size = images.extent(image);
       if (!sizes.emplace(size.height, size.width).second) continue;
       layout = layout_of(*engine.plan(size));
     } catch (const ImageError&) {
@@ -52,12 +54,13 @@ std::vector<LayerLayout> common_layout(const Engine& engine, std::span<const int
     if (!varies) return layout;
     if (common.empty()) {
       common = layout;
-      witness = text(image.path, " (", size, ')');
+      witness = text(images.name(image), " (", size, ')');
     }
     if (const auto odd = std::ranges::mismatch(layout, common).in1; odd != layout.end()) {
-      throw UsageError(text(
-          odd->name, " cannot be one row an image, because its shape differs between ", witness,
-          " and ", image.path, " (", size, "); give all images one size with --resize WxH"));
+      throw UsageError(text(odd->name,
+                            " cannot be one row an image, because its shape differs between ",
+                            witness, " and ", images.name(image), " (", size,
+                            "); give all images one size with ", option_name("resize", "WxH")));
     }
   }
   for (std::size_t i = common.size(); i < stages.size(); ++i)

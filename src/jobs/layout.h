@@ -1,13 +1,10 @@
 // The shape of a run's rows.
 #pragma once
 
-#include <span>
-#include <string>
 #include <vector>
 
 #include "engine/engine.h"
-#include "formats/provenance.h"
-#include "sources/inputs.h"
+#include "formats/recipe.h"
 
 namespace hmax {
 
@@ -16,7 +13,6 @@ std::vector<LayerLayout> layout_of(const Plan& plan);
 
 /// The layout that all of `images` share, from their headers. Throws UsageError if their sizes give
 /// different ones. Images that will be refused do not count; if all will, the layers have no bands.
-std::vector<LayerLayout> common_layout(const Engine& engine, std::span<const int> stages,
-                                       std::span<const InputImage> images);
+std::vector<LayerLayout> common_layout(const Engine& engine, const ImageSource& images);
 
 }  // namespace hmax

@@ -1,10 +1,9 @@
 #include "jobs/leakage.h"
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/message.h"
-#include "formats/provenance_json.h"
+#include "core/option_names.h"
 
 namespace hmax {
 namespace {
@@ -14,21 +13,22 @@ namespace fs = std::filesystem;
 /// The images behind a feature file.
 class Sources {
  public:
-  explicit Sources(const FeatureFile& file) : provenance_(parse_provenance(file.provenance)) {
-    const Json& directory = member(member(provenance_, "inputs"), "directory");
-    if (!directory.is_string()) return;  // The paths may be mere row numbers.
-    directory_ = directory.get<std::string>();
+  explicit Sources(const FeatureFile& file) : record_(file.provenance.record<FeatureRecord>()) {
+    if (record_ == nullptr) return;  // The paths may be mere row numbers.
     for (const std::string& path : file.paths) rows.push_back(resolve(path));
   }
 
   /// Those that any of its filter banks was learned from.
   std::set<std::string> learned_from() const {
     std::set<std::string> images;
-    for (const Json& bank : member(provenance_, "filters")) {
-      const Json& all = member(member(bank, "provenance"), "images");
-      for (const Json& path : all.is_array() ? all : member(bank, "sources")) {
-        if (path.is_string()) images.insert(resolve(path.get<std::string>()));
-      }
+    for (const BankRecord& bank : record_->recipe.banks) {
+      const Provenance provenance(bank.provenance);
+      const auto* learned = provenance.record<FilterRecord>();
+      const bool lists_all = learned != nullptr && !learned->images.empty();
+      for (const std::string& path :
+           lists_all ? learned->images
+                     : std::vector<std::string>(bank.sources.begin(), bank.sources.end()))
+        images.insert(resolve(path));
     }
     return images;
   }
@@ -37,13 +37,13 @@ class Sources {
 
  private:
   std::string resolve(const std::string& path) const {
+    const fs::path whole = fs::path(record_->directory) / path;
     std::error_code error;
-    const fs::path real = fs::weakly_canonical(directory_ / path, error);
-    return error ? (directory_ / path).lexically_normal() : real;
+    const fs::path real = fs::weakly_canonical(whole, error);
+    return error ? whole.lexically_normal() : real;
   }
 
-  Json provenance_;
-  fs::path directory_;
+  const FeatureRecord* record_;
 };
 
 }  // namespace
@@ -73,7 +73,8 @@ std::vector<std::string> find_leaks(const FeatureFile& train, const FeatureFile&
     warnings.push_back(text("the dictionary was learned from ", in_dictionary.size(),
                             " of the test images, such as ", *in_dictionary.begin(),
                             ", so the score may be too high; learn it from training images only, "
-                            "and give the others as --test"));
+                            "and give the others as ",
+                            option_name("test")));
   }
   if (!in_training.empty()) {
     warnings.push_back(text("the classifier was trained on ", in_training.size(),

@@ -1,95 +1,72 @@
 #include "jobs/learn.h"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "formats/filter_file.h"
-#include "formats/model_identity.h"
 #include "formats/model_json.h"
-#include "formats/provenance_json.h"
-#include "image/image_file.h"
+#include "model/validate.h"
 
 namespace hmax {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kDictionaryVersion = 1;
-
-Json describe_settings(const DictionaryRequest& request) {
-  Json json = start_provenance("hmax-filters", kDictionaryVersion);
-  json.update({{"model", model_identity(request.model, request.stage)},
-               {"stage", request.model.stages[request.stage].name},
-               {"learn", model_to_json(request.model)["stages"][request.stage]["learn"]},
-               {"seed", request.seed}});
-  return json;
+ModelRequest with_learning_settings(const LearnRequest& request, const Stage& stage) {
+  stage.required_filter();
+  ModelRequest model = request.model;
+  const auto set = [&](const std::string& key, const std::string& value) {
+    model.settings.push_back({text(stage.name, ".learn.", key, '=', value), key});
+  };
+  if (request.count) set("count", text(*request.count));
+  if (!request.sizes.empty()) set("sizes", join(request.sizes, ","));
+  if (!request.method.empty()) set("method", request.method);
+  return model;
 }
 
 /// Whether the output can be seen to differ without learning anything.
-bool surely_differs(const DictionaryRequest& request, const Json& settings) {
+bool surely_differs(const fs::path& output, const Model& model, int stage,
+                    const FilterRecord& wanted) {
   FilterBank stored;
   try {
-    stored = read_filters(request.output, input_type(request.model, request.stage).depth);
+    stored = read_filters(output, input_type(model, stage).depth);
   } catch (const UsageError&) {
     return true;
   }
-  if (stored.size() != settings["learn"]["count"]) return true;
-  const Json earlier = parse_provenance(stored.provenance);
-  if (format_of(earlier) != "hmax-filters") return false;
-  return member(earlier, "seed") != settings["seed"] ||
-         differing_model(member(earlier, "model"), settings["model"]);
+  if (stored.size() != model.stages[stage].filter()->learn.count) return true;
+  const Provenance provenance(stored.provenance);
+  const auto* earlier = provenance.record<FilterRecord>();
+  return earlier != nullptr &&
+         (earlier->seed != wanted.seed || earlier->model.difference(wanted.model));
 }
 
 }  // namespace
 
-Learned learn_dictionary(const DictionaryRequest& request, std::span<const InputImage> inputs,
-                         const ImageObserver& observer, const Notify& warn) {
-  Json provenance = describe_settings(request);
+Learned learn(const LearnRequest& request, Observer& observer) {
+  check_output(request.output, type_of(Content::filters).formats);
+  const Model plain = read_model(request.model);
+  const int stage = request.stage.empty() ? dictionary_stage(plain) : plain.find(request.stage);
+  Model model = read_model(with_learning_settings(request, plain.stages[stage]));
+  load_banks_for(model, model.inputs_of(stage), observer.warnings());
+  const std::unique_ptr<ImageSource> images = open_images(request.inputs, observer);
+
+  FilterRecord record{StoredModel::identity_before(model, stage), model.stages[stage].name,
+                      dump_json(model_to_json(model)["stages"][stage]["learn"]), request.seed};
   const auto is_in_the_way = [&] {
     std::error_code missing;
     return request.existing == Existing::keep && fs::file_size(request.output, missing) > 0 &&
            !missing;
   };
   const auto refuse = [&] { refuse_to_replace(request.output, "does not hold these prototypes"); };
-  if (is_in_the_way() && surely_differs(request, provenance)) refuse();
+  if (is_in_the_way() && surely_differs(request.output, model, stage, record)) refuse();
 
-  const ImageSet images{
-      std::ssize(inputs), [&](std::int64_t i) { return probe_image(inputs[i].path); },
-      [&](std::int64_t i) {
-        LoadedImage loaded = load_image(inputs[i].path, request.model.input.background);
-        if (loaded.more_frames) observer.first_frame_only(inputs[i].path);
-        return std::move(loaded.image);
-      }};
-  std::vector<Refusal> refused;
-  const LearnListener listener{[&](std::int64_t i, const std::string& cause) {
-                                 refused.push_back({i, inputs[i].path, cause});
-                                 observer.refused(inputs[i].path, cause);
-                               },
-                               [&](std::int64_t count) { observer.starting(count, 0); },
-                               observer.image_done};
-  Learned learned = learn_filters(request.model, request.stage, images, request.seed,
-                                  request.device, listener, warn);
-
-  for (const std::int64_t i : learned.sources) learned.bank.sources.push_back(inputs[i].path);
+  Learned learned = learn_filters(model, stage, *images, request.seed, request.device, observer);
   for (const std::int64_t i : learned.images)
-    provenance["images"].push_back(fs::absolute(inputs[i].path).lexically_normal().string());
-  learned.bank.provenance = dump_json(provenance);
+    record.images.push_back(fs::absolute(images->name(i)).lexically_normal());
+  learned.bank.provenance = to_text(record);
   if (is_in_the_way() && !holds_filters(request.output, learned.bank)) refuse();
-  write_filters(learned.bank, request.output, warn);
-  std::ranges::sort(refused, {}, &Refusal::index);
-  write_failures(request.output, refused);
+  write_filters(learned.bank, request.output, observer.warnings());
+  write_failures(request.output, learned.refused);
   return learned;
-}
-
-bool holds_filters(const fs::path& path, const FilterBank& bank) {
-  try {
-    return std::ranges::equal(read_filters(path, bank.shape(0).depth).groups(), bank.groups(),
-                              [](const FilterGroup& a, const FilterGroup& b) {
-                                return a.shape == b.shape && a.values == b.values;
-                              });
-  } catch (const UsageError&) {
-    return false;
-  }
 }
 
 }  // namespace hmax

@@ -1,32 +1,34 @@
-// From image files to a stored dictionary.
+// From images to a stored dictionary.
 #pragma once
 
-#include <filesystem>
-#include <span>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "engine/image_observer.h"
+#include "formats/model_file.h"
 #include "jobs/outputs.h"
 #include "learn/learn.h"
 #include "sources/inputs.h"
 
 namespace hmax {
 
-struct DictionaryRequest {
-  Model model;  ///< With the banks of the stages before `stage`.
-  int stage = 0;
+struct LearnRequest {
+  InputRequest inputs;
+  ModelRequest model;
+  std::string stage;  ///< By default the dictionary's.
+  /// These three change the stage's `learn` settings, where they are given.
+  std::optional<int> count;
+  std::vector<std::string> sizes;
+  std::string method;
   std::uint64_t seed = 0;
   DeviceRequest device;
-  std::filesystem::path output;
+  std::string output;
   Existing existing = Existing::keep;
 };
 
 /// Learns a dictionary and writes it, with its sources, its provenance and the refused images.
 /// Features are comparable only under one dictionary, so an output that holds another is a
 /// UsageError unless it may be replaced. Where its settings show that, it comes before the work.
-Learned learn_dictionary(const DictionaryRequest& request, std::span<const InputImage> inputs,
-                         const ImageObserver& observer, const Notify& warn);
-
-/// Whether `path` is a filter file with the same shapes and values as `bank`.
-bool holds_filters(const std::filesystem::path& path, const FilterBank& bank);
+Learned learn(const LearnRequest& request, Observer& observer);
 
 }  // namespace hmax

@@ -41,10 +41,10 @@ void check_complete(const ShardFiles& files, std::int64_t count) {
 }
 
 /// Returns the provenance of the whole.
-Provenance gather(const std::vector<std::string>& shards, ShardFiles& files) {
-  Provenance whole;
+FeatureRecord gather(const std::vector<std::string>& shards, ShardFiles& files) {
+  FeatureRecord whole;
   for (const std::string& name : shards) {
-    const Provenance found = Provenance::of(*open_shard(name));
+    const FeatureRecord found = open_shard(name)->record();
     if (files.empty()) whole = found;
     std::optional<std::string> difference = found.difference(whole);
     if (found.shard.count != whole.shard.count)
@@ -75,7 +75,8 @@ Provenance gather(const std::vector<std::string>& shards, ShardFiles& files) {
 }
 
 /// Formats are read and written in different orders, so the rows wait in a nameless file.
-void write_joined(const ShardFiles& files, const Provenance& whole, const fs::path& output) {
+void write_joined(const ShardFiles& files, const FeatureRecord& whole, const fs::path& output,
+                  const Observer& observer) {
   const std::vector<Field> fields = whole.recipe.fields();
   const std::int64_t row_bytes = total_width(fields) * std::int64_t{sizeof(float)};
   check_space(output, 2.0 * row_bytes * whole.rows());
@@ -86,9 +87,10 @@ void write_joined(const ShardFiles& files, const Provenance& whole, const fs::pa
   std::vector<std::string> labels;
   for (const auto& [index, shard] : files) {
     const auto file = open_shard(shard.name);
-    if (Provenance::of(*file).content_hash != shard.content_hash)
+    if (file->record().content_hash != shard.content_hash)
       throw Error(shard.name + " changed during the merge");
     file->for_each_row(fields, [&](std::int64_t row, std::span<const float> values) {
+      observer.stop_if_cancelled();
       rows.write_at(std::ssize(paths) * row_bytes, std::as_bytes(values));
       paths.push_back(file->paths[row]);
       labels.push_back(file->labels[row]);
@@ -104,26 +106,27 @@ void write_joined(const ShardFiles& files, const Provenance& whole, const fs::pa
                   .path = [&](std::int64_t row) { return paths[row]; },
                   .label = [&](std::int64_t row) { return labels[row]; },
                   .classes = whole.classes,
-                  .provenance = whole.to_json()},
+                  .provenance = to_text(whole)},
                  output);
 }
 
 }  // namespace
 
-Merged merge_shards(const std::vector<std::string>& shards, const fs::path& output,
-                    Existing existing) {
+FeaturesWritten merge(const MergeRequest& request, Observer& observer) {
+  const fs::path output = request.output;
   ShardFiles files;
-  Provenance whole = gather(shards, files);
+  FeatureRecord whole = gather(request.shards, files);
   check_feature_output(output, whole.recipe);
   const Journal lock(output, Journal::Access::write);
-  const auto finished = existing == Existing::keep ? find_finished(output, whole) : std::nullopt;
-  if (finished && finished->provenance.content_hash != whole.content_hash) {
+  const auto finished =
+      request.existing == Existing::keep ? find_finished(output, whole) : std::nullopt;
+  if (finished && finished->record.content_hash != whole.content_hash) {
     refuse_to_replace(output, "was made from other versions of the image files");
   }
   write_failures(output, whole.refused);
   if (whole.rows() == 0)
     throw Error("every image was refused; " + failures_of(output).string() + " lists the causes");
-  if (!finished) write_joined(files, whole, output);
+  if (!finished) write_joined(files, whole, output, observer);
   return {std::move(whole), !finished};
 }
 

@@ -1,6 +1,6 @@
+// Joins the outputs of a sharded run.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -8,15 +8,14 @@
 
 namespace hmax {
 
-struct Merged {
-  Provenance provenance;
-  bool written = false;  ///< If not, the output was up to date.
+struct MergeRequest {
+  std::vector<std::string> shards;  ///< All those of one run, in any order and in any formats.
+  std::string output;
+  Existing existing = Existing::keep;
 };
 
-/// Joins the outputs of all the shards of one run, named in any order and in any formats, into what
-/// a single run would have written. Throws UsageError if one is missing, repeated or of another
-/// run.
-Merged merge_shards(const std::vector<std::string>& shards, const std::filesystem::path& output,
-                    Existing existing);
+/// Writes what a single run would have written. Throws UsageError if a shard is missing, repeated
+/// or of another run.
+FeaturesWritten merge(const MergeRequest& request, Observer& observer);
 
 }  // namespace hmax

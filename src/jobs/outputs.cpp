@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "core/message.h"
-#include "formats/provenance_json.h"
+#include "core/option_names.h"
+#include "opencv/opencv.h"
 #include "system/output_file.h"
 #include "system/unicode.h"
 
@@ -23,12 +23,27 @@ std::string tsv_cell(const std::string& value) {
 
 }  // namespace
 
+FileFormat check_output_or_picture(const fs::path& output, Content content) {
+  const FileFormat format = check_output(output, data_or_picture(content));
+  if (format == FileFormat::png) check_picture(output);
+  return format;
+}
+
+void check_picture(const fs::path& output) {
+  check_output(output, {FileFormat::png});
+  try {
+    opencv();
+  } catch (const Error& error) {
+    throw Error(text(output.string(), ": ", error.what()));
+  }
+}
+
 void check_feature_output(const fs::path& output, const Recipe& recipe) {
-  check_output(output, feature_extensions());
+  check_output(output, type_of(Content::features).formats);
   if (!holds_named_arrays(output)) {
-    check_output(sidecar_of(output));
+    check_output_path(sidecar_of(output));
     if (!recipe.matches.empty())
-      throw UsageError("only .npz and .mat files have room for --matches");
+      throw UsageError("only .npz and .mat files have room for " + option_name("matches"));
     return;
   }
   std::set<std::string> names{"paths", "labels", "provenance"};
@@ -39,16 +54,17 @@ void check_feature_output(const fs::path& output, const Recipe& recipe) {
   }
 }
 
-std::optional<FinishedOutput> find_finished(const fs::path& output, const Provenance& wanted) {
+std::optional<FinishedOutput> find_finished(const fs::path& output, const FeatureRecord& wanted) {
   if (std::error_code error; fs::file_size(output, error) == 0 || error) return std::nullopt;
   FinishedOutput found;
   std::optional<std::string> difference;
   try {
     found.file = FeatureFile::open(output);
-    found.provenance = Provenance::of(*found.file);
-    difference = found.provenance.difference(wanted);
-    if (!difference && found.provenance.shard != wanted.shard) {
-      difference = text("--shard ", found.provenance.shard.name(), ", not ", wanted.shard.name());
+    found.record = found.file->record();
+    difference = found.record.difference(wanted);
+    if (!difference && found.record.shard != wanted.shard) {
+      difference =
+          text(option_name("shard", found.record.shard.name()), ", not ", wanted.shard.name());
     }
     if (!difference)
       found.file->for_each_row(wanted.recipe.fields(), [](std::int64_t, std::span<const float>) {});
@@ -60,14 +76,15 @@ std::optional<FinishedOutput> find_finished(const fs::path& output, const Proven
 }
 
 void refuse_to_replace(const fs::path& output, const std::string& reason) {
-  throw UsageError(text(output.string(), " exists, and ", reason, "; --force replaces it"));
+  throw UsageError(
+      text(output.string(), " exists, and ", reason, "; ", option_name("force"), " replaces it"));
 }
 
 void protect_costly_output(const fs::path& output, Existing existing) {
   if (existing == Existing::replace) return;
-  const std::string format = format_of(read_provenance(output));
-  if (format == "hmax-features") refuse_to_replace(output, "holds features");
-  if (format == "hmax-filters") refuse_to_replace(output, "holds a learned dictionary");
+  const std::optional<Content> content = Provenance::of_file(output).content();
+  if (content == Content::features) refuse_to_replace(output, "holds features");
+  if (content == Content::filters) refuse_to_replace(output, "holds a learned dictionary");
 }
 
 fs::path failures_of(const fs::path& output) {
@@ -82,9 +99,9 @@ void write_failures(const fs::path& output, std::span<const Refusal> refused) {
   OutputFile file(failures_of(output));
   for (const Refusal& refusal : refused) {
     // As ./=name it is still the path, and a spreadsheet does not take it for a formula.
-    const bool formula = refusal.path.find_first_of("=+-@\"") == 0;
-    file.write(
-        text(formula ? "./" : "", tsv_cell(refusal.path), '\t', tsv_cell(refusal.cause), '\n'));
+    const bool formula = refusal.name.find_first_of("=+-@\"") == 0;
+    file.write(text(formula ? "./" : "", tsv_cell(refusal.name), '\t',
+                    tsv_cell(spell_as_flags(refusal.cause)), '\n'));
   }
   file.commit();
 }

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "formats/provenance.h"
+#include "formats/feature_file.h"
 
 namespace hmax {
 
@@ -13,20 +13,31 @@ enum class Existing { keep, replace };
 
 struct FinishedOutput {
   std::unique_ptr<FeatureFile> file;
-  Provenance provenance;
+  FeatureRecord record;
 };
+
+/// The report of a job that makes a feature file.
+struct FeaturesWritten {
+  FeatureRecord record;
+  bool changed = false;  ///< If not, the output was up to date.
+};
+
+/// As `check_output`, for the formats of a content and for a picture of it.
+FileFormat check_output_or_picture(const std::filesystem::path& output, Content content);
+/// Throws unless a picture can be drawn and written there, so that no work is spent in vain.
+void check_picture(const std::filesystem::path& output);
 
 /// Throws UsageError unless rows of this recipe can be written to `output`.
 void check_feature_output(const std::filesystem::path& output, const Recipe& recipe);
 
-/// Nothing if there is no output yet. Throws UsageError, pointing to --force, unless it is intact
+/// Nothing if there is no output yet. Throws UsageError unless it is intact
 /// and has the recipe, list and shard of `wanted`.
 std::optional<FinishedOutput> find_finished(const std::filesystem::path& output,
-                                            const Provenance& wanted);
+                                            const FeatureRecord& wanted);
 [[noreturn]] void refuse_to_replace(const std::filesystem::path& output, const std::string& reason);
 
-/// For results that are quickly made again, and so replace each other unasked. Throws UsageError,
-/// pointing to --force, if `output` holds what can have taken hours: features or a learned
+/// For results that are quickly made again, and so replace each other unasked. Throws UsageError
+/// if `output` holds what can have taken hours: features or a learned
 /// dictionary.
 void protect_costly_output(const std::filesystem::path& output, Existing existing);
 

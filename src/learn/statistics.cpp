@@ -126,7 +126,8 @@ void scale_to_unit_length(Samples& samples) {
   }
 }
 
-Samples cluster(Samples& samples, std::int64_t count, int rounds, ResponseKind response) {
+Samples cluster(Samples& samples, std::int64_t count, int rounds, ResponseKind response,
+                const Observer& observer) {
   const std::int64_t size = samples.shape.size();
   Samples centres{samples.shape, std::vector<float>(count * size), std::vector<Origin>(count),
                   std::vector<std::int64_t>(count)};
@@ -134,6 +135,7 @@ Samples cluster(Samples& samples, std::int64_t count, int rounds, ResponseKind r
   std::int64_t spare = count;  // The next window to stand in for a centre that lost all members.
 
   for (int round = 0; round < rounds; ++round) {
+    observer.stop_if_cancelled();
     const std::vector<Membership> members = assign(samples, centres, response);
     std::vector<double> sums(count * size);
     std::vector<std::int64_t> sizes(count);

@@ -19,6 +19,7 @@ void scale_to_unit_length(Samples& samples);
 /// Lloyd's k-means from the first `count` windows, with `response` as the measure of nearness: for
 /// the dot responses that is spherical k-means, on windows of unit length. Each centre takes its
 /// origin and image from the member nearest to it.
-Samples cluster(Samples& samples, std::int64_t count, int rounds, ResponseKind response);
+Samples cluster(Samples& samples, std::int64_t count, int rounds, ResponseKind response,
+                const Observer& observer);
 
 }  // namespace hmax

@@ -9,7 +9,9 @@
 #include <set>
 #include <tuple>
 
+#include "core/option_names.h"
 #include "core/random.h"
+#include "model/validate.h"
 
 namespace hmax {
 namespace {
@@ -38,21 +40,24 @@ int pick_band(const std::vector<std::int64_t>& weights, Random& random) {
 
 }  // namespace
 
-WindowSampler::WindowSampler(Engine& engine, const ImageSet& images, const Learning& learn,
-                             std::uint64_t seed, const LearnListener& listener)
+WindowSampler::WindowSampler(Engine& engine, ImageSource& images, const Learning& learn,
+                             std::uint64_t seed, Observer& observer)
     : engine_(engine),
       images_(images),
       learn_(learn),
       seed_(seed),
-      listener_(listener),
+      observer_(observer),
+      extents_(images.count()),
       holders_(learn.sizes.size()),
       weights_(learn.sizes.size()) {
-  std::vector<std::vector<std::int64_t>> windows(images.count);
-  std::vector<std::string> causes(images.count);
+  std::vector<std::vector<std::int64_t>> windows(images.count());
+  std::vector<std::string> causes(images.count());
   engine.with_threads([&] {
-    tbb::parallel_for(std::int64_t{0}, images.count, [&](std::int64_t i) {
+    tbb::parallel_for(std::int64_t{0}, images.count(), [&](std::int64_t i) {
+      observer.stop_if_cancelled();
       try {
-        const auto plan = engine.plan(images.extent(i));
+        extents_[i] = images.extent(i);
+        const auto plan = engine.plan(extents_[i]);
         for (const int side : learn.sizes) {
           const auto counts = windows_by_band(plan->exported(0), side, learn.band);
           windows[i].push_back(std::reduce(counts.begin(), counts.end()));
@@ -63,8 +68,9 @@ WindowSampler::WindowSampler(Engine& engine, const ImageSet& images, const Learn
       }
     });
   });
-  for (std::int64_t i = 0; i < images.count; ++i) {
-    if (!causes[i].empty()) listener.refused(i, causes[i]);
+  for (std::int64_t i = 0; i < images.count(); ++i) {
+    if (!causes[i].empty())
+      observer.refused(refused_.emplace_back(Refusal{i, images.name(i), causes[i]}));
     for (std::size_t s = 0; s < windows[i].size(); ++s) {
       if (windows[i][s] == 0) continue;
       holders_[s].push_back(i);
@@ -78,8 +84,9 @@ void WindowSampler::require_every_size() const {
   for (std::size_t s = 0; s < holders_.size(); ++s) {
     if (!holders_[s].empty()) continue;
     throw UsageError(text("no readable image has a band of ", engine_.model().stages.back().name,
-                          " that holds a prototype of size ", learn_.sizes[s],
-                          "; use smaller --sizes, or enlarge the images with --resize"));
+                          " that holds a prototype of size ", learn_.sizes[s], "; use smaller ",
+                          option_name("sizes"), ", or enlarge the images with ",
+                          option_name("resize")));
   }
 }
 
@@ -96,7 +103,7 @@ std::vector<std::int64_t> WindowSampler::shares() const {
 }
 
 std::vector<Samples> WindowSampler::cut(const std::vector<std::int64_t>& counts) {
-  const int depth = validate(engine_.model()).back().depth;
+  const int depth = layer_type(engine_.model(), engine_.exports().stages[0]).depth;
   std::vector<Samples> samples;
   std::vector<Draw> open;
   for (int s = 0; s < std::ssize(counts); ++s) {
@@ -114,28 +121,20 @@ std::vector<Samples> WindowSampler::cut(const std::vector<std::int64_t>& counts)
       by_image[holders_[draw.size][random.below(holders_[draw.size].size())]].push_back(draw);
     }
     open.clear();
-    const std::vector<std::pair<std::int64_t, std::vector<Draw>>> chosen(by_image.begin(),
-                                                                         by_image.end());
-    listener_.starting(std::ssize(chosen));
-    const auto load = [&](std::int64_t i) {
-      Image image = images_.load(chosen[i].first);
-      if (image.extent() != images_.extent(chosen[i].first)) {
+    std::vector<std::int64_t> chosen;
+    chosen.reserve(by_image.size());
+    for (const auto& [image, draws] : by_image) chosen.push_back(image);
+    observer_.begin(std::ssize(chosen), 0);
+    const auto take = [&](std::int64_t image, Outcome&& outcome) {
+      if (outcome.plan->image != extents_[image])
         throw ImageError("its size is not the one that its header states");
-      }
-      return image;
+      cut_from(image, outcome, by_image[image], round, samples);
     };
-    engine_.run(std::ssize(chosen), load, [&](std::int64_t i, Outcome&& outcome) {
-      const auto& [image, draws] = chosen[i];
-      if (const auto& refusal = outcome.refusal) {
-        listener_.refused(image, *refusal);
-        for (auto& holders : holders_) std::erase(holders, image);
-        open.insert(open.end(), draws.begin(), draws.end());
-      } else {
-        cut_from(image, outcome, draws, round, samples);
-      }
-      listener_.finished_image();
-      return true;
-    });
+    for (const Refusal& refusal : engine_.run(images_, chosen, take, observer_)) {
+      refused_.push_back(refusal);
+      for (auto& holders : holders_) std::erase(holders, refusal.index);
+      std::ranges::copy(by_image[refusal.index], std::back_inserter(open));
+    }
   }
   return samples;
 }
@@ -144,8 +143,7 @@ void WindowSampler::cut_from(std::int64_t image, const Outcome& outcome,
                              const std::vector<Draw>& draws, std::uint64_t round,
                              std::vector<Samples>& samples) const {
   constexpr int kTries = 20;  // To find a window that was not taken yet.
-  const Plan& plan = *outcome.plan;
-  const Layer& layer = plan.exported(0);
+  const Layer& layer = outcome.plan->exported(0);
   const bool by_band =
       learn_.method == LearnMethod::imprint && learn_.sampling == Sampling::per_size;
   Random random(seed_, round << 40 | image);
@@ -174,10 +172,7 @@ void WindowSampler::cut_from(std::int64_t image, const Outcome& outcome,
         out = std::copy_n(values + band.extent().index({d, corner.y + y, corner.x}), side, out);
       }
     }
-    const double half = (side - 1) / 2.0;
-    into.origins[draw.window] = {
-        b, static_cast<float>(band.rows.centre(corner.y + half) / plan.frame_rows.size),
-        static_cast<float>(band.columns.centre(corner.x + half) / plan.frame_columns.size)};
+    into.origins[draw.window] = origin_of(layer, b, corner, {side, side});
     into.images[draw.window] = image;
   }
 }

@@ -2,27 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <string>
 #include <vector>
 
 #include "engine/engine.h"
 
 namespace hmax {
-
-/// The images to learn from. Both functions are thread-safe and throw ImageError.
-struct ImageSet {
-  std::int64_t count = 0;
-  std::function<Extent2(std::int64_t)> extent;
-  Engine::Source load;
-};
-
-/// Hears of the work as it goes, from one thread at a time.
-struct LearnListener {
-  std::function<void(std::int64_t image, const std::string& cause)> refused = [](auto, auto&) {};
-  std::function<void(std::int64_t images)> starting = [](auto) {};
-  std::function<void()> finished_image = [] {};
-};
 
 /// The windows of one shape.
 struct Samples {
@@ -42,14 +26,16 @@ struct Samples {
 class WindowSampler {
  public:
   /// Reads the size of every image. Throws UsageError if no image holds a window of some size.
-  WindowSampler(Engine& engine, const ImageSet& images, const Learning& learn, std::uint64_t seed,
-                const LearnListener& listener);
+  WindowSampler(Engine& engine, ImageSource& images, const Learning& learn, std::uint64_t seed,
+                Observer& observer);
 
   /// How many of `learn.count` prototypes each of `learn.sizes` gets.
   std::vector<std::int64_t> shares() const;
   /// Cuts `counts[s]` windows of size s. Windows of an image that proves unreadable are drawn
   /// again.
   std::vector<Samples> cut(const std::vector<std::int64_t>& counts);
+  /// In the order in which they were found.
+  const std::vector<Refusal>& refused() const { return refused_; }
 
  private:
   struct Draw {
@@ -62,10 +48,12 @@ class WindowSampler {
                 std::uint64_t round, std::vector<Samples>& samples) const;
 
   Engine& engine_;
-  const ImageSet& images_;
+  ImageSource& images_;
   const Learning& learn_;
   std::uint64_t seed_;
-  const LearnListener& listener_;
+  Observer& observer_;
+  std::vector<Extent2> extents_;  ///< Of each image, by its header.
+  std::vector<Refusal> refused_;
   std::vector<std::vector<std::int64_t>> holders_;  ///< For each size, the images that hold it.
   std::vector<double> weights_;  ///< For each size, its share of each image's windows, summed.
 };

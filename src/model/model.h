@@ -3,11 +3,13 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "core/extent.h"
+#include "core/image.h"
 #include "core/response.h"
 #include "core/sampler.h"
 #include "model/filter_bank.h"
@@ -21,13 +23,15 @@ enum class Fit { crop, pad, stretch };
 /// No resizing, the length of the shorter side, or an exact size.
 using Resize = std::variant<std::monostate, int, Extent2>;
 
-/// What happens to an image before the first stage: the crop, then the resizing.
+/// What happens to an image before any stage: its pixels are read, cropped and resized.
 struct Input {
   std::optional<Window2> crop;
   Resize resize;
   Fit fit = Fit::crop;
-  double background = 0.5;  ///< The grey behind transparent pixels, and of padding.
+  double background = 0.5;                 ///< The grey behind transparent pixels, and of padding.
+  ColourSpace colour = ColourSpace::grey;  ///< Model files have no key for it.
 
+  PixelSettings pixel_settings() const { return {colour, background}; }
   bool operator==(const Input&) const = default;
 };
 
@@ -88,6 +92,8 @@ struct Filter {
   std::shared_ptr<const FilterBank> bank;  ///< Generated or loaded; null until then.
 
   Response response_for(Extent3 shape) const;
+  /// Whether learning looks at `learn.samples` windows, and not only at those that it keeps.
+  bool learns_statistics() const { return whiten || learn.method == LearnMethod::kmeans; }
 };
 
 enum class PoolLayout {
@@ -115,10 +121,17 @@ struct GlobalPool {
   Unmatched unmatched = Unmatched::refuse;
 };
 
+/// What stands for the image where a stage's name or index would.
+inline constexpr const char* kInputName = "input";
+inline constexpr int kInputStage = -1;
+
 struct Stage {
   std::string name;
   std::variant<Pyramid, Filter, LocalPool, GlobalPool> operation;
   Activation activation;
+  /// The names of the earlier stages that it reads; if none, the stage before, or the image for the
+  /// first. Model files have no key for it.
+  std::vector<std::string> from;
 
   const Filter* filter() const { return std::get_if<Filter>(&operation); }
   Filter* filter() { return std::get_if<Filter>(&operation); }
@@ -126,6 +139,8 @@ struct Stage {
   const Filter& required_filter() const;
 };
 
+/// Stages in an order in which they can run. What asks about their inputs needs a model that has
+/// passed `check_stages`.
 struct Model {
   std::string description;
   Input input;
@@ -133,28 +148,31 @@ struct Model {
 
   /// The index of the stage called `name`. Throws UsageError, listing the stages, if there is none.
   int find(const std::string& name) const;
-  /// The model cut after `stage`.
-  Model through(int stage) const;
-  /// The next stage, if it is a global pool; else null.
-  const GlobalPool* global_pool_after(int stage) const;
+
+  /// The stages that `stage` reads.
+  std::vector<int> inputs_of(int stage) const;
+  /// For a stage that reads just one.
+  int input_of(int stage) const;
+  /// The stages that read `stage`, which may be kInputStage, in order.
+  std::vector<int> readers_of(int stage) const;
+  /// The `wanted` stages and all that they need, in order.
+  std::vector<int> needed_for(std::span<const int> wanted) const;
+};
+
+/// Some stages, with all that they need, as a model of their own.
+struct Submodel {
+  Submodel(const Model& whole, std::span<const int> wanted);
+
+  Model model;
+  std::vector<int> stages;  ///< Those that were wanted, but for the image, as indices in `model`.
 };
 
 /// The stages called `names`, in that order; the last stage if there are none. Throws UsageError
 /// for a name that is unknown or repeated.
 std::vector<int> find_stages(const Model& model, const std::vector<std::string>& names);
 
-/// What a stage's output is like, whatever the image.
-struct LayerType {
-  int depth = 1;
-  int bands = 1;
-  Best best = Best::largest;
-};
-
-/// The type of each stage's output. Throws UsageError unless every filter stage has its bank and
-/// the stages fit together.
-std::vector<LayerType> validate(const Model& model);
-
-/// The type of what `stage` reads. Only the stages before it need their banks.
-LayerType input_type(const Model& model, int stage);
+/// The stage that a dictionary fills unless another is named: the first filter stage that reads a
+/// pooled or filtered layer. Throws UsageError if there is none.
+int dictionary_stage(const Model& model);
 
 }  // namespace hmax

@@ -15,9 +15,9 @@ struct BatchItem {
   ImageView image;
   const Plan* plan = nullptr;
   std::span<float> row;  ///< Of Plan::row_size.
-  /// Empty, or of Plan::winners_size: for each element of the final pool's layer, the number of the
-  /// input unit that gave it (see Band::first_unit), or kNoWinner. Any of several tied units may
-  /// win.
+  /// Empty, or of Plan::winners_size: for each element of the matching pool's layer, the number of
+  /// the input unit that gave it (see Band::first_unit), or kNoWinner. Any of several tied units
+  /// may win.
   std::span<std::int32_t> winners;
 };
 

@@ -1,10 +1,11 @@
-// The parts of planning. Each function appends one stage's layers to a plan under construction,
-// reading the plan's last layer.
+// A plan under construction, and the planner of each kind of stage. A planner is given the layer
+// that its stage reads, and adds the layer that the stage writes.
 #pragma once
 
-#include <string>
+#include <map>
 #include <vector>
 
+#include "model/validate.h"
 #include "plan/plan.h"
 
 namespace hmax {
@@ -20,12 +21,22 @@ enum class Storage {
   none,  ///< The layer is fused away.
 };
 
-/// Appends a layer, gives it room in the arena, and returns its index.
-int add_layer(Plan& plan, LayerType type, const std::vector<BandAxes>& bands, Storage storage);
+class PlanBuilder {
+ public:
+  /// Returns the layer's index. Its room in the arena may be that of released layers. References
+  /// to other layers do not outlast this call.
+  int add_layer(LayerType type, const Frame& frame, const std::vector<BandAxes>& bands,
+                Storage storage);
+  /// No step that is added from now on reads the layer.
+  void release(int layer);
 
-inline int last_layer(const Plan& plan) {
-  return static_cast<int>(plan.layers.size()) - 1;
-}
+  Plan plan;
+
+ private:
+  std::int64_t allocate(std::int64_t size);
+
+  std::map<std::int64_t, std::int64_t> gaps_;  ///< The free stretches: from offset to size.
+};
 
 /// An axis all of whose units are known.
 inline Axis whole_axis(int count, double origin, double spacing) {
@@ -35,21 +46,24 @@ inline Axis whole_axis(int count, double origin, double spacing) {
 /// The units, of all `count`, no further than `radius` from `coordinate`.
 Interval within(const Axis& axis, double coordinate, double radius);
 
+// These two add their steps, and return their layer.
 /// Starts a plan: the pixels, the crop and the resizing.
-void plan_input(Plan& plan, const Input& input);
-void plan_pyramid(Plan& plan, const Pyramid& pyramid, int stage);
+int plan_input(PlanBuilder& builder, Extent2 image, const Input& input);
+int plan_pyramid(PlanBuilder& builder, int input, const Pyramid& pyramid, int stage);
 
-/// Appends the padding, if any, as a step. The caller places the step that is returned.
-FilterStep plan_filter(Plan& plan, const Filter& filter, LayerType type, int stage,
-                       Storage storage);
-LocalPoolStep plan_local_pool(Plan& plan, const LocalPool& pool, LayerType type);
+// These return their step, which the caller may fuse with another. Padding is added as a step.
+FilterStep plan_filter(PlanBuilder& builder, int input, const Filter& filter, LayerType type,
+                       int stage, Storage storage);
+LocalPoolStep plan_local_pool(PlanBuilder& builder, int input, const LocalPool& pool,
+                              LayerType type);
 
-/// The filter stage just before a global pool, whose groups each have their own valid units.
+/// The filter stage that a global pool reads, if it reads one. Its groups each have their own valid
+/// units.
 struct PooledFilter {
   const Filter* filter = nullptr;
   const FilterStep* step = nullptr;
 };
-GlobalPoolStep plan_global_pool(Plan& plan, const GlobalPool& pool, LayerType type,
-                                PooledFilter before);
+GlobalPoolStep plan_global_pool(PlanBuilder& builder, int input, const GlobalPool& pool,
+                                LayerType type, PooledFilter source);
 
 }  // namespace hmax

@@ -59,8 +59,10 @@ std::vector<int> pad_table(const Axis& input, int widest, Address address) {
   return table;
 }
 
-void plan_padding(Plan& plan, Extent2 widest, Address address, int stage) {
-  const Layer input = plan.layers.back();
+/// Returns the padded layer.
+int plan_padding(PlanBuilder& builder, const Layer& input, Extent2 widest, Address address,
+                 int stage) {
+  Plan& plan = builder.plan;
   PadStep step;
   std::vector<BandAxes> bands;
   for (const Band& band : input.bands) {
@@ -71,9 +73,10 @@ void plan_padding(Plan& plan, Extent2 widest, Address address, int stage) {
     bands.push_back({whole_axis(static_cast<int>(copy.rows.size()), 0, 1),
                      whole_axis(static_cast<int>(copy.columns.size()), 0, 1)});
   }
-  const int layer = add_layer(plan, {.depth = input.depth}, bands, Storage::aligned);
+  const int layer = builder.add_layer({.depth = input.depth}, input.frame, bands, Storage::aligned);
   for (int b = 0; b < std::ssize(bands); ++b) step.copies[b].target = plan.slot(layer, b);
   plan.steps.push_back({stage, std::move(step)});
+  return layer;
 }
 
 /// Groups whose responses are the channels of one output band.
@@ -96,21 +99,23 @@ std::vector<GroupSet> group_sets(const Filter& filter) {
 
 }  // namespace
 
-FilterStep plan_filter(Plan& plan, const Filter& filter, LayerType type, int stage,
-                       Storage storage) {
-  const std::vector<Band> inputs = plan.layers.back().bands;
+FilterStep plan_filter(PlanBuilder& builder, int input, const Filter& filter, LayerType type,
+                       int stage, Storage storage) {
+  const Layer source = builder.plan.layers[input];
+  const std::vector<Band>& inputs = source.bands;
   Extent2 widest;
   for (const FilterGroup& group : filter.bank->groups()) {
     widest = {std::max(widest.height, group.shape.height),
               std::max(widest.width, group.shape.width)};
   }
-  if (filter.address != Address::none) plan_padding(plan, widest, filter.address, stage);
-  const auto plan_axis = [&](const Axis& input, const std::vector<int>& sides, int widest_side) {
-    return filter.address == Address::none ? inside(input, sides)
-                                           : padded(input, sides, widest_side, filter.keep_borders);
+  FilterStep step{.input = input};
+  if (filter.address != Address::none)
+    step.input = plan_padding(builder, source, widest, filter.address, stage);
+  const auto plan_axis = [&](const Axis& axis, const std::vector<int>& sides, int widest_side) {
+    return filter.address == Address::none ? inside(axis, sides)
+                                           : padded(axis, sides, widest_side, filter.keep_borders);
   };
 
-  FilterStep step{.input = last_layer(plan)};
   const std::vector<GroupSet> sets = group_sets(filter);
   std::vector<BandAxes> bands;
   for (int b = 0; b < std::ssize(inputs); ++b) {
@@ -127,7 +132,7 @@ FilterStep plan_filter(Plan& plan, const Filter& filter, LayerType type, int sta
       bands.push_back({rows.axis, columns.axis});
     }
   }
-  step.output = add_layer(plan, type, bands, storage);
+  step.output = builder.add_layer(type, source.frame, bands, storage);
   return step;
 }
 

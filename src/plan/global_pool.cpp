@@ -71,7 +71,7 @@ Interval add_grid_areas(GlobalPoolStep& step, const std::vector<Valid>& valid,
   return {begin, static_cast<int>(step.areas.size())};
 }
 
-Interval add_local_areas(GlobalPoolStep& step, const Plan& plan, const std::vector<Valid>& valid,
+Interval add_local_areas(GlobalPoolStep& step, const Layer& input, const std::vector<Valid>& valid,
                          const GlobalPool& pool, double radius, Origin origin) {
   const auto around = [&](const Axis& axis, const FrameAxis& frame, double fraction) {
     return within(axis, fraction * frame.size, radius * frame.size) - axis.known.begin;
@@ -79,9 +79,9 @@ Interval add_local_areas(GlobalPoolStep& step, const Plan& plan, const std::vect
   const int begin = static_cast<int>(step.areas.size());
   for (const auto& [b, units] : valid) {
     if (std::abs(std::int64_t{b} - origin.band) > pool.scale_radius) continue;
-    const Band& band = plan.layers[step.input].bands[b];
-    const Window2 near = intersect(units, {around(band.rows, plan.frame_rows, origin.y),
-                                           around(band.columns, plan.frame_columns, origin.x)});
+    const Band& band = input.bands[b];
+    const Window2 near = intersect(units, {around(band.rows, input.frame.rows, origin.y),
+                                           around(band.columns, input.frame.columns, origin.x)});
     if (!near.empty()) step.areas.push_back({b, near, {0, 1}});
   }
   return {begin, static_cast<int>(step.areas.size())};
@@ -89,12 +89,12 @@ Interval add_local_areas(GlobalPoolStep& step, const Plan& plan, const std::vect
 
 /// For each group of channels, where it has values. All channels are one group unless they come
 /// straight from filters of mixed sizes.
-std::vector<std::vector<Valid>> valid_units(const Layer& input, PooledFilter before) {
+std::vector<std::vector<Valid>> valid_units(const Layer& input, PooledFilter source) {
   std::vector<std::vector<Valid>> groups(1);
-  if (before.filter != nullptr) {
-    const bool by_group = before.filter->sizes_as == SizesAs::channels;
-    if (by_group) groups.resize(before.filter->bank->groups().size());
-    for (const FilterPass& pass : before.step->passes) {
+  if (source.filter != nullptr) {
+    const bool by_group = source.filter->sizes_as == SizesAs::channels;
+    if (by_group) groups.resize(source.filter->bank->groups().size());
+    for (const FilterPass& pass : source.step->passes) {
       groups[by_group ? pass.group : 0].push_back({pass.output_band, pass.units});
     }
     return groups;
@@ -108,12 +108,14 @@ std::vector<std::vector<Valid>> valid_units(const Layer& input, PooledFilter bef
 
 }  // namespace
 
-GlobalPoolStep plan_global_pool(Plan& plan, const GlobalPool& pool, LayerType type,
-                                PooledFilter before) {
-  GlobalPoolStep step{.input = last_layer(plan), .localized = pool.radius.has_value()};
-  const auto groups = valid_units(plan.layers.back(), before);
+GlobalPoolStep plan_global_pool(PlanBuilder& builder, int input, const GlobalPool& pool,
+                                LayerType type, PooledFilter source) {
+  const Layer& layer = builder.plan.layers[input];
+  GlobalPoolStep step{
+      .input = input, .reduction = keeping(layer.best), .localized = pool.radius.has_value()};
+  const auto groups = valid_units(layer, source);
   const auto group_of = [&](int c) {
-    return groups.size() == 1 ? 0 : before.filter->bank->group_of(c);
+    return groups.size() == 1 ? 0 : source.filter->bank->group_of(c);
   };
 
   step.channel_areas.reserve(type.depth);
@@ -121,8 +123,8 @@ GlobalPoolStep plan_global_pool(Plan& plan, const GlobalPool& pool, LayerType ty
     step.cells = {0};
     step.areas.reserve(3 * type.depth);
     for (int c = 0; c < type.depth; ++c) {
-      step.channel_areas.push_back(add_local_areas(step, plan, groups[group_of(c)], pool,
-                                                   *pool.radius, before.filter->bank->origins[c]));
+      step.channel_areas.push_back(add_local_areas(step, layer, groups[group_of(c)], pool,
+                                                   *pool.radius, source.filter->bank->origins[c]));
     }
   } else {
     std::vector<Interval> shared;
@@ -136,9 +138,9 @@ GlobalPoolStep plan_global_pool(Plan& plan, const GlobalPool& pool, LayerType ty
     const auto axis = [&](const FrameAxis& frame) {
       return whole_axis(grid, frame.size / grid / 2, frame.size / grid);
     };
-    bands.push_back({axis(plan.frame_rows), axis(plan.frame_columns)});
+    bands.push_back({axis(layer.frame.rows), axis(layer.frame.columns)});
   }
-  step.output = add_layer(plan, type, bands, Storage::gapless);
+  step.output = builder.add_layer(type, layer.frame, bands, Storage::gapless);
   return step;
 }
 

@@ -54,37 +54,39 @@ InputAxis plan_axis(Interval region, int scaled, int output) {
           {1.0 * output, region.begin + cut * step, step}};
 }
 
-Slot add_plane(Plan& plan, Extent2 extent) {
+int add_pixels(PlanBuilder& builder, const Input& input, const Frame& frame, Extent2 extent) {
   const BandAxes axes{whole_axis(extent.height, 0.5, 1), whole_axis(extent.width, 0.5, 1)};
-  return plan.slot(add_layer(plan, {}, {axes}, Storage::aligned), 0);
+  return builder.add_layer({.depth = depth_of(input.colour)}, frame, {axes}, Storage::aligned);
 }
 
 }  // namespace
 
-void plan_input(Plan& plan, const Input& input) {
-  plan.pixels = add_plane(plan, plan.image);
-  plan.frame_rows = {1.0 * plan.image.height};
-  plan.frame_columns = {1.0 * plan.image.width};
-  if (!input.crop && std::holds_alternative<std::monostate>(input.resize)) return;
+int plan_input(PlanBuilder& builder, Extent2 image, const Input& input) {
+  Plan& plan = builder.plan;
+  plan.image = image;
+  plan.input = input;
+  const int pixels = add_pixels(builder, input, {{1.0 * image.height}, {1.0 * image.width}}, image);
+  plan.pixels = plan.slot(pixels, 0);
+  if (!input.crop && std::holds_alternative<std::monostate>(input.resize)) return pixels;
 
-  const Window2 whole = Window2::at({}, plan.image);
+  const Window2 whole = Window2::at({}, image);
   const Window2 region = input.crop.value_or(whole);
   if (intersect(region, whole) != region) {
     throw ImageError(text("the crop ", region.extent(), '+', region.columns.begin, '+',
-                          region.rows.begin, " reaches outside this ", plan.image, " image"));
+                          region.rows.begin, " reaches outside this ", image, " image"));
   }
   const Sizes sizes = sizes_for(region.extent(), input);
   InputAxis rows = plan_axis(region.rows, sizes.scaled.height, sizes.output.height);
   InputAxis columns = plan_axis(region.columns, sizes.scaled.width, sizes.output.width);
-  plan.frame_rows = rows.frame;
-  plan.frame_columns = columns.frame;
+  const int resized = add_pixels(builder, input, {rows.frame, columns.frame}, sizes.output);
   plan.steps.push_back({kInputStage, ResampleStep{.source = plan.pixels,
-                                                  .target = add_plane(plan, sizes.output),
+                                                  .target = plan.slot(resized, 0),
                                                   .units = {rows.units, columns.units},
                                                   .rows = std::move(rows.taps),
                                                   .columns = std::move(columns.taps),
                                                   .fill = static_cast<float>(input.background),
                                                   .clamp = true}});
+  return resized;
 }
 
 }  // namespace hmax

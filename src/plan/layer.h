@@ -9,8 +9,9 @@
 
 namespace hmax {
 
-/// The units of a band along one axis. Only the known ones are stored and computed: kernels index
-/// from `known.begin`, and never meet an unknown unit. Exports write the others as 0.
+/// The units of a band along one axis. A unit is unknown if its window lies off the image, as in
+/// the margins of a centred frame. Only the known ones are stored and computed: kernels index from
+/// `known.begin`, and never meet an unknown unit. Exports write the others as 0.
 struct Axis {
   int count = 0;
   Interval known;
@@ -48,14 +49,37 @@ struct Band {
   Window2 complete() const { return {rows.complete, columns.complete}; }
 };
 
+/// Coordinate c of the frame lies at offset + c * scale in the image, where pixel i is [i, i + 1).
+struct FrameAxis {
+  double size = 0;
+  double offset = 0;
+  double scale = 1;
+
+  double to_image(double coordinate) const { return offset + coordinate * scale; }
+};
+
+/// The coordinates in which a layer's axes are measured: the pixels of the resized image, or of a
+/// centred pyramid's first level.
+struct Frame {
+  FrameAxis rows;
+  FrameAxis columns;
+};
+
 struct Layer {
   std::string name;  ///< Of the stage; empty for a layer between stages.
   int depth = 1;
   Best best = Best::largest;
+  Frame frame;
   std::vector<Band> bands;
   /// The stretch of the arena that holds every band. Its size is 0 if fusion spares the layer.
+  /// Unless the layer is exported, later layers reuse it once its last reader has run.
   std::int64_t offset = 0;
   std::int64_t size = 0;
+
+  /// The known units of all bands.
+  std::int64_t units() const {
+    return bands.back().first_unit + bands.back().slot.extent.plane().size();
+  }
 
   /// Values in an export: each band as [depth, height, width], one after the other.
   std::int64_t export_size() const { return export_offset(static_cast<int>(bands.size())); }

@@ -71,9 +71,11 @@ void keep_only(std::vector<Interval>& intervals, Interval units) {
 
 }  // namespace
 
-LocalPoolStep plan_local_pool(Plan& plan, const LocalPool& pool, LayerType type) {
-  LocalPoolStep step{.input = last_layer(plan)};
-  const std::vector<Band>& inputs = plan.layers.back().bands;
+LocalPoolStep plan_local_pool(PlanBuilder& builder, int input, const LocalPool& pool,
+                              LayerType type) {
+  const Layer& layer = builder.plan.layers[input];
+  const std::vector<Band>& inputs = layer.bands;
+  LocalPoolStep step{.input = input, .reduction = keeping(layer.best)};
   std::vector<BandAxes> bands;
   for (int b = 0; b < type.bands; ++b) {
     const int first = b * pool.scale_step;
@@ -96,7 +98,7 @@ LocalPoolStep plan_local_pool(Plan& plan, const LocalPool& pool, LayerType type)
     }
     bands.push_back({rows.axis, columns.axis});
   }
-  step.output = add_layer(plan, type, bands, Storage::aligned);
+  step.output = builder.add_layer(type, layer.frame, bands, Storage::aligned);
   return step;
 }
 

@@ -1,13 +1,19 @@
-// Walks the stages, and decides which of them fuse.
+// Walks the stages that the exports need, fuses filters with their pools, and gives up each layer's
+// memory after its last reader.
 #include <algorithm>
 #include <limits>
-#include <utility>
+#include <map>
 
 #include "core/message.h"
+#include "core/option_names.h"
 #include "plan/builder.h"
+#include "plan/filter_method.h"
 
 namespace hmax {
 namespace {
+
+/// As the last reader of a layer: after every stage.
+constexpr int kExport = std::numeric_limits<int>::max();
 
 class Planner {
  public:
@@ -15,117 +21,158 @@ class Planner {
       : model_(model),
         types_(validate(model)),
         exports_(exports),
-        end_(std::ranges::max(exports) + 1),
+        needed_(model.needed_for(exports)),
         fusion_(fusion) {}
 
   Plan make(Extent2 image) && {
-    plan_.image = image;
-    plan_.input = model_.input;
-    plan_input(plan_, model_.input);
-    for (stage_ = 0; stage_ < end_; ++stage_) {
-      std::visit([&](const auto& operation) { add(operation); }, model_.stages[stage_].operation);
-      plan_.layers.back().name = model_.stages[stage_].name;
-      plan_.stage_layers.push_back(last_layer(plan_));
+    Plan& plan = builder_.plan;
+    plan.stage_layers.assign(model_.stages.size(), kNoLayer);
+    image_layer_ = plan_input(builder_, image, model_.input);
+    end_stage(kInputStage, image_layer_);
+    for (const int stage : needed_) {
+      const int layer = std::visit([&](const auto& operation) { return add(stage, operation); },
+                                   model_.stages[stage].operation);
+      plan.layers[layer].name = model_.stages[stage].name;
+      plan.stage_layers[stage] = layer;
+      end_stage(stage, layer);
     }
     for (const int stage : exports_) {
-      plan_.exports.push_back(plan_.stage_layers[stage]);
-      if (plan_.layers[plan_.exports.back()].export_size() == 0) {
-        refuse(text(model_.stages[stage].name, " would be empty"));
-      }
+      plan.exports.push_back(plan.stage_layers[stage]);
+      if (plan.layers[plan.stage_layers[stage]].export_size() == 0)
+        refuse(plan.stage_layers[stage], text(model_.stages[stage].name, " would be empty"));
     }
-    return std::move(plan_);
+    return std::move(plan);
   }
 
  private:
-  enum class Fuses { no, with_global_pool, with_local_pool };
+  struct PlannedFilter {
+    FilterStep step;
+    std::vector<int> fused_readers;
+  };
 
-  void add(const Pyramid& pyramid) { plan_pyramid(plan_, pyramid, stage_); }
-
-  void add(const Filter& filter) {
-    fuses_ = fuses(filter);
-    const bool stored = fuses_ == Fuses::no || is_exported(stage_);
-    filter_step_ = plan_filter(plan_, filter, types_[stage_], stage_,
-                               stored ? Storage::aligned : Storage::none);
-    filter_step_.activation = activation();
-    if (stored) plan_.steps.push_back({stage_, filter_step_});
+  // Each `add` returns the stage's layer.
+  int add(int stage, const Pyramid& pyramid) {
+    return plan_pyramid(builder_, input_layer(stage), pyramid, stage);
   }
 
-  void add(const LocalPool& pool) {
-    LocalPoolStep step = plan_local_pool(plan_, pool, types_[stage_]);
-    step.activation = activation();
-    if (std::exchange(fuses_, Fuses::no) == Fuses::with_local_pool) {
-      plan_.steps.push_back({stage_ - 1, PooledFilterStep{filter_step_, std::move(step)}});
+  int add(int stage, const Filter& filter) {
+    const std::vector<int> fused = fused_readers(stage);
+    const bool stored = is_exported(stage) || fused.size() < readers_of(stage).size();
+    FilterStep step = plan_filter(builder_, input_layer(stage), filter, types_[stage], stage,
+                                  stored ? Storage::aligned : Storage::none);
+    step.activation = model_.stages[stage].activation;
+    if (stored) builder_.plan.steps.push_back({stage, step});
+    // A fused step stands in its pool's place, and reads the filter's input from there.
+    if (!fused.empty()) keep_until(step.input, fused.back());
+    return (filters_[stage] = {std::move(step), fused}).step.output;
+  }
+
+  int add(int stage, const LocalPool& pool) {
+    return add_pool<PooledFilterStep>(
+        stage, plan_local_pool(builder_, input_layer(stage), pool, types_[stage]));
+  }
+
+  int add(int stage, const GlobalPool& pool) {
+    const int input = input_layer(stage);
+    if (builder_.plan.layers[input].units() > std::numeric_limits<std::int32_t>::max())
+      throw ImageError("too large for this model: shrink it with " + option_name("resize"));
+    PooledFilter source;
+    if (const auto found = filters_.find(model_.input_of(stage)); found != filters_.end())
+      source = {model_.stages[found->first].filter(), &found->second.step};
+    GlobalPoolStep step = plan_global_pool(builder_, input, pool, types_[stage], source);
+    if (pool.unmatched == Unmatched::refuse) require_matches(stage, source, step);
+    if (stage == std::ranges::max(exports_))
+      builder_.plan.matching_step = builder_.plan.steps.size();
+    return add_pool<SearchStep>(stage, std::move(step));
+  }
+
+  template <class Fused, class PoolStep>
+  int add_pool(int stage, PoolStep step) {
+    const int output = step.output;
+    step.activation = model_.stages[stage].activation;
+    const auto filter = filters_.find(model_.input_of(stage));
+    if (filter != filters_.end() && std::ranges::count(filter->second.fused_readers, stage) > 0) {
+      builder_.plan.steps.push_back({filter->first, Fused{filter->second.step, std::move(step)}});
     } else {
-      plan_.steps.push_back({stage_, std::move(step)});
+      builder_.plan.steps.push_back({stage, std::move(step)});
     }
+    return output;
   }
 
-  void add(const GlobalPool& pool) {
-    const Filter* filter = stage_ > 0 ? model_.stages[stage_ - 1].filter() : nullptr;
-    const Band& last_band = plan_.layers.back().bands.back();
-    if (last_band.first_unit + last_band.slot.extent.plane().size() >
-        std::numeric_limits<std::int32_t>::max()) {
-      throw ImageError("too large for this model: shrink it with --resize");
-    }
-    GlobalPoolStep step = plan_global_pool(plan_, pool, types_[stage_], {filter, &filter_step_});
-    step.activation = activation();
-    if (pool.unmatched == Unmatched::refuse) require_matches(filter, step);
-    if (std::exchange(fuses_, Fuses::no) == Fuses::with_global_pool) {
-      plan_.steps.push_back({stage_ - 1, SearchStep{filter_step_, std::move(step)}});
-    } else {
-      plan_.steps.push_back({stage_, std::move(step)});
-    }
+  /// A search costs less than reading a stored layer back, so it is used even beside one. Rows are
+  /// streamed only if that spares the layer.
+  std::vector<int> fused_readers(int stage) const {
+    const FilterMethod method(model_, stage);
+    std::vector<int> readers = readers_of(stage);
+    const bool streams = fusion_ == Fusion::all_pools && !is_exported(stage) && readers.size() == 1;
+    std::erase_if(readers, [&](int reader) {
+      const Consumer consumer = method.consumers.at(reader);
+      return consumer == Consumer::stored || (consumer == Consumer::local_pool && !streams);
+    });
+    return readers;
   }
 
-  Fuses fuses(const Filter& filter) const {
-    if (stage_ + 1 == end_) return Fuses::no;
-    const auto& next = model_.stages[stage_ + 1].operation;
-    const bool as_channels = filter.sizes_as == SizesAs::channels;
-    if (std::holds_alternative<GlobalPool>(next) && as_channels && !activation().active()) {
-      return Fuses::with_global_pool;
-    }
-    const bool plain = filter.response == ResponseKind::normalized_dot && !filter.contrast &&
-                       !filter.whiten && filter.bank->groups().front().shape.depth == 1;
-    const bool one_pass_a_band = !as_channels || filter.bank->groups().size() == 1;
-    const bool wanted = fusion_ == Fusion::all_pools && !is_exported(stage_);
-    return std::holds_alternative<LocalPool>(next) && plain && one_pass_a_band && wanted
-               ? Fuses::with_local_pool
-               : Fuses::no;
+  void keep_until(int layer, int reader) {
+    int& last = last_readers_.try_emplace(layer, reader).first->second;
+    last = std::max(last, reader);
   }
 
-  void require_matches(const Filter* filter, const GlobalPoolStep& step) const {
-    if (filter != nullptr && filter->sizes_as == SizesAs::channels) {
-      const std::vector<FilterPass>& passes = filter_step_.passes;
-      for (int g = 0; g < std::ssize(filter->bank->groups()); ++g) {
+  /// Notes how long the stage's layers are needed, and releases all that no longer are.
+  void end_stage(int stage, int output) {
+    for (; layers_seen_ < std::ssize(builder_.plan.layers); ++layers_seen_)
+      keep_until(layers_seen_, stage);
+    for (const int reader : readers_of(stage)) keep_until(output, reader);
+    if (is_exported(stage)) keep_until(output, kExport);
+    std::erase_if(last_readers_, [&](const auto& use) {
+      if (use.second <= stage) builder_.release(use.first);
+      return use.second <= stage;
+    });
+  }
+
+  void require_matches(int stage, PooledFilter source, const GlobalPoolStep& step) const {
+    if (source.filter != nullptr && source.filter->sizes_as == SizesAs::channels) {
+      const std::vector<FilterGroup>& groups = source.filter->bank->groups();
+      const std::vector<FilterPass>& passes = source.step->passes;
+      for (int g = 0; g < std::ssize(groups); ++g) {
         if (std::ranges::find(passes, g, &FilterPass::group) != passes.end()) continue;
-        refuse(text("the ", filter->bank->groups()[g].shape.plane(), " filters of ",
-                    model_.stages[stage_ - 1].name, " fit no band"));
+        refuse(step.input, text("the ", groups[g].shape.plane(), " filters of ",
+                                builder_.plan.layers[step.input].name, " fit no band"));
       }
     } else if (step.areas.empty()) {
-      refuse(text(model_.stages[stage_].name, " has nothing to pool"));
+      refuse(step.input, text(model_.stages[stage].name, " has nothing to pool"));
     }
   }
 
-  [[noreturn]] void refuse(const std::string& cause) const {
-    const Extent2 frame{static_cast<int>(plan_.frame_rows.size),
-                        static_cast<int>(plan_.frame_columns.size)};
-    throw ImageError(text("too small for this model: at ", frame, " pixels ", cause,
-                          "; enlarge it with --resize"));
+  [[noreturn]] void refuse(int layer, const std::string& cause) const {
+    const Frame& frame = builder_.plan.layers[layer].frame;
+    const Extent2 pixels{static_cast<int>(frame.rows.size), static_cast<int>(frame.columns.size)};
+    throw ImageError(text("too small for this model: at ", pixels, " pixels ", cause,
+                          "; enlarge it with ", option_name("resize")));
   }
 
+  int input_layer(int stage) const {
+    const int input = model_.input_of(stage);
+    return input == kInputStage ? image_layer_ : builder_.plan.stage_layers[input];
+  }
+  /// Those that run.
+  std::vector<int> readers_of(int stage) const {
+    std::vector<int> readers = model_.readers_of(stage);
+    std::erase_if(readers, [&](int reader) { return std::ranges::count(needed_, reader) == 0; });
+    return readers;
+  }
   bool is_exported(int stage) const { return std::ranges::count(exports_, stage) > 0; }
-  const Activation& activation() const { return model_.stages[stage_].activation; }
 
   const Model& model_;
   std::vector<LayerType> types_;
   std::span<const int> exports_;
-  int end_;
+  std::vector<int> needed_;
   Fusion fusion_;
 
-  Plan plan_;
-  int stage_ = 0;
-  FilterStep filter_step_;   ///< Of the latest filter stage,
-  Fuses fuses_ = Fuses::no;  ///< and whether it waits for its pool.
+  PlanBuilder builder_;
+  int image_layer_ = 0;
+  std::map<int, PlannedFilter> filters_;  ///< By stage.
+  std::map<int, int> last_readers_;       ///< For each layer that holds memory, a stage.
+  int layers_seen_ = 0;
 };
 
 }  // namespace

@@ -5,6 +5,14 @@
 
 namespace hmax {
 
+Origin origin_of(const Layer& layer, int band, Offset2 corner, Extent2 window) {
+  const auto fraction = [](const Axis& axis, const FrameAxis& frame, int first, int side) {
+    return static_cast<float>(axis.centre(first + (side - 1) / 2.0) / frame.size);
+  };
+  return {band, fraction(layer.bands[band].rows, layer.frame.rows, corner.y, window.height),
+          fraction(layer.bands[band].columns, layer.frame.columns, corner.x, window.width)};
+}
+
 std::int64_t Plan::row_offset(int index) const {
   std::int64_t offset = 0;
   for (int i = 0; i < index; ++i) offset += exported(i).export_size();
@@ -33,18 +41,21 @@ void Plan::unpack(int index, const float* packed, std::span<float> row) const {
   }
 }
 
-const GlobalPoolStep* Plan::final_pool() const {
-  if (const auto* search = std::get_if<SearchStep>(&steps.back().work)) return &search->pool;
-  return std::get_if<GlobalPoolStep>(&steps.back().work);
+const GlobalPoolStep* Plan::matching_pool() const {
+  if (!matching_step) return nullptr;
+  const auto& work = steps[*matching_step].work;
+  const auto* search = std::get_if<SearchStep>(&work);
+  return search != nullptr ? &search->pool : &std::get<GlobalPoolStep>(work);
 }
 
 std::int64_t Plan::winners_size() const {
-  return final_pool() != nullptr ? layers[final_pool()->output].size : 0;
+  return matching_pool() != nullptr ? layers[matching_pool()->output].size : 0;
 }
 
 std::vector<std::optional<Match>> Plan::locate(std::span<const std::int32_t> winners) const {
-  assert(final_pool() != nullptr && std::ssize(winners) == winners_size());
-  const std::vector<Band>& inputs = layers[final_pool()->input].bands;
+  assert(matching_pool() != nullptr && std::ssize(winners) == winners_size());
+  const std::vector<Band>& inputs = layers[matching_pool()->input].bands;
+  const Frame& input_frame = layers[matching_pool()->input].frame;
   const auto match_of = [&](std::int32_t unit) -> std::optional<Match> {
     if (unit == kNoWinner) return std::nullopt;
     const auto band = std::ranges::upper_bound(inputs, unit, {}, &Band::first_unit) - 1;
@@ -53,11 +64,11 @@ std::vector<std::optional<Match>> Plan::locate(std::span<const std::int32_t> win
     const auto pixel = [](const FrameAxis& frame, const Axis& axis, std::int64_t stored) {
       return static_cast<float>(frame.to_image(axis.centre(axis.known.begin + stored)) - 0.5);
     };
-    return Match{static_cast<int>(band - inputs.begin()), pixel(frame_rows, band->rows, y),
-                 pixel(frame_columns, band->columns, x)};
+    return Match{static_cast<int>(band - inputs.begin()), pixel(input_frame.rows, band->rows, y),
+                 pixel(input_frame.columns, band->columns, x)};
   };
 
-  const Layer& pooled = layers[final_pool()->output];
+  const Layer& pooled = layers[matching_pool()->output];
   std::vector<std::optional<Match>> matches;
   matches.reserve(pooled.export_size());
   for (const Band& band : pooled.bands) {

@@ -10,17 +10,8 @@
 
 namespace hmax {
 
-/// Whether a plan may hold PooledFilterSteps. Global pools always fuse with their filter.
+/// Whether a plan may hold PooledFilterSteps. SearchSteps are made for every back end.
 enum class Fusion { global_pools, all_pools };
-
-/// Coordinate c of the frame lies at offset + c * scale in the image, where pixel i is [i, i + 1).
-struct FrameAxis {
-  double size = 0;
-  double offset = 0;
-  double scale = 1;
-
-  double to_image(double coordinate) const { return offset + coordinate * scale; }
-};
 
 /// Where a global pool found a value: the band, and the window's centre in pixels of the image as
 /// it was given, with the centre of the top left pixel at (0, 0).
@@ -31,6 +22,10 @@ struct Match {
 };
 
 inline constexpr std::int32_t kNoWinner = -1;
+inline constexpr int kNoLayer = -1;
+
+/// Where the window with this corner lies, for a prototype that is cut from it.
+Origin origin_of(const Layer& layer, int band, Offset2 corner, Extent2 window);
 
 /// Geometry, steps and arena layout for one model, image size and set of exports.
 ///
@@ -42,11 +37,12 @@ struct Plan {
   Slot pixels;  ///< Where a back end puts the image, as floats, before the first step.
   std::vector<Layer> layers;
   std::vector<Step> steps;
-  std::vector<int> stage_layers;  ///< For each stage that runs, its output in `layers`.
+  std::vector<int> stage_layers;  ///< For each stage its output in `layers`, or kNoLayer.
   std::vector<int> exports;       ///< Indices in `layers`, in the order asked for.
   std::int64_t arena_size = 0;    ///< In elements; a multiple of 16.
-  FrameAxis frame_rows;
-  FrameAxis frame_columns;
+  /// If the latest exported stage is a global pool, its place in `steps`. That pool can say which
+  /// unit gave each of its values.
+  std::optional<std::size_t> matching_step;
 
   const Slot& slot(int layer, int band) const { return layers[layer].bands[band].slot; }
   const Layer& exported(int index) const { return layers[exports[index]]; }
@@ -59,16 +55,16 @@ struct Plan {
   /// arena, or that stretch itself.
   void unpack(int index, const float* packed, std::span<float> row) const;
 
-  /// The global pool that ends the plan, or null.
-  const GlobalPoolStep* final_pool() const;
-  /// Elements of BatchItem::winners: those of the final pool's layer, padding lanes included.
+  /// The pool of `matching_step`, or null.
+  const GlobalPoolStep* matching_pool() const;
+  /// Elements of BatchItem::winners: those of the matching pool's layer, padding lanes included.
   std::int64_t winners_size() const;
-  /// Turns winners into a match for each value of the final pool, in the order of its export.
+  /// Turns winners into a match for each value of the matching pool, in the order of its export.
   std::vector<std::optional<Match>> locate(std::span<const std::int32_t> winners) const;
 };
 
-/// Plans the stages up to the last one in `exports`, which holds distinct stage indices. The model
-/// must be valid. Throws ImageError if an image of this size cannot go through it.
+/// Plans the stages that `exports` need, which are distinct stage indices. The model must be
+/// valid. Throws ImageError if an image of this size cannot go through it.
 Plan make_plan(const Model& model, Extent2 image, std::span<const int> exports, Fusion fusion);
 
 }  // namespace hmax

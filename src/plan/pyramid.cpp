@@ -51,8 +51,10 @@ std::vector<LevelAxis> centred(const Pyramid& pyramid, int pixels, int side, dou
 
 }  // namespace
 
-void plan_pyramid(Plan& plan, const Pyramid& pyramid, int stage) {
-  const Band image = plan.layers.back().bands.front();
+int plan_pyramid(PlanBuilder& builder, int input, const Pyramid& pyramid, int stage) {
+  Plan& plan = builder.plan;
+  const Band image = plan.layers[input].bands.front();
+  Frame frame = plan.layers[input].frame;
   std::vector<LevelAxis> rows;
   std::vector<LevelAxis> columns;
   if (pyramid.layout == PyramidLayout::cascade) {
@@ -60,17 +62,18 @@ void plan_pyramid(Plan& plan, const Pyramid& pyramid, int stage) {
     columns = cascade(pyramid, image.columns);
   } else {
     const Extent2 pixels = image.extent().plane();
-    const Extent2 frame = pyramid.frame.value_or(pixels);
+    const Extent2 size = pyramid.frame.value_or(pixels);
     const double spacing =
-        std::min(1.0 * frame.height / pixels.height, 1.0 * frame.width / pixels.width);
-    rows = centred(pyramid, pixels.height, frame.height, spacing, plan.frame_rows);
-    columns = centred(pyramid, pixels.width, frame.width, spacing, plan.frame_columns);
+        std::min(1.0 * size.height / pixels.height, 1.0 * size.width / pixels.width);
+    rows = centred(pyramid, pixels.height, size.height, spacing, frame.rows);
+    columns = centred(pyramid, pixels.width, size.width, spacing, frame.columns);
   }
 
   std::vector<BandAxes> bands;
   bands.reserve(pyramid.scales);
   for (int k = 0; k < pyramid.scales; ++k) bands.push_back({rows[k].axis, columns[k].axis});
-  const int layer = add_layer(plan, {}, bands, Storage::aligned);
+  const int layer =
+      builder.add_layer({.depth = image.extent().depth}, frame, bands, Storage::aligned);
   for (int k = 0; k < pyramid.scales; ++k) {
     const bool from_image = k == 0 || pyramid.layout == PyramidLayout::centred;
     ResampleStep step{.source = from_image ? image.slot : plan.slot(layer, k - 1),
@@ -82,6 +85,7 @@ void plan_pyramid(Plan& plan, const Pyramid& pyramid, int stage) {
     if (pyramid.keep_range && k > 0) step.range_like = plan.slot(layer, 0);
     plan.steps.push_back({stage, std::move(step)});
   }
+  return layer;
 }
 
 }  // namespace hmax

@@ -20,7 +20,7 @@ struct Taps {
   std::vector<float> weight;
 };
 
-/// Makes one band of depth 1 from another. In order: the taps, the clamp, the range.
+/// Makes one band from another, each channel alike. In order: the taps, the clamp, the range.
 struct ResampleStep {
   Slot source;
   Slot target;
@@ -28,8 +28,9 @@ struct ResampleStep {
   Taps rows;
   Taps columns;
   float fill = 0;
-  bool clamp = false;              ///< To [0, 1].
-  std::optional<Slot> range_like;  ///< `match_range` from the result's extremes to this band's.
+  bool clamp = false;  ///< To [0, 1].
+  std::optional<Slot>
+      range_like;  ///< `match_range` from the result's extremes to this band's, over all channels.
 };
 
 /// Copies bands with a border, so that filters only ever see whole windows.
@@ -52,8 +53,7 @@ struct FilterPass {
   Offset2 shift;
 };
 
-/// The settings and filters are those of the model's stage. Member m of a group writes channel
-/// `indices[m]`, or channel m where sizes become bands. What no pass writes is 0.
+/// The stage's FilterMethod says how. What no pass writes is 0.
 struct FilterStep {
   int input = 0;
   int output = 0;
@@ -69,10 +69,11 @@ struct PoolSource {
   std::vector<Interval> columns;
 };
 
-/// Keeps each channel's best value, by the input layer's `best`. A unit with no input is 0.
+/// Reduces each channel on its own. A unit with no input is 0.
 struct LocalPoolStep {
   int input = 0;
   int output = 0;
+  Reduction reduction = Reduction::max;
   std::vector<std::vector<PoolSource>> sources;  ///< For each output band.
   Activation activation;
 };
@@ -84,11 +85,12 @@ struct Area {
   Interval cells;  ///< A range of GlobalPoolStep::cells.
 };
 
-/// Channel c of each output cell is the best value, by the input layer's `best`, over those of the
-/// channel's areas that list the cell, or 0 if none does. A channel's areas are disjoint.
+/// Channel c of each output cell is the reduction over those of the channel's areas that list the
+/// cell, or 0 if none does. A channel's areas are disjoint.
 struct GlobalPoolStep {
   int input = 0;
   int output = 0;
+  Reduction reduction = Reduction::max;
   std::vector<Interval> channel_areas;  ///< For each channel, a range of `areas`.
   std::vector<Area> areas;
   /// Unit numbers in the output layer, which has no gaps between its bands: channel c of unit u is
@@ -100,15 +102,16 @@ struct GlobalPoolStep {
   Activation activation;
 };
 
-/// A filter and the global pool after it. `filter.output` is not written and has no memory unless
-/// it is exported, which a FilterStep of its own sees to. Each area lies within the units of the
-/// pass for its band and its channel's group. Sizes are channels and `filter.activation` is idle.
+/// A filter and a global pool that reads it. This step neither reads nor writes `filter.output`; if
+/// anything else needs that, a FilterStep of its own makes it. Each area lies within the units of
+/// the pass for its band and its channel's group. Sizes are channels and `filter.activation` is
+/// idle.
 struct SearchStep {
   FilterStep filter;
   GlobalPoolStep pool;
 };
 
-/// A filter and the local pool after it, for back ends that ask for this fusion. The input has
+/// A filter and the local pool that reads it, for back ends that ask for this fusion. The input has
 /// depth 1, the response is `normalized_dot` on plain windows, and each band of `filter.output`,
 /// which has no memory, comes from at most one pass.
 struct PooledFilterStep {
@@ -122,7 +125,5 @@ struct Step {
                PooledFilterStep>
       work;
 };
-
-inline constexpr int kInputStage = -1;
 
 }  // namespace hmax

@@ -26,8 +26,28 @@ void activate(const Activation& how, const Bands& bands) {
   }
 }
 
-bool beats(Best best, double value, std::optional<double> holder) {
-  return !holder || (best == Best::largest ? value > *holder : value < *holder);
+template <class Visit>
+void for_each_value(const Plane& plane, Visit visit) {
+  for_each_unit(whole(plane), [&](int y, int x) {
+    std::for_each_n(plane.cell(y, x), plane.extent.depth, visit);
+  });
+}
+
+/// Padding lanes too: the memory may have held an earlier layer.
+void clear(const Bands& bands) {
+  for (const Plane& band : bands) std::fill_n(band.data, band.extent.height * band.pitch, 0.0);
+}
+
+std::pair<double, double> extremes_of(const Plane& plane) {
+  std::pair<double, double> extremes{*plane.data, *plane.data};
+  for_each_value(plane, [&](double value) {
+    extremes = {std::min(extremes.first, value), std::max(extremes.second, value)};
+  });
+  return extremes;
+}
+
+bool beats(Reduction reduction, double value, std::optional<double> holder) {
+  return !holder || (reduction == Reduction::max ? value > *holder : value < *holder);
 }
 
 template <class T>
@@ -83,30 +103,34 @@ void resample(const ResampleStep& step, double* arena) {
   const Plane source = step.source.in(arena);
   const Plane target = step.target.in(arena);
   if (target.extent.empty()) return;
-  const std::span values(target.data, step.target.size());
-  std::ranges::fill(values, step.fill);
+  clear({target});
+  for_each_value(target, [&](double& value) { value = step.fill; });
   for_each_unit(step.units, [&](int y, int x) {
     const int first_row = (y - step.units.rows.begin) * step.rows.count;
     const int first_column = (x - step.units.columns.begin) * step.columns.count;
-    double sum = 0;
-    for_each_unit(Window2::at({first_row, first_column}, {step.rows.count, step.columns.count}),
-                  [&](int i, int j) {
-                    sum += *source.cell(step.rows.index[i], step.columns.index[j]) *
-                           step.rows.weight[i] * step.columns.weight[j];
-                  });
-    *target.cell(y, x) = step.clamp ? std::clamp(sum, 0.0, 1.0) : sum;
+    for (int d = 0; d < target.extent.depth; ++d) {
+      double sum = 0;
+      for_each_unit(Window2::at({first_row, first_column}, {step.rows.count, step.columns.count}),
+                    [&](int i, int j) {
+                      sum += source[{d, step.rows.index[i], step.columns.index[j]}] *
+                             step.rows.weight[i] * step.columns.weight[j];
+                    });
+      target[{d, y, x}] = step.clamp ? std::clamp(sum, 0.0, 1.0) : sum;
+    }
   });
   if (!step.range_like || step.range_like->extent.empty()) return;
-  const auto from = std::ranges::minmax(values);
-  const auto to =
-      std::ranges::minmax(std::span(arena + step.range_like->offset, step.range_like->size()));
-  for (double& value : values) value = match_range(value, from.min, from.max, to.min, to.max);
+  const auto from = extremes_of(target);
+  const auto to = extremes_of(step.range_like->in(arena));
+  for_each_value(target, [&](double& value) {
+    value = match_range(value, from.first, from.second, to.first, to.second);
+  });
 }
 
 void pad(const PadStep& step, double* arena) {
   for (const PadStep::Copy& copy : step.copies) {
     const Plane source = copy.source.in(arena);
     const Plane target = copy.target.in(arena);
+    clear({target});
     for_each_unit(whole(target), [&](int y, int x) {
       if (copy.rows[y] == kOutside || copy.columns[x] == kOutside) return;
       std::copy_n(source.cell(copy.rows[y], copy.columns[x]), source.lanes(), target.cell(y, x));
@@ -116,6 +140,7 @@ void pad(const PadStep& step, double* arena) {
 
 void filter(const Filter& settings, const FilterStep& step, const Bands& input,
             const Bands& output) {
+  clear(output);
   for (const FilterPass& pass : step.passes) {
     const FilterGroup& group = settings.bank->groups()[pass.group];
     const Response response = settings.response_for(group.shape);
@@ -142,7 +167,8 @@ void filter(const Filter& settings, const FilterStep& step, const Bands& input,
   activate(step.activation, output);
 }
 
-void local_pool(const LocalPoolStep& step, Best best, const Bands& input, const Bands& output) {
+void local_pool(const LocalPoolStep& step, const Bands& input, const Bands& output) {
+  clear(output);
   for (std::size_t b = 0; b < output.size(); ++b) {
     for_each_unit(whole(output[b]), [&](int y, int x) {
       for (int d = 0; d < output[b].extent.depth; ++d) {
@@ -150,7 +176,7 @@ void local_pool(const LocalPoolStep& step, Best best, const Bands& input, const 
         for (const PoolSource& source : step.sources[b]) {
           for_each_unit({source.rows[y], source.columns[x]}, [&](int i, int j) {
             const double value = input[source.band][{d, i, j}];
-            if (beats(best, value, holder)) holder = value;
+            if (beats(step.reduction, value, holder)) holder = value;
           });
         }
         output[b][{d, y, x}] = holder.value_or(0);
@@ -162,6 +188,7 @@ void local_pool(const LocalPoolStep& step, Best best, const Bands& input, const 
 
 void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Bands& input,
                  const Bands& output, std::span<std::int32_t> winners) {
+  clear(output);
   std::ranges::fill(winners, kNoWinner);
   std::int64_t cells = 0;
   for (const Plane& band : output) cells += band.extent.plane().size();
@@ -173,7 +200,7 @@ void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Ban
       for_each_unit(area.units, [&](int y, int x) {
         for (int c = area.cells.begin; c < area.cells.end; ++c) {
           const int cell = step.cells[c];
-          if (!beats(input_layer.best, band[{d, y, x}], holders[cell])) continue;
+          if (!beats(step.reduction, band[{d, y, x}], holders[cell])) continue;
           const std::int64_t element = std::int64_t{cell} * band.lanes() + d;
           holders[cell] = output.front().data[element] = band[{d, y, x}];
           if (winners.empty()) continue;

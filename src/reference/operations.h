@@ -11,12 +11,11 @@ namespace hmax::reference {
 using Plane = HostView<double>;
 using Bands = std::vector<Plane>;
 
-// Outputs start as zeros.
 void resample(const ResampleStep& step, double* arena);
 void pad(const PadStep& step, double* arena);
 void filter(const Filter& settings, const FilterStep& step, const Bands& input,
             const Bands& output);
-void local_pool(const LocalPoolStep& step, Best best, const Bands& input, const Bands& output);
+void local_pool(const LocalPoolStep& step, const Bands& input, const Bands& output);
 /// `winners` is empty, or laid out like the output.
 void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Bands& input,
                  const Bands& output, std::span<std::int32_t> winners);

@@ -13,15 +13,7 @@ class Run {
  public:
   Run(const Model& model, const BatchItem& item)
       : model_(model), item_(item), plan_(*item.plan), arena_(plan_.arena_size) {
-    const Plane pixels = plan_.pixels.in(arena_.data());
-    std::visit(
-        [&]<class Pixel>(const HostView<const Pixel>& image) {
-          const double white = std::is_integral_v<Pixel> ? 255 : 1;
-          for (int y = 0; y < image.extent.height; ++y) {
-            for (int x = 0; x < image.extent.width; ++x) pixels.row(y)[x] = image.row(y)[x] / white;
-          }
-        },
-        item.image);
+    copy_intensities(item.image, {0, plan_.image.height}, plan_.pixels.in(arena_.data()));
   }
 
   void take(const Step& step) {
@@ -60,11 +52,11 @@ class Run {
     filter(*model_.stages[stage].filter(), step, bands(step.input), output);
   }
   void pool(const LocalPoolStep& step, const Bands& input) {
-    local_pool(step, plan_.layers[step.input].best, input, bands(step.output));
+    local_pool(step, input, bands(step.output));
   }
   void pool(const GlobalPoolStep& step, const Bands& input) {
     global_pool(step, plan_.layers[step.input], input, bands(step.output),
-                &step == plan_.final_pool() ? item_.winners : std::span<std::int32_t>());
+                &step == plan_.matching_pool() ? item_.winners : std::span<std::int32_t>());
   }
 
   Bands bands(int layer) {
@@ -89,7 +81,7 @@ class ReferenceBackend final : public Backend {
 
   void run(std::span<const BatchItem> batch, Profile* profile) override {
     for (const BatchItem& item : batch) {
-      assert(extent_of(item.image) == item.plan->image);
+      assert(extent_of(item.image) == item.plan->pixels.extent);
       Run image(model_, item);
       for (const Step& step : item.plan->steps) {
         const Stopwatch watch;

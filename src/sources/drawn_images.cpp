@@ -5,8 +5,6 @@
 #include <numbers>
 
 #include "core/random.h"
-#include "formats/model_file.h"
-#include "learn/learn.h"
 
 namespace hmax {
 namespace {
@@ -48,9 +46,7 @@ void draw_stripes(HostView<std::uint8_t> image, Random& random) {
   }
 }
 
-}  // namespace
-
-Image make_test_image(Pattern pattern, Extent2 extent, std::uint64_t seed, std::uint64_t index) {
+Image draw_image(Pattern pattern, Extent2 extent, std::uint64_t seed, std::uint64_t index) {
   Random random(seed, index);
   HostBuffer<std::uint8_t> pixels(extent.size());
   const HostView<std::uint8_t> image = pixels.view({1, extent.height, extent.width});
@@ -63,19 +59,12 @@ Image make_test_image(Pattern pattern, Extent2 extent, std::uint64_t seed, std::
   return {std::move(pixels), extent};
 }
 
-void learn_from_scenes(Model& model, int count, std::uint64_t seed, const DeviceRequest& device,
-                       const Notify& notify) {
-  const int stage = dictionary_stage(model);
-  load_banks_before(model, stage, notify);
-  Filter& filter = *model.stages[stage].filter();
-  filter.learn.count = count;
-  constexpr Extent2 kScene{256, 256};
-  // Other scenes than those of `seed`, in which each prototype would find itself.
-  const ImageSet scenes{
-      32, [&](std::int64_t) { return kScene; },
-      [&](std::int64_t i) { return make_test_image(Pattern::scene, kScene, ~seed, i); }};
-  filter.bank = std::make_shared<FilterBank>(
-      learn_filters(model, stage, scenes, seed, device, {}, notify).bank);
+}  // namespace
+
+std::vector<Image> draw_images(Pattern pattern, Extent2 extent, std::uint64_t seed, int count) {
+  std::vector<Image> images(count);
+  for (int i = 0; i < count; ++i) images[i] = draw_image(pattern, extent, seed, i);
+  return images;
 }
 
 }  // namespace hmax

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "core/image.h"
-#include "engine/device.h"
 
 namespace hmax {
 
@@ -15,11 +16,10 @@ enum class Pattern {
   blank,    ///< One grey.
 };
 
-/// The same seed and index give the same image.
-Image make_test_image(Pattern pattern, Extent2 extent, std::uint64_t seed, std::uint64_t index);
+/// In the order of Pattern.
+inline const std::vector<std::string> kPatternNames{"scene", "noise", "stripes", "blank"};
 
-/// Gives the dictionary stage `count` prototypes cut from drawn scenes. Loads the banks before it.
-void learn_from_scenes(Model& model, int count, std::uint64_t seed, const DeviceRequest& device,
-                       const Notify& notify);
+/// Grey images. Each depends on the seed and its own index alone.
+std::vector<Image> draw_images(Pattern pattern, Extent2 extent, std::uint64_t seed, int count);
 
 }  // namespace hmax

@@ -8,27 +8,17 @@
 #include <iterator>
 
 #include "core/message.h"
+#include "core/option_names.h"
 #include "hmax/error.h"
 #include "image/format.h"
 #include "sources/list_file.h"
 #include "system/file.h"
+#include "system/natural_order.h"
 
 namespace hmax {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
-/// Removes a run of digits from the front of `name`, and returns it without leading zeros.
-std::string_view take_number(std::string_view& name) {
-  std::string_view digits(name.begin(), std::ranges::find_if_not(name, is_digit));
-  name.remove_prefix(digits.size());
-  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
-  return digits;
-}
 
 /// A file with an image's extension is taken unopened: if it is none, it must be refused aloud.
 bool is_image(const fs::directory_entry& entry) {
@@ -110,8 +100,9 @@ bool is_folder(const std::string& input) {
 std::vector<InputImage> read_list(const std::string& name) {
   using Characters = std::istreambuf_iterator<char>;
   if (name == "-") return parse_list(std::string(Characters(std::cin), {}), "standard input");
-  if (is_folder(name)) throw UsageError(text(name, ": a folder, not a list; leave out --list"));
-  return parse_list(FileContents(name).characters(), name);
+  if (is_folder(name))
+    throw UsageError(text(name, ": a folder, not a list; leave out ", option_name("list")));
+  return parse_list(std::string(FileContents(name).characters()), name);
 }
 
 /// Refuses "a.png,cat" or "a.png cat" if a.png exists: every line would be a missing image.
@@ -127,23 +118,6 @@ void check_separator(const std::string& path, const std::string& list_name) {
 }
 
 }  // namespace
-
-bool natural_less(std::string_view a, std::string_view b) {
-  const bool tie_break = a < b;  // For names that differ only in leading zeros.
-  while (!a.empty() && !b.empty()) {
-    if (is_digit(a[0]) && is_digit(b[0])) {
-      const std::string_view x = take_number(a);
-      const std::string_view y = take_number(b);
-      if (x != y) return x.size() != y.size() ? x.size() < y.size() : x < y;
-    } else if (a[0] != b[0]) {
-      return a.substr(0, 1) < b.substr(0, 1);
-    } else {
-      a.remove_prefix(1);
-      b.remove_prefix(1);
-    }
-  }
-  return a.empty() && b.empty() ? tie_break : a.empty();
-}
 
 InputList list_inputs(const std::vector<std::string>& inputs,
                       const std::vector<std::string>& list_files) {
@@ -163,6 +137,25 @@ InputList list_inputs(const std::vector<std::string>& inputs,
     }
   }
   return list;
+}
+
+std::unique_ptr<ImageSource> open_images(const InputRequest& request, Observer& observer) {
+  if (request.empty())
+    throw UsageError("name images or folders, or give " + option_name("list", "FILE"));
+  InputList found = list_inputs(request.inputs, request.lists);
+  std::vector<std::string> skipped;
+  const auto tell = [&](std::int64_t count, const char* one, const char* many) {
+    if (count > 0) skipped.push_back(text(count, ' ', count == 1 ? one : many));
+  };
+  tell(found.skipped_hidden, "hidden file or folder", "hidden files or folders");
+  tell(found.skipped_non_images, "file that is not an image", "files that are not images");
+  tell(found.skipped_loops, "link that forms a loop", "links that form loops");
+  if (!skipped.empty()) observer.note("skipped " + join(skipped));
+  if (found.images.empty()) {
+    throw UsageError("found no images in " +
+                     join(request.inputs.empty() ? request.lists : request.inputs));
+  }
+  return std::make_unique<FileSource>(std::move(found.images));
 }
 
 }  // namespace hmax

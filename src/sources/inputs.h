@@ -2,17 +2,19 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "sources/file_source.h"
 
 namespace hmax {
 
-struct InputImage {
-  std::string path;  ///< As typed, joined to the path inside a folder.
-  std::string label;
+struct InputRequest {
+  std::vector<std::string> inputs;  ///< Images and folders.
+  std::vector<std::string> lists;   ///< "-" is standard input.
 
-  bool operator==(const InputImage&) const = default;
+  bool empty() const { return inputs.empty() && lists.empty(); }
 };
 
 struct InputList {
@@ -28,7 +30,7 @@ struct InputList {
 InputList list_inputs(const std::vector<std::string>& inputs,
                       const std::vector<std::string>& list_files);
 
-/// Compares runs of digits as numbers, so "2.png" comes before "10.png", and the rest as bytes.
-bool natural_less(std::string_view a, std::string_view b);
+/// The same images as a source. Notes what was skipped, and throws UsageError if there is no image.
+std::unique_ptr<ImageSource> open_images(const InputRequest& request, Observer& observer);
 
 }  // namespace hmax

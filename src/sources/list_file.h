@@ -1,15 +1,14 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "sources/inputs.h"
+#include "sources/file_source.h"
 
 namespace hmax {
 
 /// Reads a list: a path a line, optionally a tab and a label. Either may be in double quotes, with
 /// "" for a quote. A UsageError names the list by `name`, and the line.
-std::vector<InputImage> parse_list(std::string_view content, const std::string& name);
+std::vector<InputImage> parse_list(std::string content, const std::string& name);
 
 }  // namespace hmax

@@ -92,7 +92,7 @@ class Checker : public Json::json_sax_t {
 
 Json parse_json(std::string_view source, const std::string& name) {
   std::string storage;
-  source = decode_text(bytes_of(source), name, storage);
+  source = decode_text(source, name, storage);
   Checker checker(source, name);
   // The library takes a NUL for the end, and would ignore the rest.
   if (const std::size_t nul = source.find('\0'); nul != std::string_view::npos) {

@@ -1,6 +1,7 @@
 // Numbers in text files, whatever the locale.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,5 +18,10 @@ inline bool parse_number(std::string_view token, float& value) {
   const char* end = token.data() + token.size();
   return !token.empty() && parse_number(token.data(), end, value) == end;
 }
+
+/// All of `token` as one number, which may be infinite or NaN.
+std::optional<double> parse_double(std::string_view token);
+/// All of `token` as a whole number that is not negative.
+std::optional<int> parse_count(std::string_view token);
 
 }  // namespace hmax

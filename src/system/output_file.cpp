@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kBufferBytes = 1 << 17;
 
 fs::path resolved_target(const fs::path& path) {
-  check_output(path);
+  check_output_path(path);
   std::error_code error;
   const fs::path linked = fs::is_symlink(path, error) ? fs::canonical(path, error) : path;
   return linked.empty() ? path : linked;
@@ -24,7 +24,7 @@ fs::path resolved_target(const fs::path& path) {
 
 }  // namespace
 
-void check_output(const fs::path& path, const std::vector<std::string>& extensions) {
+void check_output_path(const fs::path& path, const std::vector<std::string>& extensions) {
   const auto refuse = [&](const std::string& cause) {
     throw UsageError("cannot write " + path.string() + ": " + cause);
   };

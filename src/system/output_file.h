@@ -11,8 +11,8 @@ namespace hmax {
 
 /// Throws UsageError unless `path` has one of `extensions` (such as ".npz"; any, if there are none)
 /// and a file can be put there. It creates nothing.
-void check_output(const std::filesystem::path& path,
-                  const std::vector<std::string>& extensions = {});
+void check_output_path(const std::filesystem::path& path,
+                       const std::vector<std::string>& extensions = {});
 
 /// A file that appears whole or not at all. It is written under a hidden name beside its target,
 /// and `commit` renames it. The next writer takes over what a killed one left.

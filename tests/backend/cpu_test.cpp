@@ -66,7 +66,7 @@ TEST_CASE(
     Profile profile;
     backend->run(std::array{BatchItem{image.view(), &screened.plan, screened.row}}, &profile);
     CHECK(profile.windows_measured > 0);
-    CHECK(profile.windows_measured < profile.windows);
+    CHECK(profile.windows_measured < profile.windows / 15);  // From 1.8% to 5.7% are.
   }
 }
 

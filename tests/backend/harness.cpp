@@ -1,12 +1,7 @@
 #include "backend/harness.h"
 
-#include <doctest/doctest.h>
-
 #include <cmath>
 #include <limits>
-
-#include "backend/tolerances.h"
-#include "reference/reference_backend.h"
 
 namespace hmax::test {
 
@@ -46,20 +41,6 @@ double largest_error(std::span<const float> actual, std::span<const float> expec
     largest = std::max(largest, error);
   }
   return largest;
-}
-
-void check_against_reference(const Model& model, std::span<const Image> images,
-                             const std::vector<int>& exports) {
-  const auto expected = run(*reference::make_backend(model), model, images, exports);
-  for (const BackendUnderTest& backend : backends_under_test()) {
-    const auto actual = run(*backend.make(model), model, images, exports);
-    for (std::size_t i = 0; i < images.size(); ++i) {
-      for (int e = 0; e < std::ssize(exports); ++e) {
-        INFO(backend.name, ", image ", i, ", layer ", model.stages[exports[e]].name);
-        CHECK(largest_error(actual[i].layer(e), expected[i].layer(e)) <= kPromised);
-      }
-    }
-  }
 }
 
 Image random_scene(Random& random, Extent2 extent) {

@@ -29,10 +29,6 @@ Result run(Backend& backend, const Model& model, const Image& image,
 /// Infinite if the sizes differ or a value is not finite.
 double largest_error(std::span<const float> actual, std::span<const float> expected);
 
-/// Checks the exports of every back end under test against the reference.
-void check_against_reference(const Model& model, std::span<const Image> images,
-                             const std::vector<int>& exports);
-
 template <class Pixel, class Paint>
 Image paint(Extent2 extent, Paint value_at) {
   HostBuffer<Pixel> pixels(extent.size());

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "backend/harness.h"
+#include "backend/tolerances.h"
+#include "reference/reference_backend.h"
 
 namespace hmax::test {
 namespace {
@@ -16,6 +18,29 @@ std::vector<Image> scenes(Random& random, int least, int most, int count = 2) {
         random_scene(random, {random.between(least, most), random.between(least, most)}));
   }
   return images;
+}
+
+template <class Sample>
+Image colour_noise(Random& random, Extent2 extent, double white) {
+  HostBuffer<Sample> samples(extent.size() * lanes_of(3));
+  for (std::int64_t i = 0; i < samples.size(); ++i)
+    samples.data()[i] = static_cast<Sample>(i % lanes_of(3) < 3 ? white * random.uniform() : 0);
+  return {std::move(samples), extent, 3};
+}
+
+/// Checks the exports of every back end under test.
+void check_against_reference(const Model& model, std::span<const Image> images,
+                             const std::vector<int>& exports) {
+  const auto expected = run(*reference::make_backend(model), model, images, exports);
+  for (const BackendUnderTest& backend : backends_under_test()) {
+    const auto actual = run(*backend.make(model), model, images, exports);
+    for (std::size_t i = 0; i < images.size(); ++i) {
+      for (int e = 0; e < std::ssize(exports); ++e) {
+        INFO(backend.name, ", image ", i, ", layer ", model.stages[exports[e]].name);
+        CHECK(largest_error(actual[i].layer(e), expected[i].layer(e)) <= kPromised);
+      }
+    }
+  }
 }
 
 /// All layers, and then the last alone, which lets the plan fuse more.
@@ -46,8 +71,9 @@ TEST_CASE("cropping, resizing and padding match") {
   for (int seed = 0; seed < 8; ++seed) {
     CAPTURE(seed);
     Random random(seed);
-    Model model{.input = {.fit = static_cast<Fit>(seed % 3), .background = 0.25},
-                .stages = {{"c0", Pyramid{.scales = 2}}}};
+    Model model{
+        .input = {.fit = seed < 6 ? static_cast<Fit>(seed % 3) : Fit::crop, .background = 0.25},
+        .stages = {{"c0", Pyramid{.scales = 2}}}};
     if (seed < 6) model.input.resize = Extent2{random.between(8, 50), random.between(8, 50)};
     if (seed == 6) model.input.resize = 23;
     if (seed % 2 == 1) model.input.crop = Window2::at({3, 5}, {17, 12});
@@ -199,8 +225,50 @@ TEST_CASE("a global pool can read pixels, filtered pixels or a local pool") {
   const std::vector<Image> images = scenes(random, 20, 40);
   for (int last = 0; last < 3; ++last) {
     CAPTURE(last);
-    Model model = front_end(2, 3, 4, 3).through(last);
+    Model model = Submodel(front_end(2, 3, 4, 3), std::array{last}).model;
     model.stages.push_back({"pool", GlobalPool{.grids = {2, 1}}});
+    check_all_layers(model, images);
+  }
+}
+
+TEST_CASE("branches match, where a layer has several readers and its memory is reused") {
+  for (int seed = 0; seed < 3; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const auto prototypes = [&](int depth) {
+      return Filter{.bank = random_bank(random, {{depth, 2, 2}, {depth, 3, 3}}, 6, 0, 0.3)};
+    };
+    Model model = front_end(4, 4, 3, 2);
+    model.stages.push_back({"s2", prototypes(4)});
+    model.stages.push_back({"s2b", prototypes(4), {}, {"c1"}});
+    model.stages.push_back({"c2", LocalPool{.size = {2}, .step = {2}}, {}, {"s2"}});
+    model.stages.push_back({"s3", prototypes(6)});
+    model.stages.push_back({"c2b", GlobalPool{}, {}, {"s2b"}});
+    model.stages.push_back({"c2all", GlobalPool{.grids = {2}}, {}, {"s2"}});
+    model.stages.push_back({"edges", GlobalPool{}, {}, {"s1"}});
+    model.stages.push_back({"brightest", GlobalPool{}, {}, {kInputName}});
+    model.stages.push_back({"c3", GlobalPool{}, {}, {"s3"}});
+    const std::vector<Image> images = scenes(random, 34, 46);
+    check_all_layers(model, images);
+    check_against_reference(model, images,
+                            find_stages(model, {"c3", "c2b", "brightest", "c2all", "edges"}));
+  }
+}
+
+TEST_CASE("colour images match through resizing, a pyramid and filters of depth 3") {
+  for (int seed = 0; seed < 4; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Model model{.input = {.colour = ColourSpace::rgb}};
+    if (seed % 2 == 1) model.input = {{}, Extent2{33, 29}, Fit::pad, 0.25, ColourSpace::rgb};
+    model.stages = {{"c0", Pyramid{.scales = 2, .keep_range = seed < 2}},
+                    {"s1", Filter{.response = ResponseKind::normalized_dot,
+                                  .address = Address::mirror,
+                                  .bank = random_bank(random, {{3, 5, 5}}, 6, -0.2, 0.2)}},
+                    {"c1", LocalPool{.size = {4}}}};
+    std::vector<Image> images;
+    images.push_back(colour_noise<std::uint8_t>(random, {25, 38}, 255));
+    images.push_back(colour_noise<float>(random, {31, 22}, 1));
     check_all_layers(model, images);
   }
 }

@@ -28,9 +28,9 @@ Model preset(const std::string& name, const std::string& dictionary,
              const std::vector<std::string>& settings = {}) {
   ModelRequest request{name, {kFolder + dictionary}};
   for (const std::string& assignment : settings) request.settings.push_back({assignment});
-  const Model model = read_model(request);
-  return load_through(model, find_stages(model, {}),
-                      [](const std::string& warning) { FAIL(warning); });
+  Model model = read_model(request);
+  load_banks_for(model, find_stages(model, {}), [](const std::string& warning) { FAIL(warning); });
+  return model;
 }
 
 void check_c1(const Result& result, const std::string& path) {

@@ -40,7 +40,7 @@ double least_distance(const Result& result, const FilterBank& bank, int index) {
 
 /// The bank has one shape, so a unit's position is its window's corner.
 double winners_distance(const Result& result, const FilterBank& bank, int index) {
-  const std::vector<Band>& bands = result.plan.layers[result.plan.final_pool()->input].bands;
+  const std::vector<Band>& bands = result.plan.layers[result.plan.matching_pool()->input].bands;
   for (int b = 0; b < std::ssize(bands); ++b) {
     const Extent2 extent = bands[b].slot.extent.plane();
     const auto unit = static_cast<int>(result.winners[index] - bands[b].first_unit);

@@ -123,7 +123,7 @@ def test_bench_reports_each_stage_and_what_was_pruned(hmax):
     options = "--device cpu --resize none --side 80 --prototypes 200 --images 2 --seconds 0".split()
     report = json.loads(hmax("bench", *options, "--json").stdout)
     assert list(report["stage_seconds"]) == ["input", "c0", "s1+c1", "s2+c2"]
-    assert report["images_per_second"] > 0 and 0.5 < report["pruned"] < 1
+    assert report["images_per_second"] > 0 and 0.96 < report["pruned"] < 1
     text = hmax("bench", *options, "--search", "exhaustive").stdout
     assert "\n0.00% of windows pruned" in text and report["hardware"] in text
 

@@ -22,16 +22,11 @@ endfunction()
 file(GLOB host_sources CONFIGURE_DEPENDS ${back_end}/*.cpp ${back_end}/search/*.cpp)
 emulate(hmax_emulated_host "${sanitizers};-O0" ${host_sources})
 
-# The kernels are built twice. This build has the sanitizers, and rounds every product. Its screen
-# stands apart, to be built once more with faults.
+# The kernels are built twice. This build has the sanitizers, and rounds every product.
 file(GLOB kernels CONFIGURE_DEPENDS ${back_end}/*/*.cu)
-set(screen ${back_end}/search/screen.cu)
-set(other_kernels ${kernels})
-list(REMOVE_ITEM other_kernels ${screen})
 set(checked ${sanitizers} -ffp-contract=off)
-emulate(hmax_checked_kernels "${checked}" ${other_kernels})
-emulate(hmax_checked_screen "${checked}" ${screen})
-set(checked_card hmax_emulated_host hmax_checked_kernels hmax_checked_screen)
+emulate(hmax_checked_kernels "${checked}" ${kernels})
+set(checked_card hmax_emulated_host hmax_checked_kernels)
 
 # This one fuses multiplications with additions wherever it can, as nvcc does. Sanitizers would
 # stand in the way of that, and without them it is fast enough for photographs.
@@ -75,42 +70,22 @@ if(TARGET hmax_program)
   endif()
 endif()
 
-# plant(NAME SYMPTOM OLD NEW) puts NEW for OLD in a copy of the screen, and adds a test that passes
-# only if turning that fault on makes the emulated run print SYMPTOM.
-file(READ ${screen} faulty)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${screen})
-function(plant name symptom old new)
-  string(FIND "${faulty}" "${old}" found)
-  if(found EQUAL -1)
-    message(FATAL_ERROR "screen.cu no longer has the place for the planted fault ${name}: ${old}")
-  endif()
-  string(REPLACE "FAULT" "planted(\"${name}\")" new "${new}")
-  string(REPLACE "${old}" "${new}" faulty "${faulty}")
-  set(faulty "${faulty}" PARENT_SCOPE)
+emulate(hmax_faulty_kernels "${checked}" planted_faults.cu)
+add_executable(planted_faults)
+target_link_libraries(planted_faults PRIVATE hmax_faulty_kernels ${checked_card})
+add_dependencies(tests planted_faults)
+
+# catches(FAULT SYMPTOM) adds a test that passes only if that kernel's fault prints SYMPTOM.
+function(catches fault symptom)
   # Through a shell, since CTest counts a signal as failure whatever was printed.
-  add_test(NAME cuda_catches_${name} COMMAND sh -c "\"$0\"; true" $<TARGET_FILE:test_cuda_without_faults>)
-  set_tests_properties(cuda_catches_${name} PROPERTIES
-    ENVIRONMENT HMAX_FAULT=${name} PASS_REGULAR_EXPRESSION "${symptom}")
+  add_test(NAME cuda_catches_${fault}
+    COMMAND sh -c "\"$0\" ${fault}; true" $<TARGET_FILE:planted_faults>)
+  set_tests_properties(cuda_catches_${fault} PROPERTIES
+    PASS_REGULAR_EXPRESSION "The sound kernel ran.*${symptom}")
 endfunction()
 
-set(wrong_result "CHECK\\( error <= kSmoothScene \\) is NOT correct")
-plant(missing_first_barrier ${wrong_result}
-  "__syncthreads();\n  for (int panel" "if (!FAULT) __syncthreads();\n  for (int panel")
-plant(missing_loop_barrier ${wrong_result}
-  "__syncthreads();  // One brick" "if (!FAULT) __syncthreads();  // One brick")
-plant(shared_overrun "AddressSanitizer: heap-buffer-overflow"
-  "brick[i * kThreads + threadIdx.x]" "brick[i * kThreads + threadIdx.x + FAULT]")
-plant(global_overrun "AddressSanitizer: (SEGV|use-after-poison)"
-  "fragments_[i * kThreads]" "fragments_[i * kThreads + FAULT]")
-plant(misaligned_load "misaligned address" "(tile_biases) +" "(tile_biases + FAULT) +")
-plant(partial_shuffle "only some lanes"
-  "best = std::fmax(best, __shfl_xor_sync(~0U, best, 2))"
-  "if (!FAULT || own_lane() > 0) best = std::fmax(best, __shfl_xor_sync(~0U, best, 2))")
-plant(no_margin "CHECK\\( screened.row" "const float cutoff =" "const float cutoff = FAULT ? best :")
-
-set(faulty_screen ${CMAKE_CURRENT_BINARY_DIR}/faulty_screen.cu)
-file(CONFIGURE OUTPUT ${faulty_screen} CONTENT "bool planted(const char* fault);\n${faulty}" @ONLY)
-emulate(hmax_faulty_screen "${checked}" ${faulty_screen})
-set_target_properties(hmax_faulty_screen PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-hmax_test(cuda_without_faults SOURCES planted_fault_test.cpp
-  LIBRARIES hmax_cuda_scene hmax_margin_suite hmax_emulated_host hmax_checked_kernels hmax_faulty_screen)
+catches(shared_overrun "AddressSanitizer: heap-buffer-overflow")
+catches(global_overrun "AddressSanitizer: (SEGV|use-after-poison)")
+catches(misaligned_load "misaligned address")
+catches(partial_shuffle "only some lanes")
+catches(partial_barrier "only some threads")

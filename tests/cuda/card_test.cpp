@@ -1,7 +1,10 @@
 // What only an emulated card can be made to do, or be seen doing.
 #include <doctest/doctest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <thread>
 
 #include "cuda/cuda_backend.h"
@@ -31,6 +34,20 @@ void leave_free(std::int64_t size_bytes) {
       settings().cards[0].total_bytes - emulator::used_bytes() - size_bytes;
 }
 
+/// False too if a sanitizer stops the child, whose report is not shown.
+template <class Test>
+bool holds_in_a_child(const Test& test) {
+  const pid_t child = fork();
+  if (child == 0) {
+    std::signal(SIGABRT, SIG_DFL);
+    close(STDERR_FILENO);
+    _exit(test() ? 0 : 1);
+  }
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  return status == 0;
+}
+
 /// The device memory that a back end's first run of `images` takes.
 std::int64_t bytes_for(const Model& model, std::span<const Image> images) {
   const auto card = open_card(model);
@@ -53,6 +70,20 @@ TEST_CASE_FIXTURE(FreshCard, "results are the same bits in any order of blocks, 
       CHECK(results.back() == results.front());
     }
   }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "the loss of any one barrier of the search is noticed") {
+  Batch batch(model, std::span(images).first(1));
+  const std::vector<Output> expected = batch.run(*open_card(model));
+  int tried = 0;
+  for (const emulator::Place& barrier : std::vector(tally().barriers)) {
+    INFO(barrier.file, ':', barrier.line);
+    settings().skipped_barrier = ++tried;
+    CHECK_FALSE(holds_in_a_child([&] { return batch.run(*open_card(model)) == expected; }));
+  }
+  CHECK(tried >= 2);
+  settings().skipped_barrier = 0;
+  CHECK(holds_in_a_child([&] { return batch.run(*open_card(model)) == expected; }));
 }
 
 TEST_CASE_FIXTURE(FreshCard, "only the tensor search uses tensor cores") {

@@ -19,14 +19,20 @@ TEST_CASE("the margin holds for near ties under the worst rounding") {
   Batch batch(rivals, {&image, 1});
   const Output exact = batch.run(*open_card(rivals, "float32"))[0];
 
-  emulator::settings().rounding = emulator::TensorRounding::worst;
   Profile profile;
-  const Output screened = batch.run(*open_card(rivals), &profile)[0];
-  emulator::reset();
+  const auto wrong_values = [&](emulator::TensorRounding rounding) {
+    emulator::settings().rounding = rounding;
+    const Output screened = batch.run(*open_card(rivals), &profile)[0];
+    emulator::reset();
+    int wrong = 0;
+    for (std::size_t i = 0; i < exact.row.size(); ++i)
+      wrong += screened.row[i] == doctest::Approx(exact.row[i]).epsilon(1e-6) ? 0 : 1;
+    return wrong;
+  };
+  CHECK(wrong_values(emulator::TensorRounding::worst) == 0);
   CHECK(profile.windows_measured < profile.windows / 16);
-  for (std::size_t i = 0; i < exact.row.size(); ++i) {
-    CHECK(screened.row[i] == doctest::Approx(exact.row[i]).epsilon(1e-6));
-  }
+  // So these rivals are close enough to show a margin that is too narrow.
+  CHECK(wrong_values(emulator::TensorRounding::excessive) > 0);
 }
 
 }  // namespace hmax::test

@@ -17,7 +17,7 @@ using emulator::tally;
 /// With one filter in 7 of its dictionary, which keeps every size and takes the same kernels.
 Model thinned_preset(const std::string& name) {
   Model model = read_model({name});
-  model = load_through(model, find_stages(model, {}), [](const std::string&) {});
+  load_banks_for(model, find_stages(model, {}), [](const std::string&) {});
   Filter& filter = *model.stages[dictionary_stage(model)].filter();
   const FilterBank& whole = *filter.bank;
   auto bank = std::make_shared<FilterBank>();

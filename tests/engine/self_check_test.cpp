@@ -42,12 +42,11 @@ std::int64_t check(const std::string& preset, const std::vector<std::string>& se
                    const std::string& layer, const Spoil& spoil) {
   ModelRequest request{preset};
   for (const std::string& assignment : settings) request.settings.push_back({assignment});
-  const Model unloaded = read_model(request);
-  const std::vector<int> exports = find_stages(unloaded, {layer});
-  const Model model =
-      load_through(unloaded, exports, [](const std::string&) {}).through(exports[0]);
-  OtherDevice device(model, spoil);
-  check_against_cpu(device, model, exports);
+  const Model whole = read_model(request);
+  Submodel needed(whole, find_stages(whole, {layer}));
+  load_banks_for(needed.model, needed.stages, [](const std::string&) {});
+  OtherDevice device(needed.model, spoil);
+  check_against_cpu(device, needed.model, needed.stages);
   return device.most_elements;
 }
 

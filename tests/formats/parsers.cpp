@@ -4,36 +4,16 @@
 #include "formats/parsers.h"
 
 #include <cstdlib>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "arrays/npy.h"
+#include "formats/feature_file.h"
 #include "formats/filter_file.h"
 #include "formats/journal.h"
 #include "formats/provenance.h"
 #include "system/json_file.h"
 
 namespace hmax {
-
-Scratch::Scratch() {
-  std::string pattern = std::filesystem::temp_directory_path() / "hmax-test-XXXXXX";
-  if (::mkdtemp(pattern.data()) == nullptr) throw Error("cannot make " + pattern);
-  path_ = pattern;
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
-std::string contents_of(const std::filesystem::path& path) {
-  return std::string(characters_of(FileContents(path).bytes()));
-}
-
-void put_contents(const std::filesystem::path& path, const std::string& contents) {
-  std::filesystem::remove(path);  // Rewriting a file in place makes ext4 wait for the disk.
-  std::ofstream(path, std::ios::binary) << contents;
-}
 
 bool parse_as(const std::string& name, const std::string& contents, const Scratch& scratch) {
   const std::filesystem::path path = scratch / name;
@@ -46,8 +26,8 @@ bool parse_as(const std::string& name, const std::string& contents, const Scratc
       return journal.records() > 0;
     }
     if (name == "provenance.json") {
-      const Provenance provenance = Provenance::parse(contents, name);
-      return !provenance.difference(Provenance::parse(provenance.to_json(), name));
+      const FeatureRecord record = Provenance(contents).features(name);
+      return !record.difference(Provenance(to_text(record)).features(name));
     }
     if (name.ends_with(".json")) return !read_json(path).is_discarded();
     if (name.starts_with("filters")) return read_filters(path, 4).size() > 0;

@@ -111,7 +111,7 @@ TEST_CASE("any bytes survive the trip through UTF-32") {
     std::string bytes;
     while (bytes.size() < 6) bytes += static_cast<char>(random.between(0x70, 0xFF));
     REQUIRE(to_utf8(to_utf32(bytes)) == bytes);
-    REQUIRE(to_utf8(to_utf32(to_utf16(to_utf32(bytes)))) == bytes);
+    REQUIRE(to_utf8(to_utf16(bytes)) == valid_utf8(bytes));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "image/image_file.h"
+#include "system/file.h"
 
 namespace hmax {
 namespace {
@@ -12,10 +13,11 @@ TEST_CASE("the fuzzer's finds are read or refused without a word") {
   int count = 0;
   for (const auto& entry : std::filesystem::directory_iterator("data/image_fuzz_finds")) {
     CAPTURE(entry.path());
+    const FileContents file(entry);
     std::ostringstream printed;
     std::streambuf* original = std::cerr.rdbuf(printed.rdbuf());
     try {
-      CHECK(load_image(entry, 0).image.extent() == probe_image(entry));
+      CHECK(decode_image(file.characters(), {}).image.extent() == probe_image(file.characters()));
     } catch (const ImageError& error) {
       CHECK(*error.what() != '\0');
     }

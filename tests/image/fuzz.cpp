@@ -6,12 +6,13 @@
 
 #include "image/image_file.h"
 #include "sources/list_file.h"
+#include "system/natural_order.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   std::ostringstream printed;
   std::streambuf* original = std::cerr.rdbuf(printed.rdbuf());
   try {
-    hmax::decode_image({bytes, size}, 0.5);
+    hmax::decode_image({bytes, size}, {});
   } catch (const hmax::ImageError& error) {
     if (*error.what() == '\0') std::abort();
   }

@@ -2,15 +2,12 @@
 
 #include <doctest/doctest.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 
-#include "core/message.h"
 #include "core/random.h"
-#include "image/image_file.h"
+#include "scratch.h"
 #include "sources/list_file.h"
 
 namespace hmax {
@@ -21,55 +18,27 @@ using Images = std::vector<InputImage>;
 using doctest::Contains;
 
 /// An empty working folder for one test.
-class Scratch {
+class WorkingFolder {
  public:
-  Scratch() {
-    fs::create_directories(folder_);
-    fs::current_path(folder_);
-  }
-  ~Scratch() {
+  WorkingFolder() { fs::current_path(scratch_ / "."); }
+  ~WorkingFolder() {
     std::error_code ignored;
     fs::current_path(before_, ignored);
-    fs::remove_all(folder_, ignored);
   }
 
-  void add(const fs::path& path, const std::string& content = "") const {
-    fs::create_directories((folder_ / path).parent_path());
-    std::ofstream(folder_ / path) << content;
+  void add(const std::string& path, const std::string& content = "") const {
+    fs::create_directories((scratch_ / path).parent_path());
+    put_contents(scratch_ / path, content);
   }
 
  private:
   fs::path before_ = fs::current_path();
-  fs::path folder_ = fs::temp_directory_path() / text("hmax-inputs-", getpid());
+  Scratch scratch_;
 };
 
-TEST_CASE("natural order reads digits as numbers of any length") {
-  const std::vector<std::string> sorted{"",
-                                        "-1",
-                                        "01.png",
-                                        "1.png",
-                                        "2.png",
-                                        "10.png",
-                                        "99999999999999999999998",
-                                        "99999999999999999999999",
-                                        "B",
-                                        "a",
-                                        "a2b3",
-                                        "a2b10",
-                                        "a10",
-                                        "é"};
-  for (std::size_t i = 0; i < sorted.size(); ++i) {
-    for (std::size_t j = 0; j < sorted.size(); ++j) {
-      CAPTURE(sorted[i]);
-      CAPTURE(sorted[j]);
-      CHECK(natural_less(sorted[i], sorted[j]) == (i < j));
-    }
-  }
-}
-
 TEST_CASE("labels come from the first subfolder, else from one of several folders") {
-  const Scratch scratch;
-  for (const char* name : {"a/10.png", "a/2.png", "a/cat/old/1.png", "b/1.png"}) scratch.add(name);
+  const WorkingFolder folder;
+  for (const char* name : {"a/10.png", "a/2.png", "a/cat/old/1.png", "b/1.png"}) folder.add(name);
   CHECK(list_inputs({"a"}, {}).images ==
         Images{{"a/2.png", ""}, {"a/10.png", ""}, {"a/cat/old/1.png", "cat"}});
   CHECK(list_inputs({"./b/", "a/cat/.", "a/2.png"}, {}).images ==
@@ -78,13 +47,13 @@ TEST_CASE("labels come from the first subfolder, else from one of several folder
 }
 
 TEST_CASE("a folder search skips what is hidden or no image, and keeps what claims to be one") {
-  const Scratch scratch;
-  scratch.add("in/.cache/1.png");
-  scratch.add("in/._1.png");
-  scratch.add("in/BMI.txt", "BMI of each participant, in order");
-  scratch.add("in/log", "P1 saw the faces first");
-  scratch.add("in/bare", "GIF89a");
-  scratch.add("in/page.JPG", "<html>");
+  const WorkingFolder folder;
+  folder.add("in/.cache/1.png");
+  folder.add("in/._1.png");
+  folder.add("in/BMI.txt", "BMI of each participant, in order");
+  folder.add("in/log", "P1 saw the faces first");
+  folder.add("in/bare", "GIF89a");
+  folder.add("in/page.JPG", "<html>");
   fs::create_symlink("gone.png", "in/dangling.png");
   REQUIRE(mkfifo("in/pipe", 0600) == 0);
   REQUIRE(mkfifo("in/pipe.png", 0600) == 0);
@@ -94,15 +63,15 @@ TEST_CASE("a folder search skips what is hidden or no image, and keeps what clai
         Images{{"in/bare", ""}, {"in/dangling.png", ""}, {"in/page.JPG", ""}, {"in/pipe.png", ""}});
   CHECK(list.skipped_hidden == 2);
   CHECK(list.skipped_non_images == 3);
-  for (const InputImage& image : list.images)
-    CHECK_THROWS_AS(load_image(image.path, 0), ImageError);
+  FileSource source(list.images);
+  for (std::int64_t i = 0; i < source.count(); ++i) CHECK_THROWS_AS(source.read(i)({}), ImageError);
   CHECK(list_inputs({"in/.cache"}, {}).images.size() == 1);
 }
 
 TEST_CASE("links to folders are followed, but not in circles") {
-  const Scratch scratch;
-  scratch.add("in/cat/1.png");
-  scratch.add("elsewhere/2.png");
+  const WorkingFolder folder;
+  folder.add("in/cat/1.png");
+  folder.add("elsewhere/2.png");
   fs::create_directory_symlink("..", "in/cat/up");
   fs::create_directory_symlink("../..", "in/cat/top");
   fs::create_directory_symlink("../elsewhere", "in/dog");
@@ -113,8 +82,8 @@ TEST_CASE("links to folders are followed, but not in circles") {
 }
 
 TEST_CASE("a missing input or list is a usage error, but a missing listed image is kept") {
-  const Scratch scratch;
-  scratch.add("list", "gone.png\n");
+  const WorkingFolder folder;
+  folder.add("list", "gone.png\n");
   CHECK_THROWS_WITH_AS(list_inputs({"gone"}, {}), Contains("gone: "), UsageError);
   CHECK_THROWS_WITH_AS(list_inputs({}, {"gone"}), Contains("gone: "), UsageError);
   CHECK_THROWS_WITH_AS(list_inputs({}, {"."}), Contains("a folder"), UsageError);
@@ -138,7 +107,7 @@ TEST_CASE("lists are read as editors and spreadsheets save them") {
 }
 
 TEST_CASE("an unclear list is refused with the line and the cause") {
-  const auto refused = [](std::string_view list, const char* message) {
+  const auto refused = [](const std::string& list, const char* message) {
     CHECK_THROWS_WITH_AS(parse_list(list, "x"), Contains(message), UsageError);
   };
   refused("a\r\n\r\nb\tc\td", "x: line 3: more than two columns");
@@ -154,11 +123,11 @@ TEST_CASE("an unclear list is refused with the line and the cause") {
 }
 
 TEST_CASE("a list with commas between paths and labels is refused, unless the comma is in a name") {
-  const Scratch scratch;
-  scratch.add("a.png");
-  scratch.add("a.png,b.png");
-  scratch.add("good", "a.png,b.png\n");
-  scratch.add("bad", "a.png,cat\n");
+  const WorkingFolder folder;
+  folder.add("a.png");
+  folder.add("a.png,b.png");
+  folder.add("good", "a.png,b.png\n");
+  folder.add("bad", "a.png,cat\n");
   CHECK(list_inputs({}, {"good"}).images == Images{{"a.png,b.png", ""}});
   CHECK_THROWS_WITH_AS(list_inputs({}, {"bad"}), Contains("a tab"), UsageError);
 }

@@ -5,8 +5,7 @@
 
 #include "cli/report.h"
 #include "cli/shared_options.h"
-#include "jobs/extraction.h"
-#include "system/output_file.h"
+#include "jobs/extract.h"
 
 namespace hmax::cli {
 namespace {
@@ -25,6 +24,17 @@ void catch_interruptions() {
   action.sa_flags = SA_RESETHAND | SA_NODEFER;
   for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
 }
+
+class ExtractObserver final : public ConsoleObserver {
+ public:
+  using ConsoleObserver::ConsoleObserver;
+
+  /// From here on there is something to resume.
+  void begin(std::int64_t total, std::int64_t done) override {
+    catch_interruptions();
+    ConsoleObserver::begin(total, done);
+  }
+};
 
 Shard parse_shard(const std::string& given) {
   const std::size_t slash = given.find('/');
@@ -50,92 +60,40 @@ class Extract : public Command {
   }
 
   void declare(Options& options) override {
-    inputs_.declare(options);
-    add_output_option(options, output_, ".npz, .npy, .mat, .csv or .libsvm").required();
-    options.list("--layers", "STAGE,...", layers_, "Stages to write. Default: the last");
-    options.flag("--matches", matches_,
+    add_input_options(options, request_.inputs);
+    add_output_option(options, request_.output, type_of(Content::features).formats).required();
+    options.list("--layers", "STAGE,...", request_.layers, "Stages to write. Default: the last");
+    options.flag("--matches", request_.matches,
                  "Also write the band and pixel position behind each value of the last layer");
     options.add({"--shard", "I/N",
                  "Do part I (from 0) of N of the input; hmax merge joins the parts", Arity::one,
-                 [this](const std::string& given) { shard_ = parse_shard(given); }});
-    add_force_option(options, existing_);
+                 [this](const std::string& given) { request_.shard = parse_shard(given); }});
+    add_force_option(options, request_.existing);
     options.flag("--dry-run", dry_run_,
                  "Make the checks and say what would be done, but write nothing");
-    add_model_options(options, model_);
-    add_image_options(options, model_);
-    add_device_options(options, device_);
+    add_model_options(options, request_.model);
+    add_image_options(options, request_.model);
+    add_device_options(options, request_.device);
   }
 
   Exit run(Console& console) override {
-    check_output(output_, feature_extensions());
-    const Model model = read_model(model_);
-    const Exports exports{find_stages(model, layers_), matches_};
-    std::vector<InputImage> images = inputs_.list(console);
-    Engine engine(load_through(model, exports.stages, console.warnings()), exports, device_,
-                  console.warnings());
-    Extraction extraction(engine, std::move(images),
-                          {output_, exports, shard_, existing_,
-                           dry_run_ ? Journal::Access::inspect : Journal::Access::write});
-    for (const std::string& line : describe(extraction.forecast(), engine)) {
-      if (dry_run_) {
+    ExtractObserver observer(console);
+    if (dry_run_) {
+      for (const std::string& line : forecast_extract(request_, observer))
         std::cout << line << '\n';
-      } else {
-        console.note(line);
-      }
+      return Exit::done;
     }
-    if (dry_run_) return Exit::done;
-    work(extraction, console);
-    return report_refusals(std::ssize(extraction.provenance().refused), output_, console);
+    const Stopwatch clock;
+    const auto [record, changed] = extract(request_, observer);
+    observer.finish();
+    console.note(changed ? text("wrote ", counted(record.rows(), "row"), " to ", request_.output,
+                                " in ", format_duration(clock.seconds()))
+                         : request_.output + " is up to date");
+    return report_refusals(std::ssize(record.refused), request_.output, console);
   }
 
  private:
-  std::vector<std::string> describe(const Forecast& forecast, const Engine& engine) const {
-    if (forecast.finished) {
-      if (forecast.remaining == 0)
-        return dry_run_ ? std::vector{output_ + " is up to date"} : std::vector<std::string>{};
-      return {text(output_, " is finished but for ", counted(forecast.remaining, "refused image"),
-                   ", to be tried again")};
-    }
-    std::vector lines{text(
-        counted(forecast.images, "image"), shard_.count > 1 ? " (shard " + shard_.name() + ')' : "",
-        ", ", counted(forecast.features, "feature"), " each, on ", engine.device_description(),
-        "; ", output_, " will be about ", format_size(forecast.size_bytes))};
-    if (forecast.remaining < forecast.images) {
-      lines.push_back(text("resuming: ", forecast.images - forecast.remaining, " done, ",
-                           forecast.remaining, " to go"));
-    }
-    if (forecast.outdated > 0) {
-      lines.push_back(text("dropping ", counted(forecast.outdated, "saved row"),
-                           " whose image has changed or left the input"));
-    }
-    return lines;
-  }
-
-  void work(Extraction& extraction, Console& console) const {
-    const Stopwatch clock;
-    ImageReport report(console);
-    bool written = false;
-    catch_interruptions();
-    try {
-      written = extraction.run(report.observer());
-    } catch (const Error& error) {
-      if (extraction.saved_rows() == 0) throw;
-      throw Error(text(error.what(), "; the finished rows are kept, and the same command resumes"));
-    }
-    report.finish();
-    if (!written) return console.note(output_ + " is up to date");
-    console.note(text("wrote ", counted(extraction.provenance().rows(), "row"), " to ", output_,
-                      " in ", format_duration(clock.seconds())));
-  }
-
-  InputOptions inputs_;
-  std::string output_;
-  std::vector<std::string> layers_;
-  bool matches_ = false;
-  ModelRequest model_;
-  DeviceRequest device_;
-  Shard shard_;
-  Existing existing_ = Existing::keep;
+  ExtractRequest request_;
   bool dry_run_ = false;
 };
 

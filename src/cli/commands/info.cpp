@@ -8,9 +8,9 @@
 #include "formats/feature_file.h"
 #include "formats/filter_file.h"
 #include "formats/journal.h"
+#include "formats/layer_file.h"
 #include "formats/model_json.h"
 #include "formats/provenance.h"
-#include "formats/provenance_json.h"
 #include "image/format.h"
 #include "system/version.h"
 
@@ -79,19 +79,27 @@ Facts about_model(const ModelRequest& request) {
   return facts;
 }
 
-/// Adds what any of our provenance records says about the program and the model.
-void add_provenance(Facts& facts, const Json& json) {
-  facts.json["provenance"] = json;
-  const auto add = [&](const char* title, const char* pointer) {
-    const Json::json_pointer where(pointer);
-    if (json.contains(where) && !plain_text(json[where]).empty())
-      facts.lines.push_back(text("  ", title, ": ", plain_text(json[where])));
+/// Adds what a provenance of any kind says about the program and the model.
+void add_provenance(Facts& facts, const Provenance& provenance) {
+  facts.json["provenance"] = provenance.json();
+  const auto add = [&](const char* title, const std::string& value) {
+    if (!value.empty()) facts.lines.push_back(text("  ", title, ": ", value));
   };
-  add("image", "/image");
-  add("model", "/model/description");
-  add("resize", "/model/input/resize");
-  add("device", "/device");
-  add("written by hmax", "/hmax_version");
+  const auto add_model = [&](const StoredModel& model) {
+    add("model", model.description());
+    add("resize", model.resize());
+  };
+  if (const auto* features = provenance.record<FeatureRecord>()) {
+    add_model(features->recipe.model);
+    add("device", join(features->devices, "+"));
+  } else if (const auto* layers = provenance.record<LayerRecord>()) {
+    add("image", layers->image);
+    add_model(layers->recipe.model);
+    add("device", layers->device);
+  } else if (const auto* filters = provenance.record<FilterRecord>()) {
+    add_model(filters->model);
+  }
+  add("written by hmax", provenance.program_version());
 }
 
 Facts about_filters(const std::string& path, int depth) {
@@ -115,7 +123,7 @@ Facts about_filters(const std::string& path, int depth) {
   facts.lines.push_back(text("  whitening: ", bank.is_whitened() ? "yes" : "no"));
   if (sources > 0) facts.lines.push_back(text("  source images: ", sources));
   facts.lines.push_back("  hash: " + plain_text(facts.json["hash"]));
-  add_provenance(facts, parse_provenance(bank.provenance));
+  add_provenance(facts, Provenance(bank.provenance));
   return facts;
 }
 
@@ -134,9 +142,9 @@ Facts about_features(const std::string& path) {
   counts.reserve(labels.size());
   for (const auto& [label, count] : labels) counts.push_back(text(label, " (", count, ')'));
   facts.lines.push_back("  labels: " + (counts.empty() ? "none" : abridged(counts, ", ")));
-  add_provenance(facts, parse_provenance(file->provenance));
-  if (format_of(facts.json["provenance"]) == "hmax-features") {
-    const Provenance provenance = Provenance::of(*file);
+  add_provenance(facts, file->provenance);
+  if (file->provenance.content() == Content::features) {
+    const FeatureRecord& provenance = file->record();
     const bool large = provenance.recipe.layers.back().best == Best::largest;
     facts.lines.push_back(text("  a good match is a ", large ? "large" : "small", " value"));
     if (!provenance.recipe.matches.empty())
@@ -157,24 +165,24 @@ Facts about_layers(const ArrayFile& file) {
     facts.lines.push_back(text("  ", array, ": ", join(shape, " x ")));
     facts.json["bands"][array] = shape;
   }
-  add_provenance(facts,
-                 file.has("provenance") ? parse_provenance(file.string("provenance")) : Json());
+  add_provenance(facts, Provenance(file.has("provenance") ? file.string("provenance") : ""));
   return facts;
 }
 
-Facts about_distances(const std::string& path, const Json& provenance) {
-  const std::string kind = format_of(provenance) == "hmax-distances" ? "distances" : "neighbours";
-  Facts facts{{text(path, ": ", kind)}, {{"kind", kind}}};
-  for (const char* key : {"features", "layer", "metric", "normalize"})
-    facts.lines.push_back(text("  ", key, ": ", plain_text(member(provenance, key))));
+Facts about_distances(const std::string& path, const Provenance& provenance,
+                      const DistanceRecord& record) {
+  Facts facts{{text(path, ": ", provenance.content_name()), "  features: " + record.features,
+               "  layer: " + record.layer, "  metric: " + record.metric,
+               "  normalize: " + record.normalize},
+              {{"kind", provenance.content_name()}}};
   add_provenance(facts, provenance);
   return facts;
 }
 
 Facts about_image(const std::string& path, Console& console) {
-  File::open(path);
-  Extent2 extent;
-  with_image(path, 0, console, [&](const Image& image) { extent = image.extent(); });
+  FileSource source = FileSource::of_file(path);
+  ConsoleObserver observer(console);
+  const Extent2 extent = load_image(source, 0, {}, observer).extent();
   return {{text(path, ": an image of ", extent, " pixels")},
           {{"kind", "image"}, {"width", extent.width}, {"height", extent.height}}};
 }
@@ -190,7 +198,7 @@ Facts about_journal(const std::filesystem::path& path) {
                 "; its command resumes it")},
           {{"kind", "partial"},
            {"rows", rows},
-           {"provenance", parse_provenance(journal.description())}}};
+           {"provenance", Provenance(journal.description()).json()}}};
 }
 
 class Info : public Command {
@@ -220,7 +228,6 @@ class Info : public Command {
 
  private:
   Facts gather(Console& console) {
-    const std::string extension = extension_of(file_);
     if (file_.empty()) {
       if (model_.model.empty() && model_.settings.empty() && model_.dictionaries.empty())
         return about_program();
@@ -228,22 +235,21 @@ class Info : public Command {
       return about_model(model_);
     }
     if (has_image_extension(file_)) return about_image(file_, console);
-    const Json provenance = read_provenance(file_);
-    if (format_of(provenance) == "hmax-distances" || format_of(provenance) == "hmax-neighbours")
-      return about_distances(file_, provenance);
+    const Provenance provenance = Provenance::of_file(file_);
+    if (const auto* distances = provenance.record<DistanceRecord>())
+      return about_distances(file_, provenance, *distances);
     if (holds_named_arrays(file_)) {
       const std::unique_ptr<ArrayFile> file = open_array_file(file_);
-      if (file->has("shapes") || file->has("patches") || file->has("cPatches"))
-        return about_filters(file_, depth_.value_or(4));
-      const auto is_band = [](const std::string& array) {
-        return array.find("/band") != std::string::npos;
-      };
-      return std::ranges::any_of(file->names(), is_band) ? about_layers(*file)
-                                                         : about_features(file_);
+      if (holds_filter_arrays(*file)) return about_filters(file_, depth_.value_or(4));
+      return std::ranges::any_of(file->names(), is_layer_band) ? about_layers(*file)
+                                                               : about_features(file_);
     }
-    if (std::ranges::count(feature_extensions(), extension) > 0) return about_features(file_);
-    if (extension == ".partial") return about_journal(file_);
-    if (!extension.empty() && extension != ".json") return about_filters(file_, depth_.value_or(4));
+    const std::optional<FileFormat> format = format_of(file_);
+    if (std::ranges::count(type_of(Content::features).formats, format) > 0)
+      return about_features(file_);
+    if (format == FileFormat::partial) return about_journal(file_);
+    if (!extension_of(file_).empty() && format != FileFormat::json)
+      return about_filters(file_, depth_.value_or(4));
     model_.model = file_;
     return about_model(model_);
   }

@@ -1,5 +1,5 @@
-#include "jobs/merge.h"
 
+#include "jobs/merge.h"
 #include "cli/report.h"
 #include "cli/shared_options.h"
 
@@ -16,25 +16,23 @@ class Merge : public Command {
 
   void declare(Options& options) override {
     options
-        .strings("shards", "SHARD", shards_,
+        .strings("shards", "SHARD", request_.shards,
                  "The output of every hmax extract --shard, in any order")
         .required();
-    add_output_option(options, output_, ".npz, .npy, .mat, .csv or .libsvm").required();
-    add_force_option(options, existing_);
+    add_output_option(options, request_.output, type_of(Content::features).formats).required();
+    add_force_option(options, request_.existing);
   }
 
   Exit run(Console& console) override {
-    const Merged merged = merge_shards(shards_, output_, existing_);
-    console.note(merged.written
-                     ? text("wrote ", counted(merged.provenance.rows(), "row"), " to ", output_)
-                     : output_ + " is up to date");
-    return report_refusals(std::ssize(merged.provenance.refused), output_, console);
+    ConsoleObserver observer(console);
+    const auto [record, changed] = merge(request_, observer);
+    console.note(changed ? text("wrote ", counted(record.rows(), "row"), " to ", request_.output)
+                         : request_.output + " is up to date");
+    return report_refusals(std::ssize(record.refused), request_.output, console);
   }
 
  private:
-  std::vector<std::string> shards_;
-  std::string output_;
-  Existing existing_ = Existing::keep;
+  MergeRequest request_;
 };
 
 }  // namespace

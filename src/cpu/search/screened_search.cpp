@@ -178,8 +178,14 @@ class ScreenedSearch {
     }
   }
 
-  /// A window can beat or tie the nearest one only if its code is within `reach` of the
-  /// prototype's.
+  /// Sets prototype p's limits from its least squared distance D so far. Codes are `scale_` times
+  /// as long as what they stand for, so a window can beat or tie D only if its code c lies within
+  ///
+  ///     reach = scale sqrt(allowance D) + margin
+  ///
+  /// of the prototype's code q. The box test compares |c - q|^2 with reach^2. The ladder has the
+  /// score c.q - |c|^2 / 2 = (|q|^2 - |c - q|^2) / 2, and compares it with (|q|^2 - reach^2) / 2.
+  /// The 1 and the 2 cover the rounding of these to integers.
   void tighten(int p) {
     constexpr double kFurthest = 2e9;  // More than between any two codes.
     const double reach = scale_ * std::sqrt(nearest_[p].score * allowance_) + screen_.margin;

@@ -28,7 +28,7 @@ class Searcher {
   Searcher(const Context& context, const SearchStep& step)
       : context_(context),
         step_(step),
-        settings_(context.filters->settings),
+        method_(context.filters->method),
         bands_(context.plan.layers[step.pool.input].bands),
         shifts_(context.filters->groups.size() * bands_.size()),
         table_(context, step.pool) {
@@ -47,12 +47,13 @@ class Searcher {
       search_in_waves();
     }
     table_.write([&](int channel, float score) {
-      return value_of(groups()[settings_.bank->group_of(channel)].response, score);
+      return value_of(groups()[method_.bank->group_of(channel)].response, score);
     });
   }
 
  private:
   const std::vector<PackedGroup>& groups() const { return context_.filters->groups; }
+  bool is_sparse() const { return method_.comparison == Comparison::sparse_distance; }
   std::span<const Area> areas_of(int channel) const {
     const Interval range = step_.pool.channel_areas[channel];
     return std::span(step_.pool.areas).subspan(range.begin, range.size());
@@ -123,7 +124,7 @@ class Searcher {
       worker.profile.windows_measured += pairs;
       for (const WindowRange& range : task.ranges) {
         const Scratch::Scope scope(worker.scratch);
-        if (settings_.sparse) {
+        if (is_sparse()) {
           const SparseScorer scorer(context_.kernels, range.band,
                                     cells_under(range.corners, packed.group->shape),
                                     worker.scratch);
@@ -141,7 +142,7 @@ class Searcher {
   void search_locally(int group, Worker& worker) {
     const PackedGroup& packed = groups()[group];
     std::vector<SparseScorer> scorers;
-    for (int b = 0; settings_.sparse && b < std::ssize(bands_); ++b) {
+    for (int b = 0; is_sparse() && b < std::ssize(bands_); ++b) {
       const HostView<float> band = context_.band(step_.filter.input, b);
       scorers.emplace_back(context_.kernels, band, Window2::at({}, band.extent.plane()),
                            worker.scratch);
@@ -151,7 +152,7 @@ class Searcher {
       for (const Area& area : areas_of(channel)) {
         const WindowRange range = range_of(group, area.band, area.units);
         Argmin best;
-        if (settings_.sparse) {
+        if (is_sparse()) {
           best = best_sparse(scorers[area.band], packed.sparse[m], range);
         } else {
           search_panels(packed, range, {m, m + 1}, {&best, 1}, worker.scratch);
@@ -180,7 +181,7 @@ class Searcher {
     float* least = scratch.take(panels.size() * kPanel, Argmin().score);
     std::int32_t* winners = scratch.take(panels.size() * kPanel, Argmin::kNoUnit);
     std::array<std::int32_t, PanelScorer::kBatch> units;
-    PanelScorer scorer(context_.kernels, settings_, packed, scratch);
+    PanelScorer scorer(context_.kernels, method_.preparation, packed, scratch);
     for (std::int64_t first = 0; first < range.corners.extent().size();
          first += PanelScorer::kBatch) {
       const std::span<const Offset2> places = scorer.load(range.band, range.corners, first);
@@ -197,7 +198,7 @@ class Searcher {
 
   const Context& context_;
   const SearchStep& step_;
-  const Filter& settings_;
+  const FilterMethod& method_;
   const std::vector<Band>& bands_;
   std::vector<Offset2> shifts_;  ///< [group][band]
   std::vector<Task> tasks_;

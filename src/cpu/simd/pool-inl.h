@@ -1,8 +1,8 @@
 // Local pooling, as a pass down the rows and a pass across the cells.
 
 template <class V>
-HWY_INLINE V better(Best best, V a, V b) {
-  return best == Best::largest ? hn::Max(a, b) : hn::Min(a, b);
+HWY_INLINE V reduce(Reduction reduction, V a, V b) {
+  return reduction == Reduction::max ? hn::Max(a, b) : hn::Min(a, b);
 }
 
 void interleave(const float* planes, std::int64_t pitch, int lanes, int width, float* cells) {
@@ -26,28 +26,29 @@ void interleave(const float* planes, std::int64_t pitch, int lanes, int width, f
   }
 }
 
-void pool_rows(std::span<const float* const> rows, std::int64_t length, Best best, float* out) {
+void pool_rows(std::span<const float* const> rows, std::int64_t length, Reduction reduction,
+               float* out) {
   constexpr int kWide = 4;
   for (std::int64_t i = 0; i < length; i += kWide * kLanes) {
     Vec kept[kWide];
     for (int v = 0; v < kWide; ++v) kept[v] = hn::LoadU(df, rows[0] + i + v * kLanes);
     for (const float* row : rows.subspan(1)) {
       for (int v = 0; v < kWide; ++v) {
-        kept[v] = better(best, kept[v], hn::LoadU(df, row + i + v * kLanes));
+        kept[v] = reduce(reduction, kept[v], hn::LoadU(df, row + i + v * kLanes));
       }
     }
     for (int v = 0; v < kWide; ++v) hn::StoreU(kept[v], df, out + i + v * kLanes);
   }
 }
 
-template <Best kBest, class Tag>
+template <Reduction kReduction, class Tag>
 HWY_INLINE void pool_cells(Tag tag, const float* cells, std::int64_t lanes,
                            std::span<const Interval> columns, float* out) {
   for (const Interval column : columns) {
     for (std::int64_t d = 0; d < lanes; d += static_cast<int>(hn::Lanes(tag))) {
       auto kept = hn::LoadU(tag, out + d);
       for (int x = column.begin; x < column.end; ++x) {
-        kept = better(kBest, kept, hn::LoadU(tag, cells + x * lanes + d));
+        kept = reduce(kReduction, kept, hn::LoadU(tag, cells + x * lanes + d));
       }
       hn::StoreU(kept, tag, out + d);
     }
@@ -55,11 +56,11 @@ HWY_INLINE void pool_cells(Tag tag, const float* cells, std::int64_t lanes,
   }
 }
 
-void pool_columns(const float* cells, int lanes, std::span<const Interval> columns, Best best,
-                  float* out) {
+void pool_columns(const float* cells, int lanes, std::span<const Interval> columns,
+                  Reduction reduction, float* out) {
   const auto with = [&](auto tag) HWY_ATTR {
-    best == Best::largest ? pool_cells<Best::largest>(tag, cells, lanes, columns, out)
-                          : pool_cells<Best::smallest>(tag, cells, lanes, columns, out);
+    reduction == Reduction::max ? pool_cells<Reduction::max>(tag, cells, lanes, columns, out)
+                                : pool_cells<Reduction::min>(tag, cells, lanes, columns, out);
   };
   lanes == 1 ? with(hn::CappedTag<float, 1>()) : with(ds);
 }

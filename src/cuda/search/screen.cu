@@ -97,7 +97,13 @@ __device__ __forceinline__ void add_brick(Scores& scores, const uint4* brick, co
   }
 }
 
-/// Writes a panel's part of a tile's records. The arguments point at that part.
+/// Writes a panel's part of a tile's records, at which the arguments point. For prototype p, with
+/// s(w) the score of the tile's window w, they are
+///
+///     best = max over w of s(w),    near(w) = s(w) >= margin(p).cutoff(best).
+///
+/// The four lanes of a quad hold 16 windows each, so two shuffles finish the maximum. The test is
+/// the sign bit of s(w) - cutoff, and a lane shifts the bits of two prototypes into one word.
 __device__ __forceinline__ void record(const Scores& scores, const Margin* margins,
                                        float* tile_bests, std::uint16_t* near) {
   const int first = own_lane() / 4 * kOwnMembers;

@@ -1,6 +1,7 @@
-// What each file format provides. OpenCV decodes BMP, WebP and Netpbm, once their headers are
-// checked. The other codecs are called directly: through OpenCV, damaged JPEG passes, PNG loses
-// transparency and prints warnings, TIFF is misread in several ways, and GIF is missing.
+// What each file format provides. OpenCV decodes BMP and WebP, once their headers are checked. The
+// others do without it: through OpenCV, damaged JPEG passes, PNG loses transparency and prints
+// warnings, TIFF is misread in several ways, Netpbm's maximum is heeded only in some kinds, and GIF
+// is missing.
 #pragma once
 
 #include <cstdint>

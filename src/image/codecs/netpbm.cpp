@@ -4,20 +4,12 @@
 #include "core/message.h"
 #include "image/codecs/byte_reader.h"
 #include "image/codecs/decoder.h"
-#include "image/codecs/opencv_decode.h"
 #include "image/format.h"
 
 namespace hmax {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n\v\f";
-constexpr const char* kAboveMaximum = "a sample is above the maximum that the header states";
-
-template <class Sample>
-Sample largest_sample(Raster& raster) {
-  const Sample* samples = raster.row<Sample>(0);
-  return *std::max_element(samples, samples + raster.bytes.size() / sizeof(Sample));
-}
 
 /// P1 to P3 are bitmaps, grey and colour as text; P4 to P6 the same in binary.
 class NetpbmDecoder final : public Decoder {
@@ -31,27 +23,32 @@ class NetpbmDecoder final : public Decoder {
     }
   }
 
-  /// OpenCV scales some kinds by the maximum and others not, so it is told the type's own.
   Raster decode() override {
-    std::string file = text('P', kind_, '\n', extent_.width, ' ', extent_.height, '\n');
-    if (!bitmap()) file += deep() ? "65535\n" : "255\n";
-    file += kind_ <= 3 ? take_text_samples() : take_binary_samples();
+    if (!is_text()) start_binary_samples();
+    // Checked before allocating. As text, a sample takes a character at least.
+    if (std::ssize(unread_) < (is_text() ? sample_count() : binary_bytes()))
+      throw ImageError(kCutShort);
+    Raster raster(extent_, {colours(), Alpha::none, deep() ? SampleType::uint16 : SampleType::uint8,
+                            static_cast<float>(maximum_)});
+    deep() ? take_samples(raster.row<std::uint16_t>(0)) : take_samples(raster.row(0));
     skip_space();
     more_frames_ = identify_format(unread_) == ImageFormat::netpbm;
-
-    Raster raster = decode_with_opencv(file, extent_, Channels::as_stored);
-    if (bitmap() || maximum_ == 255 || maximum_ == 65535) return raster;
-    raster.format.full_scale = static_cast<float>(maximum_);
-    const std::uint32_t largest =
-        deep() ? largest_sample<std::uint16_t>(raster) : largest_sample<std::uint8_t>(raster);
-    if (largest > maximum_) throw ImageError(kAboveMaximum);
     return raster;
   }
 
  private:
   bool bitmap() const { return kind_ % 3 == 1; }
   bool deep() const { return maximum_ > 255; }
-  std::int64_t sample_count() const { return extent_.size() * (kind_ % 3 == 0 ? 3 : 1); }
+  bool is_text() const { return kind_ <= 3; }
+  Colours colours() const {
+    if (bitmap()) return Colours::inverted_grey;
+    return kind_ % 3 == 0 ? Colours::rgb : Colours::grey;
+  }
+  std::int64_t sample_count() const { return extent_.size() * (colours() == Colours::rgb ? 3 : 1); }
+  std::int64_t binary_bytes() const {
+    return bitmap() ? std::int64_t{divide_up(extent_.width, 8)} * extent_.height
+                    : sample_count() * (deep() ? 2 : 1);
+  }
 
   void skip_to(std::size_t position) { unread_.remove_prefix(std::min(position, unread_.size())); }
   void skip_comment() { skip_to(unread_.starts_with('#') ? unread_.find_first_of("\r\n") : 0); }
@@ -73,26 +70,30 @@ class NetpbmDecoder final : public Decoder {
     return value;
   }
 
-  std::string take_text_samples() {
-    std::string samples;
-    for (std::int64_t left = sample_count(); left > 0; --left) {
-      const std::uint32_t sample = bitmap() ? take_number(1) : take_number();
-      if (sample > maximum_) throw ImageError(kAboveMaximum);
-      samples.append(std::to_string(sample)) += ' ';
-    }
-    return samples;
+  /// One byte ends the header, but programs on Windows write two.
+  void start_binary_samples() {
+    skip_comment();
+    skip_to(unread_.starts_with("\r\n") && std::ssize(unread_) >= binary_bytes() + 2 ? 2 : 1);
   }
 
-  std::string take_binary_samples() {
-    const std::size_t count = bitmap() ? std::int64_t{divide_up(extent_.width, 8)} * extent_.height
-                                       : sample_count() * (deep() ? 2 : 1);
-    skip_comment();
-    // One byte ends the header, but programs on Windows write two.
-    skip_to(unread_.starts_with("\r\n") && unread_.size() >= count + 2 ? 2 : 1);
-    if (unread_.size() < count) throw ImageError(kCutShort);
-    std::string samples(unread_.substr(0, count));
-    skip_to(count);
-    return samples;
+  /// Bits and bytes run from the most significant, and each row of bits starts a byte.
+  std::uint32_t binary_sample(std::int64_t i) const {
+    const auto byte = [&](std::int64_t at) { return static_cast<std::uint8_t>(unread_[at]); };
+    if (!bitmap()) return deep() ? byte(2 * i) << 8 | byte(2 * i + 1) : byte(i);
+    const std::int64_t x = i % extent_.width;
+    return byte(i / extent_.width * divide_up(extent_.width, 8) + x / 8) >> (7 - x % 8) & 1;
+  }
+
+  template <class Sample>
+  void take_samples(Sample* samples) {
+    const std::size_t most_digits = bitmap() ? 1 : std::string_view::npos;
+    for (std::int64_t i = 0, count = sample_count(); i < count; ++i) {
+      const std::uint32_t sample = is_text() ? take_number(most_digits) : binary_sample(i);
+      if (sample > maximum_)
+        throw ImageError("a sample is above the maximum that the header states");
+      samples[i] = static_cast<Sample>(sample);
+    }
+    if (!is_text()) skip_to(binary_bytes());
   }
 
   int kind_;

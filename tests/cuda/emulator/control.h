@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 namespace hmax::emulator {
@@ -17,6 +18,7 @@ enum class TensorRounding {
   /// Each instruction errs, one way for even windows and the other for odd ones, by all that the
   /// search's margin allows for.
   worst,
+  excessive,  ///< Likewise, but by so much more that the margin cannot hold.
 };
 
 inline constexpr int kCards = 2;
@@ -36,6 +38,8 @@ struct CardSettings {
 struct Settings {
   Order order = Order::shuffled;
   TensorRounding rounding = TensorRounding::nearest;
+  /// No thread waits at this barrier. Barriers count from 1, as in Tally::barriers.
+  std::int64_t skipped_barrier = 0;
   bool count_invalid = false;
   int fresh_byte = 0xFF;  ///< What new memory holds. All ones is NaN.
   cudaError_t driver_status = cudaSuccess;
@@ -45,11 +49,20 @@ struct Settings {
   CardSettings cards[kCards];
 };
 
+/// In the source of a kernel.
+struct Place {
+  std::string_view file;
+  int line = 0;
+
+  bool operator==(const Place&) const = default;
+};
+
 struct Tally {
   std::int64_t allocations = 0;  ///< Of device and pinned memory, streams and events.
   std::int64_t refused_allocations = 0;
   std::int64_t launches[kCards] = {};
   std::vector<const void*> kernels;  ///< In the order of their first launch.
+  std::vector<Place> barriers;       ///< In the order in which they were first reached.
   std::int64_t uploads = 0;
   std::int64_t uploaded_bytes = 0;
   std::int64_t downloads = 0;

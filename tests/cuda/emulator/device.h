@@ -27,7 +27,7 @@ inline constexpr int kLanes = 32;
 using WarpOperation = void (*)(void* const (&operands)[kLanes]);
 
 void join_warp(WarpOperation operation, void* operands);
-void join_block();
+void join_block(const char* file, int line);
 void* block_memory(std::size_t size_bytes);
 
 /// Runs every block of a grid, one after the other.
@@ -55,8 +55,8 @@ void multiply_fragments(void* const (&operands)[kLanes]);
 
 }  // namespace hmax::emulator
 
-inline void __syncthreads() {
-  hmax::emulator::join_block();
+inline void __syncthreads(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  hmax::emulator::join_block(file, line);
 }
 
 inline float __shfl_xor_sync(unsigned lanes, float value, int lane_mask) {

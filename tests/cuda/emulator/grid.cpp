@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "core/random.h"
-#include "cuda/emulator/control.h"
 #include "cuda/emulator/device.h"
 #include "cuda/emulator/fiber.h"
+#include "cuda/emulator/machine.h"
 
 namespace hmax::emulator {
 namespace {
@@ -116,8 +116,9 @@ void join_warp(WarpOperation operation, void* operands) {
   multiprocessor().wait(operation, operands);
 }
 
-void join_block() {
-  multiprocessor().wait(nullptr, nullptr);
+void join_block(const char* file, int line) {
+  if (number_among(tally().barriers, Place{file, line}) != settings().skipped_barrier)
+    multiprocessor().wait(nullptr, nullptr);
 }
 
 void* block_memory(std::size_t size_bytes) {

@@ -2,6 +2,7 @@
 // the host waits for it, and then runs interleaved at random with that of the card's other streams.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -57,6 +58,14 @@ struct Machine {
 };
 
 Machine& machine();
+
+/// The place of `item` in `seen`, counting from 1. A new one is added.
+template <class T>
+std::int64_t number_among(std::vector<T>& seen, const T& item) {
+  const std::int64_t index = std::ranges::find(seen, item) - seen.begin();
+  if (index == std::ssize(seen)) seen.push_back(item);
+  return index + 1;
+}
 
 struct HostThread {
   Card* current = nullptr;

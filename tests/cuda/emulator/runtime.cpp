@@ -55,13 +55,6 @@ cudaError_t status_of(int number) {
   return report(settings().cards[number].status);
 }
 
-/// Counting from 1.
-std::int64_t number_of(const void* kernel) {
-  std::vector<const void*>& kernels = tally().kernels;
-  if (std::ranges::count(kernels, kernel) == 0) kernels.push_back(kernel);
-  return std::ranges::find(kernels, kernel) - kernels.begin() + 1;
-}
-
 /// Each fiber has floating-point flags of its own.
 void run_thread(void (*kernel)(cuda::Batch), cuda::Batch batch) {
   if (!settings().count_invalid) return kernel(batch);
@@ -99,7 +92,8 @@ void enqueue_grid(void (*kernel)(cuda::Batch), cuda::Batch batch, dim3 grid, int
       return cudaErrorInvalidConfiguration;
     }
     if (!card().memory.holds(batch.images, 1)) fail("a kernel's argument is not on its card");
-    const bool idle = number_of(reinterpret_cast<const void*>(kernel)) == own.idle_kernel;
+    const bool idle =
+        number_among(tally().kernels, reinterpret_cast<const void*>(kernel)) == own.idle_kernel;
     if (++tally().launches[card().number] == own.faulty_launch) {
       card().push(stream, [stream] { stream->card->fault = cudaErrorIllegalAddress; });
     } else if (!idle) {

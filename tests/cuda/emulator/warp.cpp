@@ -31,8 +31,10 @@ void multiply(const Left& a, const Right& b, Right& c) {
   }
 }
 
-/// Sums exactly, and then errs by 1.5 units in the last place for each of the 16 products.
+/// Sums exactly, and then errs. At worst that is 1.5 units in the last place for each of the 16
+/// products.
 void multiply_badly(const Left& a, const Right& b, Right& c) {
+  const double error = settings().rounding == TensorRounding::worst ? 24 * 0x1p-23 : 0x1p-9;
   for (int row = 0; row < 16; ++row) {
     for (int column = 0; column < 8; ++column) {
       double sum = c[row][column];
@@ -42,7 +44,7 @@ void multiply_badly(const Left& a, const Right& b, Right& c) {
         sum += double{a[row][k]} * b[k][column];
         size += std::abs(double{a[row][k]} * b[k][column]);
       }
-      c[row][column] = static_cast<float>(sum + (column % 2 == 0 ? 24 : -24) * 0x1p-23 * size);
+      c[row][column] = static_cast<float>(sum + (column % 2 == 0 ? error : -error) * size);
     }
   }
 }
@@ -84,7 +86,7 @@ void multiply_fragments(void* const (&operands)[kLanes]) {
     }
   }
 
-  const auto product = settings().rounding == TensorRounding::worst ? multiply_badly : multiply;
+  const auto product = settings().rounding == TensorRounding::nearest ? multiply : multiply_badly;
   for (int tile = 0; tile < rows * columns; ++tile) {
     Right c;
     const auto for_each_sum = [&](auto visit) {

@@ -1,4 +1,4 @@
-#include "formats/model_identity.h"
+#include "formats/stored_model.h"
 
 #include <nlohmann/json.hpp>
 
@@ -44,10 +44,12 @@ std::optional<std::string> first_in_stages(const Json& old, const Json& now) {
 
 }  // namespace
 
-Json model_identity(const Model& model, int end) {
-  Json json = model_to_json(model.through(end - 1));
+StoredModel::StoredModel(const Json& json) : text_(dump_json(json)) {}
+
+StoredModel StoredModel::identity_of(const Model& model) {
+  Json json = model_to_json(model);
   json.erase("description");
-  for (int s = 0; s < end; ++s) {
+  for (std::size_t s = 0; s < model.stages.size(); ++s) {
     const Filter* filter = model.stages[s].filter();
     if (filter == nullptr) continue;
     Json& stage = json["stages"][s];
@@ -55,18 +57,36 @@ Json model_identity(const Model& model, int end) {
     stage.erase("learn");
     stage["filters"] = hash_of(*filter->bank);
   }
-  return json;
+  return StoredModel(json);
 }
 
-std::optional<std::string> differing_model(const Json& stored, const Json& wanted) {
-  const auto [old, now] = with_defaults(stored, wanted);
+StoredModel StoredModel::identity_before(const Model& model, int stage) {
+  return identity_of(Submodel(model, model.inputs_of(stage)).model);
+}
+
+Json StoredModel::json() const {
+  return Json::parse(text_);
+}
+
+std::string StoredModel::description() const {
+  const Json model = json();
+  return model.contains("description") ? plain_text(model["description"]) : "";
+}
+
+std::string StoredModel::resize() const {
+  const Json input = member(json(), "input");
+  return input.contains("resize") ? plain_text(input["resize"]) : "";
+}
+
+std::optional<std::string> StoredModel::difference(const StoredModel& wanted) const {
+  const auto [old, now] = with_defaults(json(), wanted.json());
   if (auto found = differing_setting("input", member(old, "input"), member(now, "input")))
     return found;
   return first_in_stages(member(old, "stages"), member(now, "stages"));
 }
 
-std::optional<std::string> differing_stages(const Json& stored, const Json& wanted) {
-  const auto [old, now] = with_defaults(stored, wanted);
+std::optional<std::string> StoredModel::difference_in_stages(const StoredModel& wanted) const {
+  const auto [old, now] = with_defaults(json(), wanted.json());
   return first_in_stages(member(old, "stages"), member(now, "stages"));
 }
 

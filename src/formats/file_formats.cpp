@@ -1,0 +1,95 @@
+#include "formats/file_formats.h"
+
+#include <algorithm>
+#include <array>
+
+#include "arrays/mat_reader.h"
+#include "arrays/mat_writer.h"
+#include "arrays/npz.h"
+
+namespace hmax {
+namespace {
+
+using enum FileFormat;
+
+/// In the order of FileFormat.
+constexpr std::array kExtensions{".npz", ".npy",    ".mat", ".csv",  ".tsv",
+                                 ".txt", ".libsvm", ".png", ".json", ".partial"};
+
+const std::vector<ContentType>& content_types() {
+  static const std::vector<ContentType> kTypes{
+      {Content::features, "features", 1, {npz, npy, mat, csv, libsvm}},
+      {Content::filters, "filters", 1, {npz, txt, mat}},
+      {Content::layers, "layers", 1, {npz, txt}},
+      {Content::distances, "distances", 1, {csv, npy, npz, mat}},
+      {Content::neighbours, "neighbours", 1, {csv}},
+      {Content::evaluation, "evaluation", 1, {json}}};
+  return kTypes;
+}
+
+std::string extension_for(FileFormat format) {
+  return kExtensions[static_cast<int>(format)];
+}
+
+}  // namespace
+
+const ContentType& type_of(Content content) {
+  return *std::ranges::find(content_types(), content, &ContentType::content);
+}
+
+std::optional<Content> content_named(const std::string& name) {
+  const auto found = std::ranges::find(content_types(), name, &ContentType::name);
+  return found == content_types().end() ? std::nullopt : std::optional(found->content);
+}
+
+FileFormats data_or_picture(Content content) {
+  FileFormats formats = type_of(content).formats;
+  formats.push_back(png);
+  return formats;
+}
+
+const FileFormats& rdm_formats() {
+  static const FileFormats kFormats{csv, tsv, txt, npy, npz, mat};
+  return kFormats;
+}
+
+std::optional<FileFormat> format_of(const std::filesystem::path& path) {
+  const auto* found = std::ranges::find(kExtensions, extension_of(path));
+  if (found == kExtensions.end()) return std::nullopt;
+  return static_cast<FileFormat>(found - kExtensions.begin());
+}
+
+std::string list_extensions(const FileFormats& formats) {
+  std::string list;
+  for (const FileFormat format : formats) {
+    if (!list.empty()) list += format == formats.back() ? " or " : ", ";
+    list += extension_for(format);
+  }
+  return list;
+}
+
+FileFormat check_output(const std::filesystem::path& path, const FileFormats& formats) {
+  std::vector<std::string> extensions(formats.size());
+  std::ranges::transform(formats, extensions.begin(), extension_for);
+  check_output_path(path, extensions);
+  return formats[std::ranges::find(extensions, extension_of(path)) - extensions.begin()];
+}
+
+bool holds_named_arrays(const std::filesystem::path& path) {
+  return format_of(path) == npz || format_of(path) == mat;
+}
+
+std::unique_ptr<ArrayFile> open_array_file(const std::filesystem::path& path) {
+  return format_of(path) == npz ? open_npz(path) : open_mat(path);
+}
+
+void write_array_file(OutputFile& file, std::span<const ArraySource> arrays) {
+  format_of(file.path()) == npz ? write_npz(file, arrays, Compression::none)
+                                : write_mat(file, arrays);
+}
+
+std::filesystem::path sidecar_of(const std::filesystem::path& path) {
+  return path.string() + ".json";
+}
+
+}  // namespace hmax

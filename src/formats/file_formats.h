@@ -1,0 +1,52 @@
+// The one table of file formats: their extensions, and what each can hold.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "arrays/array.h"
+#include "system/output_file.h"
+
+namespace hmax {
+
+enum class FileFormat { npz, npy, mat, csv, tsv, txt, libsvm, png, json, partial };
+using FileFormats = std::vector<FileFormat>;
+
+/// What hmax writes. Each has a provenance, whose "format" is "hmax-" and its name.
+enum class Content { features, filters, layers, distances, neighbours, evaluation };
+
+struct ContentType {
+  Content content;
+  std::string name;
+  int version;          ///< Of the format, as this program writes it.
+  FileFormats formats;  ///< A picture of the content is a .png.
+};
+
+const ContentType& type_of(Content content);
+std::optional<Content> content_named(const std::string& name);
+/// The formats of a content, and .png for a picture of it.
+FileFormats data_or_picture(Content content);
+/// In which other programs' dissimilarity matrices are read.
+const FileFormats& rdm_formats();
+
+/// By the extension, in any letter case.
+std::optional<FileFormat> format_of(const std::filesystem::path& path);
+/// Such as ".npz, .txt or .mat".
+std::string list_extensions(const FileFormats& formats);
+
+/// Throws UsageError unless `path` names one of `formats`, and a file can be put there.
+FileFormat check_output(const std::filesystem::path& path, const FileFormats& formats);
+
+/// Whether the format has room for names and provenance. The others keep them in a sidecar.
+bool holds_named_arrays(const std::filesystem::path& path);
+/// These two take such a format.
+std::unique_ptr<ArrayFile> open_array_file(const std::filesystem::path& path);
+void write_array_file(OutputFile& file, std::span<const ArraySource> arrays);
+/// FILE.json
+std::filesystem::path sidecar_of(const std::filesystem::path& path);
+
+}  // namespace hmax

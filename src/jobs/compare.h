@@ -1,0 +1,41 @@
+// The distances between the images of a feature file.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/distances.h"
+#include "jobs/outputs.h"
+
+namespace hmax {
+
+enum class Normalization { none, zscore };
+
+/// In the order of Metric and of Normalization.
+inline const std::vector<std::string> kMetricNames{"correlation", "cosine", "euclidean"};
+inline const std::vector<std::string> kNormalizationNames{"none", "zscore"};
+
+struct CompareRequest {
+  std::string features;
+  std::string layer;  ///< By default the last.
+  Metric metric = Metric::correlation;
+  Normalization normalize = Normalization::none;
+  std::optional<int> top;  ///< Lists so many neighbours of each image, in place of the matrix.
+  std::string against;     ///< An RDM to correlate the matrix with.
+  std::string output;      ///< May be empty, with `top` or `against`.
+  Existing existing = Existing::keep;
+  int threads = 0;
+};
+
+struct CompareReport {
+  RowNames images;
+  std::string settings;               ///< Such as "cosine distance of c2, normalize none".
+  std::vector<Neighbour> neighbours;  ///< With `top`: as Distances::nearest gives them.
+  std::optional<double> spearman;     ///< With `against`.
+  std::int64_t pairs = 0;             ///< That it was taken over.
+};
+
+CompareReport compare(const CompareRequest& request, Observer& observer);
+
+}  // namespace hmax

@@ -1,0 +1,140 @@
+#include "jobs/evaluate.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "core/option_names.h"
+#include "draw/heat_map.h"
+#include "jobs/leakage.h"
+#include "system/cpus.h"
+
+namespace hmax {
+namespace {
+
+Json json_of(std::optional<double> value) {
+  return value ? Json(*value) : Json();
+}
+
+LabelledFeatures read_labelled(const FeatureFile& file, const Field& layer,
+                               const std::vector<std::string>& classes, Observer& observer) {
+  const std::int64_t unlabelled = std::ranges::count(file.labels, "");
+  if (unlabelled == file.rows()) {
+    throw UsageError(text(
+        file.name,
+        ": no image has a label; extract from a folder with a subfolder for each class, or from a ",
+        option_name("list"), " with a label after each path"));
+  }
+  if (unlabelled > 0) {
+    observer.warn(text(file.name, ": left out ", counted(unlabelled, "image"), " with no label"));
+  }
+  return {file.name, file.read(layer), layer.width, number_labels(file.labels, classes, file.name)};
+}
+
+/// The test file's counterpart of the layer trained on.
+const Field& matching_layer(const FeatureFile& train, const Field& layer, const FeatureFile& test) {
+  const Field& other = test.layer(test.layers.size() == 1 ? "" : layer.name);
+  if (other.width != layer.width) {
+    throw UsageError(text(test.name, ": it has ", other.width, " features an image, but ",
+                          train.name, " has ", layer.width));
+  }
+  if (!train.provenance.text().empty() && !test.provenance.text().empty()) {
+    Recipe recipe = test.record().recipe;
+    const Recipe wanted = train.record().recipe;
+    recipe.layers = wanted.layers;  // What else the files store does not matter here.
+    recipe.matches = wanted.matches;
+    if (const auto difference = recipe.difference(wanted)) {
+      throw UsageError(
+          text(test.name, ": unlike ", train.name, ", it was made with ", *difference));
+    }
+  }
+  return other;
+}
+
+}  // namespace
+
+std::string percent(double share) {
+  return text(std::fixed, std::setprecision(1), 100 * share, '%');
+}
+
+std::string EvaluateReport::headline() const {
+  const std::optional<double> deviation = evaluation.deviation();
+  return percent(evaluation.accuracy()) +
+         (deviation ? text(" (SD ", percent(*deviation), " over ", splits.size(), " splits)") : "");
+}
+
+EvaluateReport evaluate_features(const EvaluateRequest& request, Observer& observer) {
+  const auto file = FeatureFile::open(request.features);
+  const auto test_file = request.test.empty() ? nullptr : FeatureFile::open(request.test);
+  EvaluateReport report;
+  report.layer = file->layer(request.layer);
+  report.classes = classes_of(file->labels);
+  const std::vector<std::string>& classes = report.classes;
+  const LabelledFeatures train = read_labelled(*file, report.layer, classes, observer);
+  if (classes.size() < 2)
+    throw UsageError(text(request.features, ": it has only one class, \"", classes[0], '"'));
+  std::optional<LabelledFeatures> test;
+  if (test_file) {
+    const Field& layer = matching_layer(*file, report.layer, *test_file);
+    test = read_labelled(*test_file, layer, classes, observer);
+  }
+  report.splits = draw_splits(train, test ? &*test : nullptr, classes, request.protocol);
+  report.leaks = find_leaks(*file, test_file ? *test_file : *file, report.splits);
+  for (const std::string& leak : report.leaks) observer.warn(leak);
+
+  with_threads(request.threads, [&] {
+    report.evaluation = evaluate(train, test ? *test : train, static_cast<int>(classes.size()),
+                                 report.splits, request.protocol.penalty, observer);
+  });
+  return report;
+}
+
+Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {
+  const Evaluation& result = report.evaluation;
+  Json splits = Json::array();
+  for (std::size_t s = 0; s < report.splits.size(); ++s) {
+    splits.push_back({{"accuracy", result.scores[s].accuracy},
+                      {"penalty", result.scores[s].penalty},
+                      {"train_rows", report.splits[s].train},
+                      {"test_rows", report.splits[s].test}});
+  }
+  Json class_accuracy = Json::array();
+  for (int c = 0; c < std::ssize(report.classes); ++c)
+    class_accuracy.push_back(json_of(result.confusion.rate(c, c)));
+  Json warnings = Json::array();
+  for (const std::string& leak : report.leaks) warnings.push_back(spell_as_flags(leak));
+  Json json = start_record(Content::evaluation);
+  json.update({{"accuracy", result.accuracy()},
+               {"standard_deviation", json_of(result.deviation())},
+               {"warnings", warnings},
+               {"features", request.features},
+               {"test", request.test.empty() ? Json() : Json(request.test)},
+               {"layer", report.layer.name},
+               {"classifier", "ridge"},
+               {"seed", request.protocol.seed},
+               {"classes", report.classes},
+               {"class_accuracy", class_accuracy},
+               {"confusion", result.confusion.counts()},
+               {"splits", splits}});
+  return json;
+}
+
+void draw_confusion(const EvaluateReport& report, const std::filesystem::path& path) {
+  std::vector<float> percentages;
+  for (const std::vector<std::int64_t>& answers : report.evaluation.confusion.counts()) {
+    const double total = std::max(1.0, std::accumulate(answers.begin(), answers.end(), 0.0));
+    for (const std::int64_t count : answers) percentages.push_back(100.0 * count / total);
+  }
+  draw_heat_map({.title = "Confusion matrix",
+                 .subtitle = "Mean accuracy per class: " + report.headline(),
+                 .values = percentages,
+                 .names = report.classes,
+                 .shading = {Palette::viridis, 0, 100},
+                 .scale_name = "% of the true class",
+                 .rows_name = "True class",
+                 .columns_name = "Predicted class"},
+                path);
+}
+
+}  // namespace hmax

@@ -1,0 +1,40 @@
+// How well a linear classifier tells the labels of a feature file apart.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/evaluation.h"
+#include "formats/recipe.h"
+
+namespace hmax {
+
+struct EvaluateRequest {
+  std::string features;
+  std::string layer;  ///< By default the last.
+  std::string test;   ///< A feature file to test on, in place of held-out images.
+  Protocol protocol;
+  int threads = 0;
+};
+
+struct EvaluateReport {
+  Field layer;
+  std::vector<std::string> classes;
+  std::vector<Split> splits;
+  std::vector<std::string> leaks;  ///< Warnings of ways in which the score may be too good.
+  Evaluation evaluation{{}, Confusion(0)};
+
+  /// Such as "67.7% (SD 0.8% over 5 splits)".
+  std::string headline() const;
+};
+
+EvaluateReport evaluate_features(const EvaluateRequest& request, Observer& observer);
+
+/// As docs/analysis.md describes it.
+Json to_json(const EvaluateReport& report, const EvaluateRequest& request);
+void draw_confusion(const EvaluateReport& report, const std::filesystem::path& path);
+
+/// Such as "67.7%".
+std::string percent(double share);
+
+}  // namespace hmax

@@ -1,0 +1,71 @@
+#include "jobs/extract.h"
+
+#include "jobs/open_engine.h"
+
+namespace hmax {
+namespace {
+
+std::vector<std::string> describe(const Forecast& forecast, const ExtractRequest& request,
+                                  const Engine& engine) {
+  if (forecast.finished) {
+    if (forecast.remaining == 0) return {};
+    return {text(request.output, " is finished but for ",
+                 counted(forecast.remaining, "refused image"), ", to be tried again")};
+  }
+  std::vector lines{text(counted(forecast.images, "image"),
+                         request.shard.count > 1 ? " (shard " + request.shard.name() + ')' : "",
+                         ", ", counted(forecast.features, "feature"), " each, on ",
+                         engine.device_description(), "; ", request.output, " will be about ",
+                         format_size(forecast.size_bytes))};
+  if (forecast.remaining < forecast.images) {
+    lines.push_back(text("resuming: ", forecast.images - forecast.remaining, " done, ",
+                         forecast.remaining, " to go"));
+  }
+  if (forecast.outdated > 0) {
+    lines.push_back(text("dropping ", counted(forecast.outdated, "saved row"),
+                         " whose image has changed or left the input"));
+  }
+  return lines;
+}
+
+/// Makes the checks, the cheapest first, and calls `use` with the extraction and its description.
+template <class Use>
+auto with_extraction(const ExtractRequest& request, Journal::Access access, Observer& observer,
+                     const Use& use) {
+  check_output(request.output, type_of(Content::features).formats);
+  const Model model = read_model(request.model);
+  const Exports exports{find_stages(model, request.layers), request.matches};
+  const std::unique_ptr<ImageSource> images = open_images(request.inputs, observer);
+  Engine engine = open_engine(model, exports, request.device, observer);
+  Extraction extraction(engine, *images, {request.output, request.shard, request.existing, access},
+                        observer);
+  return use(extraction, describe(extraction.forecast(), request, engine));
+}
+
+}  // namespace
+
+FeaturesWritten extract(const ExtractRequest& request, Observer& observer) {
+  const auto run = [&](Extraction& extraction, const std::vector<std::string>& description) {
+    for (const std::string& line : description) observer.note(line);
+    try {
+      return extraction.run(observer);
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      if (extraction.saved_rows() == 0) throw;
+      throw Error(text(error.what(), "; the finished rows are kept, and the same command resumes"));
+    }
+  };
+  return with_extraction(request, Journal::Access::write, observer, run);
+}
+
+std::vector<std::string> forecast_extract(const ExtractRequest& request, Observer& observer) {
+  return with_extraction(request, Journal::Access::inspect, observer,
+                         [&](const Extraction&, std::vector<std::string> description) {
+                           if (description.empty())
+                             description.push_back(request.output + " is up to date");
+                           return description;
+                         });
+}
+
+}  // namespace hmax

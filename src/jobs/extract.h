@@ -1,0 +1,31 @@
+// Turns images into a feature file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/model_file.h"
+#include "jobs/extraction.h"
+#include "sources/inputs.h"
+
+namespace hmax {
+
+struct ExtractRequest {
+  InputRequest inputs;
+  ModelRequest model;
+  std::vector<std::string> layers;  ///< By default the last stage.
+  bool matches = false;
+  DeviceRequest device;
+  std::string output;
+  Shard shard;
+  Existing existing = Existing::keep;
+};
+
+/// Takes up whatever earlier runs left, and notes what it is about to do. A failure or a
+/// cancellation keeps the rows that are finished.
+FeaturesWritten extract(const ExtractRequest& request, Observer& observer);
+
+/// Makes the checks of `extract`, and returns the lines that say what it would do. Writes nothing.
+std::vector<std::string> forecast_extract(const ExtractRequest& request, Observer& observer);
+
+}  // namespace hmax

@@ -1,0 +1,24 @@
+// A model's filters, or those of a file, in another format or as a picture.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "formats/model_file.h"
+#include "jobs/outputs.h"
+
+namespace hmax {
+
+struct FiltersRequest {
+  ModelRequest model;
+  std::string stage;         ///< By default the dictionary's.
+  std::string file;          ///< If given, its filters take the place of the stage's.
+  std::optional<int> depth;  ///< For a file that does not state it. By default the stage's input's.
+  std::string output;
+  Existing existing = Existing::keep;
+};
+
+/// Returns the filters that were written.
+FilterBank export_filters(const FiltersRequest& request, Observer& observer);
+
+}  // namespace hmax

@@ -1,0 +1,29 @@
+// Every band of some layers of one image, as arrays or as a picture.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/device.h"
+#include "formats/model_file.h"
+#include "jobs/outputs.h"
+
+namespace hmax {
+
+struct LayersRequest {
+  std::string image;
+  ModelRequest model;
+  std::vector<std::string> layers;  ///< By default the last stage, or what a sheet usually shows.
+  DeviceRequest device;
+  std::string output;
+  Existing existing = Existing::keep;
+};
+
+struct LayersReport {
+  std::string device;  ///< As Engine::device_description gives it.
+};
+
+/// A band that the image is too small for is left out.
+LayersReport export_layers(const LayersRequest& request, Observer& observer);
+
+}  // namespace hmax

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sources/image_source.h"
+
+namespace hmax {
+
+struct InputImage {
+  std::string path;  ///< As typed, joined to the path inside a folder.
+  std::string label;
+
+  bool operator==(const InputImage&) const = default;
+};
+
+/// An image file for each item. Its fingerprint is the hash of the file.
+class FileSource final : public ImageSource {
+ public:
+  explicit FileSource(std::vector<InputImage> files) : files_(std::move(files)) {}
+  /// One file that the user named. Throws UsageError if it cannot be opened.
+  static FileSource of_file(const std::string& path);
+
+  std::int64_t count() const override { return std::ssize(files_); }
+  std::string name(std::int64_t index) const override { return files_[index].path; }
+  std::string label(std::int64_t index) const override { return files_[index].label; }
+  Extent2 extent(std::int64_t index) const override;
+  Hash fingerprint(std::int64_t index) const override;
+  Decode read(std::int64_t index) override;
+
+ private:
+  std::vector<InputImage> files_;
+};
+
+}  // namespace hmax

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "core/image.h"
+#include "core/observer.h"
+#include "system/hash.h"
+
+namespace hmax {
+
+struct DecodedImage {
+  Image image;
+  Hash fingerprint;          ///< Of what was decoded.
+  bool more_frames = false;  ///< The item has further pages or frames, which were not read.
+};
+
+/// The images of a run, wherever they are kept. Items count from 0, and the const members are
+/// thread-safe. An ImageError gives a cause that concerns one item alone; the caller adds its name.
+class ImageSource {
+ public:
+  /// What is left to do for an item once it has been read. Any thread may call it, once.
+  using Decode = std::function<DecodedImage(PixelSettings)>;
+
+  virtual ~ImageSource() = default;
+
+  virtual std::int64_t count() const = 0;
+  /// As rows and messages name the item.
+  virtual std::string name(std::int64_t index) const = 0;
+  /// Empty if it has none.
+  virtual std::string label(std::int64_t index) const = 0;
+  /// The size of its pixels, found without decoding them.
+  virtual Extent2 extent(std::int64_t index) const = 0;
+  /// Changes with the item's contents, and so says whether a stored row is still its own. Zero if
+  /// it cannot be read.
+  virtual Hash fingerprint(std::int64_t index) const = 0;
+
+  /// Does only what has to be done in order, such as unpacking the next member of a stream, and
+  /// leaves the rest to run in parallel. Within a run, calls take turns and their indices rise.
+  virtual Decode read(std::int64_t index) = 0;
+};
+
+/// For an image that a job cannot do without: a refusal is an Error that names it.
+Image load_image(ImageSource& source, std::int64_t index, PixelSettings settings,
+                 Observer& observer);
+
+}  // namespace hmax

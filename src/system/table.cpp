@@ -1,0 +1,165 @@
+#include "system/table.h"
+
+#include <utility>
+
+#include "core/message.h"
+#include "hmax/error.h"
+#include "system/number_text.h"
+#include "system/unicode.h"
+
+namespace hmax {
+namespace {
+
+constexpr std::size_t kChunkBytes = 1 << 16;
+
+/// Apostrophes are looked past, so that adding one can always be undone.
+bool looks_like_formula(std::string_view name) {
+  const std::size_t start = name.find_first_not_of("' ");
+  float number = 0;
+  return start != std::string_view::npos &&
+         std::string_view("=+-@\t\r").find(name[start]) != std::string_view::npos &&
+         !parse_number(name.substr(start), number);
+}
+
+}  // namespace
+
+TableReader::TableReader(const std::filesystem::path& path, std::optional<char> separator)
+    : name_(path.string()), file_(File::open(path)) {
+  decode_start();
+  separator_ = separator ? *separator : choose_separator();
+}
+
+TableReader::TableReader(std::string content, std::string name, char separator)
+    : name_(std::move(name)), buffer_(std::move(content)), separator_(separator) {
+  decode_start();
+}
+
+bool TableReader::read_more() {
+  if (!file_) return false;
+  const std::size_t held = buffer_.size();
+  buffer_.resize(held + kChunkBytes);
+  buffer_.resize(held + file_->read_some(std::as_writable_bytes(std::span(buffer_).subspan(held))));
+  if (buffer_.size() == held) file_.reset();
+  return buffer_.size() > held;
+}
+
+/// UTF-16 is converted whole, and so is not streamed.
+void TableReader::decode_start() {
+  peek(kUtf8Mark.size());
+  while (has_utf16_mark(buffer_) && read_more()) continue;
+  std::string storage;
+  buffer_ = std::string(decode_text(buffer_, name_, storage));
+}
+
+char TableReader::choose_separator() {
+  constexpr std::string_view kByPrecedence = "\t;, ";
+  char separator = kBlanks;
+  bool quoted = false;
+  skip_blank_lines();
+  for (std::size_t i = 0; peek(i) != kEnd && peek(i) != '\n' && peek(i) != '\r'; ++i) {
+    const char c = buffer_[at_ + i];
+    quoted = quoted != (c == '"');
+    if (!quoted && kByPrecedence.find(c) < kByPrecedence.find(separator)) separator = c;
+  }
+  return separator;
+}
+
+std::size_t TableReader::count_blanks(bool tabs) {
+  std::size_t count = 0;
+  while (peek(count) == ' ' || (tabs && peek(count) == '\t')) ++count;
+  return count;
+}
+
+bool TableReader::ends_cell(int byte) const {
+  return byte == separator_ || byte == kEnd || byte == '\n' || byte == '\r' ||
+         (byte == '\t' && separator_ == kBlanks);
+}
+
+void TableReader::take_line_end() {
+  if (peek() == '\r') ++at_;
+  if (peek() == '\n') ++at_;
+  ++line_;
+}
+
+/// Returns false at the end of the table.
+bool TableReader::skip_blank_lines() {
+  while (true) {
+    // Files that were joined with cat have a mark at the start of each part.
+    peek(kUtf8Mark.size());
+    if (std::string_view(buffer_).substr(at_).starts_with(kUtf8Mark)) at_ += kUtf8Mark.size();
+    const std::size_t blanks = count_blanks(true);
+    if (peek(blanks) == kEnd) return false;
+    if (peek(blanks) != '\n' && peek(blanks) != '\r') return true;
+    at_ += blanks;
+    take_line_end();
+  }
+}
+
+void TableReader::take_quoted_cell() {
+  for (++at_; peek() != '"' || peek(1) == '"'; ++at_) {
+    if (peek() == kEnd) fail("a stray quote opens a cell that nothing closes");
+    if (peek() == '"') ++at_;
+    if (peek() == '\n') ++line_;
+    row_ += buffer_[at_];
+  }
+  ++at_;
+  if (separator_ != kBlanks) at_ += count_blanks(false);
+  if (!ends_cell(peek())) fail("a stray quote: more follows the quote that closes a cell");
+}
+
+std::span<const Cell> TableReader::next_row() {
+  if (at_ >= kChunkBytes && file_) buffer_.erase(0, std::exchange(at_, 0));
+  row_.clear();
+  cell_ends_.clear();
+  cells_.clear();
+  if (!skip_blank_lines()) return {};
+  row_line_ = line_;
+  if (separator_ == kBlanks) at_ += count_blanks(true);
+  for (bool more = true; more;) {
+    const std::size_t spaces = count_blanks(false);
+    const bool quoted = peek(spaces) == '"';
+    if (quoted) {
+      at_ += spaces;
+      take_quoted_cell();
+    }
+    while (!ends_cell(peek())) row_ += buffer_[at_++];
+    cell_ends_.push_back(row_.size());
+    cells_.push_back({.quoted = quoted});
+    if (separator_ == kBlanks) {
+      at_ += count_blanks(true);
+      more = !ends_cell(peek());
+    } else {
+      more = peek() == separator_;
+      if (more) ++at_;
+    }
+  }
+  take_line_end();
+  if (row_.find('\0') != std::string::npos) fail("it has zero bytes; save it as UTF-8 text");
+  for (std::size_t i = 0, begin = 0; i < cells_.size(); begin = cell_ends_[i++])
+    cells_[i].text = std::string_view(row_).substr(begin, cell_ends_[i] - begin);
+  return cells_;
+}
+
+void TableReader::fail(const std::string& cause) const {
+  throw UsageError(text(name_, ": line ", row_line_, ": ", cause));
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+std::string csv_cell(std::string_view name) {
+  std::string cell = (looks_like_formula(name) ? "'" : "") + valid_utf8(name);
+  // Some spreadsheets also split at semicolons and tabs.
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string csv_name(std::string_view cell) {
+  return std::string(cell.starts_with('\'') && looks_like_formula(cell) ? cell.substr(1) : cell);
+}
+
+}  // namespace hmax

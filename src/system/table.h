@@ -1,0 +1,80 @@
+// Text in rows and cells: lists, feature tables and matrices.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "system/file.h"
+
+namespace hmax {
+
+struct Cell {
+  std::string_view text;  ///< Without its quotes. An unquoted cell keeps its spaces.
+  bool quoted = false;
+};
+
+/// Reads a table in UTF-8, or in UTF-16 with a byte order mark. Lines end in LF, CRLF or CR, and
+/// blank ones are skipped. A cell in double quotes may hold anything, with "" for a quote.
+/// Whatever is wrong is a UsageError that names the table and the line.
+class TableReader {
+ public:
+  /// As a separator: any run of spaces and tabs.
+  static constexpr char kBlanks = ' ';
+
+  /// Streams a file. Without a `separator`, the first line decides it: a tab if it has one, else a
+  /// semicolon, else a comma, else blanks.
+  explicit TableReader(const std::filesystem::path& path, std::optional<char> separator = {});
+  /// Reads `content`, which messages call `name`.
+  TableReader(std::string content, std::string name, char separator);
+
+  /// The cells of the next row, which last until the next call. None at the end.
+  std::span<const Cell> next_row();
+  /// Throws a UsageError about the row that was read last.
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  static constexpr int kEnd = -1;
+
+  bool read_more();
+  void decode_start();
+  /// The byte that is `ahead` of the next one, or kEnd.
+  int peek(std::size_t ahead = 0) {
+    while (at_ + ahead >= buffer_.size()) {
+      if (!read_more()) return kEnd;
+    }
+    return static_cast<unsigned char>(buffer_[at_ + ahead]);
+  }
+  /// How many of the next bytes are spaces or, if `tabs`, spaces and tabs.
+  std::size_t count_blanks(bool tabs);
+  bool ends_cell(int byte) const;
+  bool skip_blank_lines();
+  void take_line_end();
+  void take_quoted_cell();
+  char choose_separator();
+
+  std::string name_;
+  std::optional<File> file_;  ///< Until its end.
+  std::string buffer_;
+  std::size_t at_ = 0;
+  char separator_ = kBlanks;
+  std::int64_t line_ = 1;
+  std::int64_t row_line_ = 1;
+  std::string row_;  ///< The text of all its cells.
+  std::vector<std::size_t> cell_ends_;
+  std::vector<Cell> cells_;
+};
+
+/// Without the spaces at either end.
+std::string_view trimmed(std::string_view text);
+
+/// A name as one CSV cell. What a spreadsheet would run as a formula gets an apostrophe before it.
+std::string csv_cell(std::string_view name);
+/// The name in such a cell: without that apostrophe.
+std::string csv_name(std::string_view cell);
+
+}  // namespace hmax

@@ -1,0 +1,1 @@
+hmax_test(analysis SOURCES distances_test.cpp evaluation_test.cpp LIBRARIES hmax_analysis)

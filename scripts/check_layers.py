@@ -19,18 +19,18 @@ FOLDERS: dict[str, list[str]] = {
     "opencv": [],
     "arrays": ["system"],
     "image": ["system", "opencv"],
-    "sources": ["system", "arrays", "image"],
+    "sources": ["system", "image"],
     "formats": ["system", "model", "arrays"],
     "engine": ["system", "model", "plan", "reference", "cpu", "cuda", "sources"],
     "learn": ["model", "plan", "cpu", "engine"],
     "analysis": ["system"],
     "draw": ["system", "model", "plan", "opencv"],
     "jobs": [
-        *["system", "model", "plan", "opencv", "sources", "formats"],
+        *["system", "model", "plan", "opencv", "image", "sources", "formats"],
         *["engine", "learn", "analysis", "draw"],
     ],
     "api": ["sources", "formats", "jobs"],
-    "cli": ["system", "image", "sources", "formats", "engine", "jobs"],
+    "cli": ["system", "sources", "formats", "engine", "jobs"],
 }
 
 # The only folders that may include a library's headers.
@@ -44,7 +44,7 @@ LIBRARIES: dict[str, list[str]] = {
     "Eigen/": ["model", "image", "analysis"],
     **dict.fromkeys(["utf8.h", "fast_float/", "xxhash.h"], ["system"]),
     **dict.fromkeys(["matio.h", "zip.h", "zlib.h"], ["arrays"]),
-    **dict.fromkeys(["jpeglib.h", "png.h", "tiffio.h", "gif_lib.h"], ["image"]),
+    **dict.fromkeys(["jpeglib.h", "jerror.h", "png.h", "tiffio.h", "gif_lib.h"], ["image"]),
 }
 
 # Only the command line knows that an option is a flag; others use core/option_names.h.

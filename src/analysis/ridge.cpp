@@ -137,10 +137,11 @@ class Regression {
   }
 
   /// Leaving out row i divides its residual r_i by 1 - h_i, where h_i is its leverage, the bias
-  /// included. With n centred rows x_i in X, the targets T and the penalty p,
+  /// included. With n centred rows x_i in X (the transpose of `x_`), their targets y_i in Y, the
+  /// weights W and the penalty p,
   ///
-  ///     primal:  r_i = x_i W - t_i,       1 - h_i = 1 - 1/n - x_i (X'X + p I)^-1 x_i',
-  ///     dual:    r_i = p (G^-1 T)_i,      1 - h_i = p ((G^-1)_ii - 1 / (n (lift + p))),
+  ///     primal:  r_i = y_i - x_i W,       1 - h_i = 1 - 1/n - x_i (X'X + p I)^-1 x_i',
+  ///     dual:    r_i = p (G^-1 Y)_i,      1 - h_i = p ((G^-1)_ii - 1 / (n (lift + p))),
   ///
   /// where G = X X' + p I + (lift / n) 1 1'. The dual's last term takes the direction (1, ..., 1)
   /// back out of G^-1. `form` is the quadratic form in either line.
@@ -153,7 +154,7 @@ class Regression {
       residuals *= penalty;
       room = penalty * (form.array() - 1 / (rows() * (lift() + penalty)));
     } else {
-      residuals -= targets_.middleRows(first, basis.rows());
+      residuals = targets_.middleRows(first, basis.rows()) - residuals;
       room = 1 - 1 / rows() - form.array();
     }
     return (residuals.rowwise().squaredNorm().array() / room.square()).sum();

@@ -4,16 +4,10 @@
 #include <string>
 
 #include "core/message.h"
+#include "core/refusal.h"
 #include "hmax/error.h"
 
 namespace hmax {
-
-/// An image that got no result, and why.
-struct Refusal {
-  std::int64_t index = 0;  ///< In the whole input.
-  std::string name;
-  std::string cause;
-};
 
 /// Ends work that its observer has cancelled. No output is left half written.
 class Cancelled : public Error {

@@ -27,7 +27,13 @@ HMAX_HD constexpr Reduction keeping(Best best) {
 
 /// A value times this is its cost. Both reductions are then a search for the least cost.
 HMAX_HD constexpr float cost_sign(Reduction reduction) {
-  return reduction == Reduction::min ? 1.0F : -1.0F;
+  switch (reduction) {
+    case Reduction::max:
+      return -1;
+    case Reduction::min:
+      break;
+  }
+  return 1;
 }
 
 HMAX_HD constexpr bool uses_distance(ResponseKind kind) {

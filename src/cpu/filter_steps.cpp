@@ -139,11 +139,12 @@ void filter_and_pool(const Context& context, const PooledFilterStep& step, const
         if (rows.empty()) continue;
         for (int r = rows.begin; r < rows.end; ++r)
           window[r - rows.begin] = ring + r % tallest * row_size;
-        context.kernels.pool_rows(std::span(window, rows.size()), row_size, Reduction::max, pooled);
+        context.kernels.pool_rows(std::span(window, rows.size()), row_size, step.pool.reduction,
+                                  pooled);
         context.kernels.interleave(pooled, pitch, lanes, width, cells);
         const std::scoped_lock lock(merging);
         context.kernels.pool_columns(
-            cells, lanes, reader.source->columns, Reduction::max,
+            cells, lanes, reader.source->columns, step.pool.reduction,
             context.band(step.pool.output, reader.band).row(reader.next_row));
       }
     }

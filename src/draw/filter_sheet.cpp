@@ -186,7 +186,7 @@ void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
   const int rows = divide_up(static_cast<int>(filters.size()), columns);
   Canvas canvas({Canvas::kHeadingHeight + rows * row_pitch + kGap,
                  std::max(kSheetWidth, 2 * kMargin + columns * pitch - kGap)});
-  const bool as_bars = !channel_angles(model, stage - 1, bank.shape(0).depth).empty();
+  const bool as_bars = !channel_angles(model, model.input_of(stage), bank.shape(0).depth).empty();
   std::string subtitle = describe(bank, std::ssize(filters), as_bars);
   if (generated && gabor->size.size() > 1)
     subtitle += text("; rows at ", join(gabor->orientations), " deg");

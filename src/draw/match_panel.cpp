@@ -64,10 +64,9 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace, float faint) {
     if (bank != nullptr) {
       if (std::ranges::max(bank->values(mark.channel)) < faint) continue;
       const Layer& searched = plan.layers[plan.matching_pool()->input];
-      const Band& band = searched.bands[match->band];
       const Extent3 shape = bank->shape(mark.channel);
-      mark.size = {shape.height * band.rows.spacing * searched.frame.rows.scale,
-                   shape.width * band.columns.spacing * searched.frame.columns.scale};
+      mark.size = {shape.height * searched.row_spacing_in_image(match->band),
+                   shape.width * searched.column_spacing_in_image(match->band)};
     }
     groups[bank != nullptr ? bank->group_of(mark.channel) : 0].push_back(mark);
   }

@@ -203,24 +203,29 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
   using Token = std::shared_ptr<Batch>;
   State& s = *state_;
   std::vector<Refusal> refused;
+  // The pipeline is drained first, because it would not free the batches behind an exception.
+  std::atomic<bool> cancelled = false;
+  const auto is_cancelled = [&] {
+    if (observer.cancelled()) cancelled = true;
+    return cancelled.load();
+  };
   const auto decode = [&](tbb::flow_control& flow) -> Token {
-    if (indices.empty()) {
+    if (indices.empty() || is_cancelled()) {
       flow.stop();
       return nullptr;
     }
-    observer.stop_if_cancelled();
     auto batch = std::make_shared<Batch>(s.decode(source, indices));
     indices = indices.subspan(batch->passages.size());
     return batch;
   };
   const auto compute = [&](Token batch) {
-    s.compute(*batch, profile != nullptr);
+    if (!cancelled) s.compute(*batch, profile != nullptr);
     return batch;
   };
   const auto deliver = [&](const Token& batch) {
     if (profile != nullptr) *profile += batch->profile;
     for (Passage& passage : batch->passages) {
-      observer.stop_if_cancelled();
+      if (is_cancelled()) return;
       if (passage.more_frames) observer.first_frame_only(source.name(passage.index));
       try {
         if (!passage.refusal) sink(passage.index, std::move(passage.outcome));
@@ -244,6 +249,7 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
                                    in_flight > 1 ? tbb::filter_mode::parallel : kInOrder, compute) &
                                tbb::make_filter<Token, void>(kInOrder, deliver));
   });
+  if (cancelled) throw Cancelled();
   return refused;
 }
 

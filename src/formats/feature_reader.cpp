@@ -216,7 +216,7 @@ class CsvFile : public MatrixFile {
 class LibsvmFile : public MatrixFile {
  public:
   explicit LibsvmFile(const fs::path& path) : MatrixFile(path) {
-    TableReader table(path, TableReader::kBlanks);
+    TableReader table(path, kDialect);
     std::vector<std::string> numbers;
     std::int64_t width = 0;
     const auto widen = [&](std::int64_t column, float) { width = std::max(width, column + 1); };
@@ -230,6 +230,8 @@ class LibsvmFile : public MatrixFile {
   }
 
  private:
+  static constexpr Dialect kDialect{TableReader::kBlanks, Comments::anywhere};
+
   /// Returns the row's label, or nothing at the end.
   template <class Store>
   std::optional<std::string> read_row(TableReader& table, std::int64_t row,
@@ -242,8 +244,7 @@ class LibsvmFile : public MatrixFile {
            text("row ", row + 1, ": expected a numeric label, but found ", excerpt(cells[0].text)));
     }
     for (const Cell& cell : cells.subspan(1)) {
-      const std::string_view pair = cell.text.substr(0, cell.text.find('#'));
-      if (pair.empty()) break;
+      const std::string_view pair = cell.text;
       const std::size_t colon = pair.find(':');
       const int index = parse_count(pair.substr(0, colon)).value_or(0);
       if (index == 0 || colon == std::string_view::npos ||
@@ -252,13 +253,12 @@ class LibsvmFile : public MatrixFile {
                         excerpt(pair)));
       }
       store(index - 1, value);
-      if (pair.size() < cell.text.size()) break;  // A comment follows.
     }
     return std::string(cells[0].text);
   }
 
   std::function<void(std::int64_t, std::span<float>)> start_reading() const override {
-    auto table = std::make_shared<TableReader>(name, TableReader::kBlanks);
+    auto table = std::make_shared<TableReader>(name, kDialect);
     return [this, table](std::int64_t row, std::span<float> values) {
       const auto store = [&](std::int64_t column, float value) {
         if (column >= std::ssize(values)) fail(name, "it changed while it was read");

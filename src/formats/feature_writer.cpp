@@ -114,11 +114,15 @@ void write_features(const FeatureTable& table, const std::filesystem::path& path
                     Durability durability) {
   const FileFormat format = check_output(path, type_of(Content::features).formats);
   OutputFile file(path, durability);
-  if (holds_named_arrays(path)) write_array_file(file, named_arrays(table));
-  if (format == FileFormat::npy)
+  if (format == FileFormat::npy) {
     write_npy(file, matrix_of(table, {"", total_width(table.fields)}, 0));
-  if (format == FileFormat::csv) write_csv(table, file);
-  if (format == FileFormat::libsvm) write_libsvm(table, file);
+  } else if (format == FileFormat::csv) {
+    write_csv(table, file);
+  } else if (format == FileFormat::libsvm) {
+    write_libsvm(table, file);
+  } else {
+    write_array_file(file, named_arrays(table));
+  }
   file.finish();
   if (!holds_named_arrays(path)) {
     OutputFile sidecar(sidecar_of(path), durability);

@@ -27,6 +27,28 @@ const std::vector<ContentType>& content_types() {
   return kTypes;
 }
 
+/// A format of named arrays.
+struct Container {
+  FileFormat format;
+  std::unique_ptr<ArrayFile> (*open)(const std::filesystem::path& path);
+  void (*write)(OutputFile& file, std::span<const ArraySource> arrays);
+};
+
+constexpr std::array kContainers{
+    Container{npz, open_npz,
+              [](auto& file, auto arrays) { write_npz(file, arrays, Compression::none); }},
+    Container{mat, [](const auto& path) -> std::unique_ptr<ArrayFile> { return open_mat(path); },
+              [](auto& file, auto arrays) { write_mat(file, arrays); }}};
+
+const Container* container_of(const std::filesystem::path& path) {
+  return std::ranges::find(kContainers, format_of(path), &Container::format);
+}
+
+const Container& required_container(const std::filesystem::path& path) {
+  if (!holds_named_arrays(path)) throw Error(path.string() + ": this format holds no named arrays");
+  return *container_of(path);
+}
+
 std::string extension_for(FileFormat format) {
   return kExtensions[static_cast<int>(format)];
 }
@@ -76,16 +98,15 @@ FileFormat check_output(const std::filesystem::path& path, const FileFormats& fo
 }
 
 bool holds_named_arrays(const std::filesystem::path& path) {
-  return format_of(path) == npz || format_of(path) == mat;
+  return container_of(path) != kContainers.end();
 }
 
 std::unique_ptr<ArrayFile> open_array_file(const std::filesystem::path& path) {
-  return format_of(path) == npz ? open_npz(path) : open_mat(path);
+  return required_container(path).open(path);
 }
 
 void write_array_file(OutputFile& file, std::span<const ArraySource> arrays) {
-  format_of(file.path()) == npz ? write_npz(file, arrays, Compression::none)
-                                : write_mat(file, arrays);
+  required_container(file.path()).write(file, arrays);
 }
 
 std::filesystem::path sidecar_of(const std::filesystem::path& path) {

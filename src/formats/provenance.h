@@ -1,5 +1,5 @@
-// What a stored file says about its making. docs/formats.md describes the JSON, which is read and
-// written here alone.
+// What a stored file says about its making. docs/formats.md describes the JSON. A record that is
+// copied into another, such as a dictionary's into its features', is carried as the stored text.
 #pragma once
 
 #include <filesystem>
@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/observer.h"
+#include "core/refusal.h"
 #include "formats/file_formats.h"
 #include "formats/recipe.h"
 #include "system/hash.h"

@@ -47,18 +47,39 @@ std::vector<Image> hold_images(const BenchRequest& request, const Model& model,
   return images;
 }
 
+/// Goes round some images. They are not hashed, which is no part of what is timed.
+class RepeatedImages final : public ImageSource {
+ public:
+  RepeatedImages(std::span<const Image> images, std::int64_t count)
+      : images_(images), count_(count) {}
+  std::int64_t count() const override { return count_; }
+  std::string name(std::int64_t index) const override { return std::to_string(index); }
+  std::string label(std::int64_t /*index*/) const override { return {}; }
+  Extent2 extent(std::int64_t index) const override { return at(index).extent(); }
+  Hash fingerprint(std::int64_t /*index*/) const override { return {}; }
+  Decode read(std::int64_t index) override {
+    return [pixels = at(index).view()](PixelSettings) { return DecodedImage{Image(pixels)}; };
+  }
+
+ private:
+  const Image& at(std::int64_t index) const { return images_[index % images_.size()]; }
+
+  std::span<const Image> images_;
+  std::int64_t count_;
+};
+
 /// Runs `count` images, going round `images`. Returns the seconds taken.
 double time_images(Engine& engine, const std::vector<Image>& images, std::int64_t count,
                    Observer& observer, Profile* profile) {
-  std::vector<Image> repeated;
-  repeated.reserve(count);
-  for (std::int64_t i = 0; i < count; ++i) repeated.emplace_back(images[i % images.size()].view());
-  MemorySource source(std::move(repeated));
+  constexpr std::int64_t kMostAtOnce = 1 << 20;  // Each has an index in memory.
   const Stopwatch watch;
-  const std::vector<Refusal> refused = engine.run(
-      source, all_indices(source), [](std::int64_t, Outcome&&) {}, observer, profile);
-  if (!refused.empty())
-    throw Error(text("a ", source.extent(refused[0].index), " image is ", refused[0].cause));
+  for (; count > 0; count -= kMostAtOnce) {
+    RepeatedImages source(images, std::min(count, kMostAtOnce));
+    const std::vector<Refusal> refused = engine.run(
+        source, all_indices(source), [](std::int64_t, Outcome&&) {}, observer, profile);
+    if (!refused.empty())
+      throw Error(text("a ", source.extent(refused[0].index), " image is ", refused[0].cause));
+  }
   return watch.seconds();
 }
 

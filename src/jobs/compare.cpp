@@ -118,7 +118,8 @@ void write_output(std::span<const float> matrix, const CompareReport& report,
 
 }  // namespace
 
-CompareReport compare(const CompareRequest& request, Observer& observer) {
+CompareReport compare(const CompareRequest& request, Observer& observer,
+                      const std::function<void(const CompareReport&)>& show) {
   check_request(request);
   const std::unique_ptr<FeatureFile> file = FeatureFile::open(request.features);
   check_rows(request, file->rows());
@@ -157,6 +158,7 @@ CompareReport compare(const CompareRequest& request, Observer& observer) {
     report.pairs = std::ssize(rdm);
     record.against = {request.against, *report.spearman};
   }
+  show(report);
   if (!request.output.empty()) write_output(matrix, report, record, request.output);
   return report;
 }

@@ -1,6 +1,7 @@
 // The distances between the images of a feature file.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,8 @@ struct CompareReport {
   std::int64_t pairs = 0;             ///< That it was taken over.
 };
 
-CompareReport compare(const CompareRequest& request, Observer& observer);
+/// `show` gets the figures before any file is written, so that a failed write does not lose them.
+CompareReport compare(const CompareRequest& request, Observer& observer,
+                      const std::function<void(const CompareReport&)>& show);
 
 }  // namespace hmax

@@ -8,6 +8,7 @@
 #include "core/option_names.h"
 #include "draw/heat_map.h"
 #include "jobs/leakage.h"
+#include "jobs/outputs.h"
 #include "system/cpus.h"
 
 namespace hmax {
@@ -52,6 +53,23 @@ const Field& matching_layer(const FeatureFile& train, const Field& layer, const 
   return other;
 }
 
+void draw_confusion(const EvaluateReport& report, const std::filesystem::path& path) {
+  std::vector<float> percentages;
+  for (const std::vector<std::int64_t>& answers : report.evaluation.confusion.counts()) {
+    const double total = std::max(1.0, std::accumulate(answers.begin(), answers.end(), 0.0));
+    for (const std::int64_t count : answers) percentages.push_back(100.0 * count / total);
+  }
+  draw_heat_map({.title = "Confusion matrix",
+                 .subtitle = "Mean accuracy per class: " + report.headline(),
+                 .values = percentages,
+                 .names = report.classes,
+                 .shading = {Palette::viridis, 0, 100},
+                 .scale_name = "% of the true class",
+                 .rows_name = "True class",
+                 .columns_name = "Predicted class"},
+                path);
+}
+
 }  // namespace
 
 std::string percent(double share) {
@@ -64,7 +82,9 @@ std::string EvaluateReport::headline() const {
          (deviation ? text(" (SD ", percent(*deviation), " over ", splits.size(), " splits)") : "");
 }
 
-EvaluateReport evaluate_features(const EvaluateRequest& request, Observer& observer) {
+void evaluate_features(const EvaluateRequest& request, Observer& observer,
+                       const std::function<void(const EvaluateReport&)>& show) {
+  if (!request.confusion.empty()) check_picture(request.confusion);
   const auto file = FeatureFile::open(request.features);
   const auto test_file = request.test.empty() ? nullptr : FeatureFile::open(request.test);
   EvaluateReport report;
@@ -87,7 +107,8 @@ EvaluateReport evaluate_features(const EvaluateRequest& request, Observer& obser
     report.evaluation = evaluate(train, test ? *test : train, static_cast<int>(classes.size()),
                                  report.splits, request.protocol.penalty, observer);
   });
-  return report;
+  show(report);
+  if (!request.confusion.empty()) draw_confusion(report, request.confusion);
 }
 
 Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {
@@ -118,23 +139,6 @@ Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {
                {"confusion", result.confusion.counts()},
                {"splits", splits}});
   return json;
-}
-
-void draw_confusion(const EvaluateReport& report, const std::filesystem::path& path) {
-  std::vector<float> percentages;
-  for (const std::vector<std::int64_t>& answers : report.evaluation.confusion.counts()) {
-    const double total = std::max(1.0, std::accumulate(answers.begin(), answers.end(), 0.0));
-    for (const std::int64_t count : answers) percentages.push_back(100.0 * count / total);
-  }
-  draw_heat_map({.title = "Confusion matrix",
-                 .subtitle = "Mean accuracy per class: " + report.headline(),
-                 .values = percentages,
-                 .names = report.classes,
-                 .shading = {Palette::viridis, 0, 100},
-                 .scale_name = "% of the true class",
-                 .rows_name = "True class",
-                 .columns_name = "Predicted class"},
-                path);
 }
 
 }  // namespace hmax

@@ -1,6 +1,7 @@
 // How well a linear classifier tells the labels of a feature file apart.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct EvaluateRequest {
   std::string layer;  ///< By default the last.
   std::string test;   ///< A feature file to test on, in place of held-out images.
   Protocol protocol;
+  std::string confusion;  ///< Where to draw the confusion matrix, if anywhere.
   int threads = 0;
 };
 
@@ -28,11 +30,12 @@ struct EvaluateReport {
   std::string headline() const;
 };
 
-EvaluateReport evaluate_features(const EvaluateRequest& request, Observer& observer);
+/// `show` gets the score before the picture is drawn, so that a failed write does not lose it.
+void evaluate_features(const EvaluateRequest& request, Observer& observer,
+                       const std::function<void(const EvaluateReport&)>& show);
 
 /// As docs/analysis.md describes it.
 Json to_json(const EvaluateReport& report, const EvaluateRequest& request);
-void draw_confusion(const EvaluateReport& report, const std::filesystem::path& path);
 
 /// Such as "67.7%".
 std::string percent(double share);

@@ -46,12 +46,12 @@ Extraction::Extraction(Engine& engine, ImageSource& images, Destination destinat
     : engine_(&engine),
       images_(&images),
       destination_(std::move(destination)),
-      provenance_(describe_run(engine, images, destination_)),
+      record_(describe_run(engine, images, destination_)),
       journal_(destination_.output, destination_.access),
-      first_(destination_.shard.begin(provenance_.images)),
-      rows_(destination_.shard.end(provenance_.images) - first_) {
+      first_(destination_.shard.begin(record_.images)),
+      rows_(destination_.shard.end(record_.images) - first_) {
   if (destination_.existing == Existing::keep)
-    finished_ = find_finished(destination_.output, provenance_);
+    finished_ = find_finished(destination_.output, record_);
   if (finished_ || journal_.records() > 0) take_fingerprints(observer);
   if (finished_) adopt_output(finished_->record);
   adopt_journal();
@@ -59,12 +59,12 @@ Extraction::Extraction(Engine& engine, ImageSource& images, Destination destinat
   const std::vector<std::int64_t> all = select([](std::int64_t) { return true; });
   forecast_.images = std::ssize(all);
   forecast_.remaining = std::ranges::count(rows_, kMissing, &Row::record);
-  for (const LayerLayout& layer : provenance_.recipe.layers) forecast_.features += layer.size();
+  for (const LayerLayout& layer : record_.recipe.layers) forecast_.features += layer.size();
   forecast_.size_bytes = expected_size_bytes(table_of(all), destination_.output);
   forecast_.finished = finished_.has_value();
   if (!finished_) {
     const auto row_bytes =
-        static_cast<double>(Journal::record_bytes(total_width(provenance_.recipe.fields())));
+        static_cast<double>(Journal::record_bytes(total_width(record_.recipe.fields())));
     check_space(destination_.output, row_bytes * forecast_.remaining + forecast_.size_bytes);
   }
 }
@@ -81,15 +81,15 @@ std::vector<std::int64_t> Extraction::select(bool (*test)(std::int64_t)) const {
 FeatureTable Extraction::table_of(const std::vector<std::int64_t>& chosen) const {
   return {
       .rows = std::ssize(chosen),
-      .fields = provenance_.recipe.fields(),
+      .fields = record_.recipe.fields(),
       .read =
           [this, &chosen](std::int64_t row, std::int64_t column, std::span<float> values) {
             journal_.read(rows_[chosen[row]].record, column, values);
           },
       .path = [this, &chosen](std::int64_t row) { return images_->name(first_ + chosen[row]); },
       .label = [this, &chosen](std::int64_t row) { return images_->label(first_ + chosen[row]); },
-      .classes = provenance_.classes,
-      .provenance = to_text(provenance_)};
+      .classes = record_.classes,
+      .provenance = to_text(record_)};
 }
 
 void Extraction::take_fingerprints(const Observer& observer) {
@@ -110,7 +110,7 @@ void Extraction::adopt_output(const FeatureRecord& finished) {
   }
   if (contents != finished.content_hash)
     refuse_to_replace(destination_.output, "was made from image files that have changed since");
-  provenance_.devices = finished.devices;
+  record_.devices = finished.devices;
 }
 
 void Extraction::adopt_journal() {
@@ -129,9 +129,9 @@ void Extraction::adopt_journal() {
                   "; repeat that command to resume it, or discard it with ", option_name("force")));
   };
   const FeatureRecord earlier = Provenance(journal_.description()).features(name);
-  if (const auto difference = earlier.recipe.difference(provenance_.recipe))
+  if (const auto difference = earlier.recipe.difference(record_.recipe))
     return mismatch(*difference);
-  if (journal_.width() != total_width(provenance_.recipe.fields()))
+  if (journal_.width() != total_width(record_.recipe.fields()))
     return mismatch("rows of another length");
 
   std::vector<std::int64_t> order = select([](std::int64_t) { return true; });
@@ -150,30 +150,29 @@ void Extraction::adopt_journal() {
     for (const std::int64_t i : same) {
       if (rows_[i].record != kMissing) break;  // Its copies were served along with it.
       rows_[i].record = record;
-      provenance_.devices.insert(device);
+      record_.devices.insert(device);
     }
   });
-  resumes_ =
-      useful || (earlier.list_hash == provenance_.list_hash && earlier.shard == provenance_.shard);
+  resumes_ = useful || (earlier.list_hash == record_.list_hash && earlier.shard == record_.shard);
   if (!resumes_) mismatch("other images");
 }
 
 FeaturesWritten Extraction::run(Observer& observer) {
   const bool complete = finished_ && finished_->record.refused.empty();
   if (!complete) {
-    if (!resumes_) journal_.start(to_text(provenance_), total_width(provenance_.recipe.fields()));
+    if (!resumes_) journal_.start(to_text(record_), total_width(record_.recipe.fields()));
     compute(observer);
   }
-  write_failures(destination_.output, provenance_.refused);
-  if (provenance_.rows() == 0 && destination_.shard.count == 1) {
+  write_failures(destination_.output, record_.refused);
+  if (record_.rows() == 0 && destination_.shard.count == 1) {
     throw Error(text("no image could be used, so ", destination_.output.string(),
                      " was not written; ", failures_of(destination_.output).string(),
                      " lists the causes"));
   }
-  const bool changed = !finished_ || provenance_.rows() > finished_->record.rows();
+  const bool changed = !finished_ || record_.rows() > finished_->record.rows();
   if (changed) write();
   if (resumes_ || !complete) journal_.discard();
-  return {provenance_, changed};
+  return {record_, changed};
 }
 
 void Extraction::compute(Observer& observer) {
@@ -181,19 +180,19 @@ void Extraction::compute(Observer& observer) {
       select([](std::int64_t record) { return record == kMissing; });
   for (std::int64_t& row : missing) row += first_;
   observer.begin(forecast_.images, forecast_.images - forecast_.remaining);
-  provenance_.refused = engine_->run(
+  record_.refused = engine_->run(
       *images_, missing,
       [&](std::int64_t index, Outcome&& outcome) { store(rows_[index - first_], outcome); },
       observer);
 }
 
 void Extraction::store(Row& row, Outcome& outcome) {
-  if (layout_of(*outcome.plan) != provenance_.recipe.layers)
+  if (layout_of(*outcome.plan) != record_.recipe.layers)
     throw ImageError(text("its size of ", outcome.plan->image, " gives a row unlike the others"));
   append_matches(outcome.row, outcome.matches);
   const std::string device = engine_->backend().kind();
   row = {outcome.fingerprint, journal_.append(outcome.fingerprint, device, outcome.row)};
-  provenance_.devices.insert(device);
+  record_.devices.insert(device);
 }
 
 void Extraction::write() {
@@ -202,7 +201,7 @@ void Extraction::write() {
         select([](std::int64_t record) { return record == kInOutput; });
     const std::set<std::string>& devices = finished_->record.devices;
     finished_->file->for_each_row(
-        provenance_.recipe.fields(), [&](std::int64_t row, std::span<const float> values) {
+        record_.recipe.fields(), [&](std::int64_t row, std::span<const float> values) {
           Row& saved = rows_[kept[row]];
           saved.record =
               journal_.append(saved.fingerprint, devices.empty() ? "" : *devices.begin(), values);
@@ -210,7 +209,7 @@ void Extraction::write() {
   }
   const std::vector<std::int64_t> rows = select([](std::int64_t record) { return record >= 0; });
   for (const std::int64_t i : rows)
-    provenance_.content_hash ^= row_hash(first_ + i, rows_[i].fingerprint);
+    record_.content_hash ^= row_hash(first_ + i, rows_[i].fingerprint);
   std::error_code ignored;
   const bool little_to_lose = !resumes_ && clock_.seconds() < Journal::kSyncSeconds &&
                               !std::filesystem::exists(destination_.output, ignored);

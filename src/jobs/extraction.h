@@ -66,7 +66,7 @@ class Extraction {
   Engine* engine_;
   ImageSource* images_;
   Destination destination_;
-  FeatureRecord provenance_;
+  FeatureRecord record_;
   Journal journal_;
   std::int64_t first_;
   std::vector<Row> rows_;  ///< One for each image of the shard.

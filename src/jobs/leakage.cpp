@@ -11,9 +11,10 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The images behind a feature file.
-class Sources {
+class ImagesBehind {
  public:
-  explicit Sources(const FeatureFile& file) : record_(file.provenance.record<FeatureRecord>()) {
+  explicit ImagesBehind(const FeatureFile& file)
+      : record_(file.provenance.record<FeatureRecord>()) {
     if (record_ == nullptr) return;  // The paths may be mere row numbers.
     for (const std::string& path : file.paths) rows.push_back(resolve(path));
   }
@@ -50,8 +51,10 @@ class Sources {
 
 std::vector<std::string> find_leaks(const FeatureFile& train, const FeatureFile& test,
                                     const std::vector<Split>& splits) {
-  const Sources tested(test);
-  const Sources trained = &train == &test ? tested : Sources(train);
+  const ImagesBehind tested(test);
+  const ImagesBehind trained = &train == &test ? tested : ImagesBehind(train);
+  if (tested.rows.empty() && test.provenance.content() == Content::features)
+    return {test.name + ": its provenance is damaged, so leaks from training cannot be looked for"};
   if (tested.rows.empty()) return {};
 
   const std::set<std::string> learned = tested.learned_from();

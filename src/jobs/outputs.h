@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "core/observer.h"
 #include "formats/feature_file.h"
 
 namespace hmax {

@@ -1,4 +1,5 @@
-// A model as plain data. Each field is the JSON key of the same name, and its default is here.
+// A model as plain data. A field has the name of its JSON key, and its default is here. One that
+// has no key is not part of the identity by which stored features are reused (stored_model.h).
 #pragma once
 
 #include <memory>

@@ -76,6 +76,13 @@ struct Layer {
   std::int64_t offset = 0;
   std::int64_t size = 0;
 
+  /// How many pixels of the image lie between neighbouring units of a band.
+  double row_spacing_in_image(int band) const {
+    return bands[band].rows.spacing * frame.rows.scale;
+  }
+  double column_spacing_in_image(int band) const {
+    return bands[band].columns.spacing * frame.columns.scale;
+  }
   /// The known units of all bands.
   std::int64_t units() const {
     return bands.back().first_unit + bands.back().slot.extent.plane().size();

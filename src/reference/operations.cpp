@@ -47,7 +47,13 @@ std::pair<double, double> extremes_of(const Plane& plane) {
 }
 
 bool beats(Reduction reduction, double value, std::optional<double> holder) {
-  return !holder || (reduction == Reduction::max ? value > *holder : value < *holder);
+  switch (reduction) {
+    case Reduction::max:
+      return !holder || value > *holder;
+    case Reduction::min:
+      break;
+  }
+  return !holder || value < *holder;
 }
 
 template <class T>

@@ -18,7 +18,7 @@ std::string value_of(const Cell& cell) {
 }  // namespace
 
 std::vector<InputImage> parse_list(std::string content, const std::string& name) {
-  TableReader table(std::move(content), name, '\t');
+  TableReader table(std::move(content), name, {'\t'});
   std::vector<InputImage> images;
   for (std::span<const Cell> cells; !(cells = table.next_row()).empty();) {
     for (std::size_t column = 0; column < cells.size(); ++column) {

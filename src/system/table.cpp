@@ -1,5 +1,6 @@
 #include "system/table.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/message.h"
@@ -11,6 +12,7 @@ namespace hmax {
 namespace {
 
 constexpr std::size_t kChunkBytes = 1 << 16;
+constexpr std::string_view kSeparators = "\t;,";  // By precedence.
 
 /// Apostrophes are looked past, so that adding one can always be undone.
 bool looks_like_formula(std::string_view name) {
@@ -23,15 +25,14 @@ bool looks_like_formula(std::string_view name) {
 
 }  // namespace
 
-TableReader::TableReader(const std::filesystem::path& path, std::optional<char> separator)
+TableReader::TableReader(const std::filesystem::path& path, Dialect dialect)
     : name_(path.string()), file_(File::open(path)) {
-  decode_start();
-  separator_ = separator ? *separator : choose_separator();
+  start(dialect);
 }
 
-TableReader::TableReader(std::string content, std::string name, char separator)
-    : name_(std::move(name)), buffer_(std::move(content)), separator_(separator) {
-  decode_start();
+TableReader::TableReader(std::string content, std::string name, Dialect dialect)
+    : name_(std::move(name)), buffer_(std::move(content)) {
+  start(dialect);
 }
 
 bool TableReader::read_more() {
@@ -44,24 +45,47 @@ bool TableReader::read_more() {
 }
 
 /// UTF-16 is converted whole, and so is not streamed.
-void TableReader::decode_start() {
+void TableReader::start(Dialect dialect) {
   peek(kUtf8Mark.size());
   while (has_utf16_mark(buffer_) && read_more()) continue;
   std::string storage;
   buffer_ = std::string(decode_text(buffer_, name_, storage));
+  comments_ = dialect.comments;
+  separator_ = dialect.separator ? *dialect.separator : choose_separator();
+}
+
+std::string TableReader::separators_in_line(std::size_t& ahead) {
+  std::string found;
+  std::size_t used = 0;  // Tabs at the end of a line are only blanks.
+  bool quoted = false;
+  bool may_open = true;  // A quote opens only a cell, and reopens it as the second of two.
+  for (; peek(ahead) != kEnd && (quoted || !ends_line(peek(ahead))); ++ahead) {
+    const char c = buffer_[at_ + ahead];
+    const bool separates = !quoted && kSeparators.find(c) != std::string_view::npos;
+    if (c == '"') quoted = !quoted && may_open;
+    if (separates && found.find(c) == std::string::npos) found += c;
+    if (c != ' ' && c != '\t') used = found.size();
+    may_open = separates || c == ' ' || (may_open && (quoted || c == '"'));
+  }
+  while (peek(ahead) == '\n' || peek(ahead) == '\r') ++ahead;
+  return found.substr(0, used);
 }
 
 char TableReader::choose_separator() {
-  constexpr std::string_view kByPrecedence = "\t;, ";
-  char separator = kBlanks;
-  bool quoted = false;
+  constexpr int kMostLines = 9;
+  constexpr std::size_t kMostBytes = 1 << 20;
   skip_blank_lines();
-  for (std::size_t i = 0; peek(i) != kEnd && peek(i) != '\n' && peek(i) != '\r'; ++i) {
-    const char c = buffer_[at_ + i];
-    quoted = quoted != (c == '"');
-    if (!quoted && kByPrecedence.find(c) < kByPrecedence.find(separator)) separator = c;
+  std::size_t ahead = 0;
+  std::string found = separators_in_line(ahead);
+  const std::string first = found;
+  int lines = 1;
+  for (; lines < kMostLines && ahead < kMostBytes && peek(ahead) != kEnd; ++lines)
+    found += separators_in_line(ahead);
+  for (const char separator : kSeparators) {
+    const int tie_break = first.find(separator) == std::string::npos ? 0 : 1;
+    if (2 * std::ranges::count(found, separator) + tie_break > lines) return separator;
   }
-  return separator;
+  return kBlanks;
 }
 
 std::size_t TableReader::count_blanks(bool tabs) {
@@ -71,8 +95,14 @@ std::size_t TableReader::count_blanks(bool tabs) {
 }
 
 bool TableReader::ends_cell(int byte) const {
-  return byte == separator_ || byte == kEnd || byte == '\n' || byte == '\r' ||
-         (byte == '\t' && separator_ == kBlanks);
+  return byte == separator_ || ends_line(byte) || (byte == '\t' && separator_ == kBlanks) ||
+         (byte == '#' && comments_ == Comments::anywhere);
+}
+
+void TableReader::skip_comment(std::size_t ahead) {
+  if (comments_ == Comments::none || peek(ahead) != '#') return;
+  if (comments_ == Comments::lines && peek(ahead + 1) != ' ' && !ends_line(peek(ahead + 1))) return;
+  while (!ends_line(peek())) ++at_;
 }
 
 void TableReader::take_line_end() {
@@ -87,6 +117,7 @@ bool TableReader::skip_blank_lines() {
     // Files that were joined with cat have a mark at the start of each part.
     peek(kUtf8Mark.size());
     if (std::string_view(buffer_).substr(at_).starts_with(kUtf8Mark)) at_ += kUtf8Mark.size();
+    skip_comment(count_blanks(true));
     const std::size_t blanks = count_blanks(true);
     if (peek(blanks) == kEnd) return false;
     if (peek(blanks) != '\n' && peek(blanks) != '\r') return true;
@@ -133,6 +164,7 @@ std::span<const Cell> TableReader::next_row() {
       if (more) ++at_;
     }
   }
+  skip_comment(0);
   take_line_end();
   if (row_.find('\0') != std::string::npos) fail("it has zero bytes; save it as UTF-8 text");
   for (std::size_t i = 0, begin = 0; i < cells_.size(); begin = cell_ends_[i++])

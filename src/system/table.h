@@ -18,6 +18,19 @@ struct Cell {
   bool quoted = false;
 };
 
+enum class Comments {
+  none,
+  lines,     ///< A line that starts with "# ", as NumPy writes above a table.
+  anywhere,  ///< From any # to the end of its line.
+};
+
+struct Dialect {
+  /// By default the first of tab, semicolon and comma that most of the first lines have,
+  /// so that a title does not decide it; else blanks.
+  std::optional<char> separator;
+  Comments comments = Comments::none;
+};
+
 /// Reads a table in UTF-8, or in UTF-16 with a byte order mark. Lines end in LF, CRLF or CR, and
 /// blank ones are skipped. A cell in double quotes may hold anything, with "" for a quote.
 /// Whatever is wrong is a UsageError that names the table and the line.
@@ -26,11 +39,10 @@ class TableReader {
   /// As a separator: any run of spaces and tabs.
   static constexpr char kBlanks = ' ';
 
-  /// Streams a file. Without a `separator`, the first line decides it: a tab if it has one, else a
-  /// semicolon, else a comma, else blanks.
-  explicit TableReader(const std::filesystem::path& path, std::optional<char> separator = {});
+  /// Streams a file.
+  explicit TableReader(const std::filesystem::path& path, Dialect dialect = {});
   /// Reads `content`, which messages call `name`.
-  TableReader(std::string content, std::string name, char separator);
+  TableReader(std::string content, std::string name, Dialect dialect);
 
   /// The cells of the next row, which last until the next call. None at the end.
   std::span<const Cell> next_row();
@@ -40,8 +52,9 @@ class TableReader {
  private:
   static constexpr int kEnd = -1;
 
+  static bool ends_line(int byte) { return byte == kEnd || byte == '\n' || byte == '\r'; }
   bool read_more();
-  void decode_start();
+  void start(Dialect dialect);
   /// The byte that is `ahead` of the next one, or kEnd.
   int peek(std::size_t ahead = 0) {
     while (at_ + ahead >= buffer_.size()) {
@@ -52,9 +65,13 @@ class TableReader {
   /// How many of the next bytes are spaces or, if `tabs`, spaces and tabs.
   std::size_t count_blanks(bool tabs);
   bool ends_cell(int byte) const;
+  /// Goes to the end of the line if a comment starts `ahead` of the next byte.
+  void skip_comment(std::size_t ahead);
   bool skip_blank_lines();
   void take_line_end();
   void take_quoted_cell();
+  /// The separators that the line at `ahead` has between its cells. Moves `ahead` past the line.
+  std::string separators_in_line(std::size_t& ahead);
   char choose_separator();
 
   std::string name_;
@@ -62,6 +79,7 @@ class TableReader {
   std::string buffer_;
   std::size_t at_ = 0;
   char separator_ = kBlanks;
+  Comments comments_ = Comments::none;
   std::int64_t line_ = 1;
   std::int64_t row_line_ = 1;
   std::string row_;  ///< The text of all its cells.

@@ -14,10 +14,10 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-Rows read_file(const std::string& contents) {
+Rows read_file(const std::string& contents, Dialect dialect = {}) {
   const Scratch scratch;
   put_contents(scratch / "t", contents);
-  TableReader table(scratch / "t");
+  TableReader table(scratch / "t", dialect);
   Rows rows;
   for (std::span<const Cell> cells; !(cells = table.next_row()).empty();) {
     rows.emplace_back();
@@ -42,6 +42,19 @@ TEST_CASE("a comma is no separator beside a tab or a semicolon, or within quotes
   CHECK(read_file("0,5;1,5") == Rows{{"0,5", "1,5"}});
   CHECK(read_file("0,5\t1;5") == Rows{{"0,5", "1;5"}});
   CHECK(read_file("\"a;b\",c,") == Rows{{"a;b", "c", ""}});
+}
+
+TEST_CASE("neither a title, a heading nor blanks at the ends of lines decide the separator") {
+  CHECK(read_file("IT; 5\" wide\n1,2\n3,4").back() == Rows::value_type{"3", "4"});
+  CHECK(read_file("Subject 1, IT\n1 2\n3 4").back() == Rows::value_type{"3", "4"});
+  CHECK(read_file("f;1,f;2\n1,2\n3,4").front() == Rows::value_type{"f;1", "f;2"});
+  CHECK(read_file("1,2\t\n3,4\t\n").back().front() == "3");
+}
+
+TEST_CASE("a quote in a comment opens no cell") {
+  CHECK(read_file("1 2 # \"a\n# all\n3 4#5\"\n", {' ', Comments::anywhere}) ==
+        Rows{{"1", "2"}, {"3", "4"}});
+  CHECK(read_file("# \"a\n#1 a#2\n", {.comments = Comments::lines}) == Rows{{"#1", "a#2"}});
 }
 
 TEST_CASE("an error names the line on which its row starts") {

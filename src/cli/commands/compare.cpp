@@ -9,6 +9,13 @@
 namespace hmax::cli {
 namespace {
 
+void show_correlation(const CompareReport& report) {
+  if (const std::optional<double> rho = report.spearman) {
+    std::cout << text("Spearman correlation: ", std::fixed, std::setprecision(6), *rho, " (",
+                      report.pairs, " pairs; ", report.settings, ")\n");
+  }
+}
+
 class Compare : public Command {
  public:
   About about() const override {
@@ -38,11 +45,7 @@ class Compare : public Command {
 
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
-    const CompareReport report = compare(request_, observer);
-    if (const std::optional<double> rho = report.spearman) {
-      std::cout << text("Spearman correlation: ", std::fixed, std::setprecision(6), *rho, " (",
-                        report.pairs, " pairs; ", report.settings, ")\n");
-    }
+    const CompareReport report = compare(request_, observer, show_correlation);
     if (!request_.output.empty()) {
       console.note(text("wrote ", request_.output, ": ", counted(report.images.rows(), "image"),
                         ", ", report.settings));

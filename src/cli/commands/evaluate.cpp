@@ -46,24 +46,21 @@ class Evaluate : public Command {
                    "The ridge classifier's penalty. Default: chosen on the training images", 1e-3,
                    1e15);
     options.flag("--json", json_, "Print the result as JSON, with each class and split");
-    options.string("--confusion", "FILE", confusion_, "Draw the confusion matrix, as .png");
+    options.string("--confusion", "FILE", request_.confusion, "Draw the confusion matrix, as .png");
     add_threads_option(options, request_.threads);
   }
 
-  /// The score is printed first, so that a picture that cannot be written does not take it along.
   Exit run(Console& console) override {
-    if (!confusion_.empty()) check_picture(confusion_);
     ConsoleObserver observer(console);
-    const EvaluateReport report = evaluate_features(request_, observer);
-    std::cout << (json_ ? dump_json(to_json(report, request_), 2) + '\n' : summary(report));
-    if (!confusion_.empty()) draw_confusion(report, confusion_);
+    evaluate_features(request_, observer, [&](const EvaluateReport& report) {
+      std::cout << (json_ ? dump_json(to_json(report, request_), 2) + '\n' : summary(report));
+    });
     return Exit::done;
   }
 
  private:
   EvaluateRequest request_;
   bool json_ = false;
-  std::string confusion_;
 };
 
 }  // namespace

@@ -1,204 +1,24 @@
+#include "jobs/info.h"
+
 #include <algorithm>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "cli/help.h"
 #include "cli/report.h"
 #include "cli/shared_options.h"
-#include "formats/feature_file.h"
-#include "formats/filter_file.h"
-#include "formats/journal.h"
-#include "formats/layer_file.h"
 #include "formats/model_json.h"
-#include "formats/provenance.h"
-#include "image/format.h"
-#include "system/version.h"
 
 namespace hmax::cli {
 namespace {
 
-constexpr std::size_t kMostListed = 8;
-constexpr std::size_t kSettingsColumn = 9;
-
-/// The same facts as lines for people and as JSON for scripts.
-struct Facts {
-  std::vector<std::string> lines;
-  Json json;
-};
-
-std::string abridged(std::vector<std::string> items, const std::string& separator) {
-  if (items.size() > kMostListed) {
-    items.resize(kMostListed);
-    items.emplace_back("...");
-  }
-  return join(items, separator);
-}
-
-/// As --set spells them, with numbers cut to six digits.
-std::string settings_of(const Json& object, const std::string& prefix = "") {
-  std::string settings;
-  for (const auto& item : object.items()) {
-    if (item.key() == "name" || item.key() == "type" || plain_text(item.value()).empty()) continue;
-    if (item.value().is_object()) {
-      settings += settings_of(item.value(), item.key() + '.');
-      continue;
-    }
-    std::vector<std::string> values;
-    for (const Json& value : item.value()) {  // A single value is a range of itself.
-      values.push_back(value.is_number_float() ? text(value.get<double>()) : plain_text(value));
-    }
-    settings += text(' ', prefix, item.key(), '=', abridged(values, ","));
-  }
-  return settings;
-}
-
-Facts about_program() {
-  Facts facts{{text("hmax ", version()), "", "Devices:"},
-              {{"version", version()}, {"devices", describe_devices()}}};
-  for (const Json& device : facts.json["devices"]) facts.lines.push_back("  " + plain_text(device));
-  facts.lines.insert(facts.lines.end(), {"", "Presets:"});
-  for (const std::string& name : preset_names()) {
-    const std::string description = read_model({name}).description;
-    facts.lines.push_back(help_line(name, description, 18));
-    facts.json["presets"][name] = description;
-  }
-  return facts;
-}
-
-Facts about_model(const ModelRequest& request) {
-  const Model model = read_model(request);
-  Facts facts{
-      {text("Model ", request.model, model.description.empty() ? "" : ": ", model.description)},
-      model_to_json(model)};
-  facts.lines.push_back(help_line("input", settings_of(facts.json["input"]), kSettingsColumn));
-  for (const Json& stage : facts.json["stages"]) {
-    facts.lines.push_back(help_line(plain_text(stage["name"]),
-                                    plain_text(stage["type"]) + ':' + settings_of(stage),
-                                    kSettingsColumn));
-  }
-  return facts;
-}
-
-/// Adds what a provenance of any kind says about the program and the model.
-void add_provenance(Facts& facts, const Provenance& provenance) {
-  facts.json["provenance"] = provenance.json();
-  const auto add = [&](const char* title, const std::string& value) {
-    if (!value.empty()) facts.lines.push_back(text("  ", title, ": ", value));
-  };
-  const auto add_model = [&](const StoredModel& model) {
-    add("model", model.description());
-    add("resize", model.resize());
-  };
-  if (const auto* features = provenance.record<FeatureRecord>()) {
-    add_model(features->recipe.model);
-    add("device", join(features->devices, "+"));
-  } else if (const auto* layers = provenance.record<LayerRecord>()) {
-    add("image", layers->image);
-    add_model(layers->recipe.model);
-    add("device", layers->device);
-  } else if (const auto* filters = provenance.record<FilterRecord>()) {
-    add_model(filters->model);
-  }
-  add("written by hmax", provenance.program_version());
-}
-
-Facts about_filters(const std::string& path, int depth) {
-  const FilterBank bank = read_filters(path, depth);
-  const std::size_t sources = std::set(bank.sources.begin(), bank.sources.end()).size();
-  Facts facts{{text(path, ": ", counted(bank.size(), "filter"))},
-              {{"kind", "filters"},
-               {"count", bank.size()},
-               {"hash", hash_of(bank)},
-               {"origins", !bank.origins.empty()},
-               {"whitening", bank.is_whitened()},
-               {"source_images", sources}}};
-  for (const FilterGroup& group : bank.groups()) {
-    facts.lines.push_back(
-        text("  ", group.size(), " of ", group.shape.plane(), ", depth ", group.shape.depth));
-    facts.json["groups"].push_back(
-        {{"shape", {group.shape.depth, group.shape.height, group.shape.width}},
-         {"count", group.size()}});
-  }
-  facts.lines.push_back(text("  origins: ", bank.origins.empty() ? "no" : "yes"));
-  facts.lines.push_back(text("  whitening: ", bank.is_whitened() ? "yes" : "no"));
-  if (sources > 0) facts.lines.push_back(text("  source images: ", sources));
-  facts.lines.push_back("  hash: " + plain_text(facts.json["hash"]));
-  add_provenance(facts, Provenance(bank.provenance));
-  return facts;
-}
-
-Facts about_features(const std::string& path) {
-  const auto file = FeatureFile::open(path);
-  std::map<std::string, std::int64_t> labels;
-  for (const std::string& label : file->labels) labels[label] += 1;
-  labels.erase("");
-  Facts facts{{text(path, ": features of ", counted(file->rows(), "image"))},
-              {{"kind", "features"}, {"images", file->rows()}, {"labels", labels}}};
-  for (const Field& layer : file->layers) {
-    facts.lines.push_back(text("  ", layer.name, ": ", counted(layer.width, "feature")));
-    facts.json["layers"][layer.name] = layer.width;
-  }
-  std::vector<std::string> counts;
-  counts.reserve(labels.size());
-  for (const auto& [label, count] : labels) counts.push_back(text(label, " (", count, ')'));
-  facts.lines.push_back("  labels: " + (counts.empty() ? "none" : abridged(counts, ", ")));
-  add_provenance(facts, file->provenance);
-  if (file->provenance.content() == Content::features) {
-    const FeatureRecord& provenance = file->record();
-    const bool large = provenance.recipe.layers.back().best == Best::largest;
-    facts.lines.push_back(text("  a good match is a ", large ? "large" : "small", " value"));
-    if (!provenance.recipe.matches.empty())
-      facts.lines.push_back("  matches: of " + provenance.recipe.matches);
-    if (provenance.shard.count > 1) facts.lines.push_back("  shard: " + provenance.shard.name());
-    if (!provenance.refused.empty())
-      facts.lines.push_back(text("  refused images: ", provenance.refused.size()));
-  }
-  return facts;
-}
-
-Facts about_layers(const ArrayFile& file) {
-  Facts facts{{file.name() + ": layers of one image, as depth x height x width"},
-              {{"kind", "layers"}}};
-  for (const std::string& array : file.names()) {
-    if (array == "provenance") continue;
-    const Shape shape = file.open(array)->shape();
-    facts.lines.push_back(text("  ", array, ": ", join(shape, " x ")));
-    facts.json["bands"][array] = shape;
-  }
-  add_provenance(facts, Provenance(file.has("provenance") ? file.string("provenance") : ""));
-  return facts;
-}
-
-Facts about_distances(const std::string& path, const Provenance& provenance,
-                      const DistanceRecord& record) {
-  Facts facts{{text(path, ": ", provenance.content_name()), "  features: " + record.features,
-               "  layer: " + record.layer, "  metric: " + record.metric,
-               "  normalize: " + record.normalize},
-              {{"kind", provenance.content_name()}}};
-  add_provenance(facts, provenance);
-  return facts;
-}
-
-Facts about_image(const std::string& path, Console& console) {
-  FileSource source = FileSource::of_file(path);
-  ConsoleObserver observer(console);
-  const Extent2 extent = load_image(source, 0, {}, observer).extent();
-  return {{text(path, ": an image of ", extent, " pixels")},
-          {{"kind", "image"}, {"width", extent.width}, {"height", extent.height}}};
-}
-
-Facts about_journal(const std::filesystem::path& path) {
-  File::open(path);
-  const Journal journal(std::filesystem::path(path).replace_extension(), Journal::Access::inspect);
-  if (journal.is_foreign())
-    throw UsageError(path.string() + " is not an unfinished run that this version can read");
-  std::int64_t rows = 0;
-  journal.scan([&](std::int64_t, Hash, const std::string&) { ++rows; });
-  return {{text(path.string(), ": an unfinished run with ", counted(rows, "row"),
-                "; its command resumes it")},
-          {{"kind", "partial"},
-           {"rows", rows},
-           {"provenance", Provenance(journal.description()).json()}}};
+std::string as_text(const Facts& facts) {
+  constexpr std::size_t kAroundTerm = 4;
+  std::size_t longest = 0;
+  for (const auto& [term, description] : facts.terms) longest = std::max(longest, term.size());
+  std::string shown = join(facts.lines, "\n") + '\n';
+  for (const auto& [term, description] : facts.terms)
+    shown += help_line(term, description, longest + kAroundTerm) + '\n';
+  return shown;
 }
 
 class Info : public Command {
@@ -210,55 +30,27 @@ class Info : public Command {
   }
 
   void declare(Options& options) override {
-    options.string("file", "FILE", file_,
+    options.string("file", "FILE", request_.file,
                    "A preset, a model, an image, a .partial file, or a file of features, filters, "
                    "layers or distances");
     options.flag("--json", json_, "Print JSON; for a model, a model file with every setting");
     options.flag("--schema", schema_, "Print the JSON Schema of model files, for editors");
-    add_depth_option(options, depth_, "4");
-    add_model_options(options, model_);
-    add_image_options(options, model_);
+    add_depth_option(options, request_.depth, "4");
+    add_model_options(options, request_.model);
+    add_image_options(options, request_.model);
   }
 
   Exit run(Console& console) override {
-    const Facts facts = schema_ ? Facts{{}, model_schema()} : gather(console);
-    std::cout << (json_ || schema_ ? dump_json(facts.json, 2) : join(facts.lines, "\n")) << '\n';
+    ConsoleObserver observer(console);
+    const Facts facts = schema_ ? Facts{{}, model_schema()} : describe(request_, observer);
+    std::cout << (json_ || schema_ ? dump_json(facts.json, 2) + '\n' : as_text(facts));
     return Exit::done;
   }
 
  private:
-  Facts gather(Console& console) {
-    if (file_.empty()) {
-      if (model_.model.empty() && model_.settings.empty() && model_.dictionaries.empty())
-        return about_program();
-      if (model_.model.empty()) model_.model = ModelRequest().model;
-      return about_model(model_);
-    }
-    if (has_image_extension(file_)) return about_image(file_, console);
-    const Provenance provenance = Provenance::of_file(file_);
-    if (const auto* distances = provenance.record<DistanceRecord>())
-      return about_distances(file_, provenance, *distances);
-    if (holds_named_arrays(file_)) {
-      const std::unique_ptr<ArrayFile> file = open_array_file(file_);
-      if (holds_filter_arrays(*file)) return about_filters(file_, depth_.value_or(4));
-      return std::ranges::any_of(file->names(), is_layer_band) ? about_layers(*file)
-                                                               : about_features(file_);
-    }
-    const std::optional<FileFormat> format = format_of(file_);
-    if (std::ranges::count(type_of(Content::features).formats, format) > 0)
-      return about_features(file_);
-    if (format == FileFormat::partial) return about_journal(file_);
-    if (!extension_of(file_).empty() && format != FileFormat::json)
-      return about_filters(file_, depth_.value_or(4));
-    model_.model = file_;
-    return about_model(model_);
-  }
-
-  std::string file_;
+  InfoRequest request_;
   bool json_ = false;
   bool schema_ = false;
-  std::optional<int> depth_;
-  ModelRequest model_{.model = ""};
 };
 
 }  // namespace

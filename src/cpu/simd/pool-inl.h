@@ -2,7 +2,13 @@
 
 template <class V>
 HWY_INLINE V reduce(Reduction reduction, V a, V b) {
-  return reduction == Reduction::max ? hn::Max(a, b) : hn::Min(a, b);
+  switch (reduction) {
+    case Reduction::max:
+      return hn::Max(a, b);
+    case Reduction::min:
+      break;
+  }
+  return hn::Min(a, b);
 }
 
 void interleave(const float* planes, std::int64_t pitch, int lanes, int width, float* cells) {
@@ -59,8 +65,12 @@ HWY_INLINE void pool_cells(Tag tag, const float* cells, std::int64_t lanes,
 void pool_columns(const float* cells, int lanes, std::span<const Interval> columns,
                   Reduction reduction, float* out) {
   const auto with = [&](auto tag) HWY_ATTR {
-    reduction == Reduction::max ? pool_cells<Reduction::max>(tag, cells, lanes, columns, out)
-                                : pool_cells<Reduction::min>(tag, cells, lanes, columns, out);
+    switch (reduction) {
+      case Reduction::max:
+        return pool_cells<Reduction::max>(tag, cells, lanes, columns, out);
+      case Reduction::min:
+        return pool_cells<Reduction::min>(tag, cells, lanes, columns, out);
+    }
   };
   lanes == 1 ? with(hn::CappedTag<float, 1>()) : with(ds);
 }

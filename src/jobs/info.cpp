@@ -1,0 +1,225 @@
+#include "jobs/info.h"
+
+#include <algorithm>
+
+#include "engine/device.h"
+#include "formats/feature_file.h"
+#include "formats/filter_file.h"
+#include "formats/journal.h"
+#include "formats/layer_file.h"
+#include "formats/model_json.h"
+#include "formats/provenance.h"
+#include "image/format.h"
+#include "sources/file_source.h"
+#include "system/version.h"
+
+namespace hmax {
+namespace {
+
+constexpr std::size_t kMostListed = 8;
+
+std::string abridged(std::vector<std::string> items, const std::string& separator) {
+  if (items.size() > kMostListed) {
+    items.resize(kMostListed);
+    items.emplace_back("...");
+  }
+  return join(items, separator);
+}
+
+/// As --set spells them, with numbers cut to six digits.
+std::string settings_of(const Json& object, const std::string& prefix = "") {
+  std::string settings;
+  for (const auto& item : object.items()) {
+    if (item.key() == "name" || item.key() == "type" || plain_text(item.value()).empty()) continue;
+    if (item.value().is_object()) {
+      settings += settings_of(item.value(), item.key() + '.');
+      continue;
+    }
+    std::vector<std::string> values;
+    for (const Json& value : item.value()) {  // A single value is a range of itself.
+      values.push_back(value.is_number_float() ? text(value.get<double>()) : plain_text(value));
+    }
+    settings += text(' ', prefix, item.key(), '=', abridged(values, ","));
+  }
+  return settings;
+}
+
+Facts about_program() {
+  Facts facts{{text("hmax ", version()), "", "Devices:"},
+              {{"version", version()}, {"devices", describe_devices()}}};
+  for (const Json& device : facts.json["devices"]) facts.lines.push_back("  " + plain_text(device));
+  facts.lines.insert(facts.lines.end(), {"", "Presets:"});
+  for (const std::string& name : preset_names()) {
+    const std::string description = read_model({name}).description;
+    facts.terms.emplace_back(name, description);
+    facts.json["presets"][name] = description;
+  }
+  return facts;
+}
+
+Facts about_model(const ModelRequest& request) {
+  const Model model = read_model(request);
+  Facts facts{
+      {text("Model ", request.model, model.description.empty() ? "" : ": ", model.description)},
+      model_to_json(model)};
+  facts.terms.emplace_back("input", settings_of(facts.json["input"]));
+  for (const Json& stage : facts.json["stages"]) {
+    facts.terms.emplace_back(plain_text(stage["name"]),
+                             plain_text(stage["type"]) + ':' + settings_of(stage));
+  }
+  return facts;
+}
+
+/// Adds what a provenance of any kind says about the program and the model.
+void add_provenance(Facts& facts, const Provenance& provenance) {
+  facts.json["provenance"] = provenance.json();
+  const auto add = [&](const char* title, const std::string& value) {
+    if (!value.empty()) facts.lines.push_back(text("  ", title, ": ", value));
+  };
+  const auto add_model = [&](const StoredModel& model) {
+    add("model", model.description());
+    add("resize", model.resize());
+  };
+  if (const auto* features = provenance.record<FeatureRecord>()) {
+    add_model(features->recipe.model);
+    add("device", join(features->devices, "+"));
+  } else if (const auto* layers = provenance.record<LayerRecord>()) {
+    add("image", layers->image);
+    add_model(layers->recipe.model);
+    add("device", layers->device);
+  } else if (const auto* filters = provenance.record<FilterRecord>()) {
+    add_model(filters->model);
+  }
+  add("written by hmax", provenance.program_version());
+}
+
+Facts about_filters(const std::string& path, int depth) {
+  const FilterBank bank = read_filters(path, depth);
+  const std::size_t sources = std::set(bank.sources.begin(), bank.sources.end()).size();
+  Facts facts{{text(path, ": ", counted(bank.size(), "filter"))},
+              {{"kind", "filters"},
+               {"count", bank.size()},
+               {"hash", hash_of(bank)},
+               {"origins", !bank.origins.empty()},
+               {"whitening", bank.is_whitened()},
+               {"source_images", sources}}};
+  for (const FilterGroup& group : bank.groups()) {
+    facts.lines.push_back(
+        text("  ", group.size(), " of ", group.shape.plane(), ", depth ", group.shape.depth));
+    facts.json["groups"].push_back(
+        {{"shape", {group.shape.depth, group.shape.height, group.shape.width}},
+         {"count", group.size()}});
+  }
+  facts.lines.push_back(text("  origins: ", bank.origins.empty() ? "no" : "yes"));
+  facts.lines.push_back(text("  whitening: ", bank.is_whitened() ? "yes" : "no"));
+  if (sources > 0) facts.lines.push_back(text("  source images: ", sources));
+  facts.lines.push_back("  hash: " + plain_text(facts.json["hash"]));
+  add_provenance(facts, Provenance(bank.provenance));
+  return facts;
+}
+
+Facts about_features(const std::string& path) {
+  const auto file = FeatureFile::open(path);
+  std::map<std::string, std::int64_t> labels;
+  for (const std::string& label : file->labels) labels[label] += 1;
+  labels.erase("");
+  Facts facts{{text(path, ": features of ", counted(file->rows(), "image"))},
+              {{"kind", "features"}, {"images", file->rows()}, {"labels", labels}}};
+  for (const Field& layer : file->layers) {
+    facts.lines.push_back(text("  ", layer.name, ": ", counted(layer.width, "feature")));
+    facts.json["layers"][layer.name] = layer.width;
+  }
+  std::vector<std::string> counts;
+  counts.reserve(labels.size());
+  for (const auto& [label, count] : labels) counts.push_back(text(label, " (", count, ')'));
+  facts.lines.push_back("  labels: " + (counts.empty() ? "none" : abridged(counts, ", ")));
+  add_provenance(facts, file->provenance);
+  if (file->provenance.content() == Content::features) {
+    const FeatureRecord& record = file->record();
+    const bool large = record.recipe.layers.back().best == Best::largest;
+    facts.lines.push_back(text("  a good match is a ", large ? "large" : "small", " value"));
+    if (!record.recipe.matches.empty())
+      facts.lines.push_back("  matches: of " + record.recipe.matches);
+    if (record.shard.count > 1) facts.lines.push_back("  shard: " + record.shard.name());
+    if (!record.refused.empty())
+      facts.lines.push_back(text("  refused images: ", record.refused.size()));
+  }
+  return facts;
+}
+
+Facts about_layers(const ArrayFile& file) {
+  Facts facts{{file.name() + ": layers of one image, as depth x height x width"},
+              {{"kind", "layers"}}};
+  for (const std::string& array : file.names()) {
+    if (array == "provenance") continue;
+    const Shape shape = file.open(array)->shape();
+    facts.lines.push_back(text("  ", array, ": ", join(shape, " x ")));
+    facts.json["bands"][array] = shape;
+  }
+  add_provenance(facts, Provenance(file.has("provenance") ? file.string("provenance") : ""));
+  return facts;
+}
+
+Facts about_distances(const std::string& path, const Provenance& provenance,
+                      const DistanceRecord& record) {
+  Facts facts{{text(path, ": ", provenance.content_name()), "  features: " + record.features,
+               "  layer: " + record.layer, "  metric: " + record.metric,
+               "  normalize: " + record.normalize},
+              {{"kind", provenance.content_name()}}};
+  add_provenance(facts, provenance);
+  return facts;
+}
+
+Facts about_image(const std::string& path, Observer& observer) {
+  FileSource source = FileSource::of_file(path);
+  const Extent2 extent = load_image(source, 0, {}, observer).extent();
+  return {{text(path, ": an image of ", extent, " pixels")},
+          {{"kind", "image"}, {"width", extent.width}, {"height", extent.height}}};
+}
+
+Facts about_journal(const std::filesystem::path& path) {
+  File::open(path);
+  const Journal journal(std::filesystem::path(path).replace_extension(), Journal::Access::inspect);
+  if (journal.is_foreign())
+    throw UsageError(path.string() + " is not an unfinished run that this version can read");
+  std::int64_t rows = 0;
+  journal.scan([&](std::int64_t, Hash, const std::string&) { ++rows; });
+  return {{text(path.string(), ": an unfinished run with ", counted(rows, "row"),
+                "; its command resumes it")},
+          {{"kind", "partial"},
+           {"rows", rows},
+           {"provenance", Provenance(journal.description()).json()}}};
+}
+
+}  // namespace
+
+Facts describe(const InfoRequest& request, Observer& observer) {
+  const std::string& path = request.file;
+  ModelRequest model = request.model;
+  if (path.empty()) {
+    if (model.model.empty() && model.settings.empty() && model.dictionaries.empty())
+      return about_program();
+    if (model.model.empty()) model.model = ModelRequest().model;
+    return about_model(model);
+  }
+  if (has_image_extension(path)) return about_image(path, observer);
+  const Provenance provenance = Provenance::of_file(path);
+  if (const auto* distances = provenance.record<DistanceRecord>())
+    return about_distances(path, provenance, *distances);
+  const int depth = request.depth.value_or(4);
+  if (holds_named_arrays(path)) {
+    const std::unique_ptr<ArrayFile> file = open_array_file(path);
+    if (holds_filter_arrays(*file)) return about_filters(path, depth);
+    return std::ranges::any_of(file->names(), is_layer_band) ? about_layers(*file)
+                                                             : about_features(path);
+  }
+  const std::optional<FileFormat> format = format_of(path);
+  if (std::ranges::count(type_of(Content::features).formats, format) > 0)
+    return about_features(path);
+  if (format == FileFormat::partial) return about_journal(path);
+  if (!extension_of(path).empty() && format != FileFormat::json) return about_filters(path, depth);
+  model.model = path;
+  return about_model(model);
+}
+
+}  // namespace hmax

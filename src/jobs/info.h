@@ -1,0 +1,32 @@
+// What the program, a model or a file is.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/observer.h"
+#include "formats/model_file.h"
+#include "system/json_file.h"
+
+namespace hmax {
+
+struct InfoRequest {
+  std::string file;                 ///< A file or a preset. With no model either, the program.
+  ModelRequest model{.model = ""};  ///< Its settings also change a model that `file` names.
+  std::optional<int> depth;         ///< Of the prototypes in a file that does not state it.
+};
+
+/// The same facts as text for people and as JSON for scripts.
+struct Facts {
+  std::vector<std::string> lines;
+  Json json;
+  /// After the lines: terms, each with a description that may need wrapping.
+  std::vector<std::pair<std::string, std::string>> terms;
+};
+
+Facts describe(const InfoRequest& request, Observer& observer);
+
+}  // namespace hmax

@@ -14,12 +14,13 @@ dependencies:
   - eigen
   - fast_float
   - giflib
+  - hdf5
   - libhwy
   - libjpeg-turbo
-  - libmatio
   - libopencv=4.*=headless*
   - libpng
   - libtiff
+  - libutf8proc
   - libzip
   - nlohmann_json
   - tbb-devel

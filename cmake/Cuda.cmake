@@ -19,27 +19,24 @@ else()
   set(nvcc $ENV{CUDACXX})
 endif()
 
-# One real compilation finds an nvcc that is too old for C++20, or for the host's compiler.
-if(NOT CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED ENV{CUDAHOSTCXX})
-  set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
-elseif(NOT CMAKE_CUDA_HOST_COMPILER)
-  set(CMAKE_CUDA_HOST_COMPILER $ENV{CUDAHOSTCXX})
+# Each nvcc has a newest GCC, which may be older than the system's own, as on Ubuntu 24.04.
+if(CMAKE_CUDA_HOST_COMPILER)
+  set(host_compilers ${CMAKE_CUDA_HOST_COMPILER})
+elseif(DEFINED ENV{CUDAHOSTCXX})
+  set(host_compilers $ENV{CUDAHOSTCXX})
+else()
+  set(host_compilers ${CMAKE_CXX_COMPILER} g++-14 g++-13 g++-12 g++-11)
 endif()
-if(NOT HMAX_WORKING_NVCC STREQUAL nvcc)
-  set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/nvcc_probe.cu)
-  file(WRITE ${probe} "#include <span>\nstatic_assert(__cplusplus >= 202002L);\n")
-  execute_process(
-    COMMAND ${nvcc} -std=c++20 -ccbin ${CMAKE_CUDA_HOST_COMPILER} -arch=sm_75 -c ${probe}
-            -o ${probe}.o
-    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE complaint)
-  if(failed)
-    string(REGEX MATCH "[^\n]*(error|fatal)[^\n]*" complaint "${complaint}")
-    message(STATUS "${nvcc} cannot compile C++20 with ${CMAKE_CUDA_HOST_COMPILER} (it takes CUDA 12 "
-                   "or later): building for the CPU only. ${complaint}")
+if(NOT HMAX_WORKING_NVCC STREQUAL nvcc OR NOT HMAX_CUDA_HOST)
+  include(${CMAKE_CURRENT_LIST_DIR}/CudaHostCompiler.cmake)
+  find_cuda_host_compiler(host ${nvcc} ${PROJECT_BINARY_DIR}/CMakeFiles ${host_compilers})
+  if(NOT host)
     return()
   endif()
   set(HMAX_WORKING_NVCC ${nvcc} CACHE INTERNAL "The nvcc that last compiled C++20")
+  set(HMAX_CUDA_HOST ${host} CACHE INTERNAL "The host compiler that it did so with")
 endif()
+set(CMAKE_CUDA_HOST_COMPILER ${HMAX_CUDA_HOST})
 set(CMAKE_CUDA_COMPILER ${nvcc} CACHE FILEPATH "CUDA compiler")
 
 # Machine code runs on later cards of the same major version, so the first of each that nvcc knows

@@ -22,7 +22,7 @@ FOLDERS: dict[str, list[str]] = {
     "sources": ["system", "image"],
     "formats": ["system", "model", "arrays"],
     "engine": ["system", "model", "plan", "reference", "cpu", "cuda", "sources"],
-    "learn": ["model", "plan", "cpu", "engine"],
+    "learn": ["system", "model", "plan", "cpu", "engine"],
     "analysis": ["system"],
     "draw": ["system", "model", "plan", "opencv"],
     "jobs": [
@@ -41,9 +41,9 @@ LIBRARIES: dict[str, list[str]] = {
     "CLI/": ["cli"],
     "nlohmann/": ["system", "formats", "jobs", "cli"],
     "tbb/": ["system", "cpu", "engine", "learn", "analysis", "jobs"],
-    "Eigen/": ["model", "image", "analysis"],
-    **dict.fromkeys(["utf8.h", "fast_float/", "xxhash.h"], ["system"]),
-    **dict.fromkeys(["matio.h", "zip.h", "zlib.h"], ["arrays"]),
+    "Eigen/": ["model", "arrays", "image", "analysis"],
+    **dict.fromkeys(["utf8.h", "utf8proc.h", "fast_float/", "xxhash.h"], ["system"]),
+    **dict.fromkeys(["hdf5.h", "zip.h", "zlib.h"], ["arrays"]),
     **dict.fromkeys(["jpeglib.h", "jerror.h", "png.h", "tiffio.h", "gif_lib.h"], ["image"]),
 }
 

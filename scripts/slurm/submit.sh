@@ -9,7 +9,7 @@ Usage: submit.sh [OPTIONS] -o OUT -- INPUT... [OPTIONS OF hmax extract]
   -o, --output FILE      The merged feature file. Shards and logs go in FILE.shards/
   --shards N             Tasks in the array. Default: 8
   --cpus N               CPUs for each task. Default: 8
-  --gpu                  Ask for one GPU a task, and compute on it
+  --gpu                  Ask for one GPU a task, and compute on it. Default: the CPUs
   --sbatch OPTION        For sbatch, in both jobs, such as --account=lab; repeatable
   --task-sbatch OPTION   For sbatch, in the array only, such as --partition=gpu; repeatable
   --force                Replace outputs made from other inputs or settings
@@ -61,6 +61,9 @@ for argument; do
       ;;
   esac
 done
+# Where Slurm does not confine devices, a task would otherwise take a card that it was not granted.
+gpu_request='(^| )(--gres[= ][^ ]*gpu|--gpus|-G)'
+((${#device[@]})) || [[ "${both[*]} ${tasks[*]}" =~ $gpu_request ]] || device=(--device cpu)
 command -v sbatch >/dev/null || die "sbatch is not on the PATH"
 
 built=$(dirname "$(realpath "$0")")/../../build/hmax
@@ -68,8 +71,8 @@ built=$(dirname "$(realpath "$0")")/../../build/hmax
 hmax=$(command -v "${HMAX:-$built}") || die "cannot find hmax; set HMAX to the program"
 hmax=$(realpath "$hmax")
 
-# Find mistakes now, not after a wait in the queue. A login node may have no GPU.
-"$hmax" extract "$@" -o "$output" --device cpu --threads 1 --dry-run "${force[@]}" >&2
+# Find mistakes now, not after a wait in the queue. A login node may have no GPU, and little memory.
+HMAX_MEMORY=${HMAX_MEMORY:-1T} "$hmax" extract "$@" -o "$output" --device cpu --threads 1 --dry-run "${force[@]}" >&2
 
 folder=$(realpath -m "$output.shards")
 mkdir -p "$folder"
@@ -85,17 +88,25 @@ job() {
   echo 'status=$?; exit $((status == 3 ? 0 : status))'
 }
 
+# Submits the script on standard input, and prints its job id. Some sites add a banner.
+submit() {
+  local reply id
+  reply=$(sbatch --parsable "$@") || exit
+  id=$(sed -nE 's/^(Submitted batch job )?([0-9]+)(;.*)?[[:space:]]*$/\2/p' <<<"$reply" | tail -n 1)
+  [[ $id ]] || die "cannot find a job id in what sbatch printed: $reply"
+  echo "$id"
+}
+
 task="\$SLURM_ARRAY_TASK_ID"
 array=$(job "--shard $task/$shards -o ${folder@Q}/$task-of-$shards.npz" \
   "$hmax" extract "${device[@]}" "${force[@]}" "$@" |
-  sbatch --parsable --job-name=hmax-extract --array="0-$((shards - 1))" --nodes=1 --ntasks=1 \
+  submit --job-name=hmax-extract --array="0-$((shards - 1))" --nodes=1 --ntasks=1 \
     --cpus-per-task="$cpus" --requeue --open-mode=append --output="$logs/%a-of-$shards.log" \
     "${both[@]}" "${tasks[@]}")
-array=${array%%;*}
 echo "$array"
 
 merge=$(job "${folder@Q}/*-of-$shards.npz" "$hmax" merge "${force[@]}" -o "$output" |
-  sbatch --parsable --job-name=hmax-merge --dependency="afterok:$array" --kill-on-invalid-dep=yes \
+  submit --job-name=hmax-merge --dependency="afterok:$array" --kill-on-invalid-dep=yes \
     --open-mode=append --output="$logs/merge.log" "${both[@]}")
-echo "${merge%%;*}"
+echo "$merge"
 echo "submit.sh: submitted $shards tasks and their merge; the logs are in $folder" >&2

@@ -122,13 +122,4 @@ std::vector<Neighbour> Distances::nearest(int count, const Observer& observer) c
   return neighbours;
 }
 
-std::vector<double> pairs_of(std::span<const float> matrix, std::int64_t side) {
-  std::vector<double> pairs;
-  pairs.reserve(side * (side - 1) / 2);
-  for (std::int64_t i = 0; i < side; ++i) {
-    for (std::int64_t j = i + 1; j < side; ++j) pairs.push_back(matrix[i * side + j]);
-  }
-  return pairs;
-}
-
 }  // namespace hmax

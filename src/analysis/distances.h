@@ -46,7 +46,4 @@ class Distances {
   std::vector<RowTerms> terms_;
 };
 
-/// The entries above the diagonal of a square matrix, row by row.
-std::vector<double> pairs_of(std::span<const float> matrix, std::int64_t side);
-
 }  // namespace hmax

@@ -133,6 +133,17 @@ std::optional<double> Evaluation::deviation() const {
   return std::sqrt(squares / static_cast<double>(scores.size() - 1));
 }
 
+double bytes_to_evaluate(std::int64_t rows, std::int64_t features, std::int64_t classes) {
+  const auto n = static_cast<double>(rows);
+  const auto f = static_cast<double>(features);
+  const auto c = static_cast<double>(classes);
+  const double side = std::min(n, f);
+  const auto penalties = static_cast<double>(candidate_penalties(rows, features).size());
+  // The standardised rows; the Gram matrix and its factors; targets, solutions and weights; counts.
+  return 4 * n * f + 24 * side * side + c * (12 * n + 8 * (penalties + 3) * side + 8 * f) +
+         16 * c * c;
+}
+
 Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test, int classes,
                     const std::vector<Split>& splits, std::optional<double> penalty,
                     const Observer& observer) {

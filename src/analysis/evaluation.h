@@ -79,6 +79,9 @@ struct Evaluation {
   std::optional<double> deviation() const;
 };
 
+/// The memory that `evaluate` takes for so many training rows.
+double bytes_to_evaluate(std::int64_t rows, std::int64_t features, std::int64_t classes);
+
 /// Trains a RidgeClassifier for each split, and scores it.
 Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test, int classes,
                     const std::vector<Split>& splits, std::optional<double> penalty,

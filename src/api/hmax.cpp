@@ -98,8 +98,8 @@ Engine make_engine(const ExtractorOptions& options) {
   ModelRequest request{options.model, options.dictionaries};
   for (const std::string& assignment : options.settings) request.settings.push_back({assignment});
   const Model model = read_model(request);
-  return open_engine(model, {find_stages(model, options.layers)}, {options.device, options.threads},
-                     observer);
+  return open_engine(request, model, {find_stages(model, options.layers)},
+                     {options.device, options.threads}, observer);
 }
 
 }  // namespace
@@ -135,7 +135,8 @@ Features Extractor::run(const Pixels& image) {
   const std::scoped_lock lock(state_->turn);
   return with_spelled_errors([&] {
     MemorySource source = source_of({&image, 1});
-    const DecodedImage checked = source.read(0)(state_->engine.model().input.pixel_settings());
+    const DecodedImage checked =
+        source.read(0)(state_->engine.model().input.pixel_settings(), [](double, auto) {});
     return features_of(state_->engine.run(checked.image.view()));
   });
 }

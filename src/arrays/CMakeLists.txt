@@ -1,9 +1,11 @@
 find_package(ZLIB REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip>=1.6)
-# conda-forge's matio.pc requires an hdf5.pc that its HDF5 lacks, so pkg-config cannot be used.
-find_path(MATIO_INCLUDE_DIR matio.h REQUIRED)
-find_library(MATIO_LIBRARY matio REQUIRED)
+# conda-forge has no hdf5.pc, and CMake's own module needs a C compiler.
+find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5 NAMES_PER_DIR REQUIRED)
 
 hmax_module(arrays hmax_system)
-target_link_libraries(hmax_arrays PRIVATE PkgConfig::libzip ${MATIO_LIBRARY} ZLIB::ZLIB)
-target_include_directories(hmax_arrays SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
+target_link_libraries(hmax_arrays PRIVATE
+  PkgConfig::libzip ${HDF5_LIBRARY} ZLIB::ZLIB Eigen3::Eigen)
+target_include_directories(hmax_arrays SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})

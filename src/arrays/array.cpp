@@ -1,6 +1,7 @@
 #include "arrays/array.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <climits>
 #include <cstring>
@@ -75,13 +76,46 @@ std::vector<std::byte> column_major(const ArraySource& array, Window2 window) {
   return tile;
 }
 
+std::string ArrayReader::contents() const {
+  constexpr std::array kContents{"numbers", "text", "cells or structs"};
+  return holds_ == Holds::objects ? objects_ : kContents.at(static_cast<int>(holds_));
+}
+
+void ArrayReader::fail(const std::string& cause) const {
+  throw UsageError(name_ + ": " + cause);
+}
+
+void ArrayReader::fail_for_lack_of(const char* wanted) const {
+  fail(text("it should hold ", wanted, ", not ", contents()));
+}
+
+void ArrayReader::read(std::span<float> /*values*/) {
+  fail_for_lack_of("real numbers");
+}
+
+void ArrayReader::read(std::span<double> /*values*/) {
+  fail_for_lack_of("real numbers");
+}
+
+std::vector<ArrayReader::Member> ArrayReader::members() {
+  fail_for_lack_of("cells");
+}
+
+std::vector<std::string> ArrayReader::strings() {
+  std::optional<std::vector<std::string>> values = as_text();
+  if (!values) fail_for_lack_of("text");
+  return std::move(*values);
+}
+
 std::vector<float> ArrayReader::floats() {
+  if (holds_ != Holds::numbers) fail_for_lack_of("real numbers");
   std::vector<float> values(element_count(shape()));
   read(values);
   return values;
 }
 
 std::vector<double> ArrayReader::doubles() {
+  if (holds_ != Holds::numbers) fail_for_lack_of("real numbers");
   std::vector<double> values(element_count(shape()));
   read(values);
   return values;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,6 +31,9 @@ struct ArraySource {
   /// Of text: one element, in UTF-8.
   std::function<std::string(std::int64_t index)> text;
 
+  /// Of int32: MATLAB is to load them as doubles, which SciPy still gives as integers.
+  bool doubles_in_matlab = false;
+
   /// Of one number.
   std::int64_t element_bytes() const { return element == Element::float64 ? 8 : 4; }
 };
@@ -46,22 +50,57 @@ Extent2 matrix_extent(const ArraySource& array);
 /// A window of a numeric matrix, column after column.
 std::vector<std::byte> column_major(const ArraySource& array, Window2 window);
 
-/// Reads one stored array from start to end, converting numbers of any type.
+enum class Holds {
+  numbers,
+  text,
+  members,  ///< A MATLAB cell array or struct.
+  objects,  ///< What hmax cannot read, such as Python objects or a MATLAB string array.
+};
+
+/// Reads one stored array from start to end, converting numbers of any type. Asking for what it
+/// does not hold is a UsageError.
 class ArrayReader {
  public:
+  struct Member {
+    std::int64_t index = 0;  ///< Of the cell or struct, in MATLAB's order and from 0.
+    std::string field;       ///< Empty for a cell.
+    std::unique_ptr<ArrayReader> array;
+  };
+
   virtual ~ArrayReader() = default;
 
-  virtual const Shape& shape() const = 0;
-  virtual bool holds_text() const = 0;
-  /// These fill `values` with the next elements, and throw UsageError if the array holds text.
-  virtual void read(std::span<float> values) = 0;
-  virtual void read(std::span<double> values) = 0;
-  /// All elements. Throws UsageError if the array holds numbers.
-  virtual std::vector<std::string> strings() = 0;
+  /// Such as "brain.mat: RDMs(2).RDM".
+  const std::string& name() const { return name_; }
+  /// Of text, it counts strings and not characters. It is empty for an object of unknown size.
+  const Shape& shape() const { return shape_; }
+  Holds holds() const { return holds_; }
+  /// Such as "numbers". Of objects, it goes on to say how to save them instead.
+  std::string contents() const;
+  /// Whether objects are of a kind in which people keep names.
+  bool may_be_text() const { return may_be_text_; }
+
+  /// These fill `values` with the next elements.
+  virtual void read(std::span<float> values);
+  virtual void read(std::span<double> values);
+  /// All elements, if they are text or cells of text.
+  virtual std::optional<std::vector<std::string>> as_text() { return std::nullopt; }
+  virtual std::vector<Member> members();
 
   /// All elements.
   std::vector<float> floats();
   std::vector<double> doubles();
+  std::vector<std::string> strings();
+
+ protected:
+  explicit ArrayReader(std::string name) : name_(std::move(name)) {}
+  [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void fail_for_lack_of(const char* wanted) const;
+
+  std::string name_;
+  Shape shape_;
+  Holds holds_ = Holds::objects;
+  bool may_be_text_ = false;
+  std::string objects_;  ///< For `contents`.
 };
 
 /// An .npz or .mat file that is open for reading. Damage is a UsageError naming the file.

@@ -1,29 +1,19 @@
-// MAT 5 is written here because matio needs each variable whole in memory and overlooks a full
-// disk.
 #include "arrays/mat_writer.h"
 
 #include <algorithm>
 #include <array>
 #include <cassert>
 
-#include "arrays/mat_hdf5.h"
+#include "arrays/mat5_format.h"
+#include "arrays/mat73.h"
 #include "core/extent.h"
 #include "system/unicode.h"
 
 namespace hmax {
 namespace {
 
-enum class Type : std::uint32_t {
-  int8 = 1,
-  int32 = 5,
-  uint32 = 6,
-  single = 7,
-  real = 9,
-  matrix = 14,
-  utf8 = 16,
-  utf16 = 17
-};
-enum class Class : std::uint32_t { cell = 1, character = 4, real = 6, single = 7, int32 = 12 };
+using mat5::Class;
+using mat5::Type;
 
 constexpr std::int64_t kLargestVariableBytes = (std::int64_t{1} << 31) - 256;
 constexpr std::int64_t kTileSide = 512;
@@ -108,7 +98,8 @@ class Mat5Writer {
                                             : std::pair(Class::int32, Type::int32);
     const Extent2 extent = matrix_extent(array);
     const std::int64_t size = array.element_bytes();
-    const std::int64_t start = begin(kind, extent.height, extent.width, name);
+    const std::int64_t start =
+        begin(array.doubles_in_matlab ? Class::real : kind, extent.height, extent.width, name);
     file_->write(tag(type, extent.size() * size));
     const std::int64_t data = file_->position();
     for (std::int64_t y = 0; y < extent.height; y += kTileSide) {
@@ -139,7 +130,7 @@ void write_mat(OutputFile& file, std::span<const ArraySource> arrays,
     return element_count(array.shape) * array.element_bytes() > kLargestVariableBytes;
   };
   if (cell_arrays.empty() && std::ranges::any_of(arrays, too_large))
-    return write_mat_hdf5(file, arrays);
+    return write_mat73(file, arrays);
   Mat5Writer writer(file);
   for (const CellArray& array : cell_arrays) writer.write(array);
   for (const ArraySource& array : arrays) writer.write(array, array.name);

@@ -4,7 +4,9 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
+#include "arrays/number_type.h"
 #include "core/extent.h"
 #include "core/message.h"
 #include "system/unicode.h"
@@ -37,46 +39,39 @@ std::string make_header(const ArraySource& array, std::int64_t element_bytes) {
               static_cast<char>(fields.size() >> 8), fields);
 }
 
-template <class Stored, class T>
-void convert(const std::byte* bytes, std::span<T> values) {
-  for (T& value : values) {
-    Stored stored;
-    std::memcpy(&stored, bytes, sizeof stored);
-    bytes += sizeof stored;
-    value = static_cast<T>(stored);
-  }
-}
-
 class NpyReader : public ArrayReader {
  public:
   NpyReader(ByteStream stream, std::int64_t size_bytes, std::string name)
-      : stream_(std::move(stream)), left_bytes_(size_bytes), name_(std::move(name)) {
+      : ArrayReader(std::move(name)), stream_(std::move(stream)), left_bytes_(size_bytes) {
     const std::string header = take_header();
     parse_type(field(header, "descr"));
     parse_shape(field(header, "shape"));
-    if (field(header, "fortran_order").starts_with("True") && shape_.size() > 1) transpose();
+    column_major_ = field(header, "fortran_order").starts_with("True") && shape_.size() > 1;
   }
 
-  const Shape& shape() const override { return shape_; }
-  bool holds_text() const override { return kind_ == 'U'; }
   void read(std::span<float> values) override { read_numbers(values); }
   void read(std::span<double> values) override { read_numbers(values); }
 
-  std::vector<std::string> strings() override {
-    if (kind_ != 'U') fail("it should hold text, not numbers");
-    std::vector<std::string> values;
-    for (std::int64_t i = element_count(shape_); i > 0; --i) {
-      std::u32string value(element_bytes_ / 4, 0);
-      take_elements(std::as_writable_bytes(std::span(value)));
-      value.resize(value.find_last_not_of(char32_t{0}) + 1);
-      values.push_back(to_utf8(value));
+  std::optional<std::vector<std::string>> as_text() override {
+    if (holds_ != Holds::text) return std::nullopt;
+    std::vector<std::string> values(element_count(shape_));
+    for (std::string& value : values) {
+      value.resize(element_bytes_);
+      const std::span bytes = std::as_writable_bytes(std::span(value));
+      take_elements(bytes);
+      if (type_.kind == 'U') {
+        if (type_.big_endian) swap_bytes(bytes, 4);
+        std::u32string wide(element_bytes_ / 4, 0);
+        std::memcpy(wide.data(), bytes.data(), bytes.size());
+        value = to_utf8(wide);
+      }
+      value.resize(value.find_last_not_of('\0') + 1);
+      value.shrink_to_fit();
     }
     return values;
   }
 
  private:
-  [[noreturn]] void fail(const std::string& cause) const { throw UsageError(name_ + ": " + cause); }
-
   void take(std::span<std::byte> bytes) {
     if (std::ssize(bytes) > left_bytes_) fail("it ends early");
     left_bytes_ -= std::ssize(bytes);
@@ -84,11 +79,8 @@ class NpyReader : public ArrayReader {
   }
 
   void take_elements(std::span<std::byte> bytes) {
+    if (std::exchange(column_major_, false)) transpose();
     take(bytes);
-    const std::int64_t word = kind_ == 'U' ? 4 : element_bytes_;
-    for (auto at = bytes.begin(); big_endian_ && at != bytes.end(); at += word) {
-      std::reverse(at, at + word);
-    }
   }
 
   std::string take_header() {
@@ -112,26 +104,23 @@ class NpyReader : public ArrayReader {
   }
 
   void parse_type(std::string_view type) {
-    int size = 0;
     if (type.size() > 3 && type[0] == '\'') {
-      big_endian_ = type[1] == '>';
-      kind_ = type[2];
-      std::from_chars(type.data() + 3, type.data() + type.size(), size);
+      type_ = {.kind = type[2] == 'b' ? 'u' : type[2], .big_endian = type[1] == '>'};
+      std::from_chars(type.data() + 3, type.data() + type.size(), type_.size_bytes);
     }
-    const bool integer = kind_ == 'i' || kind_ == 'u' || kind_ == 'b';
-    const bool known = (kind_ == 'U' && size > 0) || (integer && (size == 1 || size == 2)) ||
-                       ((integer || kind_ == 'f') && (size == 4 || size == 8));
-    if (!known) {
-      fail("its elements are of type " + excerpt(type.substr(0, type.find(','))) +
-           "; expected float32, float64, integers or Unicode text");
-    }
-    element_bytes_ = std::int64_t{size} * (kind_ == 'U' ? 4 : 1);
+    if (type_.is_known()) holds_ = Holds::numbers;
+    if ((type_.kind == 'U' || type_.kind == 'S') && type_.size_bytes > 0) holds_ = Holds::text;
+    if (holds_ != Holds::objects)
+      element_bytes_ = std::int64_t{type_.size_bytes} * (type_.kind == 'U' ? 4 : 1);
+    may_be_text_ = type_.kind == 'O';
+    objects_ = may_be_text_ ? "pickled Python objects; save it .astype(str) or .astype(float)"
+                            : "elements of type " + excerpt(type.substr(0, type.find(',')));
   }
 
   void parse_shape(std::string_view rest) {
     if (!rest.starts_with('(')) fail("its NumPy header is damaged");
     rest.remove_prefix(1);
-    double bound = static_cast<double>(element_bytes_);  // Of the bytes, were no side 0.
+    double bound = std::max<double>(element_bytes_, 1);  // Of the bytes, were no side 0.
     while (!rest.starts_with(')')) {
       std::int64_t side = -1;
       const char* end = std::from_chars(rest.data(), rest.data() + rest.size(), side).ptr;
@@ -172,32 +161,19 @@ class NpyReader : public ArrayReader {
 
   template <class T>
   void read_numbers(std::span<T> values) {
-    if (kind_ == 'U') fail("it should hold numbers, not text");
-    if (kind_ == 'f' && element_bytes_ == sizeof(T))
+    if (holds_ != Holds::numbers) fail_for_lack_of("real numbers");
+    if (type_.kind == 'f' && element_bytes_ == sizeof(T) && !type_.big_endian)
       return take_elements(std::as_writable_bytes(values));
     std::vector<std::byte> bytes(values.size() * element_bytes_);
     take_elements(bytes);
-    const auto either = [&]<class Signed>(Signed) {
-      kind_ == 'i' ? convert<Signed>(bytes.data(), values)
-                   : convert<std::make_unsigned_t<Signed>>(bytes.data(), values);
-    };
-    if (kind_ == 'f') {
-      element_bytes_ == 4 ? convert<float>(bytes.data(), values)
-                          : convert<double>(bytes.data(), values);
-    } else if (element_bytes_ <= 2) {
-      element_bytes_ == 1 ? either(std::int8_t{}) : either(std::int16_t{});
-    } else {
-      element_bytes_ == 4 ? either(std::int32_t{}) : either(std::int64_t{});
-    }
+    type_.convert(bytes, values);
   }
 
   ByteStream stream_;
   std::int64_t left_bytes_;
-  std::string name_;
-  Shape shape_;
-  char kind_ = 0;
+  NumberType type_;
   std::int64_t element_bytes_ = 0;
-  bool big_endian_ = false;
+  bool column_major_ = false;  ///< Until it has been transposed.
 };
 
 }  // namespace

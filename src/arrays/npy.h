@@ -31,8 +31,8 @@ void write_npy(OutputFile& file, const ArraySource& array);
 /// Fills its argument with the next bytes of a file, or throws.
 using ByteStream = std::function<void(std::span<std::byte>)>;
 
-/// Reads numbers of any common type and order, and Unicode text. Throws UsageError, with `name`,
-/// for anything else, and if the header declares more than `size_bytes` can hold.
+/// Reads numbers of any common type and order, and text as Unicode or bytes. Throws UsageError,
+/// with `name`, if the header declares more than `size_bytes` can hold.
 std::unique_ptr<ArrayReader> open_npy(ByteStream stream, std::int64_t size_bytes, std::string name);
 std::unique_ptr<ArrayReader> open_npy(const std::filesystem::path& path);
 

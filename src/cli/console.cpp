@@ -7,8 +7,10 @@
 #include <cmath>
 #include <cstdio>
 #include <iomanip>
+#include <iostream>
 
 #include "core/option_names.h"
+#include "system/unicode.h"
 
 namespace hmax::cli {
 namespace {
@@ -45,10 +47,7 @@ void Console::error(const std::string& message) {
 }
 
 void Console::print(const std::string& line) {
-  std::string shown =
-      spell_as_flags(line);  // File names may hold codes that would drive the terminal.
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
+  const std::string shown = printable(spell_as_flags(line));
   const std::lock_guard lock(mutex_);
   std::fputs((erase(status_) + "hmax: " + shown + '\n' + status_).c_str(), stderr);
 }
@@ -87,6 +86,14 @@ void Progress::advance(std::int64_t count) {
   std::string bar(width * std::min(done_, total_) / std::max<std::int64_t>(total_, 1), '#');
   bar.resize(width, '-');
   console_->set_status(text('[', bar, "] ", figures).substr(0, columns));
+}
+
+void print(const std::string& lines) {
+  std::cout << printable(lines);
+}
+
+void print_json(const Json& json) {
+  std::cout << dump_json(json, 2) << '\n';
 }
 
 std::string format_duration(double seconds) {

@@ -1,4 +1,4 @@
-// Messages and progress, on standard error.
+// Messages and progress on standard error, and results on standard output.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 
 #include "core/message.h"
 #include "core/stopwatch.h"
+#include "system/json_file.h"
 
 namespace hmax::cli {
 
@@ -53,6 +54,11 @@ class Progress {
   Stopwatch clock_;
   double shown_seconds_ = 0;
 };
+
+/// Write to standard output. Names may hold codes that would drive a terminal: text shows each as
+/// ?, and JSON escapes them.
+void print(const std::string& lines);
+void print_json(const Json& json);
 
 /// Such as "0.4 s", "3 min 20 s" or "2 h 5 min".
 std::string format_duration(double seconds);

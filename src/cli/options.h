@@ -91,6 +91,15 @@ class Options {
                 }});
   }
 
+  template <class Enum>
+  Option& choice(Text name, const std::vector<Text>& choices, std::optional<Enum>& target,
+                 Text help) {
+    return add({std::move(name), join(choices, "|"), std::move(help), Arity::one,
+                [&target, choices](const Text& given) {
+                  target = static_cast<Enum>(find_choice(choices, given));
+                }});
+  }
+
   /// `target` is a T or a std::optional<T>.
   template <class Target, class T>
   Option& number(Text name, Text value, Target& target, Text help, T lowest,

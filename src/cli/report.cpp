@@ -4,7 +4,6 @@ namespace hmax::cli {
 namespace {
 
 constexpr int kMostWarnings = 100;  // Of each kind.
-constexpr const char* kFirstFrameOnly = "only the first page or frame is used";
 
 }  // namespace
 
@@ -20,14 +19,15 @@ void ConsoleObserver::refused(const Refusal& refusal) {
   if (++refused_ <= kMostWarnings) warn(text("refused ", refusal.name, ": ", refusal.cause));
 }
 
-void ConsoleObserver::first_frame_only(const std::string& name) {
-  if (++with_more_frames_ <= kMostWarnings) warn(text(name, ": ", kFirstFrameOnly));
+void ConsoleObserver::doubted(const std::string& name, const Doubt& doubt) {
+  if (++doubted_[doubt.kind] <= kMostWarnings) warn(text(name, ": ", doubt.kind, doubt.detail));
 }
 
 void ConsoleObserver::finish() {
   progress_.reset();
-  if (with_more_frames_ > kMostWarnings)
-    warn(text(kFirstFrameOnly, " of ", with_more_frames_, " files in all"));
+  for (const auto& [kind, count] : doubted_) {
+    if (count > kMostWarnings) warn(text(count, " files in all: ", kind));
+  }
 }
 
 Exit report_refusals(std::int64_t refused, const std::string& output, Console& console) {

@@ -1,6 +1,7 @@
 // What every command says while its job runs, and about the images that were refused.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "cli/command.h"
@@ -18,7 +19,7 @@ class ConsoleObserver : public Observer {
   void begin(std::int64_t total, std::int64_t done) override;
   void advance() override;
   void refused(const Refusal& refusal) override;
-  void first_frame_only(const std::string& name) override;
+  void doubted(const std::string& name, const Doubt& doubt) override;
 
   /// Ends the progress bar, and sums up what went unsaid.
   void finish();
@@ -27,7 +28,7 @@ class ConsoleObserver : public Observer {
   Console* console_;
   std::optional<Progress> progress_;
   std::int64_t refused_ = 0;
-  std::int64_t with_more_frames_ = 0;
+  std::map<std::string, std::int64_t> doubted_;  ///< By kind.
 };
 
 /// Ends a command that wrote `output`: tells of refused images, and gives the exit code.

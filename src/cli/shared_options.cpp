@@ -21,8 +21,7 @@ void add_force_option(Options& options, Existing& existing) {
 }
 
 void add_force_option_for_quick_output(Options& options, Existing& existing) {
-  add_force(options, existing,
-            "Replace the output even if it holds features or a learned dictionary");
+  add_force(options, existing, "Replace the output even if it holds features or a dictionary");
 }
 
 void add_seed_option(Options& options, std::uint64_t& seed, const std::string& what) {
@@ -75,6 +74,9 @@ void add_image_options(Options& options, ModelRequest& request) {
           "Scale the shorter side to N, or to exactly WxH. Default: the model's");
   setting("fit", "crop|pad|stretch", "How an image of another aspect gets to WxH. Default: crop");
   setting("crop", "WxH+X+Y", "Use only this region of each image, before any resizing");
+  setting("range", "LOW,HIGH",
+          "The sample values that mean black and white, such as 0,255 for floats or 0,4095 for "
+          "12-bit data. Default: the format's");
   setting("background", "GREY", "Behind transparency and padding, from 0 to 1. Default: 0.5");
 }
 

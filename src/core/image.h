@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <variant>
 
@@ -19,10 +20,18 @@ constexpr int depth_of(ColourSpace colour) {
   return colour == ColourSpace::rgb ? 3 : 1;
 }
 
+/// The samples that mean black and white, in a file's own units.
+struct SampleRange {
+  double black = 0;
+  double white = 1;
+  bool operator==(const SampleRange&) const = default;
+};
+
 /// What a model asks of the pixels that it is given.
 struct PixelSettings {
   ColourSpace colour = ColourSpace::grey;
-  double background = 0.5;  ///< The grey behind transparent pixels.
+  double background = 0.5;           ///< The grey behind transparent pixels.
+  std::optional<SampleRange> range;  ///< By default from 0 to the file's full scale.
 };
 
 /// Pixels of any depth, laid out as a band is. Samples are bytes, where 255 is white, or floats,
@@ -37,6 +46,20 @@ inline Extent3 extent_of(const ImageView& image) {
 template <class Real, class Sample>
 HMAX_HD Real intensity_of(Sample sample) {
   return std::is_integral_v<Sample> ? static_cast<Real>(sample) / 255 : static_cast<Real>(sample);
+}
+
+/// Whether it lies beyond black or white by more than rounding explains.
+constexpr bool is_out_of_range(float intensity) {
+  return intensity < -1e-4F || intensity > 1 + 1e-4F;
+}
+
+inline bool is_out_of_range(const ImageView& image) {
+  const auto* view = std::get_if<HostView<const float>>(&image);
+  for (int y = 0; view != nullptr && y < view->extent.height; ++y) {
+    const auto is_out = [](float value) { return is_out_of_range(value); };
+    if (std::count_if(view->row(y), view->row(y) + view->row_size(), is_out) > 0) return true;
+  }
+  return false;
 }
 
 /// Writes some rows of `image` to the same rows of `target`, which has its extent.

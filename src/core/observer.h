@@ -30,8 +30,7 @@ class Observer {
   /// One more image has its result, or was refused.
   virtual void advance() {}
   virtual void refused(const Refusal& /*refusal*/) {}
-  /// The image has further pages or frames, which were not used.
-  virtual void first_frame_only(const std::string& /*name*/) {}
+  virtual void doubted(const std::string& /*name*/, const Doubt& /*doubt*/) {}
 
   /// Asked often, from any thread.
   virtual bool cancelled() const { return false; }

@@ -12,4 +12,10 @@ struct Refusal {
   std::string cause;
 };
 
+/// A reason to distrust the result of an image that was used.
+struct Doubt {
+  std::string kind;    ///< The same words for every image that it applies to.
+  std::string detail;  ///< What follows them for this one; may be empty.
+};
+
 }  // namespace hmax

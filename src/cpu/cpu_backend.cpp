@@ -32,6 +32,11 @@ class CpuBackend final : public Backend {
             .fusion = Fusion::all_pools};
   }
 
+  void release_memory() override {
+    spare_arenas_.clear();
+    large_arena_ = {};
+  }
+
   void run(std::span<const BatchItem> batch, Profile* profile) override {
     const auto is_large = [](const BatchItem& item) { return item.plan->arena_size > kLargeArena; };
     Workers::run_each(std::ssize(batch), [&](std::int64_t i) {

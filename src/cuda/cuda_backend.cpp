@@ -89,6 +89,11 @@ class CudaBackend final : public Backend {
     return {kBatchImages, kBatchesInFlight, /*waits=*/true, Fusion::global_pools};
   }
 
+  /// Pinned copies of the pixels and the row.
+  double working_bytes(const Plan& plan) const override {
+    return 5.0 * static_cast<double>(plan.pixels.size() + plan.row_size());
+  }
+
   void run(std::span<const BatchItem> items, Profile* profile) override {
     const CurrentCard current(card_);
     current.check();

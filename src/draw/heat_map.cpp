@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <numeric>
 
 #include "core/message.h"
 
@@ -77,12 +78,28 @@ void draw_scale(Canvas& canvas, Window2 bar, const HeatMap& map) {
                map.scale_name, {kAxisNameSize, kInk, Align::centre, Direction::upwards});
 }
 
+/// In light ink on the dark half of the scale. Small cells leave their zeros out.
+void write_values(Canvas& canvas, Window2 area, const HeatMap& map) {
+  const auto count = static_cast<int>(map.names.size());
+  const int cell = area.rows.size() / count;
+  if (cell < kSmallestLabel) return;
+  const int size = std::clamp(cell * 3 / 5, kSmallestLabel - 3, 36);
+  for (int i = 0; i < count * count; ++i) {
+    const float value = map.values[i];
+    if (std::lround(value) == 0 && cell < 3 * kSmallestLabel) continue;
+    const bool dark = value < std::midpoint(map.shading.low, map.shading.high);
+    canvas.write(area.origin() + Offset2{i / count * cell + cell / 2, i % count * cell + cell / 2},
+                 text(std::lround(value)), {size, dark ? kPaper : kInk, Align::centre});
+  }
+}
+
 }  // namespace
 
 void draw_heat_map(const HeatMap& map, const std::filesystem::path& path) {
   const auto count = static_cast<int>(map.names.size());
   const auto runs = static_cast<int>(runs_of(map.names).size());
   int side = std::clamp(std::min(runs, 128) * kSmallestLabel, 800, 1664);
+  if (map.numbered && count <= 128) side = std::max(side, count * 20);
   if (count <= side) side = round_up(side, count);
   const int size = std::clamp(side / runs, kSmallestLabel, 22);
   const std::vector<Label> labels = place_labels(map, side, size);
@@ -100,6 +117,7 @@ void draw_heat_map(const HeatMap& map, const std::filesystem::path& path) {
   canvas.heading(kMargin, map.title, map.subtitle);
   canvas.shade(Window2::at({top, left}, {side, side}),
                HostView<const float>::dense(map.values.data(), {1, count, count}), map.shading);
+  if (map.numbered) write_values(canvas, Window2::at({top, left}, {side, side}), map);
   for (const Label& label : labels) {
     canvas.write({top + label.middle(), left - kGap}, label.words, {size, kInk, Align::end});
     canvas.write({top + side + kGap + (level ? size / 2 : 0), left + label.middle()}, label.words,

@@ -20,6 +20,7 @@ struct HeatMap {
   std::string scale_name;
   std::string rows_name;
   std::string columns_name;
+  bool numbered = false;  ///< Cells show their values, rounded, as far as there is room.
 };
 
 void draw_heat_map(const HeatMap& map, const std::filesystem::path& path);

@@ -70,6 +70,7 @@ std::vector<Planes> split_channels(const Layer& layer, std::span<const float> va
 Shading shading_of(const std::vector<Planes>& channels, const Layer& layer, Palette palette) {
   constexpr double kSaturatedShare = 0.005;
   std::vector<float> all;
+  all.reserve(layer.export_size() / layer.depth * channels.size());
   for (const Planes& planes : channels) {
     for (const std::vector<float>& plane : planes.values)
       all.insert(all.end(), plane.begin(), plane.end());
@@ -188,8 +189,8 @@ Section layer_section(const Trace& trace, int stage, int place) {
 }
 
 Section match_section(const Trace& trace, const std::string& name) {
-  return {name, "the best-matching prototypes of each size, at distinct places", kMatchPanelHeight,
-          [&trace](Canvas& canvas, Offset2 corner) {
+  return {name, "strong prototypes of each size that match well, at distinct places",
+          kMatchPanelHeight, [&trace](Canvas& canvas, Offset2 corner) {
             draw_match_panel(canvas, Window2::at(corner, {kMatchPanelHeight, kWidth}), trace);
           }};
 }
@@ -207,6 +208,14 @@ std::vector<int> default_sheet_stages(const Model& model) {
       stages.push_back(s);
   }
   return stages;
+}
+
+double layer_sheet_bytes(const Plan& plan) {
+  std::int64_t largest = plan.pixels.size();
+  for (const int layer : plan.exports)
+    largest = std::max(largest, plan.layers[layer].export_size());
+  // The planes of all layers, and the values of one as its scale is chosen.
+  return 4.0 * static_cast<double>(plan.row_size() + largest);
 }
 
 void draw_layer_sheet(const Trace& trace, const std::string& title, const std::string& subtitle,

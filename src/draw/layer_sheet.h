@@ -29,4 +29,7 @@ std::vector<int> default_sheet_stages(const Model& model);
 void draw_layer_sheet(const Trace& trace, const std::string& title, const std::string& subtitle,
                       const std::filesystem::path& path);
 
+/// The memory that drawing it takes.
+double layer_sheet_bytes(const Plan& plan);
+
 }  // namespace hmax

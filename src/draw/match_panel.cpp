@@ -5,6 +5,7 @@
 #include <cassert>
 #include <cmath>
 #include <iomanip>
+#include <numeric>
 
 #include "core/message.h"
 #include "draw/filter_sheet.h"
@@ -28,8 +29,9 @@ constexpr std::array<Colour, 8> kMarkColours{{{230, 57, 70},
 struct Mark {
   int channel = 0;
   float value = 0;
-  Point centre;  ///< In the image.
-  Point size;    ///< Of the cells that the prototype covers there.
+  double miss = 0;  ///< Least for the match that is most worth showing.
+  Point centre;     ///< In the image.
+  Point size;       ///< Of the cells that the prototype covers there.
 };
 
 /// The stage whose units the last stage, a global pool, searched.
@@ -45,9 +47,36 @@ const FilterBank* prototypes_of(const Trace& trace) {
   return filter != nullptr && filter->bank->size() == depth ? filter->bank.get() : nullptr;
 }
 
-/// The matches in the pool's first grid, for each shape of prototype, the best last. Blank
-/// prototypes are left out: any blank area matches them perfectly.
-std::vector<std::vector<Mark>> ranked_marks(const Trace& trace, float faint) {
+double energy_of(std::span<const float> filter) {
+  return std::inner_product(filter.begin(), filter.end(), filter.begin(), 0.0);
+}
+
+/// For each prototype, whether it has at least the median energy of its size. The others are
+/// nearly blank, and any blank area matches them well.
+std::vector<bool> strong_prototypes(const FilterBank& bank) {
+  std::vector<bool> strong(bank.size());
+  for (const FilterGroup& group : bank.groups()) {
+    std::vector<int> order = group.indices;
+    std::vector<double> energies(bank.size());
+    for (const int i : order) energies[i] = energy_of(bank.values(i));
+    std::ranges::stable_sort(order, {}, [&](int i) { return energies[i]; });
+    for (const int i : std::span(order).subspan(order.size() / 2)) strong[i] = true;
+  }
+  return strong;
+}
+
+/// For a distance, its share of the distance to a blank window: faint prototypes are near to much.
+double relative_miss(const Filter& filter, int channel, double value) {
+  if (!uses_distance(filter.response)) return -value;
+  const Response response = filter.response_for(filter.bank->shape(channel));
+  const double energy = energy_of(filter.bank->values(channel));
+  if (response.kind == ResponseKind::gaussian)
+    return -std::log(std::max(value, 1e-300)) / (response.gain * energy);
+  return (response.kind == ResponseKind::distance ? value * value : value) / energy;
+}
+
+/// The matches in the pool's first grid, for each shape of prototype, the best last.
+std::vector<std::vector<Mark>> ranked_marks(const Trace& trace) {
   const Plan& plan = trace.plan;
   const int pooled = plan.matching_pool()->output;
   const auto place = std::ranges::find(plan.exports, pooled) - plan.exports.begin();
@@ -55,14 +84,21 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace, float faint) {
   const Extent3 grid = plan.layers[pooled].bands[0].extent();
   const FilterBank* bank = prototypes_of(trace);
 
+  const std::vector<bool> strong = bank != nullptr ? strong_prototypes(*bank) : std::vector<bool>();
   std::vector<std::vector<Mark>> groups(bank != nullptr ? bank->groups().size() : 1);
   for (std::int64_t i = 0; i < grid.size(); ++i) {
     const std::optional<Match>& match = trace.matches[i];
     if (!match) continue;
-    Mark mark{
-        static_cast<int>(i / grid.plane().size()), values[i], {match->y + 0.5, match->x + 0.5}};
+    Mark mark{static_cast<int>(i / grid.plane().size()),
+              values[i],
+              cost_sign(keeping(plan.layers[pooled].best)) * values[i],
+              {match->y + 0.5, match->x + 0.5}};
     if (bank != nullptr) {
-      if (std::ranges::max(bank->values(mark.channel)) < faint) continue;
+      const Filter& filter = *trace.model.stages[searched_stage(trace)].filter();
+      if (uses_distance(filter.response) &&
+          !(strong[mark.channel] && energy_of(bank->values(mark.channel)) > 0))
+        continue;
+      mark.miss = relative_miss(filter, mark.channel, mark.value);
       const Layer& searched = plan.layers[plan.matching_pool()->input];
       const Extent3 shape = bank->shape(mark.channel);
       mark.size = {shape.height * searched.row_spacing_in_image(match->band),
@@ -70,17 +106,16 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace, float faint) {
     }
     groups[bank != nullptr ? bank->group_of(mark.channel) : 0].push_back(mark);
   }
-  const float sign = plan.layers[pooled].best == Best::largest ? 1 : -1;
   for (std::vector<Mark>& group : groups) {
-    std::ranges::stable_sort(group, {}, [sign](const Mark& mark) { return sign * mark.value; });
+    std::ranges::stable_sort(group, std::greater(), &Mark::miss);
   }
   return groups;
 }
 
-std::vector<Mark> choose_marks(const Trace& trace, float faint) {
+std::vector<Mark> choose_marks(const Trace& trace) {
   const Extent2 image = trace.plan.image;
   const double apart = 0.16 * std::min(image.height, image.width);
-  std::vector<std::vector<Mark>> groups = ranked_marks(trace, faint);
+  std::vector<std::vector<Mark>> groups = ranked_marks(trace);
   std::vector<Mark> chosen;
   for (std::size_t round = 0; round < kMarkColours.size(); ++round) {
     for (std::vector<Mark>& group : groups) {
@@ -149,7 +184,7 @@ void draw_marked_image(Canvas& canvas, Window2 window, const ImageView& image,
 void draw_match_panel(Canvas& canvas, Window2 panel, const Trace& trace) {
   const FilterBank* bank = prototypes_of(trace);
   const float faint = bank != nullptr ? faint_weight(*bank) : 0;
-  const std::vector<Mark> marks = choose_marks(trace, faint);
+  const std::vector<Mark> marks = choose_marks(trace);
   const int side = (panel.rows.size() - kGap / 2) / 2 - kCaptionHeight;
   const Extent2 image = trace.plan.image;
   const int room = panel.columns.size() - kColumns * (side + kGap) - kGap;

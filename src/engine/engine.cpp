@@ -1,7 +1,6 @@
 #include "engine/engine.h"
 
 #include <tbb/global_control.h>
-#include <tbb/parallel_for.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
@@ -12,26 +11,14 @@
 #include <mutex>
 #include <numeric>
 
+#include "engine/intake.h"
 #include "system/cpus.h"
+#include "system/memory.h"
 
 namespace hmax {
 namespace {
 
-/// A batch stops growing once its pixels and results take this much memory.
-constexpr std::int64_t kBatchBytes = 96 << 20;
 constexpr std::size_t kCachedPlans = 64;
-
-/// One image on its way through.
-struct Passage {
-  std::int64_t index = 0;
-  Image image;
-  bool more_frames = false;
-  std::optional<std::string> refusal;  ///< The cause; if set, the outcome is empty.
-  Outcome outcome;
-  std::vector<std::int32_t> winners;
-
-  BatchItem item() { return {image.view(), outcome.plan.get(), outcome.row, winners}; }
-};
 
 struct Batch {
   std::vector<Passage> passages;
@@ -46,6 +33,8 @@ struct Engine::State {
   int threads = 1;
   std::unique_ptr<Backend> backend;
   BatchPolicy policy;
+  MemoryBudget budget;
+  Model untrimmed;  ///< For images whose own values lie beyond black and white.
   std::optional<tbb::global_control> oversubscription;
   tbb::task_arena arena;
   std::mutex plans_mutex;
@@ -59,17 +48,35 @@ struct Engine::State {
     arena.initialize(count);
   }
 
-  std::shared_ptr<const Plan> plan(Extent2 image) {
+  /// One is decoded while another is computed.
+  int batches_in_flight() const { return std::max(policy.batches_in_flight, 2); }
+  /// A batch may hold two such shares, and the back end keeps one between batches.
+  double share_bytes() const { return budget.bytes / (2 * batches_in_flight() + 1); }
+
+  double bytes_to_compute(const Plan& plan) const {
+    return backend->working_bytes(plan) + 4.0 * static_cast<double>(plan.row_size());
+  }
+
+  /// An image that runs alone may have all but the share of those that wait behind it.
+  void check_need(double size_bytes) const {
+    MemoryBudget alone = budget;
+    alone.bytes -= share_bytes();
+    if (size_bytes > alone.bytes) throw TooLarge("it " + alone.shortfall(size_bytes));
+  }
+
+  std::shared_ptr<const Plan> plan(Extent2 image, const Model& variant) {
     {
       const std::scoped_lock lock(plans_mutex);
-      const auto found = std::ranges::find(plans, image, &Plan::image);
+      const auto found = std::ranges::find_if(plans, [&](const auto& plan) {
+        return plan->image == image && plan->input == variant.input;
+      });
       if (found != plans.end()) {
         plans.splice(plans.begin(), plans, found);
         return plans.front();
       }
     }
     auto made =
-        std::make_shared<const Plan>(make_plan(model, image, exports.stages, policy.fusion));
+        std::make_shared<const Plan>(make_plan(variant, image, exports.stages, policy.fusion));
     const std::scoped_lock lock(plans_mutex);
     plans.push_front(made);
     if (plans.size() > kCachedPlans) plans.pop_back();
@@ -83,7 +90,9 @@ struct Engine::State {
           text("it has ", counted(passage.image.depth(), "channel"), "; the model reads ", depth));
     }
     Outcome& outcome = passage.outcome;
-    outcome.plan = plan(passage.image.extent());
+    outcome.plan =
+        plan(passage.image.extent(), is_out_of_range(passage.image.view()) ? untrimmed : model);
+    check_need(bytes_to_compute(*outcome.plan));
     outcome.row.resize(outcome.plan->row_size());
     if (exports.matches) passage.winners.resize(outcome.plan->winners_size());
   }
@@ -100,39 +109,14 @@ struct Engine::State {
     }
   }
 
-  /// Reads the first of `indices` in order and decodes them in parallel, until the batch is full.
-  Batch decode(ImageSource& source, std::span<const std::int64_t> indices) {
-    Batch batch{std::vector<Passage>(std::min<std::size_t>(policy.batch_images, indices.size()))};
-    std::mutex reading;
-    std::size_t taken = 0;
-    std::atomic<std::int64_t> used_bytes = 0;
-    const auto take_images = [&](int /*thread*/) {
-      while (used_bytes < kBatchBytes) {
-        std::unique_lock turn(reading);
-        if (taken == batch.passages.size()) return;
-        Passage& passage = batch.passages[taken];
-        passage.index = indices[taken++];
-        try {
-          const ImageSource::Decode rest = source.read(passage.index);
-          turn.unlock();
-          DecodedImage decoded = rest(model.input.pixel_settings());
-          passage.image = std::move(decoded.image);
-          passage.more_frames = decoded.more_frames;
-          passage.outcome.fingerprint = decoded.fingerprint;
-          prepare(passage);
-          used_bytes += size_bytes_of(passage.image.view()) + 4 * std::ssize(passage.outcome.row);
-        } catch (const ImageError& error) {
-          passage.image = {};
-          passage.refusal = error.what();
-        }
-      }
-    };
-    tbb::this_task_arena::isolate([&] {
-      tbb::task_group_context context(tbb::task_group_context::isolated);
-      tbb::parallel_for(0, threads, take_images, tbb::simple_partitioner(), context);
-    });
-    batch.passages.resize(taken);
-    return batch;
+  Intake::Setup intake_setup() {
+    return {model.input.pixel_settings(),
+            policy.batch_images,
+            threads,
+            share_bytes(),
+            [this](Extent2 image) { return bytes_to_compute(*plan(image, model)); },
+            [this](double size_bytes) { check_need(size_bytes); },
+            [this](Passage& passage) { prepare(passage); }};
   }
 
   void compute(Batch& batch, bool profiled) const {
@@ -141,6 +125,10 @@ struct Engine::State {
       if (!passage.refusal) items.push_back(passage.item());
     }
     if (!items.empty()) backend->run(items, profiled ? &batch.profile : nullptr);
+    const bool keeps_too_much = std::ranges::any_of(items, [&](const BatchItem& item) {
+      return threads * backend->working_bytes(*item.plan) > share_bytes();
+    });
+    if (keeps_too_much && policy.batches_in_flight == 1) backend->release_memory();
     for (Passage& passage : batch.passages) {
       if (!passage.refusal) conclude(passage);
     }
@@ -157,7 +145,14 @@ Engine::Engine(const Model& model, const Exports& exports, const DeviceRequest& 
   const Stage& latest = s.model.stages.back();
   if (exports.matches && !std::holds_alternative<GlobalPool>(latest.operation))
     throw UsageError(text("matches come from a global pool, which ", latest.name, " is not"));
-  s.threads = request.threads > 0 ? request.threads : available_cpus();
+  s.untrimmed = s.model;
+  s.untrimmed.input.trims_overshoot = false;
+  const MemoryBudget at_start = memory_budget();
+  const int wanted = request.threads > 0 ? request.threads : available_cpus();
+  s.threads = std::min(wanted, at_start.threads);
+  if (s.threads < wanted)
+    observer.note(text(at_start.source, " leaves memory for ", counted(s.threads, "thread"),
+                       ", not ", wanted));
   s.use_threads(s.threads);
   with_threads([&] {
     s.backend = open_backend(s.model, s.exports.stages, request, observer.warnings());
@@ -165,6 +160,8 @@ Engine::Engine(const Model& model, const Exports& exports, const DeviceRequest& 
   });
   // A thread that waits for a GPU uses no CPU, and must not be missed by the decoders.
   if (s.policy.waits) s.use_threads(s.threads + s.policy.batches_in_flight);
+  s.budget = memory_budget();
+  limit_retained_memory(s.budget, s.threads);
 }
 
 Engine::~Engine() = default;
@@ -191,7 +188,13 @@ std::string Engine::device_description() const {
 }
 
 std::shared_ptr<const Plan> Engine::plan(Extent2 image) const {
-  return state_->plan(image);
+  std::shared_ptr<const Plan> plan = state_->plan(image, state_->model);
+  state_->check_need(state_->bytes_to_compute(*plan));
+  return plan;
+}
+
+void Engine::set_aside(double size_bytes) {
+  state_->budget.bytes -= size_bytes;
 }
 
 void Engine::with_threads(const std::function<void()>& work) const {
@@ -209,13 +212,11 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
     if (observer.cancelled()) cancelled = true;
     return cancelled.load();
   };
-  const auto decode = [&](tbb::flow_control& flow) -> Token {
-    if (indices.empty() || is_cancelled()) {
-      flow.stop();
-      return nullptr;
-    }
-    auto batch = std::make_shared<Batch>(s.decode(source, indices));
-    indices = indices.subspan(batch->passages.size());
+  Intake intake(source, indices, s.intake_setup());
+  const auto decode = [&](tbb::flow_control& flow) {
+    auto batch = std::make_shared<Batch>();
+    if (!intake.done() && !is_cancelled()) batch->passages = intake.next_batch();
+    if (batch->passages.empty()) flow.stop();
     return batch;
   };
   const auto compute = [&](Token batch) {
@@ -226,7 +227,7 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
     if (profile != nullptr) *profile += batch->profile;
     for (Passage& passage : batch->passages) {
       if (is_cancelled()) return;
-      if (passage.more_frames) observer.first_frame_only(source.name(passage.index));
+      for (const Doubt& doubt : passage.doubts) observer.doubted(source.name(passage.index), doubt);
       try {
         if (!passage.refusal) sink(passage.index, std::move(passage.outcome));
       } catch (const ImageError& error) {
@@ -241,13 +242,17 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
   };
 
   constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
-  const int in_flight = s.policy.batches_in_flight;
+  const auto computing = s.policy.batches_in_flight > 1 ? tbb::filter_mode::parallel : kInOrder;
   with_threads([&] {
-    tbb::parallel_pipeline(std::max(in_flight, 2),  // One is decoded while another is computed.
-                           tbb::make_filter<void, Token>(kInOrder, decode) &
-                               tbb::make_filter<Token, Token>(
-                                   in_flight > 1 ? tbb::filter_mode::parallel : kInOrder, compute) &
-                               tbb::make_filter<Token, void>(kInOrder, deliver));
+    while (true) {
+      tbb::parallel_pipeline(s.batches_in_flight(),
+                             tbb::make_filter<void, Token>(kInOrder, decode) &
+                                 tbb::make_filter<Token, Token>(computing, compute) &
+                                 tbb::make_filter<Token, void>(kInOrder, deliver));
+      if (intake.done() || cancelled) return;
+      s.backend->release_memory();
+      deliver(compute(std::make_shared<Batch>(Batch{intake.next_alone()})));
+    }
   });
   if (cancelled) throw Cancelled();
   return refused;

@@ -25,13 +25,19 @@ struct Outcome {
   }
 };
 
+/// The refusal of an image that the memory budget has no room for.
+class TooLarge : public ImageError {
+ public:
+  using ImageError::ImageError;
+};
+
 struct Exports {
   std::vector<int> stages;  ///< Distinct indices in the model.
   bool matches = false;     ///< The latest of the stages must then be a global pool.
 };
 
 /// Runs images through a model on a device. Decoding, computing and delivery overlap, within the
-/// requested number of threads, and only a few batches are in memory at a time.
+/// requested number of threads and the memory budget.
 class Engine {
  public:
   /// Takes one image's result at a time, in order. It may refuse the image with an ImageError.
@@ -51,8 +57,11 @@ class Engine {
   /// Such as "cpu (AVX2, 8 threads)".
   std::string device_description() const;
 
-  /// Throws ImageError if images of this size do not fit the model. Thread-safe.
+  /// Throws ImageError if images of this size do not fit the model or the memory. Thread-safe.
   std::shared_ptr<const Plan> plan(Extent2 image) const;
+
+  /// Takes what the caller is about to hold out of the budget.
+  void set_aside(double size_bytes);
 
   /// Runs the items of `source` at `indices`, which rise, and returns those that it refused. The
   /// observer hears of each item, and can cancel the run between two; the caller tells it to begin.

@@ -18,6 +18,7 @@ namespace hmax {
 struct RowNames {
   std::vector<std::string> paths;   ///< Row numbers from 1, where the file has no names.
   std::vector<std::string> labels;  ///< Empty strings, where the file has none.
+  bool has_paths = true;
 
   std::int64_t rows() const { return std::ssize(paths); }
 };
@@ -30,8 +31,9 @@ struct FeatureTable {
   std::function<void(std::int64_t row, std::int64_t column, std::span<float> values)> read;
   std::function<std::string(std::int64_t row)> path;
   std::function<std::string(std::int64_t row)> label;
-  std::vector<std::string> classes;  ///< Every label, in the order that LIBSVM numbers them.
-  std::string provenance;            ///< JSON.
+  /// Every label of every shard, as valid UTF-8, in the order that LIBSVM numbers them.
+  std::span<const std::string> classes;
+  std::string provenance;  ///< JSON.
 };
 
 /// Streams the table to the format that the extension picks.
@@ -46,7 +48,9 @@ class FeatureFile : public RowNames {
  public:
   using RowVisitor = std::function<void(std::int64_t row, std::span<const float> values)>;
 
-  static std::unique_ptr<FeatureFile> open(const std::filesystem::path& path);
+  /// `wanted_layer` picks among the arrays of another program's file.
+  static std::unique_ptr<FeatureFile> open(const std::filesystem::path& path,
+                                           const std::string& wanted_layer = {});
   virtual ~FeatureFile() = default;
 
   /// Throws UsageError unless hmax extract wrote the file, with the rows that it has now.
@@ -58,9 +62,19 @@ class FeatureFile : public RowNames {
   /// Streams each row's `fields`, joined in the order given. Every value is finite.
   void for_each_row(std::span<const Field> fields, const RowVisitor& visit) const;
 
+  /// A sparse file leaves zeros out, and so may lack columns at either end that `other` has.
+  virtual void align_with(const FeatureFile& /*other*/) {}
+
   std::string name;
   std::vector<Field> layers;
   Provenance provenance;
+  std::vector<std::string> warnings;  ///< Of what the file holds, but is not used.
+
+ protected:
+  [[noreturn]] void fail(const std::string& cause) const;
+  void add_warning(const std::string& message) { warnings.push_back(name + ": " + message); }
+  /// Checks the names against the number of rows, and fills in those that are missing.
+  void complete_names(std::int64_t count);
 
  private:
   virtual void read_rows(std::span<const Field> fields, const RowVisitor& visit) const = 0;

@@ -65,28 +65,42 @@ void write_csv(const FeatureTable& table, OutputFile& file) {
   }
 }
 
-/// Labels that are all whole numbers stand for themselves; others are numbered from 0.
-std::map<std::string, int> number_classes(const std::vector<std::string>& classes) {
+/// Labels that are all different whole numbers stand for those; others are numbered from 0.
+std::map<std::string, int> number_classes(std::span<const std::string> classes) {
   std::map<std::string, int> places;
   std::map<std::string, int> literal;
+  std::set<int> numbers;
   for (const std::string& label : classes) {
     places.emplace(label, static_cast<int>(places.size()));
+    const char* end = label.data() + label.size();
     int number = 0;
-    std::from_chars(label.data(), label.data() + label.size(), number);
-    if (label == std::to_string(number)) literal[label] = number;
+    const auto [stop, error] =
+        std::from_chars(label.data() + (label.starts_with('+') ? 1 : 0), end, number);
+    if (error == std::errc() && stop == end && numbers.insert(number).second)
+      literal[label] = number;
   }
   return literal.size() == places.size() ? literal : places;
 }
 
-void write_libsvm(const FeatureTable& table, OutputFile& file) {
+/// Those of the table's own rows, as a shard may have few of very many.
+std::map<std::string, int> numbers_in_use(const FeatureTable& table) {
   const std::map<std::string, int> numbers = number_classes(table.classes);
+  std::map<std::string, int> used;
+  for (std::int64_t row = 0; row < table.rows; ++row) {
+    const auto number = numbers.find(valid_utf8(table.label(row)));
+    if (number == numbers.end())
+      throw Error("the label " + excerpt(table.label(row)) + " is not among the classes");
+    used.insert(*number);
+  }
+  return used;
+}
+
+void write_libsvm(const FeatureTable& table, OutputFile& file) {
+  const std::map<std::string, int> numbers = numbers_in_use(table);
   std::vector<float> values(total_width(table.fields));
   for (std::int64_t row = 0; row < table.rows; ++row) {
     table.read(row, 0, values);
-    const auto number = numbers.find(table.label(row));
-    if (number == numbers.end())
-      throw Error("the label " + excerpt(table.label(row)) + " is not among the classes");
-    std::string line = std::to_string(number->second);
+    std::string line = std::to_string(numbers.at(valid_utf8(table.label(row))));
     for (std::size_t i = 0; i < values.size(); ++i)
       append_number(((line += ' ') += std::to_string(i + 1)) += ':', values[i]);
     file.write(line += '\n');
@@ -96,7 +110,7 @@ void write_libsvm(const FeatureTable& table, OutputFile& file) {
 void write_sidecar(const FeatureTable& table, FileFormat format, OutputFile& file) {
   file.write("{\n\"provenance\": " + table.provenance);
   if (format == FileFormat::libsvm)
-    file.write(",\n\"classes\": " + dump_json(number_classes(table.classes)));
+    file.write(",\n\"classes\": " + dump_json(numbers_in_use(table)));
   const auto write_list = [&](const std::string& key, const auto& item) {
     file.write(",\n\"" + key + "\": [");
     for (std::int64_t row = 0; row < table.rows; ++row)

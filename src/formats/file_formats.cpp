@@ -23,6 +23,7 @@ const std::vector<ContentType>& content_types() {
       {Content::layers, "layers", 1, {npz, txt}},
       {Content::distances, "distances", 1, {csv, npy, npz, mat}},
       {Content::neighbours, "neighbours", 1, {csv}},
+      {Content::comparison, "comparison", 1, {json}},
       {Content::evaluation, "evaluation", 1, {json}}};
   return kTypes;
 }
@@ -37,8 +38,7 @@ struct Container {
 constexpr std::array kContainers{
     Container{npz, open_npz,
               [](auto& file, auto arrays) { write_npz(file, arrays, Compression::none); }},
-    Container{mat, [](const auto& path) -> std::unique_ptr<ArrayFile> { return open_mat(path); },
-              [](auto& file, auto arrays) { write_mat(file, arrays); }}};
+    Container{mat, open_mat, [](auto& file, auto arrays) { write_mat(file, arrays); }}};
 
 const Container* container_of(const std::filesystem::path& path) {
   return std::ranges::find(kContainers, format_of(path), &Container::format);

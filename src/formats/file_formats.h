@@ -17,7 +17,7 @@ enum class FileFormat { npz, npy, mat, csv, tsv, txt, libsvm, png, json, partial
 using FileFormats = std::vector<FileFormat>;
 
 /// What hmax writes. Each has a provenance, whose "format" is "hmax-" and its name.
-enum class Content { features, filters, layers, distances, neighbours, evaluation };
+enum class Content { features, filters, layers, distances, neighbours, comparison, evaluation };
 
 struct ContentType {
   Content content;

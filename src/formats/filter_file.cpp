@@ -5,6 +5,7 @@
 #include <cmath>
 #include <iomanip>
 
+#include "arrays/mat_reader.h"
 #include "arrays/npz.h"
 #include "formats/file_formats.h"
 #include "formats/filter_patches.h"

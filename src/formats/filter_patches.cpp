@@ -16,6 +16,22 @@ std::int64_t place_of(std::int64_t i, Extent3 shape) {
   return i - cell + cell % shape.height * shape.width + cell / shape.height;
 }
 
+std::vector<std::unique_ptr<ArrayReader>> matrices_in(const ArrayFile& file,
+                                                      const std::string& cell_array) {
+  std::vector<std::unique_ptr<ArrayReader>> cells;
+  const auto refuse = [&] {
+    throw UsageError(
+        text(file.name(), ": ", cell_array, " should be a cell array of matrices of real numbers"));
+  };
+  const std::unique_ptr<ArrayReader> whole = file.open(cell_array);
+  if (whole->holds() != Holds::members) refuse();
+  for (ArrayReader::Member& member : whole->members()) {
+    if (!member.field.empty() || member.array->shape().size() != 2) refuse();
+    cells.push_back(std::move(member.array));
+  }
+  return cells;
+}
+
 void add_columns(FilterBank& bank, Extent3 shape, ArrayReader& cell) {
   const std::int64_t count = cell.shape()[1];
   const std::vector<float> matrix = cell.floats();
@@ -33,7 +49,7 @@ std::optional<Extent3> square_shape(std::int64_t length, int depth) {
   return shape.size() == length ? std::optional(shape) : std::nullopt;
 }
 
-FilterBank read_unsized(const MatFile& file, const std::string& array, std::optional<int> depth) {
+FilterBank read_unsized(const ArrayFile& file, const std::string& array, std::optional<int> depth) {
   if (!depth) {
     throw UsageError(text(file.name(), ": ", array,
                           " does not state the depth of its prototypes; give ",
@@ -41,7 +57,7 @@ FilterBank read_unsized(const MatFile& file, const std::string& array, std::opti
   }
   FilterBank bank;
   int number = 0;
-  for (const auto& cell : file.open_cells(array)) {
+  for (const auto& cell : matrices_in(file, array)) {
     ++number;
     if (element_count(cell->shape()) == 0) continue;
     const std::int64_t length = cell->shape()[0];
@@ -61,8 +77,8 @@ FilterBank read_unsized(const MatFile& file, const std::string& array, std::opti
   return bank;
 }
 
-FilterBank read_sized(const MatFile& file) {
-  const auto cells = file.open_cells("patches");
+FilterBank read_sized(const ArrayFile& file) {
+  const auto cells = matrices_in(file, "patches");
   const auto table = file.open("patchSizes");
   const std::int64_t count = std::ssize(cells);
   if (table->shape() != Shape{4, count}) {
@@ -91,23 +107,26 @@ FilterBank read_sized(const MatFile& file) {
   return bank;
 }
 
-/// A matrix of doubles, as the MATLAB code expects, whose entries are `at(row, column)`.
-template <class At>
+/// A matrix whose entries are `at(row, column)`. The MATLAB code expects doubles throughout, and
+/// pytorch_hmax needs the sizes stored as integers.
+template <class Number, class At>
 ArraySource matrix_of(const char* name, std::int64_t rows, std::int64_t columns, At at) {
   return {.name = name,
-          .element = Element::float64,
+          .element = std::is_integral_v<Number> ? Element::int32 : Element::float64,
           .shape = {rows, columns},
-          .numbers = [=](std::int64_t index, std::span<std::byte> bytes) {
-            for (; !bytes.empty(); bytes = bytes.subspan(sizeof(double)), ++index) {
-              const double value = at(index / columns, static_cast<int>(index % columns));
-              std::memcpy(bytes.data(), &value, sizeof value);
-            }
-          }};
+          .numbers =
+              [=](std::int64_t index, std::span<std::byte> bytes) {
+                for (; !bytes.empty(); bytes = bytes.subspan(sizeof(Number)), ++index) {
+                  const Number value = at(index / columns, static_cast<int>(index % columns));
+                  std::memcpy(bytes.data(), &value, sizeof value);
+                }
+              },
+          .doubles_in_matlab = true};
 }
 
 }  // namespace
 
-std::optional<FilterBank> read_patches(const MatFile& file, std::optional<int> depth) {
+std::optional<FilterBank> read_patches(const ArrayFile& file, std::optional<int> depth) {
   if (file.has("patches"))
     return file.has("patchSizes") ? read_sized(file) : read_unsized(file, "patches", depth);
   if (file.has("cPatches")) return read_unsized(file, "cPatches", depth);
@@ -121,13 +140,14 @@ std::pair<CellArray, ArraySource> patch_arrays(const FilterBank& bank) {
     const Extent3 shape = bank.shape(first);
     while (end < bank.size() && bank.shape(end) == shape) ++end;
     sizes.push_back({shape.height, shape.width, shape.depth, end - first});
-    patches.cells.push_back(
-        matrix_of("", shape.size(), end - first, [&bank, first, shape](std::int64_t i, int column) {
+    patches.cells.push_back(matrix_of<double>(
+        "", shape.size(), end - first, [&bank, first, shape](std::int64_t i, int column) {
           return bank.values(first + column)[place_of(i, shape)];
         }));
   }
-  return {std::move(patches), matrix_of("patchSizes", 4, std::ssize(sizes),
-                                        [sizes](std::int64_t i, int k) { return sizes[k][i]; })};
+  return {std::move(patches),
+          matrix_of<std::int32_t>("patchSizes", 4, std::ssize(sizes),
+                                  [sizes](std::int64_t i, int k) { return sizes[k][i]; })};
 }
 
 }  // namespace hmax

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "hmax/error.h"
+#include "system/output_file.h"
 
 namespace hmax {
 namespace fs = std::filesystem;
@@ -34,10 +35,15 @@ std::string_view raw(const T& value) {
 
 }  // namespace
 
-Journal::Journal(const fs::path& output, Access access)
-    : path_(output.string() + ".partial"), access_(access) {
+fs::path Journal::path_for(const fs::path& output) {
+  fs::path beside_link = output.string() + ".partial";  // Where version 1.0 put it.
+  if (std::error_code ignored; fs::exists(beside_link, ignored)) return beside_link;
+  return target_of(output).string() + ".partial";
+}
+
+Journal::Journal(const fs::path& output, Access access) : path_(path_for(output)), access_(access) {
   if (access == Access::write) {
-    file_.emplace(File::lock(path_, output));
+    file_.emplace(File::lock(path_, output)).share_like(output, File::Owner::keeps_access);
   } else if (std::error_code ignored; fs::exists(path_, ignored)) {
     file_.emplace(File::open(path_));
   }
@@ -76,28 +82,46 @@ std::int64_t Journal::record_bytes(std::int64_t width) {
   return static_cast<std::int64_t>(sizeof(RecordHead) + width * sizeof(float) + sizeof(Hash));
 }
 
+std::optional<Journal::Intact> Journal::load(std::int64_t record, std::string& bytes) const {
+  bytes.resize(record_bytes());
+  file_->read_at(first_record_bytes_ + record * record_bytes(),
+                 std::as_writable_bytes(std::span(bytes)));
+  const Hash checksum = hash_bytes(bytes_of(bytes).first(bytes.size() - sizeof(Hash)));
+  if (!bytes.ends_with(raw(checksum))) return std::nullopt;
+  RecordHead head;
+  std::memcpy(&head, bytes.data(), sizeof head);
+  head.device.back() = 0;
+  return Intact{head.image, head.device.data()};
+}
+
 void Journal::scan(const std::function<void(std::int64_t, Hash, const std::string&)>& visit) const {
-  std::vector<std::byte> bytes(record_bytes());
+  std::string bytes;
   for (std::int64_t record = 0; record < records_; ++record) {
-    file_->read_at(first_record_bytes_ + record * record_bytes(), bytes);
-    const Hash checksum = hash_bytes(std::span(bytes).first(bytes.size() - sizeof(Hash)));
-    if (!characters_of(bytes).ends_with(raw(checksum))) continue;
-    RecordHead head;
-    std::memcpy(&head, bytes.data(), sizeof head);
-    head.device.back() = 0;
-    visit(record, head.image, head.device.data());
+    if (const auto intact = load(record, bytes)) visit(record, intact->image, intact->device);
   }
 }
 
-void Journal::read(std::int64_t record, std::int64_t column, std::span<float> values) const {
+void Journal::read(std::int64_t record, Hash image, std::int64_t column, std::span<float> values) {
   assert(record < records_ && column + std::ssize(values) <= width_);
+  checked_.resize(records_);
+  if (!checked_[record]) {
+    loaded_ = record;
+    if (const auto intact = load(record, buffer_); !intact || intact->image != image)
+      throw Error("a row in " + path_.string() + " was damaged after it was saved");
+    checked_[record] = true;
+  }
   const auto within = static_cast<std::int64_t>(sizeof(RecordHead) + column * sizeof(float));
-  file_->read_at(first_record_bytes_ + record * record_bytes() + within,
-                 std::as_writable_bytes(values));
+  if (record == loaded_) {
+    std::memcpy(values.data(), buffer_.data() + within, values.size_bytes());
+  } else {
+    file_->read_at(first_record_bytes_ + record * record_bytes() + within,
+                   std::as_writable_bytes(values));
+  }
 }
 
 void Journal::start(const std::string& description, std::int64_t width) {
   file_->truncate(0);
+  checked_.clear();
   foreign_ = false;
   description_ = description;
   width_ = width;
@@ -111,6 +135,7 @@ std::int64_t Journal::append(Hash image, const std::string& device, std::span<co
   assert(std::ssize(row) == width_);
   RecordHead head{image};
   device.copy(head.device.data(), head.device.size() - 1);
+  loaded_ = -1;
   buffer_.assign(raw(head)).append(characters_of(std::as_bytes(row)));
   buffer_.append(raw(hash_bytes(bytes_of(buffer_))));
   file_->write_at(first_record_bytes_ + records_ * record_bytes(), bytes_of(buffer_));

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/stopwatch.h"
 #include "system/file.h"
@@ -22,6 +23,9 @@ class Journal {
  public:
   enum class Access { inspect, write };
   static constexpr double kSyncSeconds = 10;  ///< The most work that a power cut can undo.
+
+  /// Beside the file that `output` links to, so that it is on the same disk.
+  static std::filesystem::path path_for(const std::filesystem::path& output);
 
   /// To write, it creates and locks the file; it throws Error if another run has it.
   Journal(const std::filesystem::path& output, Access access);
@@ -42,7 +46,8 @@ class Journal {
   /// Visits the records that are intact.
   void scan(const std::function<void(std::int64_t record, Hash image, const std::string& device)>&
                 visit) const;
-  void read(std::int64_t record, std::int64_t column, std::span<float> values) const;
+  /// The first read of a record checks all of it. Throws Error unless it is intact, and `image`'s.
+  void read(std::int64_t record, Hash image, std::int64_t column, std::span<float> values);
 
   /// Discards the contents, and begins rows of `width` values.
   void start(const std::string& description, std::int64_t width);
@@ -52,7 +57,14 @@ class Journal {
   void discard() { records_ = 0; }
 
  private:
+  struct Intact {
+    Hash image;
+    std::string device;
+  };
+
   void read_header();
+  /// Reads a record into `bytes`, and returns its head if the checksum holds.
+  std::optional<Intact> load(std::int64_t record, std::string& bytes) const;
   std::int64_t record_bytes() const { return record_bytes(width_); }
 
   std::filesystem::path path_;
@@ -64,6 +76,8 @@ class Journal {
   std::int64_t first_record_bytes_ = 0;
   std::int64_t records_ = 0;
   std::string buffer_;
+  std::vector<bool> checked_;
+  std::int64_t loaded_ = -1;  ///< The record that `buffer_` holds.
   Stopwatch since_sync_;
 };
 

@@ -8,6 +8,7 @@
 #include "formats/filter_file.h"
 #include "formats/model_json.h"
 #include "formats/provenance.h"
+#include "model/doubts.h"
 #include "model/validate.h"
 #include "system/json_fields.h"
 #include "system/json_file.h"
@@ -90,14 +91,56 @@ Model apply_settings(const Model& model, const std::vector<Setting>& settings) {
   return result;
 }
 
-void use_dictionary(Model& model, const std::string& argument) {
+/// `argument` is FILE or STAGE=FILE.
+int stage_filled_by(const Model& model, const std::string& argument) {
   const auto named = std::ranges::find_if(
       model.stages, [&](const Stage& stage) { return argument.starts_with(stage.name + '='); });
-  const bool is_named = named != model.stages.end();
-  Stage& stage = is_named ? *named : model.stages[dictionary_stage(model)];
+  return named == model.stages.end() ? dictionary_stage(model)
+                                     : static_cast<int>(named - model.stages.begin());
+}
+
+void use_dictionary(Model& model, const std::string& argument) {
+  Stage& stage = model.stages[stage_filled_by(model, argument)];
+  const bool is_named = argument.starts_with(stage.name + '=');
   with_context(option_name("dictionary", argument), [&] { stage.required_filter(); });
   stage.filter()->gabor.reset();
   stage.filter()->filters = argument.substr(is_named ? stage.name.size() + 1 : 0);
+}
+
+bool is_preset(const std::string& name) {
+  return std::ranges::count(builtin_models(), name, &BuiltinFile::name) > 0;
+}
+
+void warn_of_idle_stage(const ModelRequest& request, const Model& model, int index,
+                        const Notify& warn) {
+  const std::string& name = model.stages[index].name;
+  const std::string reason = text(" has no effect, as ", name, " is not run");
+  for (const Setting& setting : request.settings) {
+    if (setting.assignment.starts_with(name + '.')) warn(setting.assignment + reason);
+  }
+  for (const std::string& dictionary : request.dictionaries) {
+    if (stage_filled_by(model, dictionary) == index)
+      warn(option_name("dictionary", dictionary) + reason);
+  }
+}
+
+void warn_of_stage(const ModelRequest& request, const Stage& stage, bool learns,
+                   const Notify& warn) {
+  const auto is_set = [&](const std::string& start) {
+    return std::ranges::any_of(request.settings, [&](const Setting& setting) {
+      return setting.assignment.starts_with(stage.name + '.' + start);
+    });
+  };
+  if (!learns && is_set("learn."))
+    warn(text("the settings ", stage.name, ".learn have no effect, as ", stage.name,
+              " is not being learned"));
+  for (const auto& [key, is_default, reason] : idle_settings(stage)) {
+    if (!learns && key.starts_with("learn.")) continue;
+    if (is_set(key + '=') || (!is_default && !is_preset(request.model)))
+      warn(text(stage.name, '.', key, " has no effect: ", reason));
+  }
+  for (const std::string& doubt : doubts_about(stage))
+    warn(text("stage ", stage.name, ": ", doubt));
 }
 
 void warn_of_other_settings(const Model& model, int stage, const Notify& warn) {
@@ -123,6 +166,27 @@ Model read_model(const ModelRequest& request) {
   for (const std::string& dictionary : request.dictionaries) use_dictionary(model, dictionary);
   check_input(model.input);
   return model;
+}
+
+void warn_of_settings(const ModelRequest& request, const Model& model, const ModelUse& use,
+                      const Notify& warn) {
+  for (int s = 0; s < std::ssize(model.stages); ++s) {
+    if (s == use.learned || std::ranges::count(use.stages, s) > 0) {
+      warn_of_stage(request, model.stages[s], s == use.learned, warn);
+    } else {
+      warn_of_idle_stage(request, model, s, warn);
+    }
+  }
+}
+
+std::vector<std::string> files_read(const ModelRequest& request, const Model& model,
+                                    std::span<const int> stages) {
+  std::vector<std::string> files;
+  if (!is_preset(request.model)) files.push_back(request.model);
+  for (const int stage : model.needed_for(stages)) {
+    if (const Filter* filter = model.stages[stage].filter()) files.push_back(filter->filters);
+  }
+  return files;
 }
 
 std::shared_ptr<const FilterBank> load_bank(const Stage& stage, std::optional<int> depth) {

@@ -27,6 +27,20 @@ std::vector<std::string> preset_names();
 /// Reads and checks the settings, but no filters. Throws UsageError naming the file and the key.
 Model read_model(const ModelRequest& request);
 
+/// What a job does with a model.
+struct ModelUse {
+  std::vector<int> stages;     ///< Those that run, in order.
+  std::optional<int> learned;  ///< The stage whose filters are learned, and so not read.
+};
+
+/// Warns of settings that the user made and that have no effect on `use`, and of doubtful ones.
+void warn_of_settings(const ModelRequest& request, const Model& model, const ModelUse& use,
+                      const Notify& warn);
+
+/// The model file and the filter files that are read for `stages`.
+std::vector<std::string> files_read(const ModelRequest& request, const Model& model,
+                                    std::span<const int> stages);
+
 /// Generates or loads the missing banks of `stages` and of all that they need, and checks that
 /// those stages fit together.
 void load_banks_for(Model& model, std::span<const int> stages, const Notify& warn);

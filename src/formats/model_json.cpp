@@ -90,6 +90,21 @@ Codec<std::vector<double>> orientations() {
           {{"anyOf", {count.schema, degrees.schema}}}};
 }
 
+Codec<SampleRange> sample_range() {
+  const auto ends = list(number(-1e9, 1e9), 2);
+  return {[=](const Json& json) {
+            if (json.is_array() && json.size() == 2 && json[0] != json[1]) {
+              const std::vector<double> values = ends.read(json);
+              return SampleRange{values[0], values[1]};
+            }
+            throw_expected("two different numbers, such as 0,255", json);
+          },
+          [=](SampleRange range) {
+            return ends.write({range.black, range.white});
+          },
+          ends.schema};
+}
+
 Codec<Address> address() {
   return choice<Address>({"none", "zero", "clamp", "repeat", "mirror"});
 }
@@ -100,7 +115,9 @@ Fields input_fields(Input& input) {
       .add("resize", input.resize, resize(), "The shorter side N, or an exact size WxH.")
       .add("fit", input.fit, choice<Fit>({"crop", "pad", "stretch"}),
            "How an image of another aspect gets to WxH.")
-      .add("background", input.background, number(0, 1), "The grey of transparency and padding.");
+      .add("background", input.background, number(0, 1), "The grey of transparency and padding.")
+      .add("range", input.range, or_none(sample_range()),
+           "The samples that mean black and white, as [LOW, HIGH].");
 }
 
 Fields gabor_fields(Gabor& gabor) {

@@ -5,6 +5,8 @@
 
 #include "core/message.h"
 #include "core/option_names.h"
+#include "system/natural_order.h"
+#include "system/unicode.h"
 #include "system/version.h"
 
 namespace hmax {
@@ -167,6 +169,14 @@ std::optional<std::string> FeatureRecord::difference(const FeatureRecord& wanted
   return std::nullopt;
 }
 
+std::vector<std::string> sorted_classes(const std::set<std::string>& labels) {
+  std::vector<std::string> classes(labels.size());
+  std::ranges::transform(labels, classes.begin(), valid_utf8);
+  std::ranges::sort(classes, natural_less);
+  classes.erase(std::unique(classes.begin(), classes.end()), classes.end());
+  return classes;
+}
+
 Hash row_hash(std::int64_t index, Hash fingerprint) {
   return hash_bytes(std::as_bytes(std::span(&fingerprint, 1)), index);
 }
@@ -247,6 +257,7 @@ Provenance::Provenance(std::string stored) : text_(std::move(stored)) {
       case Content::neighbours:
         record_ = parse_distances(parsed, *kind);
         break;
+      case Content::comparison:
       case Content::evaluation:
         break;
     }

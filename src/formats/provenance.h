@@ -35,7 +35,7 @@ struct FeatureRecord {
   std::string directory;             ///< What relative paths start from.
   std::int64_t images = 0;           ///< In the whole input, whatever the shard.
   Hash list_hash;                    ///< Of the names and labels of the whole input.
-  std::vector<std::string> classes;  ///< Its distinct labels.
+  std::vector<std::string> classes;  ///< The distinct labels of the shard, by `sorted_classes`.
   Shard shard;
   Hash content_hash;             ///< Combines `row_hash` for each row, so shards add up.
   std::vector<Refusal> refused;  ///< By index. Every other image of the shard has a row.
@@ -46,6 +46,9 @@ struct FeatureRecord {
   /// As Recipe::difference, but also of the list of images.
   std::optional<std::string> difference(const FeatureRecord& wanted) const;
 };
+
+/// As valid UTF-8, and in natural order.
+std::vector<std::string> sorted_classes(const std::set<std::string>& labels);
 
 /// For the image at `index` of the input, which has this fingerprint.
 Hash row_hash(std::int64_t index, Hash fingerprint);

@@ -59,6 +59,12 @@ std::vector<Field> Recipe::fields() const {
   return all;
 }
 
+Recipe Recipe::only(const std::string& layer) const {
+  Recipe part{.identity = identity.up_to(layer), .layers = layers};
+  std::erase_if(part.layers, [&](const LayerLayout& stored) { return stored.name != layer; });
+  return part;
+}
+
 std::optional<std::string> Recipe::difference(const Recipe& wanted) const {
   if (layer_names(*this) != layer_names(wanted))
     return text(option_name("layers", layer_names(*this)), ", not ", layer_names(wanted));

@@ -68,6 +68,14 @@ Json StoredModel::json() const {
   return Json::parse(text_);
 }
 
+StoredModel StoredModel::up_to(const std::string& stage) const {
+  Json model = json();
+  Json& stages = model["stages"];
+  while (stages.size() > 1 && member(stages.back(), "name") != stage)
+    stages.erase(stages.size() - 1);
+  return StoredModel(model);
+}
+
 std::string StoredModel::description() const {
   const Json model = json();
   return model.contains("description") ? plain_text(model["description"]) : "";

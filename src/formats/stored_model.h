@@ -23,6 +23,8 @@ class StoredModel {
 
   bool empty() const { return text_ == "null"; }
   Json json() const;
+  /// Without the stages after the one of this name.
+  StoredModel up_to(const std::string& stage) const;
   /// These are empty if the record lacks them.
   std::string description() const;
   std::string resize() const;

@@ -36,13 +36,13 @@ std::unique_ptr<Decoder> open_decoder(ImageFormat format, std::string_view file)
   }
 }
 
-/// Calls `use` with the file's decoder, and adds the format's name to the cause of a refusal.
-template <class Use>
-auto with_decoder(std::string_view file, const Use& use) {
+/// Calls `work`, and adds the format's name to the cause of a refusal.
+template <class Work>
+auto naming_format(std::string_view file, const Work& work) {
   const std::optional<ImageFormat> format = identify_format(file);
   if (!format) throw ImageError(why_no_image(file));
   try {
-    return use(*open_decoder(*format, file));
+    return work(*format);
   } catch (const ImageError& error) {
     throw ImageError(text(format_name(*format), ": ", error.what()));
   } catch (const std::bad_alloc&) {
@@ -50,19 +50,29 @@ auto with_decoder(std::string_view file, const Use& use) {
   }
 }
 
+std::unique_ptr<Decoder> read_header(std::string_view file) {
+  return naming_format(file, [&](ImageFormat format) { return open_decoder(format, file); });
+}
+
 }  // namespace
 
-LoadedImage decode_image(std::string_view file, PixelSettings settings) {
-  return with_decoder(file, [&](Decoder& decoder) {
-    Image stored = to_image(decoder.decode(), settings);
-    return LoadedImage{decoder.orientation().upright(std::move(stored)), decoder.more_frames()};
+LoadedImage decode_image(std::string_view file, PixelSettings settings,
+                         const BeforeDecoding& before) {
+  const std::unique_ptr<Decoder> decoder = read_header(file);
+  const Extent2 extent = decoder->orientation().upright(decoder->stored_extent());
+  const int bytes = decoder->working_bytes_per_pixel() * lanes_of(depth_of(settings.colour));
+  if (before) before(extent, static_cast<double>(extent.size()) * bytes);
+  return naming_format(file, [&](ImageFormat) {
+    Raster raster = decoder->decode();
+    std::vector<Doubt> doubts = decoder->doubts();
+    Image stored = to_image(std::move(raster), settings, doubts);
+    return LoadedImage{decoder->orientation().upright(std::move(stored)), std::move(doubts)};
   });
 }
 
 Extent2 probe_image(std::string_view file) {
-  return with_decoder(file, [](const Decoder& decoder) {
-    return decoder.orientation().upright(decoder.stored_extent());
-  });
+  const std::unique_ptr<Decoder> decoder = read_header(file);
+  return decoder->orientation().upright(decoder->stored_extent());
 }
 
 }  // namespace hmax

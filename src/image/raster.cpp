@@ -2,7 +2,11 @@
 
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <optional>
+
+#include "core/message.h"
+#include "core/option_names.h"
 
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
 #define HMAX_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
@@ -33,6 +37,10 @@ HMAX_ALSO_FOR_AVX2 void rgb_to_levels(const std::uint8_t* rgb, std::uint8_t* gre
   }
 }
 
+double nominal_scale(const PixelFormat& format) {
+  return format.nominal_scale.value_or(format.full_scale);
+}
+
 /// From 0 to 1, with the colours multiplied by alpha.
 struct Pixel {
   float red;
@@ -44,16 +52,24 @@ struct Pixel {
 template <class Sample>
 class PixelReader {
  public:
-  explicit PixelReader(Raster& raster)
-      : samples_(raster.row<Sample>(0)), format_(raster.format), channels_(format_.channels()) {}
+  PixelReader(Raster& raster, SampleRange range)
+      : samples_(raster.row<Sample>(0)),
+        format_(raster.format),
+        channels_(format_.channels()),
+        black_(static_cast<float>(range.black * format_.full_scale / nominal_scale(format_))),
+        span_(static_cast<float>(range.white * format_.full_scale / nominal_scale(format_)) -
+              black_) {}
 
   Pixel operator[](std::int64_t index) const {
-    const auto at = [&](int channel) {
-      return static_cast<float>(samples_[index * channels_ + channel]) / format_.full_scale;
+    const auto sample = [&](int channel) {
+      return static_cast<float>(samples_[index * channels_ + channel]);
     };
-    const float alpha = format_.alpha == Alpha::none ? 1 : at(channels_ - 1);
+    const float alpha =
+        format_.alpha == Alpha::none ? 1 : sample(channels_ - 1) / format_.full_scale;
     if (alpha <= 0) return {};  // What lies under full transparency may even be NaN.
     const float gain = format_.alpha == Alpha::straight ? alpha : 1;
+    const float black = format_.alpha == Alpha::premultiplied ? black_ * alpha : black_;
+    const auto at = [&](int channel) { return (sample(channel) - black) / span_; };
     const auto light = [&](int channel) { return gain * at(channel); };
     const auto unlit = [&](int channel) { return alpha - light(channel); };
     switch (format_.colours) {
@@ -77,6 +93,8 @@ class PixelReader {
   const Sample* samples_;
   PixelFormat format_;
   int channels_;
+  float black_;
+  float span_;
 };
 
 /// The 8-bit level that `value` is, or -1. The slack is float rounding, well under a 16-bit step.
@@ -114,17 +132,58 @@ float checked(double value) {
   return static_cast<float>(value);
 }
 
+/// The least and the greatest intensity of the pixels that can be seen.
+struct Extremes {
+  float low = std::numeric_limits<float>::infinity();
+  float high = -std::numeric_limits<float>::infinity();
+
+  void add(const Pixel& pixel) {
+    if (pixel.alpha <= 0) return;
+    low = std::min({low, pixel.red, pixel.green, pixel.blue});
+    high = std::max({high, pixel.red, pixel.green, pixel.blue});
+  }
+};
+
+std::optional<Doubt> doubt_about(Extremes found, const PixelSettings& settings, SampleRange range) {
+  constexpr double kMost12Bit = 4095;
+  if (found.low > found.high)
+    return Doubt{"it is wholly transparent, so only the background is seen"};
+  const double one = std::lerp(range.black, range.white, found.low);
+  const double other = std::lerp(range.black, range.white, found.high);
+  const std::string samples = text(std::setprecision(5), ": they run from ", std::min(one, other),
+                                   " to ", std::max(one, other), ", where ", range.black,
+                                   " is black and ", range.white, " is white; ");
+  if (is_out_of_range(found.low) || is_out_of_range(found.high)) {
+    return Doubt{"its samples are out of range",
+                 text(samples, "they are used as they are, and ", option_name("range", "LOW,HIGH"),
+                      " scales them")};
+  }
+  if (!settings.range && range.white == 65535 && other < kMost12Bit + 0.5) {
+    return Doubt{"its samples use at most 12 of their 16 bits",
+                 text(samples, "for 12-bit data, give ", option_name("range", "0,4095"))};
+  }
+  return std::nullopt;
+}
+
 template <class Sample>
-Image convert(Raster& raster, PixelSettings settings) {
-  const PixelReader<Sample> pixels(raster);
+Image convert(Raster& raster, PixelSettings settings, std::vector<Doubt>& doubts) {
+  const double full_scale = nominal_scale(raster.format);
+  const SampleRange range = settings.range.value_or(SampleRange{0, full_scale});
+  if (full_scale > 1 && std::max(range.black, range.white) > full_scale + 1) {
+    doubts.push_back({text("its samples cannot reach the top of ", option_name("range")),
+                      text(", as they end at ", full_scale)});
+  }
+  const PixelReader<Sample> pixels(raster, range);
   const int depth = depth_of(settings.colour);
   if (std::optional<Image> image = as_levels(pixels, raster.extent, depth))
     return std::move(*image);
 
   HostBuffer<float> values(raster.extent.size() * lanes_of(depth));
   float* out = values.data();
+  Extremes extremes;
   for (std::int64_t i = 0; i < raster.extent.size(); ++i) {
     const Pixel pixel = pixels[i];
+    extremes.add(pixel);
     const float behind = (1 - pixel.alpha) * static_cast<float>(settings.background);
     if (depth == 1) {
       const double weighted =
@@ -136,6 +195,8 @@ Image convert(Raster& raster, PixelSettings settings) {
       *out++ = 0;
     }
   }
+  if (const std::optional<Doubt> doubt = doubt_about(extremes, settings, range))
+    doubts.push_back(*doubt);
   return {std::move(values), raster.extent, depth};
 }
 
@@ -157,12 +218,12 @@ Raster clear_canvas(Extent2 extent) {
   return canvas;
 }
 
-Image to_image(Raster raster, PixelSettings settings) {
+Image to_image(Raster raster, PixelSettings settings, std::vector<Doubt>& doubts) {
   const PixelFormat& format = raster.format;
-  if (format.type == SampleType::float32) return convert<float>(raster, settings);
-  if (format.type == SampleType::uint16) return convert<std::uint16_t>(raster, settings);
+  if (format.type == SampleType::float32) return convert<float>(raster, settings, doubts);
+  if (format.type == SampleType::uint16) return convert<std::uint16_t>(raster, settings, doubts);
   if (settings.colour == ColourSpace::grey && format.alpha == Alpha::none &&
-      format.full_scale == 255) {
+      format.full_scale == 255 && !settings.range) {
     if (format.colours == Colours::grey) return {std::move(raster.bytes), raster.extent};
     if (format.colours == Colours::rgb) {
       HostBuffer<std::uint8_t> grey(raster.extent.size());
@@ -170,7 +231,7 @@ Image to_image(Raster raster, PixelSettings settings) {
       return {std::move(grey), raster.extent};
     }
   }
-  return convert<std::uint8_t>(raster, settings);
+  return convert<std::uint8_t>(raster, settings, doubts);
 }
 
 }  // namespace hmax

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "core/image.h"
+#include "core/refusal.h"
 
 namespace hmax {
 
@@ -16,6 +18,8 @@ struct PixelFormat {
   Alpha alpha = Alpha::none;
   SampleType type = SampleType::uint8;
   float full_scale = 255;  ///< The sample that stands for 1.
+  /// What users would call that sample, where the samples are not the file's own numbers.
+  std::optional<float> nominal_scale;
 
   int colour_channels() const;
   /// Alpha, if there is any, comes last.
@@ -49,7 +53,7 @@ Raster clear_canvas(Extent2 extent);
 /// The pixels as a model wants them, laid on the background as far as they are transparent. Here
 /// alone colour becomes grey, as 0.298936 R + 0.587043 G + 0.114021 B. An opaque picture whose
 /// samples are all 8-bit levels gives bytes, whatever type holds them, so that one picture gives
-/// the same pixels in every format. Others give floats.
-Image to_image(Raster raster, PixelSettings settings);
+/// the same pixels in every format. Others give floats, which are never clipped.
+Image to_image(Raster raster, PixelSettings settings, std::vector<Doubt>& doubts);
 
 }  // namespace hmax

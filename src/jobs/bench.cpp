@@ -58,7 +58,9 @@ class RepeatedImages final : public ImageSource {
   Extent2 extent(std::int64_t index) const override { return at(index).extent(); }
   Hash fingerprint(std::int64_t /*index*/) const override { return {}; }
   Decode read(std::int64_t index) override {
-    return [pixels = at(index).view()](PixelSettings) { return DecodedImage{Image(pixels)}; };
+    return [pixels = at(index).view()](PixelSettings, const Claim&) {
+      return DecodedImage{Image(pixels)};
+    };
   }
 
  private:
@@ -99,7 +101,8 @@ BenchReport bench(const BenchRequest& request, Observer& observer) {
   WithoutProgress quiet(observer);
   Model model = read_model(request.model);
   if (request.prototypes) learn_from_scenes(model, *request.prototypes, request, quiet);
-  Engine engine = open_engine(model, {find_stages(model, {})}, request.device, observer);
+  Engine engine =
+      open_engine(request.model, model, {find_stages(model, {})}, request.device, observer);
   const std::vector<Image> images = hold_images(request, model, observer);
 
   const Backend& backend = engine.backend();

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <nlohmann/json.hpp>
 #include <set>
 
-#include "analysis/spearman.h"
 #include "core/option_names.h"
 #include "draw/heat_map.h"
 #include "formats/distance_file.h"
-#include "formats/rdm_file.h"
 #include "system/cpus.h"
+#include "system/memory.h"
 
 namespace hmax {
 namespace {
@@ -18,6 +18,8 @@ namespace fs = std::filesystem;
 
 /// Their matrix takes 10 GB.
 constexpr std::int64_t kMostMatrixRows = 50'000;
+/// For each pair of images: both values, their ranks, and the order that gives those.
+constexpr double kCorrelationBytes = 48;
 
 /// Labels if they group the images, else file names if they tell them apart, else paths.
 std::vector<std::string> axis_names(const RowNames& file) {
@@ -40,10 +42,14 @@ Shading shading_of(std::span<const float> matrix, std::int64_t side) {
   return shading;
 }
 
-void check_request(const CompareRequest& request) {
+void check_request(const CompareRequest& request, const Notify& warn) {
   if (request.top && !request.against.empty()) {
     throw UsageError(text(option_name("against"), " needs the whole matrix, so it cannot go with ",
                           option_name("top")));
+  }
+  if (request.against.empty() && (request.match || !request.variables.empty())) {
+    warn(text(option_name(request.match ? "match" : "variable"), " has no effect without ",
+              option_name("against")));
   }
   if (request.output.empty()) {
     if (request.top || !request.against.empty()) return;
@@ -52,10 +58,8 @@ void check_request(const CompareRequest& request) {
   }
   request.top ? check_output(request.output, type_of(Content::neighbours).formats)
               : check_output_or_picture(request.output, Content::distances);
-  for (const std::string& input : {request.features, request.against}) {
-    if (std::error_code missing; fs::equivalent(input, request.output, missing))
-      throw UsageError(request.output + ": the output would replace an input");
-  }
+  protect_inputs(request.output, {&request.features, 1});
+  protect_inputs(request.output, request.against);
   protect_costly_output(request.output, request.existing);
 }
 
@@ -71,23 +75,36 @@ void check_rows(const CompareRequest& request, std::int64_t rows) {
   }
 }
 
+void check_memory(const CompareRequest& request, std::int64_t rows, std::int64_t width) {
+  const auto n = static_cast<double>(rows);
+  const double features = (4 * n + 32) * static_cast<double>(width) + 200 * n;
+  const double result = request.top
+                            ? sizeof(Neighbour) * n * std::min<double>(*request.top, n)
+                            : n * n * (4 + (request.against.empty() ? 0 : kCorrelationBytes / 2));
+  require_memory(features + result,
+                 text(request.features, ": comparing ", rows, " images of ", width, " features"),
+                 features < result && !request.top
+                     ? "list the nearest neighbours with " + option_name("top", "K")
+                     : "use fewer images, or a narrower " + option_name("layer"));
+}
+
 Distances distances_of(const FeatureRows& rows, const CompareRequest& request,
-                       const RowNames& images, Observer& observer) {
+                       const RowNames& images, const Notify& warn) {
   const bool zscore = request.normalize == Normalization::zscore;
   Distances distances(rows, zscore ? Scaling::zscore(rows) : Scaling::identity(rows.width),
                       request.metric);
   if (const auto undefined = distances.undefined_rows(); !undefined.empty()) {
-    observer.warn(text("the ", kMetricNames[static_cast<int>(request.metric)], " is undefined for ",
-                       counted(std::ssize(undefined), "image"),
-                       " whose features do not vary, such as ", images.paths[undefined[0]],
-                       "; the distance is written as 1"));
+    warn(text("the ", kMetricNames[static_cast<int>(request.metric)], " is undefined for ",
+              counted(std::ssize(undefined), "image"), " whose features do not vary, such as ",
+              images.paths[undefined[0]], "; the distance is written as 1"));
   }
   return distances;
 }
 
 void draw_matrix(std::span<const float> matrix, const CompareReport& report,
-                 const DistanceRecord& record, const fs::path& output) {
-  std::string subtitle = report.settings;
+                 const fs::path& output) {
+  const DistanceRecord& record = report.record;
+  std::string subtitle = report.settings();
   if (const auto& against = record.against) {
     subtitle += text("; Spearman ", std::fixed, std::setprecision(2), against->spearman, " with ",
                      fs::path(against->file).filename().string());
@@ -102,14 +119,15 @@ void draw_matrix(std::span<const float> matrix, const CompareReport& report,
 }
 
 void write_output(std::span<const float> matrix, const CompareReport& report,
-                  const DistanceRecord& record, const fs::path& output) {
+                  const fs::path& output) {
+  const DistanceRecord& record = report.record;
   if (record.content == Content::neighbours) {
     OutputFile file(output);
     write_neighbours(report.neighbours, report.images,
                      [&](const std::string& line) { file.write(line); });
     file.commit();
   } else if (format_of(output) == FileFormat::png) {
-    draw_matrix(matrix, report, record, output);
+    draw_matrix(matrix, report, output);
   } else {
     write_distances(matrix, report.images, record, output);
   }
@@ -118,29 +136,68 @@ void write_output(std::span<const float> matrix, const CompareReport& report,
 
 }  // namespace
 
+std::string CompareReport::settings() const {
+  return text(record.metric, " distance of ", record.layer, ", normalize ", record.normalize);
+}
+
+Json to_json(const CompareReport& report) {
+  Json correlations = Json::array();
+  for (const Correlation& one : report.correlations) {
+    correlations.push_back({{"file", one.file},
+                            {"matrix", one.matrix.empty() ? Json() : Json(one.matrix)},
+                            {"mean_of", one.mean_of == 0 ? Json() : Json(one.mean_of)},
+                            {"spearman", one.spearman ? Json(*one.spearman) : Json()},
+                            {"paired_by", kMatchNames[static_cast<int>(one.paired_by)]},
+                            {"images", one.images},
+                            {"pairs", one.pairs},
+                            {"missing_pairs", one.missing_pairs}});
+  }
+  Json json = start_record(Content::comparison);
+  json.update({{"features", report.record.features},
+               {"layer", report.record.layer},
+               {"metric", report.record.metric},
+               {"normalize", report.record.normalize},
+               {"images", report.images.rows()},
+               {"warnings", report.warnings},
+               {"correlations", correlations}});
+  const std::int64_t count = std::ssize(report.neighbours) / report.images.rows();
+  for (std::int64_t i = 0; i < std::ssize(report.neighbours); ++i) {
+    json["neighbours"].push_back({{"path", report.images.paths[i / count]},
+                                  {"rank", i % count + 1},
+                                  {"neighbour", report.images.paths[report.neighbours[i].row]},
+                                  {"distance", report.neighbours[i].distance}});
+  }
+  return json;
+}
+
 CompareReport compare(const CompareRequest& request, Observer& observer,
                       const std::function<void(const CompareReport&)>& show) {
-  check_request(request);
-  const std::unique_ptr<FeatureFile> file = FeatureFile::open(request.features);
+  CompareReport report;
+  const Notify warn = [&](const std::string& message) {
+    report.warnings.push_back(spell_as_flags(message));
+    observer.warn(message);
+  };
+  check_request(request, warn);
+  const std::unique_ptr<FeatureFile> file = FeatureFile::open(request.features, request.layer);
+  std::ranges::for_each(file->warnings, warn);
   check_rows(request, file->rows());
   const Field& layer = file->layer(request.layer);
-  std::vector<double> rdm;
-  if (!request.against.empty()) rdm = read_rdm(request.against, file->paths, observer.warnings());
+  const std::vector<PairedRdms> others =
+      open_rdms(*file, request.against, request.variables, request.match, warn);
+  check_memory(request, file->rows(), layer.width);
 
-  DistanceRecord record{.content = request.top ? Content::neighbours : Content::distances,
-                        .metric = kMetricNames[static_cast<int>(request.metric)],
-                        .normalize = kNormalizationNames[static_cast<int>(request.normalize)],
-                        .layer = layer.name,
-                        .features = request.features,
-                        .features_provenance = file->provenance.text()};
-  CompareReport report{
-      {file->paths, file->labels},
-      text(record.metric, " distance of ", layer.name, ", normalize ", record.normalize)};
+  report.images = {file->paths, file->labels};
+  report.record = {.content = request.top ? Content::neighbours : Content::distances,
+                   .metric = kMetricNames[static_cast<int>(request.metric)],
+                   .normalize = kNormalizationNames[static_cast<int>(request.normalize)],
+                   .layer = layer.name,
+                   .features = request.features,
+                   .features_provenance = file->provenance.text()};
   const std::vector<float> values = file->read(layer);
   std::vector<float> matrix;
   with_threads(request.threads, [&] {
     const Distances distances =
-        distances_of(FeatureRows::all(values, layer.width), request, *file, observer);
+        distances_of(FeatureRows::all(values, layer.width), request, *file, warn);
     if (const std::optional<int> top = request.top) {
       const auto count = std::min<std::int64_t>(*top, file->rows() - 1);
       report.neighbours = distances.nearest(static_cast<int>(count), observer);
@@ -149,17 +206,14 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
     }
   });
 
-  if (!request.against.empty()) {
-    report.spearman = spearman(pairs_of(matrix, file->rows()), rdm);
-    if (!report.spearman) {
-      throw UsageError(text("no correlation is defined: all distances of ", request.features,
-                            " or of ", request.against, " are equal"));
-    }
-    report.pairs = std::ssize(rdm);
-    record.against = {request.against, *report.spearman};
+  for (const PairedRdms& other : others) {
+    observer.stop_if_cancelled();
+    std::ranges::move(correlate(matrix, other), std::back_inserter(report.correlations));
+    if (const std::optional<double> last = report.correlations.back().spearman)
+      report.record.against = {other.set.file, *last};
   }
   show(report);
-  if (!request.output.empty()) write_output(matrix, report, record, request.output);
+  if (!request.output.empty()) write_output(matrix, report, request.output);
   return report;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/distances.h"
+#include "jobs/correlations.h"
 #include "jobs/outputs.h"
 
 namespace hmax {
@@ -23,19 +24,27 @@ struct CompareRequest {
   Metric metric = Metric::correlation;
   Normalization normalize = Normalization::none;
   std::optional<int> top;  ///< Lists so many neighbours of each image, in place of the matrix.
-  std::string against;     ///< An RDM to correlate the matrix with.
-  std::string output;      ///< May be empty, with `top` or `against`.
+  std::vector<std::string> against;    ///< Files of RDMs to correlate the matrix with.
+  std::vector<std::string> variables;  ///< Pick among those of such files.
+  std::optional<MatchBy> match;
+  std::string output;  ///< May be empty, with `top` or `against`.
   Existing existing = Existing::keep;
   int threads = 0;
 };
 
 struct CompareReport {
   RowNames images;
-  std::string settings;               ///< Such as "cosine distance of c2, normalize none".
-  std::vector<Neighbour> neighbours;  ///< With `top`: as Distances::nearest gives them.
-  std::optional<double> spearman;     ///< With `against`.
-  std::int64_t pairs = 0;             ///< That it was taken over.
+  DistanceRecord record;
+  std::vector<Neighbour> neighbours;      ///< With `top`: as Distances::nearest gives them.
+  std::vector<Correlation> correlations;  ///< With `against`.
+  std::vector<std::string> warnings;
+
+  /// Such as "cosine distance of c2, normalize none".
+  std::string settings() const;
 };
+
+/// As docs/analysis.md describes it.
+Json to_json(const CompareReport& report);
 
 /// `show` gets the figures before any file is written, so that a failed write does not lose them.
 CompareReport compare(const CompareRequest& request, Observer& observer,

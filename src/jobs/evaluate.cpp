@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -9,13 +10,46 @@
 #include "draw/heat_map.h"
 #include "jobs/leakage.h"
 #include "jobs/outputs.h"
+#include "sources/inputs.h"
 #include "system/cpus.h"
+#include "system/memory.h"
+#include "system/unicode.h"
 
 namespace hmax {
 namespace {
 
 Json json_of(std::optional<double> value) {
   return value ? Json(*value) : Json();
+}
+
+std::string smaller_problem() {
+  return text("give a narrower ", option_name("layer"), ", or fewer images with ",
+              option_name("train-per-class"));
+}
+
+/// Labels that only look different are made the same, and those that may be are pointed out.
+std::unique_ptr<FeatureFile> open_labelled(const std::string& path, const std::string& layer,
+                                           Observer& observer) {
+  std::unique_ptr<FeatureFile> file = FeatureFile::open(path, layer);
+  for (const std::string& warning : file->warnings) observer.warn(warning);
+  std::map<std::string, std::string> spellings;
+  for (std::string& label : file->labels) {
+    const auto [known, added] = spellings.try_emplace(label);
+    if (added) known->second = normalized_name(label);
+    label = known->second;
+  }
+  std::map<std::string, std::string> by_letters;
+  for (const auto& [given, name] : spellings) {
+    const auto [other, added] = by_letters.emplace(folded_name(name), given);
+    if (added || name.empty()) continue;
+    const bool same = spellings.at(other->second) == name;
+    if (!same && name.size() == 1) continue;  // Letters to be told apart.
+    observer.warn(text(path, ": the labels \"", other->second, "\" and \"", given, "\" ",
+                       same
+                           ? "differ only in blanks or in how accents are stored, and are one class"
+                           : "differ only in letter case, and are two classes"));
+  }
+  return file;
 }
 
 LabelledFeatures read_labelled(const FeatureFile& file, const Field& layer,
@@ -40,12 +74,11 @@ const Field& matching_layer(const FeatureFile& train, const Field& layer, const 
     throw UsageError(text(test.name, ": it has ", other.width, " features an image, but ",
                           train.name, " has ", layer.width));
   }
-  if (!train.provenance.text().empty() && !test.provenance.text().empty()) {
-    Recipe recipe = test.record().recipe;
-    const Recipe wanted = train.record().recipe;
-    recipe.layers = wanted.layers;  // What else the files store does not matter here.
-    recipe.matches = wanted.matches;
-    if (const auto difference = recipe.difference(wanted)) {
+  if (train.provenance.content() == Content::features &&
+      test.provenance.content() == Content::features) {
+    if (const auto difference = test.record()
+                                    .recipe.only(other.name)
+                                    .difference(train.record().recipe.only(layer.name))) {
       throw UsageError(
           text(test.name, ": unlike ", train.name, ", it was made with ", *difference));
     }
@@ -66,7 +99,8 @@ void draw_confusion(const EvaluateReport& report, const std::filesystem::path& p
                  .shading = {Palette::viridis, 0, 100},
                  .scale_name = "% of the true class",
                  .rows_name = "True class",
-                 .columns_name = "Predicted class"},
+                 .columns_name = "Predicted class",
+                 .numbered = true},
                 path);
 }
 
@@ -85,12 +119,21 @@ std::string EvaluateReport::headline() const {
 void evaluate_features(const EvaluateRequest& request, Observer& observer,
                        const std::function<void(const EvaluateReport&)>& show) {
   if (!request.confusion.empty()) check_picture(request.confusion);
-  const auto file = FeatureFile::open(request.features);
-  const auto test_file = request.test.empty() ? nullptr : FeatureFile::open(request.test);
+  const auto file = open_labelled(request.features, request.layer, observer);
+  const auto test_file =
+      request.test.empty() ? nullptr
+                           : open_labelled(request.test, file->layer(request.layer).name, observer);
+  if (test_file) {
+    file->align_with(*test_file);
+    test_file->align_with(*file);
+  }
   EvaluateReport report;
   report.layer = file->layer(request.layer);
   report.classes = classes_of(file->labels);
   const std::vector<std::string>& classes = report.classes;
+  const auto rows = static_cast<double>(file->rows() + (test_file ? test_file->rows() : 0));
+  require_memory(4 * rows * static_cast<double>(report.layer.width),
+                 request.features + ": reading its features", smaller_problem());
   const LabelledFeatures train = read_labelled(*file, report.layer, classes, observer);
   if (classes.size() < 2)
     throw UsageError(text(request.features, ": it has only one class, \"", classes[0], '"'));
@@ -100,7 +143,14 @@ void evaluate_features(const EvaluateRequest& request, Observer& observer,
     test = read_labelled(*test_file, layer, classes, observer);
   }
   report.splits = draw_splits(train, test ? &*test : nullptr, classes, request.protocol);
-  report.leaks = find_leaks(*file, test_file ? *test_file : *file, report.splits);
+  const std::int64_t trained = std::ssize(report.splits[0].train);
+  require_memory(bytes_to_evaluate(trained, report.layer.width, std::ssize(classes)),
+                 text(request.features, ": training on ", trained, " images of ",
+                      report.layer.width, " features"),
+                 smaller_problem());
+  report.leaks = find_leaks(
+      {*file, train}, test ? LeakSide{*test_file, *test} : LeakSide{*file, train}, report.splits);
+  if (const auto doubt = doubt_about_labels(classes)) report.leaks.push_back(*doubt);
   for (const std::string& leak : report.leaks) observer.warn(leak);
 
   with_threads(request.threads, [&] {

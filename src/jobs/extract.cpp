@@ -21,7 +21,10 @@ std::vector<std::string> describe(const Forecast& forecast, const ExtractRequest
     lines.push_back(text("resuming: ", forecast.images - forecast.remaining, " done, ",
                          forecast.remaining, " to go"));
   }
-  if (forecast.outdated > 0) {
+  if (forecast.outdated > 0 && forecast.unreadable > 0) {
+    lines.push_back(text("keeping ", counted(forecast.outdated, "saved row"), " for now, as ",
+                         counted(forecast.unreadable, "image"), " cannot be read"));
+  } else if (forecast.outdated > 0) {
     lines.push_back(text("dropping ", counted(forecast.outdated, "saved row"),
                          " whose image has changed or left the input"));
   }
@@ -35,8 +38,11 @@ auto with_extraction(const ExtractRequest& request, Journal::Access access, Obse
   check_output(request.output, type_of(Content::features).formats);
   const Model model = read_model(request.model);
   const Exports exports{find_stages(model, request.layers), request.matches};
+  protect_inputs(request.output, files_read(request.model, model, exports.stages));
+  protect_inputs(request.output, request.inputs.lists);
+  protect_inputs(request.output, request.inputs.inputs);
   const std::unique_ptr<ImageSource> images = open_images(request.inputs, observer);
-  Engine engine = open_engine(model, exports, request.device, observer);
+  Engine engine = open_engine(request.model, model, exports, request.device, observer);
   Extraction extraction(engine, *images, {request.output, request.shard, request.existing, access},
                         observer);
   return use(extraction, describe(extraction.forecast(), request, engine));

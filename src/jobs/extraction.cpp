@@ -6,10 +6,16 @@
 
 #include "core/option_names.h"
 #include "jobs/layout.h"
-#include "system/natural_order.h"
 
 namespace hmax {
 namespace {
+
+std::vector<std::string> classes_among(const ImageSource& images, Shard shard) {
+  std::set<std::string> labels;
+  for (std::int64_t i = shard.begin(images.count()); i < shard.end(images.count()); ++i)
+    labels.insert(images.label(i));
+  return sorted_classes(labels);
+}
 
 FeatureRecord describe_run(const Engine& engine, const ImageSource& images,
                            const Destination& destination) {
@@ -21,14 +27,10 @@ FeatureRecord describe_run(const Engine& engine, const ImageSource& images,
   record.images = images.count();
   record.shard = destination.shard;
   Hasher list;
-  std::set<std::string> labels;
-  for (std::int64_t i = 0; i < images.count(); ++i) {
+  for (std::int64_t i = 0; i < images.count(); ++i)
     list.add(bytes_of(images.name(i) + '\0' + images.label(i) + '\0'));
-    labels.insert(images.label(i));
-  }
   record.list_hash = list.result();
-  record.classes.assign(labels.begin(), labels.end());
-  std::ranges::stable_sort(record.classes, natural_less);
+  record.classes = classes_among(images, record.shard);
   return record;
 }
 
@@ -47,9 +49,13 @@ Extraction::Extraction(Engine& engine, ImageSource& images, Destination destinat
       images_(&images),
       destination_(std::move(destination)),
       record_(describe_run(engine, images, destination_)),
+      all_classes_(format_of(destination_.output) == FileFormat::libsvm
+                       ? classes_among(images, {})
+                       : std::vector<std::string>()),
       journal_(destination_.output, destination_.access),
       first_(destination_.shard.begin(record_.images)),
       rows_(destination_.shard.end(record_.images) - first_) {
+  require_usable_images();
   if (destination_.existing == Existing::keep)
     finished_ = find_finished(destination_.output, record_);
   if (finished_ || journal_.records() > 0) take_fingerprints(observer);
@@ -78,18 +84,52 @@ std::vector<std::int64_t> Extraction::select(bool (*test)(std::int64_t)) const {
   return chosen;
 }
 
-FeatureTable Extraction::table_of(const std::vector<std::int64_t>& chosen) const {
+FeatureTable Extraction::table_of(const std::vector<std::int64_t>& chosen) {
   return {
       .rows = std::ssize(chosen),
       .fields = record_.recipe.fields(),
       .read =
           [this, &chosen](std::int64_t row, std::int64_t column, std::span<float> values) {
-            journal_.read(rows_[chosen[row]].record, column, values);
+            const Row& saved = rows_[chosen[row]];
+            journal_.read(saved.record, saved.fingerprint, column, values);
           },
       .path = [this, &chosen](std::int64_t row) { return images_->name(first_ + chosen[row]); },
       .label = [this, &chosen](std::int64_t row) { return images_->label(first_ + chosen[row]); },
-      .classes = record_.classes,
+      .classes = all_classes_,
       .provenance = to_text(record_)};
+}
+
+bool Extraction::can_read_any() const {
+  for (std::int64_t i = 0; i < std::ssize(rows_); ++i) {
+    if (images_->fingerprint(first_ + i) != Hash{}) return true;
+  }
+  return rows_.empty();
+}
+
+/// Before anything that is stored is judged: in an outage of the storage, all would seem changed.
+void Extraction::require_usable_images() {
+  if (rows_.empty() || (total_width(record_.recipe.fields()) > 0 && can_read_any())) return;
+  for (std::int64_t index = first_; index < first_ + std::ssize(rows_); ++index) {
+    try {
+      engine_->plan(images_->extent(index));
+    } catch (const ImageError& error) {
+      record_.refused.push_back({index, images_->name(index), error.what()});
+    }
+  }
+  if (!record_.refused.empty()) fail_for_want_of_images();
+}
+
+void Extraction::fail_for_want_of_images() const {
+  const std::filesystem::path& output = destination_.output;
+  const Refusal& first = record_.refused.front();
+  std::string message = text("no image could be used, so ", output.string(),
+                             " was not written: ", first.name, ": ", first.cause);
+  if (std::error_code ignored;
+      destination_.access == Journal::Access::write && !std::filesystem::exists(output, ignored)) {
+    write_failures(output, record_.refused);
+    message += text("; ", failures_of(output).string(), " lists the causes");
+  }
+  throw Error(message);
 }
 
 void Extraction::take_fingerprints(const Observer& observer) {
@@ -99,6 +139,7 @@ void Extraction::take_fingerprints(const Observer& observer) {
       rows_[i].fingerprint = images_->fingerprint(first_ + i);
     });
   });
+  forecast_.unreadable = std::ranges::count(rows_, Hash{}, &Row::fingerprint);
 }
 
 void Extraction::adopt_output(const FeatureRecord& finished) {
@@ -106,6 +147,12 @@ void Extraction::adopt_output(const FeatureRecord& finished) {
   for (const Refusal& refusal : finished.refused) rows_[refusal.index - first_].record = kMissing;
   Hash contents;
   for (const std::int64_t i : select([](std::int64_t record) { return record == kInOutput; })) {
+    if (rows_[i].fingerprint == Hash{}) {
+      throw Error(text(destination_.output.string(),
+                       " is left as it is: it cannot be checked while ", images_->name(first_ + i),
+                       " cannot be read. If that image is gone for good, ", option_name("force"),
+                       " replaces it"));
+    }
     contents ^= row_hash(first_ + i, rows_[i].fingerprint);
   }
   if (contents != finished.content_hash)
@@ -163,15 +210,15 @@ FeaturesWritten Extraction::run(Observer& observer) {
     if (!resumes_) journal_.start(to_text(record_), total_width(record_.recipe.fields()));
     compute(observer);
   }
+  if (record_.rows() == 0 && (destination_.shard.count == 1 || !can_read_any()))
+    fail_for_want_of_images();
   write_failures(destination_.output, record_.refused);
-  if (record_.rows() == 0 && destination_.shard.count == 1) {
-    throw Error(text("no image could be used, so ", destination_.output.string(),
-                     " was not written; ", failures_of(destination_.output).string(),
-                     " lists the causes"));
-  }
   const bool changed = !finished_ || record_.rows() > finished_->record.rows();
   if (changed) write();
-  if (resumes_ || !complete) journal_.discard();
+  // Saved rows that found no image may be those of the images that cannot be read just now.
+  const bool may_be_needed =
+      resumes_ && forecast_.outdated > 0 && forecast_.unreadable > 0 && !record_.refused.empty();
+  if ((resumes_ || !complete) && !may_be_needed) journal_.discard();
   return {record_, changed};
 }
 

@@ -18,9 +18,10 @@ struct Destination {
 
 /// What a run is about to do.
 struct Forecast {
-  std::int64_t images = 0;     ///< In this shard.
-  std::int64_t remaining = 0;  ///< Those that have no row yet.
-  std::int64_t outdated = 0;   ///< Saved rows whose image has since changed or left the input.
+  std::int64_t images = 0;      ///< In this shard.
+  std::int64_t remaining = 0;   ///< Those that have no row yet.
+  std::int64_t outdated = 0;    ///< Saved rows whose image has since changed or left the input.
+  std::int64_t unreadable = 0;  ///< Counted only where there are saved rows.
   std::int64_t features = 0;
   double size_bytes = 0;
   bool finished = false;  ///< The output is there, and at most refused images remain.
@@ -37,7 +38,7 @@ class Extraction {
              const Observer& observer);
 
   const Forecast& forecast() const { return forecast_; }
-  /// Throws Error if every image is refused, unless the run is one of several shards.
+  /// Throws Error if every image is refused. A shard may end so, unless it could read nothing.
   FeaturesWritten run(Observer& observer);
   /// Rows that would outlast a failure now.
   std::int64_t saved_rows() const { return journal_.records(); }
@@ -54,8 +55,11 @@ class Extraction {
   /// The rows whose record satisfies `test`.
   std::vector<std::int64_t> select(bool (*test)(std::int64_t record)) const;
   /// A table of the `chosen` rows, which it borrows.
-  FeatureTable table_of(const std::vector<std::int64_t>& chosen) const;
+  FeatureTable table_of(const std::vector<std::int64_t>& chosen);
 
+  bool can_read_any() const;
+  void require_usable_images();
+  [[noreturn]] void fail_for_want_of_images() const;
   void take_fingerprints(const Observer& observer);
   void adopt_output(const FeatureRecord& finished);
   void adopt_journal();
@@ -67,6 +71,7 @@ class Extraction {
   ImageSource* images_;
   Destination destination_;
   FeatureRecord record_;
+  std::vector<std::string> all_classes_;  ///< Of every shard.
   Journal journal_;
   std::int64_t first_;
   std::vector<Row> rows_;  ///< One for each image of the shard.

@@ -11,6 +11,7 @@
 #include "formats/provenance.h"
 #include "image/format.h"
 #include "sources/file_source.h"
+#include "system/unicode.h"
 #include "system/version.h"
 
 namespace hmax {
@@ -57,17 +58,59 @@ Facts about_program() {
   return facts;
 }
 
+void add_terms(Facts& facts, const Json& model) {
+  facts.terms.emplace_back("input", settings_of(member(model, "input")));
+  for (const Json& stage : member(model, "stages")) {
+    facts.terms.emplace_back(plain_text(member(stage, "name")),
+                             plain_text(member(stage, "type")) + ':' + settings_of(stage));
+  }
+}
+
 Facts about_model(const ModelRequest& request) {
   const Model model = read_model(request);
   Facts facts{
       {text("Model ", request.model, model.description.empty() ? "" : ": ", model.description)},
       model_to_json(model)};
-  facts.terms.emplace_back("input", settings_of(facts.json["input"]));
-  for (const Json& stage : facts.json["stages"]) {
-    facts.terms.emplace_back(plain_text(stage["name"]),
-                             plain_text(stage["type"]) + ':' + settings_of(stage));
-  }
+  add_terms(facts, facts.json);
   return facts;
+}
+
+/// The settings of `now` that `preset` has otherwise, as --set spells them.
+void add_changes(const std::string& prefix, const Json& now, const Json& preset,
+                 std::vector<std::string>& changes) {
+  for (const auto& item : now.items()) {
+    const Json& usual = member(preset, item.key().c_str());
+    if (item.value() == usual) continue;
+    if (item.value().is_object() && usual.is_object()) {
+      add_changes(prefix + item.key() + '.', item.value(), usual, changes);
+    } else if (const std::string setting = settings_of(Json{{item.key(), item.value()}});
+               !setting.empty()) {
+      changes.push_back(prefix + setting.substr(1));
+    }
+  }
+}
+
+/// A preset is known by its description. Of any other model, all settings are shown.
+void add_settings(Facts& facts, const StoredModel& stored) {
+  const Json model = stored.json();
+  for (const std::string& name : preset_names()) {
+    const Json preset = model_to_json(read_model({name}));
+    if (member(preset, "description") != member(model, "description")) continue;
+    std::vector<std::string> changes;
+    add_changes("input.", member(model, "input"), preset["input"], changes);
+    for (const Json& stage : member(model, "stages")) {
+      const auto is_it = [&](const Json& other) { return other["name"] == member(stage, "name"); };
+      const auto usual = std::find_if(preset["stages"].begin(), preset["stages"].end(), is_it);
+      add_changes(plain_text(member(stage, "name")) + '.', stage,
+                  usual == preset["stages"].end() ? Json() : *usual, changes);
+    }
+    facts.lines.push_back(text("  changed from the preset ", name, ": ",
+                               changes.empty() ? "nothing" : join(changes, " ")));
+    facts.json["preset"] = name;
+    facts.json["changed"] = changes;
+    return;
+  }
+  add_terms(facts, model);
 }
 
 /// Adds what a provenance of any kind says about the program and the model.
@@ -79,6 +122,7 @@ void add_provenance(Facts& facts, const Provenance& provenance) {
   const auto add_model = [&](const StoredModel& model) {
     add("model", model.description());
     add("resize", model.resize());
+    if (!model.empty()) add_settings(facts, model);
   };
   if (const auto* features = provenance.record<FeatureRecord>()) {
     add_model(features->recipe.model);
@@ -118,10 +162,13 @@ Facts about_filters(const std::string& path, int depth) {
   return facts;
 }
 
-Facts about_features(const std::string& path) {
+Facts about_features(const std::string& path, Observer& observer) {
   const auto file = FeatureFile::open(path);
+  for (const std::string& warning : file->warnings) observer.warn(warning);
   std::map<std::string, std::int64_t> labels;
-  for (const std::string& label : file->labels) labels[label] += 1;
+  std::map<std::string, std::int64_t> spellings;
+  for (const std::string& label : file->labels) spellings[label] += 1;
+  for (const auto& [label, count] : spellings) labels[normalized_name(label)] += count;
   labels.erase("");
   Facts facts{{text(path, ": features of ", counted(file->rows(), "image"))},
               {{"kind", "features"}, {"images", file->rows()}, {"labels", labels}}};
@@ -202,6 +249,9 @@ Facts describe(const InfoRequest& request, Observer& observer) {
     if (model.model.empty()) model.model = ModelRequest().model;
     return about_model(model);
   }
+  if (std::error_code ignored;
+      std::filesystem::is_fifo(std::filesystem::symlink_status(path, ignored)))
+    File::open(path);  // It refuses a named pipe, which would hold everything up.
   if (has_image_extension(path)) return about_image(path, observer);
   const Provenance provenance = Provenance::of_file(path);
   if (const auto* distances = provenance.record<DistanceRecord>())
@@ -211,11 +261,11 @@ Facts describe(const InfoRequest& request, Observer& observer) {
     const std::unique_ptr<ArrayFile> file = open_array_file(path);
     if (holds_filter_arrays(*file)) return about_filters(path, depth);
     return std::ranges::any_of(file->names(), is_layer_band) ? about_layers(*file)
-                                                             : about_features(path);
+                                                             : about_features(path, observer);
   }
   const std::optional<FileFormat> format = format_of(path);
   if (std::ranges::count(type_of(Content::features).formats, format) > 0)
-    return about_features(path);
+    return about_features(path, observer);
   if (format == FileFormat::partial) return about_journal(path);
   if (!extension_of(path).empty() && format != FileFormat::json) return about_filters(path, depth);
   model.model = path;

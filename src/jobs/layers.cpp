@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "core/option_names.h"
 #include "draw/layer_sheet.h"
+#include "formats/dictionary_check.h"
 #include "formats/layer_file.h"
 #include "jobs/layout.h"
 #include "jobs/open_engine.h"
 #include "sources/file_source.h"
+#include "system/memory.h"
 
 namespace hmax {
 namespace {
@@ -25,29 +28,48 @@ std::vector<LayerBand> bands_of(const Outcome& outcome) {
   return bands;
 }
 
+/// Text has no provenance, and the layers of a small image can look like a dictionary.
+bool holds_layers_like(const std::filesystem::path& output, const Plan& plan) {
+  if (std::error_code missing;
+      format_of(output) != FileFormat::txt || !std::filesystem::exists(output, missing))
+    return false;
+  std::vector<Extent3> shapes;
+  for (const LayerLayout& layer : layout_of(plan))
+    shapes.insert(shapes.end(), layer.bands.begin(), layer.bands.end());
+  return block_shapes(output) == shapes;
+}
+
 }  // namespace
 
 LayersReport export_layers(const LayersRequest& request, Observer& observer) {
   const bool picture = check_output_or_picture(request.output, Content::layers) == FileFormat::png;
   FileSource source = FileSource::of_file(request.image);
-  if (std::error_code missing; std::filesystem::equivalent(request.image, request.output, missing))
-    throw UsageError(request.output + ": the output would replace the image");
-  protect_costly_output(request.output, request.existing);
-
+  protect_inputs(request.output, {&request.image, 1});
   const Model model = read_model(request.model);
   Exports exports{picture && request.layers.empty() ? default_sheet_stages(model)
                                                     : find_stages(model, request.layers)};
   const Stage& latest = model.stages[std::ranges::max(exports.stages)];
   exports.matches = picture && std::holds_alternative<GlobalPool>(latest.operation);
-  Engine engine = open_engine(model, exports, request.device, observer);
+  protect_inputs(request.output, files_read(request.model, model, exports.stages));
+  Engine engine = open_engine(request.model, model, exports, request.device, observer);
   const Image image = load_image(source, 0, model.input.pixel_settings(), observer);
+  engine.set_aside(static_cast<double>(size_bytes_of(image.view())));
   Outcome outcome;
   try {
+    const std::shared_ptr<const Plan> plan = engine.plan(image.extent());
+    if (!holds_layers_like(request.output, *plan))
+      protect_costly_output(request.output, request.existing);
+    if (picture) {
+      require_memory(
+          layer_sheet_bytes(*plan) + 4.0 * static_cast<double>(plan->arena_size + plan->row_size()),
+          request.image + ": its sheet",
+          text("draw fewer ", option_name("layers"), ", or give a smaller ",
+               option_name("resize")));
+    }
     outcome = engine.run(image.view());
   } catch (const ImageError& error) {
     throw Error(text(request.image, ": ", error.what()));
   }
-
   observer.stop_if_cancelled();
   if (picture) {
     draw_layer_sheet({image.view(), engine.model(), *outcome.plan, outcome.row, outcome.matches},

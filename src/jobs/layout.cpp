@@ -21,6 +21,16 @@ bool depends_on_size(const Model& model, std::span<const int> stages) {
   });
 }
 
+/// If so, it is the image's shape that is at fault, and not the settings.
+bool fits_as_square(const Engine& engine, Extent2 image) {
+  const int side = std::min(image.height, image.width);
+  try {
+    return engine.plan({side, side}) != nullptr;
+  } catch (const ImageError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 std::vector<LayerLayout> layout_of(const Plan& plan) {
@@ -40,6 +50,7 @@ std::vector<LayerLayout> common_layout(const Engine& engine, const ImageSource& 
   const bool varies = depends_on_size(engine.model(), stages);
   std::vector<LayerLayout> common;
   std::string witness;
+  std::optional<std::string> too_large;
   std::set<std::pair<int, int>> sizes;
   for (std::int64_t image = 0; image < images.count(); ++image) {
     std::vector<LayerLayout> layout;
@@ -48,6 +59,10 @@ std::vector<LayerLayout> common_layout(const Engine& engine, const ImageSource& 
       size = images.extent(image);
       if (!sizes.emplace(size.height, size.width).second) continue;
       layout = layout_of(*engine.plan(size));
+    } catch (const TooLarge& error) {
+      if (!too_large && !fits_as_square(engine, size))
+        too_large = text(images.name(image), ": ", error.what());
+      continue;
     } catch (const ImageError&) {
       continue;
     }
@@ -62,6 +77,10 @@ std::vector<LayerLayout> common_layout(const Engine& engine, const ImageSource& 
                             witness, " and ", images.name(image), " (", size,
                             "); give all images one size with ", option_name("resize", "WxH")));
     }
+  }
+  if (common.empty() && too_large) {
+    throw UsageError(text("no image fits in memory with these settings; ", *too_large,
+                          "; give a smaller ", option_name("resize")));
   }
   for (std::size_t i = common.size(); i < stages.size(); ++i)
     common.push_back({engine.model().stages[stages[i]].name});

@@ -1,6 +1,8 @@
 #include "jobs/leakage.h"
 
+#include <map>
 #include <set>
+#include <unordered_map>
 
 #include "core/message.h"
 #include "core/option_names.h"
@@ -47,31 +49,49 @@ class ImagesBehind {
   const FeatureRecord* record_;
 };
 
+std::vector<std::string_view> rows_as_bytes(const LabelledFeatures& features) {
+  std::vector<std::string_view> rows;
+  for (std::span rest(features.values); !rest.empty(); rest = rest.subspan(features.width))
+    rows.push_back(characters_of(std::as_bytes(rest.first(features.width))));
+  return rows;
+}
+
 }  // namespace
 
-std::vector<std::string> find_leaks(const FeatureFile& train, const FeatureFile& test,
+std::vector<std::string> find_leaks(LeakSide train, LeakSide test,
                                     const std::vector<Split>& splits) {
-  const ImagesBehind tested(test);
-  const ImagesBehind trained = &train == &test ? tested : ImagesBehind(train);
-  if (tested.rows.empty() && test.provenance.content() == Content::features)
-    return {test.name + ": its provenance is damaged, so leaks from training cannot be looked for"};
-  if (tested.rows.empty()) return {};
+  const ImagesBehind tested(test.file);
+  const ImagesBehind trained = &train.file == &test.file ? tested : ImagesBehind(train.file);
+  const std::set<std::string> learned =
+      tested.rows.empty() ? std::set<std::string>() : tested.learned_from();
+  const std::vector<std::string_view> train_values = rows_as_bytes(train.features);
+  const std::vector<std::string_view> test_values = rows_as_bytes(test.features);
 
-  const std::set<std::string> learned = tested.learned_from();
   std::set<std::string> in_dictionary;
   std::set<std::string> in_training;
+  std::map<std::string, std::string> copies;  // With their originals.
   for (const Split& split : splits) {
     std::set<std::string_view> seen;
-    if (!trained.rows.empty()) {
-      for (const std::int64_t row : split.train) seen.insert(trained.rows[row]);
+    std::unordered_map<std::string_view, std::int64_t> seen_values;
+    for (const std::int64_t row : split.train) {
+      if (!trained.rows.empty()) seen.insert(trained.rows[row]);
+      seen_values.emplace(train_values[row], row);
     }
     for (const std::int64_t row : split.test) {
-      if (learned.contains(tested.rows[row])) in_dictionary.insert(test.paths[row]);
-      if (seen.contains(tested.rows[row])) in_training.insert(test.paths[row]);
+      const std::string& path = test.file.paths[row];
+      if (!tested.rows.empty() && learned.contains(tested.rows[row])) in_dictionary.insert(path);
+      if (!tested.rows.empty() && seen.contains(tested.rows[row])) {
+        in_training.insert(path);
+      } else if (const auto same = seen_values.find(test_values[row]); same != seen_values.end()) {
+        copies.emplace(path, train.file.paths[same->second]);
+      }
     }
   }
 
   std::vector<std::string> warnings;
+  if (tested.rows.empty() && test.file.provenance.content() == Content::features)
+    warnings.push_back(test.file.name +
+                       ": its provenance is damaged, so its images cannot be traced");
   if (!in_dictionary.empty()) {
     warnings.push_back(text("the dictionary was learned from ", in_dictionary.size(),
                             " of the test images, such as ", *in_dictionary.begin(),
@@ -83,6 +103,12 @@ std::vector<std::string> find_leaks(const FeatureFile& train, const FeatureFile&
     warnings.push_back(text("the classifier was trained on ", in_training.size(),
                             " of the test images, such as ", *in_training.begin(),
                             ", so the score is too high"));
+  }
+  if (!copies.empty()) {
+    warnings.push_back(text(
+        counted(std::ssize(copies), "test image"), copies.size() == 1 ? " has" : " have",
+        " exactly the features of a training image, as ", copies.begin()->first, " has those of ",
+        copies.begin()->second, "; if they are copies, the score is too high"));
   }
   return warnings;
 }

@@ -9,9 +9,15 @@
 
 namespace hmax {
 
-/// Warnings about test images that a dictionary was learned from or that are also training images.
-/// Images are the same if their paths are, once links are followed. `test` may be `train`.
-std::vector<std::string> find_leaks(const FeatureFile& train, const FeatureFile& test,
+/// A feature file, and the layer that was read from it.
+struct LeakSide {
+  const FeatureFile& file;
+  const LabelledFeatures& features;
+};
+
+/// Warnings of test images that the dictionary was learned from, or that are training images or
+/// copies of those. `test` may be `train`.
+std::vector<std::string> find_leaks(LeakSide train, LeakSide test,
                                     const std::vector<Split>& splits);
 
 }  // namespace hmax

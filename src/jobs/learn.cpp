@@ -47,6 +47,11 @@ Learned learn(const LearnRequest& request, Observer& observer) {
   const int stage = request.stage.empty() ? dictionary_stage(plain) : plain.find(request.stage);
   Model model = read_model(with_learning_settings(request, plain.stages[stage]));
   load_banks_for(model, model.inputs_of(stage), observer.warnings());
+  warn_of_settings(request.model, model, {model.needed_for(model.inputs_of(stage)), stage},
+                   observer.warnings());
+  protect_inputs(request.output, files_read(request.model, model, model.inputs_of(stage)));
+  protect_inputs(request.output, request.inputs.lists);
+  protect_inputs(request.output, request.inputs.inputs);
   const std::unique_ptr<ImageSource> images = open_images(request.inputs, observer);
 
   FilterRecord record{StoredModel::identity_before(model, stage), model.stages[stage].name,

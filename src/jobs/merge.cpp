@@ -1,5 +1,6 @@
 #include "jobs/merge.h"
 
+#include <algorithm>
 #include <map>
 
 #include "core/message.h"
@@ -22,7 +23,7 @@ using ShardFiles = std::map<std::int64_t, ShardFile>;
 std::unique_ptr<FeatureFile> open_shard(const std::string& name) {
   std::error_code ignored;
   if (name.ends_with(".partial") ||
-      (!fs::exists(name, ignored) && fs::exists(name + ".partial", ignored))) {
+      (!fs::exists(name, ignored) && fs::exists(Journal::path_for(name), ignored))) {
     throw UsageError(name + " is not finished; repeat its hmax extract command to resume it");
   }
   return FeatureFile::open(name);
@@ -43,8 +44,12 @@ void check_complete(const ShardFiles& files, std::int64_t count) {
 /// Returns the provenance of the whole.
 FeatureRecord gather(const std::vector<std::string>& shards, ShardFiles& files) {
   FeatureRecord whole;
+  std::set<std::string> labels;
   for (const std::string& name : shards) {
-    const FeatureRecord found = open_shard(name)->record();
+    const std::unique_ptr<FeatureFile> file = open_shard(name);
+    const FeatureRecord& found = file->record();
+    labels.insert(found.classes.begin(), found.classes.end());
+    labels.insert(file->labels.begin(), file->labels.end());
     if (files.empty()) whole = found;
     std::optional<std::string> difference = found.difference(whole);
     if (found.shard.count != whole.shard.count)
@@ -64,6 +69,7 @@ FeatureRecord gather(const std::vector<std::string>& shards, ShardFiles& files) 
     }
   }
   check_complete(files, whole.shard.count);
+  whole.classes = sorted_classes(labels);
   whole.shard = {};
   whole.content_hash = {};
   whole.refused.clear();
@@ -80,7 +86,8 @@ void write_joined(const ShardFiles& files, const FeatureRecord& whole, const fs:
   const std::vector<Field> fields = whole.recipe.fields();
   const std::int64_t row_bytes = total_width(fields) * std::int64_t{sizeof(float)};
   check_space(output, 2.0 * row_bytes * whole.rows());
-  const fs::path scratch = output.parent_path() / ('.' + output.filename().string() + ".hmax-rows");
+  const fs::path target = target_of(output);
+  const fs::path scratch = target.parent_path() / ('.' + target.filename().string() + ".hmax-rows");
   File rows = File::lock(scratch, output);
   fs::remove(scratch);
   std::vector<std::string> paths;
@@ -110,6 +117,13 @@ void write_joined(const ShardFiles& files, const FeatureRecord& whole, const fs:
                  output);
 }
 
+/// Whether the shards now have rows for images that were refused, and lack none that had one.
+bool mends_refusals(const FeatureRecord& whole, const FeatureRecord& earlier) {
+  return whole.refused.size() < earlier.refused.size() &&
+         std::ranges::includes(earlier.refused, whole.refused, {}, &Refusal::index,
+                               &Refusal::index);
+}
+
 }  // namespace
 
 FeaturesWritten merge(const MergeRequest& request, Observer& observer) {
@@ -118,8 +132,9 @@ FeaturesWritten merge(const MergeRequest& request, Observer& observer) {
   FeatureRecord whole = gather(request.shards, files);
   check_feature_output(output, whole.recipe);
   const Journal lock(output, Journal::Access::write);
-  const auto finished =
-      request.existing == Existing::keep ? find_finished(output, whole) : std::nullopt;
+  auto finished = request.existing == Existing::keep ? find_finished(output, whole) : std::nullopt;
+  if (finished && mends_refusals(whole, finished->record)) finished.reset();
+  if (!finished) protect_inputs(output, request.shards);
   if (finished && finished->record.content_hash != whole.content_hash) {
     refuse_to_replace(output, "was made from other versions of the image files");
   }

@@ -5,6 +5,7 @@
 
 #include "core/message.h"
 #include "core/option_names.h"
+#include "formats/dictionary_check.h"
 #include "opencv/opencv.h"
 #include "system/output_file.h"
 #include "system/unicode.h"
@@ -15,10 +16,9 @@ namespace {
 
 std::string tsv_cell(const std::string& value) {
   std::string cell;
-  for (const char c : valid_utf8(value)) {
+  for (const char c : value)
     cell += c == '\t' ? "\\t" : c == '\n' ? "\\n" : c == '\r' ? "\\r" : std::string(1, c);
-  }
-  return cell;
+  return printable(cell);
 }
 
 }  // namespace
@@ -71,6 +71,7 @@ std::optional<FinishedOutput> find_finished(const fs::path& output, const Featur
   } catch (const UsageError& error) {
     refuse_to_replace(output, text("is not a result that can be reused (", error.what(), ')'));
   }
+  if (difference && found.file->rows() == 0) return std::nullopt;
   if (difference) refuse_to_replace(output, "was made with " + *difference);
   return found;
 }
@@ -80,11 +81,24 @@ void refuse_to_replace(const fs::path& output, const std::string& reason) {
       text(output.string(), " exists, and ", reason, "; ", option_name("force"), " replaces it"));
 }
 
+void protect_inputs(const fs::path& output, std::span<const std::string> inputs) {
+  for (const fs::path& written : {output, sidecar_of(output), failures_of(output)}) {
+    std::error_code missing;
+    if (!fs::exists(written, missing)) continue;
+    for (const std::string& input : inputs) {
+      if (fs::equivalent(input, written, missing))
+        throw UsageError(text(written.string(), ": the output would replace an input",
+                              written == input ? "" : ", " + input));
+    }
+  }
+}
+
 void protect_costly_output(const fs::path& output, Existing existing) {
   if (existing == Existing::replace) return;
   const std::optional<Content> content = Provenance::of_file(output).content();
   if (content == Content::features) refuse_to_replace(output, "holds features");
   if (content == Content::filters) refuse_to_replace(output, "holds a learned dictionary");
+  if (holds_dictionary(output)) refuse_to_replace(output, "holds a dictionary");
 }
 
 fs::path failures_of(const fs::path& output) {
@@ -108,8 +122,9 @@ void write_failures(const fs::path& output, std::span<const Refusal> refused) {
 
 void check_space(const fs::path& output, double needed_bytes) {
   std::error_code error;
+  const fs::path target = target_of(output);
   const fs::space_info space =
-      fs::space(output.has_parent_path() ? output.parent_path() : ".", error);
+      fs::space(target.has_parent_path() ? target.parent_path() : ".", error);
   // Some network file systems report no capacity at all.
   if (error || space.capacity == 0 || needed_bytes <= static_cast<double>(space.available)) return;
   throw Error(text("there is no space for ", output.string(), ": it needs ",

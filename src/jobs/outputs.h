@@ -31,15 +31,17 @@ void check_picture(const std::filesystem::path& output);
 /// Throws UsageError unless rows of this recipe can be written to `output`.
 void check_feature_output(const std::filesystem::path& output, const Recipe& recipe);
 
-/// Nothing if there is no output yet. Throws UsageError unless it is intact
-/// and has the recipe, list and shard of `wanted`.
+/// Nothing if there is no output yet, or only one without rows that does not fit. Throws UsageError
+/// unless it is intact and has the recipe, list and shard of `wanted`.
 std::optional<FinishedOutput> find_finished(const std::filesystem::path& output,
                                             const FeatureRecord& wanted);
 [[noreturn]] void refuse_to_replace(const std::filesystem::path& output, const std::string& reason);
 
+/// Throws UsageError if `output`, or a file that is written beside it, is one of `inputs`.
+void protect_inputs(const std::filesystem::path& output, std::span<const std::string> inputs);
+
 /// For results that are quickly made again, and so replace each other unasked. Throws UsageError
-/// if `output` holds what can have taken hours: features or a learned
-/// dictionary.
+/// if `output` holds what can have taken hours: features or a dictionary.
 void protect_costly_output(const std::filesystem::path& output, Existing existing);
 
 std::filesystem::path failures_of(const std::filesystem::path& output);

@@ -1,10 +1,13 @@
 #include "learn/learn.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
+#include "core/option_names.h"
 #include "learn/statistics.h"
 #include "model/validate.h"
+#include "system/memory.h"
 
 namespace hmax {
 namespace {
@@ -16,6 +19,20 @@ Engine engine_for_input(const Model& model, int stage, const DeviceRequest& devi
     return {model, {{model.input_of(stage)}}, device, observer};
   const Model pixels{.input = model.input, .stages = {{"pixels", Pyramid{.scales = 1}}}};
   return {pixels, {{0}}, device, observer};
+}
+
+/// The windows of all sizes, the prototypes as they are made and written, and the whitening.
+double bytes_to_learn(const Filter& filter, int depth, std::span<const std::int64_t> windows,
+                      std::span<const std::int64_t> prototypes) {
+  constexpr double kBookkeepingBytes = 140;  // Of a window: its draw, place, image and cluster.
+  double total = 0;
+  for (std::size_t s = 0; s < windows.size(); ++s) {
+    const double size = 1.0 * depth * filter.learn.sizes[s] * filter.learn.sizes[s];
+    total += static_cast<double>(windows[s]) * (4 * size + kBookkeepingBytes) +
+             static_cast<double>(prototypes[s]) * 20 * size +
+             (filter.whiten ? 40 * size * size : 0);
+  }
+  return total;
 }
 
 /// Turns windows of one size into `count` prototypes, and appends those.
@@ -51,6 +68,12 @@ Learned learn_filters(const Model& model, int stage, ImageSource& images, std::u
     if (count > 0 && filter.learns_statistics())
       count = std::max<std::int64_t>(count, filter.learn.samples);
   }
+  const double needed = bytes_to_learn(filter, input_type(model, stage).depth, counts, shares);
+  require_memory(needed,
+                 text("learning from ", std::reduce(counts.begin(), counts.end()), " windows"),
+                 text("lower ", option_name("sizes"), ", ", option_name("count"), " or ",
+                      model.stages[stage].name, ".learn.samples"));
+  engine.set_aside(needed);
   std::vector<Samples> samples = sampler.cut(counts);
 
   Learned learned{.refused = sampler.refused(), .device = engine.device_description()};

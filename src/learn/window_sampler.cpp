@@ -83,9 +83,11 @@ WindowSampler::WindowSampler(Engine& engine, ImageSource& images, const Learning
 void WindowSampler::require_every_size() const {
   for (std::size_t s = 0; s < holders_.size(); ++s) {
     if (!holders_[s].empty()) continue;
+    const std::string example =
+        refused_.empty() ? "" : text(" (", refused_[0].name, ": ", refused_[0].cause, ')');
     throw UsageError(text("no readable image has a band of ", engine_.model().stages.back().name,
-                          " that holds a prototype of size ", learn_.sizes[s], "; use smaller ",
-                          option_name("sizes"), ", or enlarge the images with ",
+                          " that holds a prototype of size ", learn_.sizes[s], example,
+                          "; use smaller ", option_name("sizes"), ", or enlarge the images with ",
                           option_name("resize")));
   }
 }

@@ -32,7 +32,12 @@ struct Input {
   double background = 0.5;                 ///< The grey behind transparent pixels, and of padding.
   ColourSpace colour = ColourSpace::grey;  ///< Model files have no key for it.
 
-  PixelSettings pixel_settings() const { return {colour, background}; }
+  std::optional<SampleRange> range;
+  /// Whether cubic resampling is kept within black and white. It has no key: the engine clears it
+  /// for an image whose own values lie beyond them.
+  bool trims_overshoot = true;
+
+  PixelSettings pixel_settings() const { return {colour, background, range}; }
   bool operator==(const Input&) const = default;
 };
 

@@ -56,6 +56,13 @@ class Backend {
   virtual std::string hardware() const = 0;
   virtual BatchPolicy batch_policy() const = 0;
 
+  /// The host memory that running one image takes, besides its pixels and its row.
+  virtual double working_bytes(const Plan& plan) const {
+    return 4.0 * static_cast<double>(plan.arena_size);
+  }
+  /// Gives up the memory that it keeps from one run to the next. Not during a run.
+  virtual void release_memory() {}
+
   /// Runs a batch of any size, whose plans have the same exports, and returns when they are done.
   /// `profile` may be null.
   virtual void run(std::span<const BatchItem> batch, Profile* profile) = 0;

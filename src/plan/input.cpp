@@ -85,7 +85,7 @@ int plan_input(PlanBuilder& builder, Extent2 image, const Input& input) {
                                                   .rows = std::move(rows.taps),
                                                   .columns = std::move(columns.taps),
                                                   .fill = static_cast<float>(input.background),
-                                                  .clamp = true}});
+                                                  .clamp = input.trims_overshoot}});
   return resized;
 }
 

@@ -39,7 +39,7 @@ class Planner {
     for (const int stage : exports_) {
       plan.exports.push_back(plan.stage_layers[stage]);
       if (plan.layers[plan.stage_layers[stage]].export_size() == 0)
-        refuse(plan.stage_layers[stage], text(model_.stages[stage].name, " would be empty"));
+        refuse(stage, plan.stage_layers[stage], text(model_.stages[stage].name, " would be empty"));
     }
     return std::move(plan);
   }
@@ -135,15 +135,24 @@ class Planner {
       const std::vector<FilterPass>& passes = source.step->passes;
       for (int g = 0; g < std::ssize(groups); ++g) {
         if (std::ranges::find(passes, g, &FilterPass::group) != passes.end()) continue;
-        refuse(step.input, text("the ", groups[g].shape.plane(), " filters of ",
-                                builder_.plan.layers[step.input].name, " fit no band"));
+        refuse(stage, step.input,
+               text("the ", groups[g].shape.plane(), " filters of ",
+                    builder_.plan.layers[step.input].name, " fit no band"));
       }
     } else if (step.areas.empty()) {
-      refuse(step.input, text(model_.stages[stage].name, " has nothing to pool"));
+      refuse(stage, step.input, text(model_.stages[stage].name, " has nothing to pool"));
     }
   }
 
-  [[noreturn]] void refuse(int layer, const std::string& cause) const {
+  [[noreturn]] void refuse(int stage, int layer, const std::string& cause) const {
+    for (const int earlier : model_.needed_for(model_.inputs_of(stage))) {
+      const auto* pool = std::get_if<GlobalPool>(&model_.stages[earlier].operation);
+      if (pool == nullptr) continue;
+      const int side = std::ranges::max(pool->grids);
+      throw UsageError(text(cause, ", as the global pool ", model_.stages[earlier].name, " leaves ",
+                            Extent2{side, side},
+                            " cells of any image; give it larger \"grids\", or pool locally"));
+    }
     const Frame& frame = builder_.plan.layers[layer].frame;
     const Extent2 pixels{static_cast<int>(frame.rows.size), static_cast<int>(frame.columns.size)};
     throw ImageError(text("too small for this model: at ", pixels, " pixels ", cause,

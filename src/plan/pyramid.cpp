@@ -81,7 +81,8 @@ int plan_pyramid(PlanBuilder& builder, int input, const Pyramid& pyramid, int st
                       .units = Window2::at({}, plan.slot(layer, k).extent.plane()),
                       .rows = std::move(rows[k].taps),
                       .columns = std::move(columns[k].taps),
-                      .clamp = pyramid.interpolation == Interpolation::cubic};
+                      .clamp = pyramid.interpolation == Interpolation::cubic &&
+                               builder.plan.input.trims_overshoot};
     if (pyramid.keep_range && k > 0) step.range_like = plan.slot(layer, 0);
     plan.steps.push_back({stage, std::move(step)});
   }

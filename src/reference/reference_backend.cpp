@@ -1,5 +1,6 @@
 #include "reference/reference_backend.h"
 
+#include <algorithm>
 #include <cassert>
 
 #include "core/stopwatch.h"
@@ -78,6 +79,15 @@ class ReferenceBackend final : public Backend {
   std::string kind() const override { return "reference"; }
   std::string hardware() const override { return "double precision"; }
   BatchPolicy batch_policy() const override { return {}; }
+
+  /// The arena, a layer that the plan would fuse away, and a copy of an export.
+  double working_bytes(const Plan& plan) const override {
+    std::int64_t largest = 0;
+    for (const Layer& layer : plan.layers)
+      largest = std::max(largest, layer.units() * lanes_of(layer.depth));
+    return 8.0 * static_cast<double>(plan.arena_size + largest) +
+           4.0 * static_cast<double>(plan.row_size());
+  }
 
   void run(std::span<const BatchItem> batch, Profile* profile) override {
     for (const BatchItem& item : batch) {

@@ -1,22 +1,43 @@
 #include "sources/file_source.h"
 
+#include <mutex>
+
+#include "image/format.h"
 #include "image/image_file.h"
 #include "system/file.h"
+#include "system/memory.h"
 
 namespace hmax {
 namespace {
 
-FileContents read_image_file(const std::filesystem::path& path) {
+constexpr std::int64_t kPieceBytes = 1 << 20;
+
+/// Calls `use` with the open file. Whatever goes wrong with that is an ImageError.
+template <class Use>
+auto with_image_file(const std::filesystem::path& path, const Use& use) {
   std::error_code error;
   const std::filesystem::file_status status = std::filesystem::status(path, error);
   if (error) throw ImageError("cannot be read: " + error.message());
   if (is_directory(status)) throw ImageError("a folder, not an image");
-  // Opening a named pipe would hold up the run for ever.
   if (!is_regular_file(status)) throw ImageError("not a regular file");
   try {
-    return FileContents(path);
+    return use(File::open(path));
+  } catch (const std::bad_alloc&) {
+    throw ImageError("not enough memory to read it");
   } catch (const Error& failure) {
     throw ImageError(failure.what());
+  }
+}
+
+/// A JPEG's header comes first. Other formats may have a part of theirs at the end.
+std::optional<Extent2> probe_start(const File& file) {
+  std::string start(kPieceBytes, 0);
+  file.read_at(0, std::as_writable_bytes(std::span(start)));
+  if (identify_format(start) != ImageFormat::jpeg) return std::nullopt;
+  try {
+    return probe_image(start);
+  } catch (const ImageError&) {
+    return std::nullopt;
   }
 }
 
@@ -28,12 +49,29 @@ FileSource FileSource::of_file(const std::string& path) {
 }
 
 Extent2 FileSource::extent(std::int64_t index) const {
-  return probe_image(read_image_file(files_[index].path).characters());
+  return with_image_file(files_[index].path, [&](File file) {
+    std::unique_lock one_at_a_time(*large_files_, std::defer_lock);
+    if (file.size() > kPieceBytes) {
+      if (const std::optional<Extent2> found = probe_start(file)) return *found;
+    }
+    if (const auto size = static_cast<double>(file.size()); size > 8 * kPieceBytes) {
+      one_at_a_time.lock();
+      if (const MemoryBudget budget = memory_budget(); size > budget.bytes)
+        throw ImageError("reading it " + budget.shortfall(size));
+    }
+    return probe_image(FileContents(std::move(file)).characters());
+  });
 }
 
 Hash FileSource::fingerprint(std::int64_t index) const {
   try {
-    return hash_bytes(read_image_file(files_[index].path).bytes());
+    return with_image_file(files_[index].path, [](File file) {
+      Hasher hasher;
+      std::vector<std::byte> piece(std::min(file.size() + 1, kPieceBytes));
+      while (const std::size_t count = file.read_some(piece))
+        hasher.add(std::span(piece).first(count));
+      return hasher.result();
+    });
   } catch (const ImageError&) {
     return {};
   }
@@ -41,11 +79,17 @@ Hash FileSource::fingerprint(std::int64_t index) const {
 
 // Files can be opened in any order, so even that is left to the decoding threads.
 ImageSource::Decode FileSource::read(std::int64_t index) {
-  return [this, index](PixelSettings settings) {
-    const FileContents file = read_image_file(files_[index].path);
-    const Hash contents = hash_bytes(file.bytes());
-    LoadedImage loaded = decode_image(file.characters(), settings);
-    return DecodedImage{std::move(loaded.image), contents, loaded.more_frames};
+  return [this, index](PixelSettings settings, const Claim& claim) {
+    const FileContents file = with_image_file(files_[index].path, [&](File opened) {
+      claim(static_cast<double>(opened.size()), std::nullopt);
+      return FileContents(std::move(opened));
+    });
+    const auto file_bytes = static_cast<double>(file.bytes().size());
+    LoadedImage loaded = decode_image(
+        file.characters(), settings,
+        [&](Extent2 extent, double size_bytes) { claim(file_bytes + size_bytes, extent); });
+    return DecodedImage{std::move(loaded.image), hash_bytes(file.bytes()),
+                        std::move(loaded.doubts)};
   };
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -30,6 +32,7 @@ class FileSource final : public ImageSource {
 
  private:
   std::vector<InputImage> files_;
+  std::unique_ptr<std::mutex> large_files_ = std::make_unique<std::mutex>();
 };
 
 }  // namespace hmax

@@ -1,12 +1,18 @@
 #include "sources/image_source.h"
 
+#include "system/memory.h"
+
 namespace hmax {
 
 Image load_image(ImageSource& source, std::int64_t index, PixelSettings settings,
                  Observer& observer) {
   try {
-    DecodedImage decoded = source.read(index)(settings);
-    if (decoded.more_frames) observer.first_frame_only(source.name(index));
+    const MemoryBudget budget = memory_budget();
+    DecodedImage decoded = source.read(index)(settings, [&](double size_bytes, auto /*extent*/) {
+      if (size_bytes > budget.bytes)
+        throw ImageError("decoding it " + budget.shortfall(size_bytes));
+    });
+    for (const Doubt& doubt : decoded.doubts) observer.doubted(source.name(index), doubt);
     return std::move(decoded.image);
   } catch (const ImageError& error) {
     throw Error(text(source.name(index), ": ", error.what()));

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "core/image.h"
 #include "core/observer.h"
@@ -12,16 +14,20 @@ namespace hmax {
 
 struct DecodedImage {
   Image image;
-  Hash fingerprint;          ///< Of what was decoded.
-  bool more_frames = false;  ///< The item has further pages or frames, which were not read.
+  Hash fingerprint;  ///< Of what was decoded.
+  std::vector<Doubt> doubts;
 };
 
 /// The images of a run, wherever they are kept. Items count from 0, and the const members are
 /// thread-safe. An ImageError gives a cause that concerns one item alone; the caller adds its name.
 class ImageSource {
  public:
-  /// What is left to do for an item once it has been read. Any thread may call it, once.
-  using Decode = std::function<DecodedImage(PixelSettings)>;
+  /// Asks for all the memory that decoding an item takes, and gives its size as soon as that is
+  /// known. It throws if the item has to wait, or can never fit.
+  using Claim = std::function<void(double size_bytes, std::optional<Extent2> extent)>;
+  /// What is left to do for an item once it has been read. Any thread may call it: once, and again
+  /// each time that its claim has thrown.
+  using Decode = std::function<DecodedImage(PixelSettings, const Claim&)>;
 
   virtual ~ImageSource() = default;
 

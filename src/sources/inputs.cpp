@@ -6,6 +6,7 @@
 #include <fstream>
 #include <iostream>
 #include <iterator>
+#include <set>
 
 #include "core/message.h"
 #include "core/option_names.h"
@@ -14,11 +15,17 @@
 #include "sources/list_file.h"
 #include "system/file.h"
 #include "system/natural_order.h"
+#include "system/unicode.h"
 
 namespace hmax {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// What file servers and operating systems put among a user's files, with thumbnails or old copies.
+constexpr std::array kSystemFolders{
+    "@eaDir",   "@Recycle",     "@Recently-Snapshot",        "#recycle",  "#snapshot",
+    "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found"};
 
 /// A file with an image's extension is taken unopened: if it is none, it must be refused aloud.
 bool is_image(const fs::directory_entry& entry) {
@@ -65,6 +72,8 @@ class FolderSearch {
       const std::string name = entry.path().filename().string();
       if (name.starts_with('.')) {
         ++list_.skipped_hidden;
+      } else if (std::ranges::count(kSystemFolders, name) > 0) {
+        ++list_.skipped_system;
       } else if (entry.is_directory(ignored)) {
         add(entry.path(), ancestors_.size() == 1 ? name : label);
       } else if (is_image(entry)) {
@@ -139,6 +148,21 @@ InputList list_inputs(const std::vector<std::string>& inputs,
   return list;
 }
 
+std::optional<std::string> doubt_about_labels(const std::vector<std::string>& labels) {
+  constexpr std::array kSplits{"",    "train", "training",   "test", "testing",
+                               "val", "valid", "validation", "dev"};
+  const auto is_split = [&](const std::string& label) {
+    return std::ranges::count(kSplits, folded_name(label)) > 0;
+  };
+  if (!std::ranges::all_of(labels, is_split)) return std::nullopt;
+  std::vector<std::string> named = labels;
+  std::erase(named, "");
+  if (named.size() < 2) return std::nullopt;
+  return text("the labels ", join(named),
+              " look like splits, not classes: an image's label is its first subfolder, ",
+              "and deeper ones are not used; extract each split by itself");
+}
+
 std::unique_ptr<ImageSource> open_images(const InputRequest& request, Observer& observer) {
   if (request.empty())
     throw UsageError("name images or folders, or give " + option_name("list", "FILE"));
@@ -148,6 +172,7 @@ std::unique_ptr<ImageSource> open_images(const InputRequest& request, Observer& 
     if (count > 0) skipped.push_back(text(count, ' ', count == 1 ? one : many));
   };
   tell(found.skipped_hidden, "hidden file or folder", "hidden files or folders");
+  tell(found.skipped_system, "system folder, such as @eaDir", "system folders, such as @eaDir");
   tell(found.skipped_non_images, "file that is not an image", "files that are not images");
   tell(found.skipped_loops, "link that forms a loop", "links that form loops");
   if (!skipped.empty()) observer.note("skipped " + join(skipped));
@@ -155,6 +180,10 @@ std::unique_ptr<ImageSource> open_images(const InputRequest& request, Observer& 
     throw UsageError("found no images in " +
                      join(request.inputs.empty() ? request.lists : request.inputs));
   }
+  std::set<std::string> labels;
+  for (const InputImage& image : found.images) labels.insert(image.label);
+  if (const auto warning = doubt_about_labels({labels.begin(), labels.end()}))
+    observer.warn(*warning);
   return std::make_unique<FileSource>(std::move(found.images));
 }
 

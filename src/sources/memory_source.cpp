@@ -52,7 +52,7 @@ Hash MemorySource::fingerprint(std::int64_t index) const {
 }
 
 ImageSource::Decode MemorySource::read(std::int64_t index) {
-  return [pixels = images_[index].view()](PixelSettings) {
+  return [pixels = images_[index].view()](PixelSettings, const Claim&) {
     return DecodedImage{Image(pixels), checked_hash(pixels)};
   };
 }

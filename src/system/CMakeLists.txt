@@ -3,9 +3,11 @@ find_package(FastFloat REQUIRED)
 # The name of utfcpp's CMake target differs between its versions.
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp utfcpp REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 hmax_module(system hmax_core nlohmann_json::nlohmann_json)
-target_link_libraries(hmax_system PRIVATE FastFloat::fast_float PkgConfig::xxhash TBB::tbb)
+target_link_libraries(hmax_system PRIVATE
+  FastFloat::fast_float PkgConfig::utf8proc PkgConfig::xxhash TBB::tbb)
 target_include_directories(hmax_system SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS HMAX_VERSION="${PROJECT_VERSION}")

@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "hmax/error.h"
@@ -31,7 +31,20 @@ std::string extension_of(const std::filesystem::path& path) {
 }
 
 File File::open(const std::filesystem::path& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  File file = open_with(path, O_NONBLOCK);  // A named pipe would hold up the opening itself.
+  struct stat status {};
+  if (::fstat(file.descriptor_, &status) == 0 && !S_ISREG(status.st_mode))
+    throw UsageError("cannot read " + path.string() + ": it is not a regular file");
+  ::fcntl(file.descriptor_, F_SETFL, 0);
+  return file;
+}
+
+File File::open_stream(const std::filesystem::path& path) {
+  return open_with(path, 0);
+}
+
+File File::open_with(const std::filesystem::path& path, int flags) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | flags);
   if (descriptor < 0) throw UsageError("cannot read " + path.string() + ": " + last_cause());
   File file(descriptor, path.string());
   struct stat status {};
@@ -110,6 +123,13 @@ void File::truncate(std::int64_t size_bytes) {
   if (size() != size_bytes && ::ftruncate(descriptor_, size_bytes) != 0) fail("write");
 }
 
+void File::share_like(const std::filesystem::path& other, Owner owner) {
+  struct stat status {};
+  if (::stat(other.c_str(), &status) != 0) return;
+  std::ignore = ::fchown(descriptor_, -1, status.st_gid);
+  ::fchmod(descriptor_, (status.st_mode & 0777) | (owner == Owner::keeps_access ? 0600 : 0));
+}
+
 void File::check_writes() {
   const int copy = ::dup(descriptor_);
   if (copy < 0 || ::close(copy) != 0) fail("write");
@@ -119,32 +139,27 @@ void File::sync() {
   if (::fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");
 }
 
-FileContents::FileContents(const std::filesystem::path& path) {
-  constexpr std::size_t kMapFromBytes = 8 << 20;
+FileContents::FileContents(File file) {
   constexpr std::size_t kLongestStream = 1 << 28;
-  File file = File::open(path);
   const std::size_t size = file.size();
-  if (size >= kMapFromBytes) {
-    void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
-    if (start != MAP_FAILED) {
-      mapping_ = {static_cast<std::byte*>(start), size};
-      return;
-    }
-  }
   copy_.resize(size + 1);  // The spare byte shows whether there is more, as in a pipe.
   std::size_t held = 0;
   while (const std::size_t count = file.read_some(std::span(copy_).subspan(held))) {
     held += count;
     if (held > std::max(size, kLongestStream)) {
-      throw UsageError("cannot read " + path.string() + ": a pipe may carry 256 MB at most");
+      throw UsageError("cannot read " + file.name() + ": a pipe may carry 256 MB at most");
     }
     if (held == copy_.size()) copy_.resize(2 * held);
   }
   copy_.resize(held);
 }
 
-FileContents::~FileContents() {
-  if (!mapping_.empty()) ::munmap(mapping_.data(), mapping_.size());
+void guard_standard_descriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // Opened the wrong way round, it goes on failing as a closed one does.
+    if (::fcntl(descriptor, F_GETFD) < 0)
+      ::open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
 }
 
 }  // namespace hmax

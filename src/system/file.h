@@ -29,8 +29,10 @@ enum class Durability { synced, cached };
 /// Owns a file descriptor.
 class File {
  public:
-  /// Throws UsageError if the file is missing, unreadable or a folder.
+  /// Throws UsageError if the file is missing, unreadable or not a regular file.
   static File open(const std::filesystem::path& path);
+  /// Also takes a pipe, and waits for what is written to it.
+  static File open_stream(const std::filesystem::path& path);
   /// Opens or creates `path` for this process alone, as a step towards `target`, which messages
   /// name. Throws Error if another process has it. The lock ends with the process.
   static File lock(const std::filesystem::path& path, const std::filesystem::path& target);
@@ -40,12 +42,17 @@ class File {
   ~File();
 
   int descriptor() const { return descriptor_; }
+  const std::string& name() const { return name_; }
   std::int64_t size() const;
   /// Reads on from the last call. Returns the bytes read: 0 at the end.
   std::size_t read_some(std::span<std::byte> bytes);
   void read_at(std::int64_t offset, std::span<std::byte> bytes) const;
   void write_at(std::int64_t offset, std::span<const std::byte> bytes);
   void truncate(std::int64_t size_bytes);
+  /// Whether the owner can still read and write, as whoever takes an unfinished file over must.
+  enum class Owner { keeps_access, likewise };
+  /// Takes the permissions and the group of another file, if that exists and as far as it may.
+  void share_like(const std::filesystem::path& other, Owner owner);
   /// Reports the write errors that a network file system holds back.
   void check_writes();
   /// Returns once the contents would survive a power cut.
@@ -53,30 +60,31 @@ class File {
 
  private:
   File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  static File open_with(const std::filesystem::path& path, int flags);
   [[noreturn]] void fail(const char* action) const;
 
   int descriptor_;
   std::string name_;
 };
 
-/// The whole of a file or pipe. A large file is mapped, so that it costs no more than the part that
-/// is looked at. Throws as File::open does.
+/// The whole of a file or pipe. It is copied, as a mapping would crash the program if the file were
+/// saved again meanwhile.
 class FileContents {
  public:
-  explicit FileContents(const std::filesystem::path& path);
-  FileContents(const FileContents&) = delete;
-  FileContents& operator=(const FileContents&) = delete;
-  ~FileContents();
+  explicit FileContents(File file);
+  /// Throws as File::open_stream does.
+  explicit FileContents(const std::filesystem::path& path)
+      : FileContents(File::open_stream(path)) {}
 
-  std::span<const std::byte> bytes() const {
-    return mapping_.empty() ? std::span<const std::byte>(copy_)
-                            : std::span<const std::byte>(mapping_);
-  }
+  std::span<const std::byte> bytes() const { return copy_; }
   std::string_view characters() const { return characters_of(bytes()); }
 
  private:
-  std::span<std::byte> mapping_;
   std::vector<std::byte> copy_;
 };
+
+/// Puts /dev/null in the place of standard input, output or error if one is closed. A file that is
+/// opened later would otherwise get its number, and the messages that are meant for it.
+void guard_standard_descriptors();
 
 }  // namespace hmax

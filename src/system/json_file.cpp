@@ -88,6 +88,21 @@ class Checker : public Json::json_sax_t {
   std::vector<std::set<std::string>> keys_;
 };
 
+Json with_valid_text(const Json& json) {
+  if (json.is_string()) return valid_utf8(json.get_ref<const std::string&>());
+  if (!json.is_structured()) return json;
+  Json valid(json.type());
+  for (const auto& item : json.items()) {
+    if (json.is_array()) {
+      valid.push_back(with_valid_text(item.value()));
+    } else {  // Appended, as looking a key up takes time in proportion to the size.
+      valid.get_ref<Json::object_t&>().emplace_back(valid_utf8(item.key()),
+                                                    with_valid_text(item.value()));
+    }
+  }
+  return valid;
+}
+
 }  // namespace
 
 Json parse_json(std::string_view source, const std::string& name) {
@@ -112,7 +127,7 @@ const Json& member(const Json& json, const char* key) {
 }
 
 std::string dump_json(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  return with_valid_text(json).dump(indent);
 }
 
 std::string plain_text(const Json& json) {

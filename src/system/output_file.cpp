@@ -15,14 +15,20 @@ namespace {
 
 constexpr std::size_t kBufferBytes = 1 << 17;
 
-fs::path resolved_target(const fs::path& path) {
+fs::path checked_target(const fs::path& path) {
   check_output_path(path);
-  std::error_code error;
-  const fs::path linked = fs::is_symlink(path, error) ? fs::canonical(path, error) : path;
-  return linked.empty() ? path : linked;
+  return target_of(path);
 }
 
 }  // namespace
+
+fs::path target_of(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links)
+    path = path.parent_path() / fs::read_symlink(path, error);
+  return path;
+}
 
 void check_output_path(const fs::path& path, const std::vector<std::string>& extensions) {
   const auto refuse = [&](const std::string& cause) {
@@ -35,18 +41,21 @@ void check_output_path(const fs::path& path, const std::vector<std::string>& ext
     refuse("the extension picks the format, and must be one of " + join(extensions));
   }
   if (fs::exists(status) && !fs::is_regular_file(status)) refuse("it is not a regular file");
-  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  const fs::path target = target_of(path);
+  if (fs::is_symlink(target, error)) refuse("its links form a loop");
+  const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
   if (!fs::is_directory(folder, error)) refuse("there is no folder " + folder.string());
   if (::access(folder.c_str(), W_OK | X_OK) != 0) refuse(std::generic_category().message(errno));
 }
 
 OutputFile::OutputFile(const fs::path& path, Durability durability)
     : path_(path),
-      target_(resolved_target(path)),
+      target_(checked_target(path)),
       temporary_(target_.parent_path() / ("." + target_.filename().string() + ".hmax-tmp")),
       file_(File::lock(temporary_, path)),
       durability_(durability) {
   file_.truncate(0);
+  file_.share_like(target_, File::Owner::keeps_access);
 }
 
 OutputFile::~OutputFile() {
@@ -84,11 +93,13 @@ void OutputFile::finish() {
 }
 
 void OutputFile::remove_previous() {
+  file_.share_like(target_, File::Owner::likewise);
   ::unlink(target_.c_str());
 }
 
 void OutputFile::commit() {
   finish();
+  file_.share_like(target_, File::Owner::likewise);
   std::error_code error;
   fs::rename(temporary_, target_, error);
   if (error) throw Error("cannot write " + path_.string() + ": " + error.message());

@@ -26,7 +26,7 @@ bool looks_like_formula(std::string_view name) {
 }  // namespace
 
 TableReader::TableReader(const std::filesystem::path& path, Dialect dialect)
-    : name_(path.string()), file_(File::open(path)) {
+    : name_(path.string()), file_(File::open_stream(path)) {
   start(dialect);
 }
 
@@ -102,7 +102,8 @@ bool TableReader::ends_cell(int byte) const {
 void TableReader::skip_comment(std::size_t ahead) {
   if (comments_ == Comments::none || peek(ahead) != '#') return;
   if (comments_ == Comments::lines && peek(ahead + 1) != ' ' && !ends_line(peek(ahead + 1))) return;
-  while (!ends_line(peek())) ++at_;
+  comment_.clear();
+  for (at_ += ahead + 1; !ends_line(peek()); ++at_) comment_ += buffer_[at_];
 }
 
 void TableReader::take_line_end() {
@@ -118,7 +119,8 @@ bool TableReader::skip_blank_lines() {
     peek(kUtf8Mark.size());
     if (std::string_view(buffer_).substr(at_).starts_with(kUtf8Mark)) at_ += kUtf8Mark.size();
     skip_comment(count_blanks(true));
-    const std::size_t blanks = count_blanks(true);
+    std::size_t blanks = 0;
+    while (peek(blanks) == ' ' || peek(blanks) == '\t' || peek(blanks) == separator_) ++blanks;
     if (peek(blanks) == kEnd) return false;
     if (peek(blanks) != '\n' && peek(blanks) != '\r') return true;
     at_ += blanks;
@@ -165,6 +167,7 @@ std::span<const Cell> TableReader::next_row() {
     }
   }
   skip_comment(0);
+  lacks_line_end_ = peek() == kEnd;
   take_line_end();
   if (row_.find('\0') != std::string::npos) fail("it has zero bytes; save it as UTF-8 text");
   for (std::size_t i = 0, begin = 0; i < cells_.size(); begin = cell_ends_[i++])
@@ -172,13 +175,25 @@ std::span<const Cell> TableReader::next_row() {
   return cells_;
 }
 
+std::string_view TableReader::numeral(std::string_view cell) {
+  cell = trimmed(cell);
+  const std::size_t comma = cell.find(',');
+  if (comma == std::string_view::npos) return cell;
+  const std::string_view whole = cell.substr(0, comma);
+  // Semicolons separate cells just where commas mark decimals.
+  if (separator_ != ';' && cell.size() == comma + 4 && whole != "0" && whole != "-0") return cell;
+  numeral_ = cell;
+  numeral_[comma] = '.';
+  return numeral_;
+}
+
 void TableReader::fail(const std::string& cause) const {
   throw UsageError(text(name_, ": line ", row_line_, ": ", cause));
 }
 
 std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 std::string csv_cell(std::string_view name) {

@@ -32,8 +32,8 @@ struct Dialect {
 };
 
 /// Reads a table in UTF-8, or in UTF-16 with a byte order mark. Lines end in LF, CRLF or CR, and
-/// blank ones are skipped. A cell in double quotes may hold anything, with "" for a quote.
-/// Whatever is wrong is a UsageError that names the table and the line.
+/// those with only blanks and separators are skipped. A cell in double quotes may hold anything,
+/// with "" for a quote. Whatever is wrong is a UsageError that names the table and the line.
 class TableReader {
  public:
   /// As a separator: any run of spaces and tabs.
@@ -46,6 +46,18 @@ class TableReader {
 
   /// The cells of the next row, which last until the next call. None at the end.
   std::span<const Cell> next_row();
+  /// A cell as the number parsers take it. A decimal comma becomes a point, unless it could be one
+  /// that groups thousands. The result lasts until the next call.
+  std::string_view numeral(std::string_view cell);
+
+  char separator() const { return separator_; }
+  /// On which the row that was read last starts, from 1.
+  std::int64_t line() const { return row_line_; }
+  /// Whether that row stops at the end of the table, with no line end.
+  bool lacks_line_end() const { return lacks_line_end_; }
+  /// The latest that was passed, without its #.
+  const std::string& comment() const { return comment_; }
+
   /// Throws a UsageError about the row that was read last.
   [[noreturn]] void fail(const std::string& cause) const;
 
@@ -82,12 +94,15 @@ class TableReader {
   Comments comments_ = Comments::none;
   std::int64_t line_ = 1;
   std::int64_t row_line_ = 1;
+  bool lacks_line_end_ = false;
+  std::string comment_;
+  std::string numeral_;
   std::string row_;  ///< The text of all its cells.
   std::vector<std::size_t> cell_ends_;
   std::vector<Cell> cells_;
 };
 
-/// Without the spaces at either end.
+/// Without the spaces and tabs at either end.
 std::string_view trimmed(std::string_view text);
 
 /// A name as one CSV cell. What a spreadsheet would run as a formula gets an apostrophe before it.

@@ -1,11 +1,14 @@
 #include "system/unicode.h"
 
 #include <utf8.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 #include <iterator>
+#include <memory>
 
 #include "hmax/error.h"
 
@@ -17,6 +20,25 @@ constexpr char32_t kReplacement = 0xFFFD;
 
 bool is_surrogate(char32_t c) {
   return c >= 0xD800 && c <= 0xDFFF;
+}
+
+std::string transformed(std::string_view name, int options) {
+  const std::string valid = valid_utf8(name);
+  utf8proc_uint8_t* start = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(valid.data()), std::ssize(valid),
+                   &start, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owned(start, std::free);
+  if (size < 0) throw std::bad_alloc();
+  const std::u32string result =
+      to_utf32({reinterpret_cast<char*>(start), static_cast<std::size_t>(size)});
+  constexpr std::u32string_view kBlanks = U" \t\u00A0";
+  const std::size_t first = std::min(result.find_first_not_of(kBlanks), result.size());
+  return to_utf8(result.substr(first, result.find_last_not_of(kBlanks) + 1 - first));
+}
+
+bool is_control(char32_t c) {
+  return c < ' ' || (c >= 0x7F && c < 0xA0);
 }
 
 }  // namespace
@@ -44,10 +66,30 @@ std::string to_utf8(std::u32string_view utf32) {
   return result;
 }
 
+bool is_utf8(std::string_view bytes) {
+  return utf8::is_valid(bytes.begin(), bytes.end());
+}
+
 std::string valid_utf8(std::string_view bytes) {
-  std::u32string characters = to_utf32(bytes);
-  std::ranges::replace_if(characters, is_surrogate, kReplacement);
-  return to_utf8(characters);
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string result;
+  for (auto at = bytes.begin(); at != bytes.end();) {
+    const auto stray = utf8::find_invalid(at, bytes.end());
+    result.append(at, stray);
+    at = stray;
+    if (at == bytes.end()) break;
+    const auto byte = static_cast<unsigned char>(*at++);
+    result += {'\\', 'x', kDigits[byte >> 4], kDigits[byte & 0xF]};
+  }
+  return result;
+}
+
+std::string normalized_name(std::string_view name) {
+  return transformed(name, UTF8PROC_COMPOSE);
+}
+
+std::string folded_name(std::string_view name) {
+  return transformed(name, UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
 }
 
 std::u16string to_utf16(std::string_view bytes) {
@@ -84,11 +126,18 @@ std::string_view decode_text(std::string_view bytes, const std::string& name,
   return storage = std::move(*converted);
 }
 
+std::string printable(std::string_view bytes) {
+  std::u32string shown = to_utf32(valid_utf8(bytes));
+  std::ranges::replace_if(
+      shown, [](char32_t c) { return is_control(c) && c != '\n' && c != '\t'; }, '?');
+  return to_utf8(shown);
+}
+
 std::string excerpt(std::string_view found) {
   constexpr std::size_t kLongest = 40;
   std::u32string shown = to_utf32(found.substr(0, kLongest));
   for (char32_t& c : shown) {
-    if (c < ' ' || (c >= 0x7F && c < 0xA0) || is_surrogate(c)) c = '?';
+    if (is_control(c) || is_surrogate(c)) c = '?';
   }
   return '"' + to_utf8(shown) + (found.size() > kLongest ? "...\"" : "\"");
 }

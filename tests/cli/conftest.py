@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,15 @@ def hmax(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def cases(tmp_path_factory):
+    """Small files, made for these tests, that other programs write or that once went wrong."""
+    folder = tmp_path_factory.mktemp("cases")
+    with tarfile.open(ROOT / "tests/data/cases.tar.gz") as archive:
+        archive.extractall(folder)
+    return folder / "cases"
 
 
 @pytest.fixture

@@ -260,8 +260,9 @@ def test_jpeg_is_judged_by_whether_data_was_lost(read, hmax, small):
     photo = (Path(__file__).parents[2] / "data" / "samples" / "cat.jpg").read_bytes()
     Path("lost.jpg").write_bytes(photo[:9000] + photo[9512:])
     Path("doubled.jpg").write_bytes(photo[:9512] + photo[9000:])
-    hmax("extract", "sound", "lost.jpg", "doubled.jpg", *small, "-o", "y.npz", code=3)
-    assert ["Corrupt JPEG data" in cause for cause in failures("y.npz").values()] == [True, True]
+    result = hmax("extract", "sound", "lost.jpg", "doubled.jpg", *small, "-o", "y.npz", code=3)
+    assert "Corrupt JPEG data" in failures("y.npz")["lost.jpg"]
+    assert "doubled.jpg: it has stray bytes" in result.stderr  # As padding would.
 
 
 def test_what_cannot_be_read_right_is_refused_with_its_cause(read):

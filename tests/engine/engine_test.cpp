@@ -22,7 +22,7 @@ class Stream final : public ImageSource {
 
   Decode read(std::int64_t index) override {
     if (position.exchange(index) >= index) ++steps_back;
-    return [this, index](PixelSettings) {
+    return [this, index](PixelSettings, const Claim&) {
       if (index == 7) throw ImageError("damaged");
       return DecodedImage{paint<std::uint8_t>(extent(index), [=](int, int) { return index; })};
     };

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "arrays/mat_hdf5.h"
+#include "arrays/mat73.h"
 #include "arrays/mat_reader.h"
 #include "arrays/mat_writer.h"
 #include "arrays/npz.h"
@@ -41,7 +41,7 @@ TEST_CASE("a matrix of many tiles and blocks comes back from each kind of archiv
     OutputFile file(scratch / kind);
     if (kind == "npz") write_npz(file, arrays, Compression::none);
     if (kind == "mat5") write_mat(file, arrays);
-    if (kind == "mat7.3") write_mat_hdf5(file, arrays);
+    if (kind == "mat7.3") write_mat73(file, arrays);
     file.commit();
     const std::unique_ptr<ArrayFile> archive =
         kind == "npz" ? open_npz(scratch / kind) : open_mat(scratch / kind);
@@ -50,6 +50,19 @@ TEST_CASE("a matrix of many tiles and blocks comes back from each kind of archiv
     CHECK((archive->open("names")->strings() == names));
     CHECK(archive->string("note") == "text");
   }
+}
+
+TEST_CASE("a row that changes in the journal is not read back") {
+  const Scratch scratch;
+  Journal journal(scratch / "out", Journal::Access::write);
+  journal.start("settings", 2);
+  for (std::uint64_t i = 0; i < 3; ++i) journal.append({1, i}, "cpu", std::vector{1.0F, 2.0F});
+  std::fstream(scratch / "out.partial").seekp(-20, std::ios::end) << "hmax";
+  std::vector<float> value(1);
+  journal.read(0, {1, 0}, 1, value);
+  CHECK(value[0] == 2);
+  CHECK_THROWS_AS(journal.read(1, {1, 0}, 0, value), Error);
+  CHECK_THROWS_AS(journal.read(2, {1, 2}, 0, value), Error);
 }
 
 TEST_CASE("a journal cut at any byte keeps its whole rows, and goes on after them") {
@@ -75,7 +88,7 @@ TEST_CASE("a journal cut at any byte keeps its whole rows, and goes on after the
     std::int64_t intact = 0;
     journal.scan([&](std::int64_t i, Hash image, const std::string& device) {
       std::vector<float> row(2);
-      journal.read(i, 0, row);
+      journal.read(i, image, 0, row);
       intact +=
           row == row_of(i) && image.low == static_cast<std::uint64_t>(i) && device == "cpu" ? 1 : 0;
     });

@@ -42,6 +42,21 @@ TEST_CASE("seeded damage to a file of every format") {
   }
 }
 
+TEST_CASE("seeded damage to a matrix as text") {
+  const Scratch scratch;
+  Random random(7);
+  for (const std::string whole :
+       {"IT\n,a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n", "# a b c d\n1\n2 3\n4 5 6\n",
+        ";1;2;3\n1;;1,5;2\n2;;;3\n3;;;\n"}) {
+    CAPTURE(whole);
+    REQUIRE(parse_as("matrix.csv", whole, scratch));
+    for (int round = 0; round < 500; ++round) {
+      CAPTURE(round);
+      CHECK_NOTHROW(parse_as("matrix.csv", mutate(whole, random), scratch));
+    }
+  }
+}
+
 TEST_CASE("what fuzzing has found is refused") {
   const Scratch scratch;
   int files = 0;

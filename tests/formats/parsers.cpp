@@ -1,6 +1,5 @@
-// Every parser behind one function, for the seeded tests and for libFuzzer. To fuzz, compile this
-// file and what it uses with clang++ -fsanitize=fuzzer,address,undefined, and set HMAX_FUZZ to a
-// name that `parse_as` takes.
+// Every parser behind one function, for the seeded tests and for libFuzzer, which scripts/fuzz.sh
+// runs with HMAX_FUZZ set to a name that `parse_as` takes.
 #include "formats/parsers.h"
 
 #include <cstdlib>
@@ -11,6 +10,7 @@
 #include "formats/filter_file.h"
 #include "formats/journal.h"
 #include "formats/provenance.h"
+#include "formats/rdm_file.h"
 #include "system/json_file.h"
 
 namespace hmax {
@@ -31,9 +31,11 @@ bool parse_as(const std::string& name, const std::string& contents, const Scratc
     }
     if (name.ends_with(".json")) return !read_json(path).is_discarded();
     if (name.starts_with("filters")) return read_filters(path, 4).size() > 0;
+    if (name.starts_with("matrix")) return !read_rdms(path, {}, 10).matrices.empty();
     if (name == "array.npy") {
       const auto array = open_npy(path);
-      return (array->holds_text() ? array->strings().size() : array->doubles().size()) > 0;
+      return (array->holds() == Holds::text ? array->strings().size() : array->doubles().size()) >
+             0;
     }
     const auto file = FeatureFile::open(path);
     file->for_each_row(file->layers, [](std::int64_t, std::span<const float>) {});

@@ -64,7 +64,8 @@ TEST_CASE("a folder search skips what is hidden or no image, and keeps what clai
   CHECK(list.skipped_hidden == 2);
   CHECK(list.skipped_non_images == 3);
   FileSource source(list.images);
-  for (std::int64_t i = 0; i < source.count(); ++i) CHECK_THROWS_AS(source.read(i)({}), ImageError);
+  for (std::int64_t i = 0; i < source.count(); ++i)
+    CHECK_THROWS_AS(source.read(i)({}, [](double, auto) {}), ImageError);
   CHECK(list_inputs({"in/.cache"}, {}).images.size() == 1);
 }
 

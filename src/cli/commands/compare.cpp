@@ -1,5 +1,6 @@
+#include <algorithm>
 #include <iomanip>
-#include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "cli/report.h"
 #include "cli/shared_options.h"
@@ -9,11 +10,18 @@
 namespace hmax::cli {
 namespace {
 
-void show_correlation(const CompareReport& report) {
-  if (const std::optional<double> rho = report.spearman) {
-    std::cout << text("Spearman correlation: ", std::fixed, std::setprecision(6), *rho, " (",
-                      report.pairs, " pairs; ", report.settings, ")\n");
-  }
+std::string line_of(const Correlation& one, const CompareReport& report) {
+  std::string line = "Spearman correlation: ";
+  line += one.spearman ? text(std::fixed, std::setprecision(6), *one.spearman) : "nan";
+  line += text(" (", one.pairs, " pairs; ", report.settings(), ") with ", one.file);
+  if (!one.matrix.empty()) line += ": " + one.matrix;
+  if (one.mean_of > 0) line += text(": the mean of its ", one.mean_of, " matrices");
+  line += one.paired_by == MatchBy::names ? "; paired by name" : "; paired by position";
+  if (one.missing_pairs > 0)
+    line += text("; ", counted(one.missing_pairs, "missing pair"), " left out");
+  if (!one.spearman) line += "; undefined, as its values are too few or all equal";
+  std::ranges::replace(line, '\n', ' ');
+  return line + '\n';
 }
 
 class Compare : public Command {
@@ -37,27 +45,39 @@ class Compare : public Command {
                    "List each image's K nearest neighbours in place of the matrix; without -o, on "
                    "standard output",
                    1);
-    options.string("--against", "FILE", request_.against,
-                   "Print the Spearman correlation with another matrix of distances");
+    options.strings(
+        "--against", "FILE", request_.against,
+        "Print the Spearman correlation with each matrix of distances in a file; repeatable");
+    options.strings("--variable", "NAME", request_.variables,
+                    "The variable to take from such a file, if it has several; repeatable");
+    options.choice("--match", kMatchNames, request_.match,
+                   "How its rows pair with the images. Default: by name if it has their names");
+    options.flag("--json", json_, "Print all figures as JSON");
     add_force_option_for_quick_output(options, request_.existing);
     add_threads_option(options, request_.threads);
   }
 
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
-    const CompareReport report = compare(request_, observer, show_correlation);
+    const CompareReport report =
+        compare(request_, observer, [this](const auto& found) { show(found); });
     if (!request_.output.empty()) {
       console.note(text("wrote ", request_.output, ": ", counted(report.images.rows(), "image"),
-                        ", ", report.settings));
-    } else if (request_.top) {
-      write_neighbours(report.neighbours, report.images,
-                       [](const std::string& line) { std::cout << line; });
+                        ", ", report.settings()));
     }
     return Exit::done;
   }
 
  private:
+  void show(const CompareReport& report) const {
+    if (json_) return print_json(to_json(report));
+    for (const Correlation& one : report.correlations) print(line_of(one, report));
+    if (request_.top && request_.output.empty())
+      write_neighbours(report.neighbours, report.images, print);
+  }
+
   CompareRequest request_;
+  bool json_ = false;
 };
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "cli/report.h"
@@ -53,7 +52,7 @@ class Evaluate : public Command {
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
     evaluate_features(request_, observer, [&](const EvaluateReport& report) {
-      std::cout << (json_ ? dump_json(to_json(report, request_), 2) + '\n' : summary(report));
+      json_ ? print_json(to_json(report, request_)) : print(summary(report));
     });
     return Exit::done;
   }

@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <iostream>
 
 #include "cli/report.h"
 #include "cli/shared_options.h"
@@ -79,8 +78,7 @@ class Extract : public Command {
   Exit run(Console& console) override {
     ExtractObserver observer(console);
     if (dry_run_) {
-      for (const std::string& line : forecast_extract(request_, observer))
-        std::cout << line << '\n';
+      for (const std::string& line : forecast_extract(request_, observer)) print(line + '\n');
       return Exit::done;
     }
     const Stopwatch clock;

@@ -1,7 +1,6 @@
 #include "jobs/info.h"
 
 #include <algorithm>
-#include <iostream>
 
 #include "cli/help.h"
 #include "cli/report.h"
@@ -43,7 +42,7 @@ class Info : public Command {
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
     const Facts facts = schema_ ? Facts{{}, model_schema()} : describe(request_, observer);
-    std::cout << (json_ || schema_ ? dump_json(facts.json, 2) + '\n' : as_text(facts));
+    json_ || schema_ ? print_json(facts.json) : print(as_text(facts));
     return Exit::done;
   }
 

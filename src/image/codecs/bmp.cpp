@@ -138,14 +138,22 @@ class BmpDecoder final : public Decoder {
   Raster unpack_bit_fields() const {
     const ByteReader pixels(packed_rows(), std::endian::little);
     const std::array<std::uint32_t, 4> fields = masks();
-    const int channels = fields[3] != 0 ? 4 : 3;
     const int pixel_bytes = static_cast<int>(bits_) / 8;
+    const auto pixel_at = [&](int y, int x) {
+      return pixels.number(y * row_bytes() + x * pixel_bytes, pixel_bytes);
+    };
+    // Many programs declare alpha and leave it 0 throughout. Browsers show those as opaque.
+    int channels = 3;
+    for (int y = 0; y < extent_.height && fields[3] != 0 && channels == 3; ++y) {
+      for (int x = 0; x < extent_.width; ++x)
+        channels = (pixel_at(y, x) & fields[3]) != 0 ? 4 : channels;
+    }
     Raster raster(extent_, {Colours::rgb, channels == 4 ? Alpha::straight : Alpha::none,
-                            SampleType::float32, 1});
+                            SampleType::float32, 1, 255});
     for (int y = 0; y < extent_.height; ++y) {
       auto* out = raster.row<float>(upright_row(y));
       for (int x = 0; x < extent_.width; ++x) {
-        const std::uint32_t pixel = pixels.number(y * row_bytes() + x * pixel_bytes, pixel_bytes);
+        const std::uint32_t pixel = pixel_at(y, x);
         for (int c = 0; c < channels; ++c) {
           *out++ = static_cast<float>(pixel & fields[c]) / static_cast<float>(fields[c]);
         }

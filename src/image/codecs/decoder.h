@@ -26,16 +26,22 @@ class Decoder {
 
   Extent2 stored_extent() const { return extent_; }
   Orientation orientation() const { return orientation_; }
+  /// At most, for the raster, the decoder's own buffers, and the grey image in both orientations.
+  virtual int working_bytes_per_pixel() const { return 16 + kFloatImageBytes; }
   /// Known once decode has returned.
-  bool more_frames() const { return more_frames_; }
+  std::vector<Doubt> doubts() const;
 
  protected:
+  static constexpr int kByteImageBytes = 2;
+  static constexpr int kFloatImageBytes = 8;
+
   /// Refuses a size outside the limits, so call it before allocating anything.
   void declare_size(std::int64_t width, std::int64_t height);
 
   Extent2 extent_;
   Orientation orientation_;
   bool more_frames_ = false;
+  std::optional<Doubt> doubt_;  ///< Any other.
 };
 
 std::unique_ptr<Decoder> open_bmp(std::string_view file);

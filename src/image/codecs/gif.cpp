@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "image/codecs/byte_reader.h"
@@ -60,6 +61,7 @@ class GifDecoder final : public Decoder {
       }
     }
     more_frames_ = find_frame();
+    if (reached_end_) doubt_ = {"it lacks its trailer, but every pixel was decoded"};
     return raster;
   }
 
@@ -72,8 +74,13 @@ class GifDecoder final : public Decoder {
     auto& self = *static_cast<GifDecoder*>(gif->UserData);
     const auto copied = static_cast<int>(self.unread_.copy(reinterpret_cast<char*>(out), count));
     self.unread_.remove_prefix(copied);
+    // Where the file stops after a whole block, the empty one that should close them is supplied.
+    // giflib fails on that if a pixel is still missing.
+    const bool after_block = std::exchange(self.last_count_, count) > 1;
     self.reached_end_ = copied < count;
-    return copied;
+    if (!self.reached_end_ || count > 1 || !after_block) return copied;
+    *out = 0;
+    return 1;
   }
 
   [[noreturn]] void fail(int error) const {
@@ -99,6 +106,7 @@ class GifDecoder final : public Decoder {
   }
 
   std::string_view unread_;
+  int last_count_ = 0;
   bool reached_end_ = false;
   std::unique_ptr<GifFileType, Close> gif_;
   GraphicsControlBlock control_{.TransparentColor = NO_TRANSPARENT_COLOR};

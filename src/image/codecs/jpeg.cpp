@@ -34,7 +34,7 @@ bool lists_more_pictures(std::string_view index) {
 
 class JpegDecoder final : public Decoder {
  public:
-  explicit JpegDecoder(std::string_view file) : file_(file) {
+  explicit JpegDecoder(std::string_view file) {
     info_.err = jpeg_std_error(&errors_);
     info_.client_data = this;
     errors_.error_exit = [](j_common_ptr info) { self(info).fail(); };
@@ -47,7 +47,7 @@ class JpegDecoder final : public Decoder {
       jpeg_save_markers(&info_, kExifMarker, 0xFFFF);
       jpeg_save_markers(&info_, kMultiPictureMarker, 0xFFFF);
       jpeg_read_header(&info_, TRUE);
-      single_huffman_scan_ = !jpeg_has_multiple_scans(&info_) && !info_.arith_code;
+      several_scans_ = jpeg_has_multiple_scans(&info_) != 0;
     });
     declare_size(info_.image_width, info_.image_height);
     orientation_ = Orientation::from_exif(segment(kExifMarker, kExifPrefix));
@@ -56,15 +56,26 @@ class JpegDecoder final : public Decoder {
 
   Raster decode() override {
     Raster raster(extent_, {colours()});
+    bool lacks_scans = false;
     guarded([&] {
       jpeg_start_decompress(&info_);
+      lacks_scans = info_.progressive_mode && !has_every_coefficient();
       while (info_.output_scanline < info_.output_height) {
         JSAMPROW row = raster.row(static_cast<int>(info_.output_scanline));
         jpeg_read_scanlines(&info_, &row, 1);
       }
       jpeg_finish_decompress(&info_);
     });
+    if (lacks_scans && reached_end_) throw ImageError(kCutShort);
+    if (reached_end_) doubt_ = {"it lacks its end marker, but every pixel was decoded"};
+    if (lacks_scans) doubt_ = {"this progressive JPEG lacks scans, and so some of its detail"};
     return raster;
+  }
+
+  int working_bytes_per_pixel() const override {
+    const int each = several_scans_ ? 3 : 1;  // All coefficients are then held too.
+    return each * info_.num_components +
+           (info_.num_components == 4 ? kFloatImageBytes : kByteImageBytes);
   }
 
  private:
@@ -100,22 +111,23 @@ class JpegDecoder final : public Decoder {
       case JWRN_NOT_SEQUENTIAL:
         return true;
       case JWRN_EXTRANEOUS_DATA:
-        return info_.input_scan_number == 0 || skipped_only_padding(errors_.msg_parm.i[0]);
+        // Cameras pad their scans. But bytes are also left over if the decoder has lost step.
+        if (info_.input_scan_number > 0)
+          doubt_ = {"it has stray bytes, but every pixel was decoded", "; look at it for damage"};
+        return true;
       case JWRN_JPEG_EOF:
-        // If more than the end marker is missing from such a scan, another warning follows.
+        // If more than the end marker is missing from a Huffman scan, another warning follows.
         reached_end_ = true;
-        return single_huffman_scan_;
+        return !info_.arith_code && (!several_scans_ || info_.progressive_mode);
       default:
         return false;
     }
   }
 
-  /// Some cameras pad a scan. Other bytes left over mean that the decoder lost step.
-  bool skipped_only_padding(std::size_t count) const {
-    constexpr std::size_t kFewBytes = 4;
-    const std::string_view read = file_.substr(0, file_.size() - info_.src->bytes_in_buffer);
-    const std::string_view skipped = read.substr(read.size() - std::min(count, read.size()));
-    return skipped.size() <= kFewBytes || skipped.find_first_not_of(skipped[0]) == skipped.npos;
+  /// Of a progressive picture whose scans have been read.
+  bool has_every_coefficient() const {
+    return std::all_of(info_.coef_bits, info_.coef_bits + info_.num_components,
+                       [](const auto& bits) { return std::ranges::count(bits, 0) == DCTSIZE2; });
   }
 
   /// What follows `prefix` in the first segment of this kind that has it.
@@ -134,11 +146,10 @@ class JpegDecoder final : public Decoder {
     throw ImageError(text(info_.num_components, " components are neither grey nor colour"));
   }
 
-  std::string_view file_;
   jpeg_error_mgr errors_{};
   Info info_{};
   std::jmp_buf escape_{};
-  bool single_huffman_scan_ = false;
+  bool several_scans_ = false;
   bool reached_end_ = false;
 };
 

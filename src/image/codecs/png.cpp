@@ -18,6 +18,8 @@ class PngDecoder final : public Decoder {
   }
   ~PngDecoder() override { png_destroy_read_struct(&png_, &info_, nullptr); }
 
+  int working_bytes_per_pixel() const override { return 4 * sample_bytes_ + kFloatImageBytes; }
+
   Raster decode() override {
     png_ =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, this, fail, [](png_structp, const char*) {});
@@ -51,6 +53,7 @@ class PngDecoder final : public Decoder {
     constexpr int kFramingBytes = 12;  // Length, name and checksum.
     if (file.slice(kFirstChunk + 4, 4) != "IHDR") throw ImageError("the header is missing");
     declare_size(file.number(kFirstChunk + 8, 4), file.number(kFirstChunk + 12, 4));
+    sample_bytes_ = file.number(kFirstChunk + 16, 1) == 16 ? 2 : 1;
     for (std::uint64_t at = kFirstChunk; file.holds(at, kFramingBytes);) {
       const std::uint64_t length = file.number(at, 4);
       const std::string_view name = file.slice(at + 4, 4);
@@ -93,6 +96,7 @@ class PngDecoder final : public Decoder {
   png_structp png_ = nullptr;
   png_infop info_ = nullptr;
   std::array<char, 200> cause_{};
+  int sample_bytes_ = 1;
 };
 
 }  // namespace

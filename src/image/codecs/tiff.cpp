@@ -35,14 +35,20 @@ std::uint16_t packed_element(const std::uint8_t* row, std::int64_t index, int bi
 class TiffDecoder final : public Decoder {
  public:
   explicit TiffDecoder(std::string_view file) : tiff_(file), tags_(file) {
-    const auto kind = tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE);
-    if ((kind & FILETYPE_REDUCEDIMAGE) != 0 && tags_.has(TIFFTAG_SUBIFD)) {
+    if (is_camera_raw(file))
       throw ImageError("camera raw files are not supported; develop it to TIFF or PNG");
-    }
     declare_size(tiff_.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
                  tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
     orientation_ = Orientation::from_tag(tiff_.field<std::uint16_t>(TIFFTAG_ORIENTATION));
-    more_frames_ = TIFFLastDirectory(tiff_.get()) == 0;
+    more_frames_ = TIFFLastDirectory(tiff_.get()) == 0 || is_imagej_stack();
+  }
+
+  int working_bytes_per_pixel() const override {
+    // One strip may hold the whole picture, and palettes and signed samples become floats.
+    const int stored = samples_ * divide_up(bits_, 8);
+    const bool widens = tags_.has(TIFFTAG_COLORMAP) ||
+                        tiff_.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) != SAMPLEFORMAT_UINT;
+    return stored + (widens ? 16 : std::clamp(stored, 4, 10)) + kFloatImageBytes;
   }
 
   Raster decode() override {
@@ -64,6 +70,22 @@ class TiffDecoder final : public Decoder {
   }
 
  private:
+  /// Their first directory is often a preview, which would pass for the picture.
+  bool is_camera_raw(std::string_view file) const {
+    const bool reduced =
+        (tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
+    const bool canon = file.substr(8).starts_with(std::string_view("CR\2\0", 4));
+    return canon || tags_.has(TIFFTAG_DNGVERSION) || (reduced && tags_.has(TIFFTAG_SUBIFD));
+  }
+
+  /// ImageJ describes a large stack in its first directory alone.
+  bool is_imagej_stack() const {
+    const std::string_view description = tiff_.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
+    return description.starts_with("ImageJ=") &&
+           description.find("\nimages=") != description.npos &&
+           description.find("\nimages=1\n") == description.npos;
+  }
+
   bool tiled() const { return TIFFIsTiled(tiff_.get()) != 0; }
   std::int64_t block_bytes() const {
     return tiled() ? TIFFTileSize(tiff_.get()) : TIFFStripSize(tiff_.get());
@@ -109,7 +131,9 @@ class TiffDecoder final : public Decoder {
     PixelFormat format{colours};
     if (samples_ < format.colour_channels()) throw ImageError("a colour channel is missing");
     format.alpha = find_alpha(format.colour_channels());
-    more_frames_ = more_frames_ || samples_ > format.channels();
+    if (samples_ > format.channels())
+      doubt_ = {"channels are dropped",
+                text(": ", format.channels(), " of its ", samples_, " are used")};
 
     const auto kind = tiff_.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
     if (kind == SAMPLEFORMAT_IEEEFP) {
@@ -200,7 +224,7 @@ class TiffDecoder final : public Decoder {
     if ((used_bits & 0xFF) == 0) full_scale = 255 * 256;
     if (used_bits <= 0xFF) full_scale = 255;
 
-    Raster raster(extent_, {Colours::rgb, indices.format.alpha, SampleType::float32, 1});
+    Raster raster(extent_, {Colours::rgb, indices.format.alpha, SampleType::float32, 1, 255});
     const std::uint8_t* in = indices.row(0);
     const auto sample = [&](std::int64_t i) {
       return indices.format.type == SampleType::uint8 ? in[i] : element<std::uint16_t>(in, i);

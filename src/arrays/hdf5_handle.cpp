@@ -1,0 +1,49 @@
+#include "arrays/hdf5_handle.h"
+
+#include <algorithm>
+
+namespace hmax::hdf5 {
+
+Handle file_access() {
+  H5dont_atexit();  // Its clean-up crashes on a file that could not be written.
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_file_locking(*access, false, true);
+  return access;
+}
+
+std::vector<hsize_t> sides_of(const Handle& dataset) {
+  const Handle space(H5Dget_space(*dataset));
+  std::vector<hsize_t> sides(std::max(H5Sget_simple_extent_ndims(*space), 0));
+  H5Sget_simple_extent_dims(*space, sides.data(), nullptr);
+  return sides;
+}
+
+std::string text_attribute(const Handle& object, const char* name) {
+  if (H5Aexists(*object, name) <= 0) return {};
+  const Handle attribute(H5Aopen(*object, name, H5P_DEFAULT));
+  const Handle type(H5Aget_type(*attribute));
+  const Handle space(H5Aget_space(*attribute));
+  if (H5Tget_class(*type) != H5T_STRING || H5Sget_simple_extent_npoints(*space) != 1) return {};
+  if (H5Tis_variable_str(*type) > 0) {
+    char* start = nullptr;
+    H5Aread(*attribute, *type, static_cast<void*>(&start));
+    const std::unique_ptr<char, decltype(&H5free_memory)> owned(start, H5free_memory);
+    return owned ? owned.get() : "";
+  }
+  std::string value(H5Tget_size(*type), 0);
+  H5Aread(*attribute, *type, value.data());
+  return value.substr(0, value.find('\0'));
+}
+
+std::vector<std::string> children_of(const Handle& group) {
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char* name, const H5L_info_t* link, void* found) -> herr_t {
+    if (link->type == H5L_TYPE_HARD) static_cast<decltype(names)*>(found)->emplace_back(name);
+    return 0;
+  };
+  H5Literate(*group, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names);
+  return names;
+}
+
+}  // namespace hmax::hdf5

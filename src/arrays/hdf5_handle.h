@@ -1,0 +1,47 @@
+// The little that every use of the HDF5 library needs.
+#pragma once
+
+#include <hdf5.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace hmax::hdf5 {
+
+/// Shares an identifier of any kind. That of a failed call is negative, and fails every later call.
+class Handle {
+ public:
+  explicit Handle(hid_t id = H5I_INVALID_HID) : id_(id) {}
+  Handle(const Handle& other) : id_(other.id_) {
+    if (id_ >= 0) H5Iinc_ref(id_);
+  }
+  Handle& operator=(Handle other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  hid_t operator*() const { return id_; }
+  explicit operator bool() const { return id_ >= 0; }
+
+ private:
+  hid_t id_;
+};
+
+/// For opening or creating a file: HDF5 then prints nothing, and takes no lock, which many cluster
+/// file systems would refuse.
+Handle file_access();
+
+/// Of a dataset, slowest first.
+std::vector<hsize_t> sides_of(const Handle& dataset);
+
+/// Empty unless the object has this attribute, and it is one string.
+std::string text_attribute(const Handle& object, const char* name);
+
+/// The names of what a group holds, without links to other places.
+std::vector<std::string> children_of(const Handle& group);
+
+}  // namespace hmax::hdf5

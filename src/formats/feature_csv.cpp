@@ -1,5 +1,6 @@
 // Features in a table with a header row.
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "core/message.h"
@@ -49,8 +50,14 @@ class CsvFile final : public MatrixFile {
     assign_columns();
     std::int64_t count = 0;
     for (std::span<const Cell> cells; !(cells = next_image(table)).empty(); ++count) {
-      if (path_column_) paths.push_back(csv_name(cells[*path_column_].text));
-      if (label_column_) labels.push_back(csv_name(cells[*label_column_].text));
+      if (path_column_) paths.push_back(name_in(cells[*path_column_]));
+      if (label_column_) labels.push_back(name_in(cells[*label_column_]));
+    }
+    if (ends_with_summary()) {
+      add_warning("left out its last row, " + excerpt(paths.back()));
+      paths.pop_back();
+      labels.resize(std::min(labels.size(), paths.size()));
+      --count;
     }
     if (is_ours()) check_length(count, listed, table.lacks_line_end());
     complete(count, std::ssize(columns_));
@@ -59,6 +66,18 @@ class CsvFile final : public MatrixFile {
  private:
   static bool is_heading(std::string_view cell, std::string_view word) {
     return cell.size() < 16 && folded_name(cell) == word;
+  }
+
+  /// Other programs may put a space after each comma.
+  std::string name_in(const Cell& cell) const {
+    return csv_name(cell.quoted || is_ours() ? cell.text : trimmed(cell.text));
+  }
+
+  /// As people add under a table in a spreadsheet.
+  bool ends_with_summary() const {
+    const auto is_last = [&](const char* word) { return is_heading(paths.back(), word); };
+    return !paths.empty() && (labels.empty() || labels.back().empty()) &&
+           std::ranges::any_of(std::array{"total", "sum", "mean", "average"}, is_last);
   }
 
   std::vector<std::string> read_header(TableReader& table) const {

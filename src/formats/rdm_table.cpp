@@ -125,7 +125,10 @@ class RdmTable {
     const bool named = rows_.back().starts_with_word();
     while (count() > 1 && all_rows_.size() - rows_.size() < kMostTitleRows) {
       const Row& row = rows_.front();
-      if (!row.is_mostly_words() && (named || !row.starts_with_word())) break;
+      const bool has_fractions =
+          row.size() > 2 &&
+          std::ranges::any_of(row.values, [](double value) { return value > std::floor(value); });
+      if (!row.is_mostly_words() && (named || has_fractions || !row.starts_with_word())) break;
       if (row.size() > 1 || row.begin > rows_[1].begin) {
         take_header();
       } else if (named && header_ != nullptr && row.starts_with_word() &&

@@ -101,6 +101,7 @@ def test_spearman_is_that_of_scipy_however_the_other_matrix_is_stored(hmax):
         ("0,1\n1,0", "3 images need 3 x 3"),
         ("0,1,2\n1,0\n2,3,0", "line 2: it has 2 cells"),
         ("0\t1,500\t2\n1,500\t0\t3\n2\t3\t0", '"1,500" is not a number'),
+        ("#REF!,.5,2\n.5,0,3\n2,3,0", 'line 1: column 1: "#REF!"'),
         ("0,1,2\n1,0,3\n2,4,0", "not symmetric"),
         ("0,1,\n1,0,3\n,3,0", "missing"),
         ("0,1,1\n1,0,1\n1,1,0", "equal"),

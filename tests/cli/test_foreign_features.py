@@ -139,6 +139,7 @@ def test_tables_with_other_separators_and_encodings(hmax, cases):
         "tabs.tsv": [row.replace(",", "\t") + "\t" for row in [header, *rows]],
         "numbered.csv": ["," + header, *(f"{i},{row}" for i, row in enumerate(rows))],
         "german.csv": german,
+        "total.csv": [row.replace(",", ", ") for row in [header, *rows, "Total,,1,2,3,4"]],
     }
     for name, lines in variants.items():
         Path(name).write_text("\n".join(lines))

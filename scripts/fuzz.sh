@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Fuzzes the readers under the address and undefined-behaviour sanitizers, in build-fuzz/. It needs
+# clang, its libFuzzer, and a finished build/.
+# Usage: fuzz.sh SECONDS TARGET...
+# A target is `image`, or a name that tests/formats/parsers.cpp takes, such as matrix.csv,
+# matrix.mat, features.libsvm or filters.txt. What stops one is saved as build-fuzz/TARGET-*.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+seconds=$1
+shift
+
+mkdir -p build-fuzz/seeds
+for archive in tests/data/*.tar.gz; do tar -xzf "$archive" -C build-fuzz/seeds; done
+read -ra flags <<<"$(pkg-config --cflags eigen3 hdf5)"
+flags+=(-std=c++20 -O1 -g1 -Isrc -Iinclude -Itests -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all)
+
+# Compiles the readers themselves with the sanitizers, and takes all else from build/.
+build() {
+  local program=build-fuzz/$1
+  shift
+  # shellcheck disable=SC2016
+  printf '%s\n' "$@" | xargs -P "$(nproc)" -I{} sh -c \
+    'object=build-fuzz/$(echo "$0" | tr / _).o; [ "$object" -nt "$0" ] || clang++ "$@" -c "$0" -o "$object"' \
+    {} "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined
+  local objects=("${@//\//_}")
+  objects=("${objects[@]/#/build-fuzz/}")
+  read -ra libraries <<<"$(pkg-config --libs hdf5 libzip zlib libxxhash libutf8proc tbb libjpeg libpng libtiff-4)"
+  clang++ -fsanitize=fuzzer,address,undefined "${objects[@]/%/.o}" \
+    build/src/{formats,model,opencv,system,core}/libhmax_*.a "${libraries[@]}" -lgif -o "$program"
+}
+
+for target; do
+  corpus=build-fuzz/$target.corpus
+  mkdir -p "$corpus"
+  if [[ $target == image ]]; then
+    program=images seeds=(-size -20k)
+    build images src/image/{,codecs/}*.cpp src/sources/list_file.cpp src/system/table.cpp tests/image/fuzz.cpp
+  else
+    program=parsers seeds=(-name "*.${target##*.}")
+    build parsers src/arrays/*.cpp src/formats/{rdm_*,feature_{reader,arrays,csv,libsvm},filter_*}.cpp \
+      src/system/{table,unicode}.cpp tests/formats/parsers.cpp
+  fi
+  find build-fuzz/seeds tests/data/compat -type f "${seeds[@]}" -exec cp {} "$corpus" \;
+  HMAX_FUZZ=$target LD_LIBRARY_PATH=build "build-fuzz/$program" -max_total_time="$seconds" \
+    -max_len=16000 -artifact_prefix="build-fuzz/$target-" -verbosity=0 -print_funcs=0 -print_final_stats=1 "$corpus"
+done

@@ -20,7 +20,7 @@ build() {
   shift
   # shellcheck disable=SC2016
   printf '%s\n' "$@" | xargs -P "$(nproc)" -I{} sh -c \
-    'object=build-fuzz/$(echo "$0" | tr / _).o; [ "$object" -nt "$0" ] || clang++ "$@" -c "$0" -o "$object"' \
+    'object=build-fuzz/$(echo "$0" | tr / _).o; [ "$object" -nt build/hmax ] || clang++ "$@" -c "$0" -o "$object"' \
     {} "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined
   local objects=("${@//\//_}")
   objects=("${objects[@]/#/build-fuzz/}")
@@ -41,6 +41,8 @@ for target; do
       src/system/{table,unicode}.cpp tests/formats/parsers.cpp
   fi
   find build-fuzz/seeds tests/data/compat -type f "${seeds[@]}" -exec cp {} "$corpus" \;
-  HMAX_FUZZ=$target LD_LIBRARY_PATH=build "build-fuzz/$program" -max_total_time="$seconds" \
-    -max_len=16000 -artifact_prefix="build-fuzz/$target-" -verbosity=0 -print_funcs=0 -print_final_stats=1 "$corpus"
+  # HDF5 leaks on damaged files.
+  [[ $target == *.mat ]] && leaks=0 || leaks=1
+  ASAN_OPTIONS=detect_leaks=$leaks HMAX_FUZZ=$target LD_LIBRARY_PATH=build "build-fuzz/$program" -max_total_time="$seconds" \
+    -max_len=16000 -artifact_prefix="build-fuzz/$target-" -verbosity=0 -print_funcs=0 -print_final_stats=1 -detect_leaks="$leaks" "$corpus"
 done

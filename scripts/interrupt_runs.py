@@ -118,7 +118,7 @@ def trial(job: Job, answers: Answers, chance: random.Random, real_disk: bool) ->
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=1000, help="blows that stop a run")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--hmax", type=Path, default=ROOT / "build" / "hmax")
     parser.add_argument(
@@ -134,12 +134,12 @@ def main() -> int:
         images = sorted(path for path in (ROOT / "data" / "samples").iterdir() if path.suffix in (".png", ".jpg"))
         Path("list.txt").write_text("".join(f"{path}\t{path.stem}\n" for path in images * 3))
         jobs = [(job, undisturbed(job)) for job in list_jobs(hmax)]
-        for number in range(options.trials):
+        while sum(n for outcome, n in tally.items() if "too late" not in outcome) < options.trials:
             job, answers = chance.choice(jobs)
             try:
                 tally[trial(job, answers, chance, disk is not None)] += 1
             except AssertionError as error:
-                print(f"trial {number}: {job.name} to {job.output}: {error}")
+                print(f"trial {tally.total()}: {job.name} to {job.output}: {error}")
                 tally["LOST"] += 1
     for outcome, count in sorted(tally.items()):
         print(f"{count:5} {outcome}")

@@ -42,14 +42,18 @@ void Intake::claim(Passage& passage, Place place, double size_bytes) {
 
 void Intake::decode(Passage& passage, Place place) {
   try {
-    const auto ask = [&](double size_bytes, std::optional<Extent2> extent) {
-      const double need = size_bytes + (extent ? setup_.bytes_to_compute(*extent) : 0);
-      setup_.check_need(need);
-      claim(passage, place, need);
+    const auto ask = [&](double size_bytes) {
+      setup_.check_need(size_bytes);
+      claim(passage, place, size_bytes);
     };
-    DecodedImage decoded = passage.decode(setup_.pixels, ask);
+    // The decoder's buffers are gone before the computing starts.
+    DecodedImage decoded = passage.decode(setup_.pixels, [&](double size_bytes, auto extent) {
+      ask(extent ? std::max(size_bytes,
+                            setup_.bytes_to_compute(*extent) + static_cast<double>(extent->size()))
+                 : size_bytes);
+    });
     const auto pixel_bytes = static_cast<double>(size_bytes_of(decoded.image.view()));
-    ask(pixel_bytes, decoded.image.extent());
+    ask(pixel_bytes + setup_.bytes_to_compute(decoded.image.extent()));
     passage.image = std::move(decoded.image);
     passage.doubts = std::move(decoded.doubts);
     passage.outcome.fingerprint = decoded.fingerprint;

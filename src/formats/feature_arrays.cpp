@@ -29,6 +29,11 @@ class NamedArrayFeatures final : public FeatureFile {
     if (shape.size() != 2 || shape[1] != layers[0].width || (shape[1] == 0 && shape[0] != 0))
       fail(layers[0].name + " does not have the shape that the provenance states");
     if (!arrays_->has("labels") && has_targets(shape[0])) labels = names_in("y");
+    for (const char* array : {"filenames", "files", "names", "stimuli"}) {
+      if (!paths.empty() || !arrays_->has(array)) continue;
+      auto names = arrays_->open(array)->as_text();
+      if (names && std::ssize(*names) == shape[0]) paths = std::move(*names);
+    }
     complete_names(shape[0]);
     for (const Field& field : layers) open_field(field);
   }

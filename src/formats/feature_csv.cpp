@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/message.h"
+#include "core/option_names.h"
 #include "formats/feature_readers.h"
 #include "system/number_text.h"
 #include "system/table.h"
@@ -19,11 +20,16 @@ struct Series {
   std::string stem;
   std::multimap<int, std::size_t> columns;  ///< By that number.
 
-  bool is_layer() const { return stem.ends_with('_') && columns.begin()->first == 0; }
+  std::string name() const { return stem.substr(0, stem.size() - 1); }
+  bool is_layer() const {
+    return stem.ends_with('_') && columns.begin()->first == 0 &&
+           columns.rbegin()->first + 1 == std::ssize(columns);
+  }
 };
 
 std::vector<Series> series_among(std::span<const std::string> headings,
-                                 std::span<const std::size_t> columns) {
+                                 std::span<const std::size_t> columns,
+                                 std::span<const Field> known) {
   std::vector<Series> all;
   std::map<std::string, std::size_t> places;
   for (const std::size_t column : columns) {
@@ -35,13 +41,21 @@ std::vector<Series> series_among(std::span<const std::string> headings,
     if (added) all.push_back({place->first});
     all[place->second].columns.emplace(*number, column);
   }
-  std::erase_if(all, [](const Series& one) { return one.columns.size() == 1 && !one.is_layer(); });
+  // A few columns beside a long series, such as rating1 and rating2, were added to it.
+  std::size_t longest = 0;
+  for (const Series& one : all) longest = std::max(longest, one.columns.size());
+  std::erase_if(all, [&](const Series& one) {
+    const std::size_t size = one.columns.size();
+    return one.is_layer() ? size == 1 && longest > 1 &&
+                                std::ranges::count(known, one.name(), &Field::name) == 0
+                          : size == 1 || 5 * size < longest;
+  });
   return all;
 }
 
 class CsvFile final : public MatrixFile {
  public:
-  explicit CsvFile(const std::filesystem::path& path) : MatrixFile(path) {
+  CsvFile(const std::filesystem::path& path, const std::string& wanted_layer) : MatrixFile(path) {
     const std::int64_t listed = rows();
     paths.clear();
     labels.clear();
@@ -53,14 +67,19 @@ class CsvFile final : public MatrixFile {
       if (path_column_) paths.push_back(name_in(cells[*path_column_]));
       if (label_column_) labels.push_back(name_in(cells[*label_column_]));
     }
-    if (ends_with_summary()) {
-      add_warning("left out its last row, " + excerpt(paths.back()));
+    while (ends_with_summary()) {
+      add_warning(text("left out the row ", excerpt(paths.back()), " at its end"));
       paths.pop_back();
       labels.resize(std::min(labels.size(), paths.size()));
       --count;
     }
     if (is_ours()) check_length(count, listed, table.lacks_line_end());
     complete(count, std::ssize(columns_));
+    if (!is_ours() && layers.size() > 1 && wanted_layer.empty()) {
+      add_warning(text("its headings name ", layers.size(), " layers, and the last, ",
+                       layers.back().name, ", is taken; choose with ",
+                       option_name("layer", "NAME")));
+    }
   }
 
  private:
@@ -76,8 +95,11 @@ class CsvFile final : public MatrixFile {
   /// As people add under a table in a spreadsheet.
   bool ends_with_summary() const {
     const auto is_last = [&](const char* word) { return is_heading(paths.back(), word); };
-    return !paths.empty() && (labels.empty() || labels.back().empty()) &&
-           std::ranges::any_of(std::array{"total", "sum", "mean", "average"}, is_last);
+    return paths.size() > 1 && !paths.front().empty() &&
+           (labels.empty() || labels.back().empty()) &&
+           std::ranges::any_of(std::array{"", "total", "sum", "mean", "average", "median", "sd",
+                                          "std", "stdev", "min", "max"},
+                               is_last);
   }
 
   std::vector<std::string> read_header(TableReader& table) const {
@@ -105,7 +127,7 @@ class CsvFile final : public MatrixFile {
         columns_.push_back(column);
       }
     }
-    const std::vector<Series> all = series_among(headings_, columns_);
+    const std::vector<Series> all = series_among(headings_, columns_, layers);
     std::vector<std::size_t> numbered;
     for (const Series& series : all) {
       for (const auto& [number, column] : series.columns) numbered.push_back(column);
@@ -118,15 +140,13 @@ class CsvFile final : public MatrixFile {
 
   /// Those that the file beside it lists, or else all.
   void take_layers(const std::vector<Series>& all) {
-    const auto name_of = [](const Series& one) { return one.stem.substr(0, one.stem.size() - 1); };
     if (layers.empty()) {
       for (const Series& series : all)
-        layers.push_back({name_of(series), std::ssize(series.columns)});
+        layers.push_back({series.name(), std::ssize(series.columns)});
     }
     std::vector<std::size_t> ordered;
     for (const Field& layer : layers) {
-      const auto series =
-          std::ranges::find_if(all, [&](const Series& one) { return name_of(one) == layer.name; });
+      const auto series = std::ranges::find(all, layer.name, &Series::name);
       if (series == all.end()) return;  // The columns were renamed.
       for (const auto& [number, column] : series->columns) ordered.push_back(column);
     }
@@ -191,8 +211,9 @@ class CsvFile final : public MatrixFile {
 
 }  // namespace
 
-std::unique_ptr<FeatureFile> open_csv_features(const std::filesystem::path& path) {
-  return std::make_unique<CsvFile>(path);
+std::unique_ptr<FeatureFile> open_csv_features(const std::filesystem::path& path,
+                                               const std::string& wanted_layer) {
+  return std::make_unique<CsvFile>(path, wanted_layer);
 }
 
 }  // namespace hmax

@@ -1,5 +1,6 @@
 // Features in LIBSVM's text: a line holds a numeric label, and then INDEX:VALUE pairs.
 #include <algorithm>
+#include <map>
 
 #include "core/message.h"
 #include "formats/feature_readers.h"
@@ -51,6 +52,7 @@ class LibsvmFile final : public MatrixFile {
     if (width() > std::max<std::int64_t>(1 << 20, File::open(path).size()))
       fail(text("index ", end_index_ - 1, " is too large"));
     complete(std::ssize(numbers), width());
+    if (is_ours()) check_labels(numbers);
   }
 
   void align_with(const FeatureFile& other) override {
@@ -63,6 +65,16 @@ class LibsvmFile final : public MatrixFile {
   }
 
  private:
+  /// Lines that were shuffled or relabelled no longer belong to the names beside the file.
+  void check_labels(const std::vector<std::string>& numbers) const {
+    std::map<std::string_view, std::string_view> number_of;
+    for (std::int64_t row = 0; row < rows(); ++row) {
+      if (number_of.emplace(labels[row], numbers[row]).first->second == numbers[row]) continue;
+      fail(text("row ", row + 1, " does not have the label that ", sidecar_of(name).string(),
+                " lists; if the lines were reordered or relabelled, remove that file"));
+    }
+  }
+
   std::int64_t width() const { return end_index_ - first_index_; }
 
   NextRow start_reading() const override {

@@ -82,7 +82,8 @@ std::unique_ptr<FeatureFile> FeatureFile::open(const fs::path& path,
   try {
     if (holds_named_arrays(path)) return open_array_features(open_array_file(path), wanted_layer);
     if (format == FileFormat::npy) return std::make_unique<NpyFile>(path);
-    if (format == FileFormat::csv || format == FileFormat::tsv) return open_csv_features(path);
+    if (format == FileFormat::csv || format == FileFormat::tsv)
+      return open_csv_features(path, wanted_layer);
     if (format == FileFormat::libsvm) return open_libsvm_features(path);
   } catch (const Json::exception& error) {
     throw UsageError(text(path.string(), ": its names are damaged: ", error.what()));

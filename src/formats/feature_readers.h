@@ -24,7 +24,8 @@ class MatrixFile : public FeatureFile {
 
 std::unique_ptr<FeatureFile> open_array_features(std::unique_ptr<ArrayFile> arrays,
                                                  const std::string& wanted_layer);
-std::unique_ptr<FeatureFile> open_csv_features(const std::filesystem::path& path);
+std::unique_ptr<FeatureFile> open_csv_features(const std::filesystem::path& path,
+                                               const std::string& wanted_layer);
 std::unique_ptr<FeatureFile> open_libsvm_features(const std::filesystem::path& path);
 
 }  // namespace hmax

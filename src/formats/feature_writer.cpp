@@ -49,6 +49,13 @@ std::vector<ArraySource> named_arrays(const FeatureTable& table) {
   return arrays;
 }
 
+/// A line may have millions of values.
+void write_if_long(std::string& piece, OutputFile& file) {
+  if (piece.size() < 1 << 16) return;
+  file.write(piece);
+  piece.clear();
+}
+
 void write_csv(const FeatureTable& table, OutputFile& file) {
   file.write("path,label");
   for (const Field& field : table.fields) {
@@ -59,9 +66,12 @@ void write_csv(const FeatureTable& table, OutputFile& file) {
   std::vector<float> values(total_width(table.fields));
   for (std::int64_t row = 0; row < table.rows; ++row) {
     table.read(row, 0, values);
-    std::string line = csv_cell(table.path(row)) + ',' + csv_cell(table.label(row));
-    for (const float value : values) append_number(line += ',', value);
-    file.write(line += '\n');
+    std::string piece = csv_cell(table.path(row)) + ',' + csv_cell(table.label(row));
+    for (const float value : values) {
+      append_number(piece += ',', value);
+      write_if_long(piece, file);
+    }
+    file.write(piece += '\n');
   }
 }
 
@@ -101,8 +111,10 @@ void write_libsvm(const FeatureTable& table, OutputFile& file) {
   for (std::int64_t row = 0; row < table.rows; ++row) {
     table.read(row, 0, values);
     std::string line = std::to_string(numbers.at(valid_utf8(table.label(row))));
-    for (std::size_t i = 0; i < values.size(); ++i)
+    for (std::size_t i = 0; i < values.size(); ++i) {
       append_number(((line += ' ') += std::to_string(i + 1)) += ':', values[i]);
+      write_if_long(line, file);
+    }
     file.write(line += '\n');
   }
 }

@@ -110,7 +110,11 @@ void write_array_file(OutputFile& file, std::span<const ArraySource> arrays) {
 }
 
 std::filesystem::path sidecar_of(const std::filesystem::path& path) {
-  return path.string() + ".json";
+  std::filesystem::path beside = path.string() + ".json";
+  std::error_code ignored;
+  return std::filesystem::exists(beside, ignored)
+             ? beside
+             : std::filesystem::path(target_of(path).string() + ".json");
 }
 
 }  // namespace hmax

@@ -46,7 +46,7 @@ bool holds_named_arrays(const std::filesystem::path& path);
 /// These two take such a format.
 std::unique_ptr<ArrayFile> open_array_file(const std::filesystem::path& path);
 void write_array_file(OutputFile& file, std::span<const ArraySource> arrays);
-/// FILE.json
+/// FILE.json: beside what `path` links to, unless there is one beside the link.
 std::filesystem::path sidecar_of(const std::filesystem::path& path);
 
 }  // namespace hmax

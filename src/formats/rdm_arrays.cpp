@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "arrays/npy.h"
 #include "core/message.h"
@@ -36,9 +37,9 @@ Layout layout_of(Shape shape, bool matlab) {
   const bool square_first = shape.size() > 1 && shape[0] == shape[1];
   const bool square_last = shape.size() > 1 && shape.back() == shape[shape.size() - 2];
   const bool square = square_first || square_last;
-  if (!square && shape.size() > 2) return {};
-  // Vectors of pairs lie along the longer axis.
-  const bool last = square ? square_first && (matlab || !square_last) : shape[0] > shape.back();
+  // Vectors of pairs lie along the longer of the outer axes that have the length of one.
+  const bool last = square ? square_first && (matlab || !square_last)
+                           : side_with_pairs(shape[0]) > side_with_pairs(shape.back());
   const std::int64_t length = last ? shape[0] : shape.back();
   const int axes = square ? 2 : 1;
   shape.erase(last ? shape.begin() : shape.end() - axes, last ? shape.begin() + axes : shape.end());
@@ -53,13 +54,23 @@ struct Variable {
   };
   std::string path;  ///< Such as "RDMs.RDM".
   std::vector<Part> parts;
-  std::vector<std::string> text;
+  std::vector<std::vector<std::string>> lists;  ///< Each row or column of text.
+  std::vector<std::string> words;               ///< Each that is a single string.
 
   bool is_within(const std::string& name) const {
     return path == name || path.starts_with(name + '.');
   }
   bool is_called(std::string_view name) const { return path.substr(path.rfind('.') + 1) == name; }
   const ArrayReader& first() const { return *parts[0].array; }
+  /// The struct that it is a field of, or nothing.
+  std::string owner() const { return path.substr(0, path.rfind('.') + 1); }
+
+  std::set<std::vector<std::string>> names(std::int64_t count) const {
+    std::set<std::vector<std::string>> found(lists.begin(), lists.end());
+    found.insert(words);
+    std::erase_if(found, [&](const auto& list) { return std::ssize(list) != count; });
+    return found;
+  }
 };
 
 class RdmArrays {
@@ -83,7 +94,14 @@ class RdmArrays {
           std::ranges::none_of(variables_, [&](const Variable& v) { return v.is_within(name); }))
         continue;
       set.variables.push_back(name);
-      chosen.push_back(&choose(images, name));
+      const auto has_numbers = [&](const Variable& v) {
+        return v.is_within(name) && !v.parts.empty();
+      };
+      if (std::ranges::any_of(variables_, has_numbers)) {
+        chosen.push_back(&choose(images, name));
+      } else {
+        wanted_names_ = name;
+      }
     }
     if (chosen.empty()) chosen.push_back(&choose(images, ""));
     for (Variable* variable : chosen) {
@@ -100,11 +118,24 @@ class RdmArrays {
     return variables_[place->second];
   }
 
+  void add_text(Variable& variable, Shape shape, const std::vector<std::string>& strings) const {
+    std::erase(shape, 1);
+    if (strings.size() == 1) return variable.words.push_back(strings[0]);
+    if (shape.size() != 2 || strings.empty()) return variable.lists.push_back(strings);
+    // Such as a table of file names and categories. Its longer side counts the stimuli.
+    const bool runs = (shape[0] > shape[1]) == matlab_;
+    const auto [count, length] = std::minmax(shape[0], shape[1]);
+    for (std::int64_t list = 0; list < count; ++list) {
+      std::vector<std::string>& names = variable.lists.emplace_back();
+      for (std::int64_t i = 0; i < length; ++i)
+        names.push_back(strings.at(runs ? list * length + i : i * count + list));
+    }
+  }
+
   void collect(std::unique_ptr<ArrayReader> array, const std::string& path,
                const std::string& title, int depth) {
     if (const auto strings = array->as_text()) {
-      std::vector<std::string>& all = variable_at(path).text;
-      all.insert(all.end(), strings->begin(), strings->end());
+      add_text(variable_at(path), array->shape(), *strings);
     } else if (array->holds() != Holds::members) {
       if (array->holds() == Holds::objects || element_count(array->shape()) > 0)
         variable_at(path).parts.push_back({title, std::move(array)});
@@ -141,12 +172,17 @@ class RdmArrays {
     if (std::error_code ignored; !std::filesystem::exists(sidecar_of(path), ignored)) return;
     const Json sidecar = read_json(sidecar_of(path));
     for (const Json& name : member(sidecar, "paths"))
-      variable_at(sidecar_of(path).string()).text.push_back(plain_text(name));
+      variable_at(sidecar_of(path).string()).words.push_back(plain_text(name));
   }
 
   Layout layout(const Variable& variable) const {
     return variable.first().holds() == Holds::numbers ? layout_of(variable.first().shape(), matlab_)
                                                       : Layout();
+  }
+
+  bool has_names(std::int64_t count) const {
+    return std::ranges::any_of(variables_,
+                               [&](const Variable& v) { return !v.names(count).empty(); });
   }
 
   /// Within the variable called `wanted`, unless that is empty.
@@ -162,8 +198,11 @@ class RdmArrays {
       if (std::ranges::any_of(found, test)) std::erase_if(found, std::not_fn(test));
     };
     prefer([&](const Variable* v) { return v->path == (wanted.empty() ? "distances" : wanted); });
-    prefer([&](const Variable* v) { return layout(*v).side == images; });
-    prefer([&](const Variable* v) { return layout(*v).side > images; });
+    prefer([&](const Variable* v) {
+      const std::int64_t side = layout(*v).side;
+      return side == images || (side > images && layout(*v).square && has_names(side));
+    });
+    prefer([&](const Variable* v) { return layout(*v).side >= images; });
     // Beside a matrix, a colour or a list of numbers can have the length of a vector of pairs.
     prefer([&](const Variable* v) {
       return layout(*v).side > 0 && (layout(*v).square || layout(*v).side > 5);
@@ -190,7 +229,7 @@ class RdmArrays {
   void add_matrices(RdmSet& set, Variable::Part& part) const {
     ArrayReader& array = *part.array;
     if (array.holds() != Holds::numbers) array.doubles();  // It throws, and says what it holds.
-    const Layout layout = layout_of(array.shape(), matlab_);
+    Layout layout = layout_of(array.shape(), matlab_);
     const std::string shape = array.shape().empty() ? "1" : join(array.shape(), " x ");
     if (!set.stored_shape.empty() && layout.side != set.side)
       throw UsageError(
@@ -202,6 +241,16 @@ class RdmArrays {
     require_memory(32.0 * element_count(array.shape()), array.name(),
                    "save fewer matrices in a file");
     const std::vector<double> values = array.doubles();
+    // A cube can be stacked along either end, and its matrices are symmetric.
+    if (const std::int64_t n = layout.side; layout.square && layout.count == n) {
+      const auto is_symmetric = [&](std::int64_t step) {
+        for (std::int64_t i = 0; i < n * n; ++i) {
+          if (std::abs(values[i * step] - values[(i % n * n + i / n) * step]) > 1e-6) return false;
+        }
+        return true;
+      };
+      if (is_symmetric(1) != is_symmetric(n)) layout.stacked_last = is_symmetric(n);
+    }
     std::vector<double> one(values.size() / layout.count);
     for (std::int64_t m = 0; m < layout.count; ++m) {
       for (std::int64_t i = 0; i < std::ssize(one); ++i)
@@ -211,20 +260,35 @@ class RdmArrays {
     }
   }
 
-  void add_names(RdmSet& set, const std::vector<Variable*>& chosen) {
+  /// Those that the user chose, or else those in the same structs as the matrices, or else all.
+  std::vector<Variable*> name_candidates(const std::vector<Variable*>& chosen, std::int64_t side) {
+    std::vector<Variable*> all;
+    std::vector<Variable*> near;
     for (Variable& variable : variables_) {
       if (std::ranges::count(chosen, &variable) > 0) continue;
-      if (std::ssize(variable.text) == set.side)
-        set.name_lists.push_back({variable.path, variable.text});
-      if (variable.parts.size() != 1) continue;
-      ArrayReader& array = *variable.parts[0].array;
-      const bool fits = element_count(array.shape()) == set.side;
-      if (array.holds() == Holds::objects && array.may_be_text() && (fits || matlab_))
-        set.unreadable_names = text(variable.path, " holds ", array.contents());
-      const bool names = variable.is_called("paths") || variable.is_called("stimuli") ||
-                         variable.is_called("names");
-      if (array.holds() == Holds::numbers && fits && names) {
-        NameList& list = set.name_lists.emplace_back(NameList{variable.path});
+      if (wanted_names_.empty() || variable.is_within(wanted_names_)) all.push_back(&variable);
+    }
+    std::ranges::copy_if(all, std::back_inserter(near), [&](const Variable* variable) {
+      return !variable->owner().empty() && !variable->names(side).empty() &&
+             !variable->is_called("name") &&
+             std::ranges::count(chosen, variable->owner(), &Variable::owner) > 0;
+    });
+    return near.empty() ? all : near;
+  }
+
+  void add_names(RdmSet& set, const std::vector<Variable*>& chosen) {
+    for (Variable* variable : name_candidates(chosen, set.side)) {
+      for (const auto& names : variable->names(set.side))
+        set.name_lists.push_back({variable->path, names});
+      for (const Variable::Part& part : variable->parts) {
+        ArrayReader& array = *part.array;
+        const bool fits = element_count(array.shape()) == set.side;
+        if (array.holds() == Holds::objects && array.may_be_text() && (fits || matlab_))
+          set.unreadable_names = text(variable->path, " holds ", array.contents());
+        if (array.holds() != Holds::numbers || !fits) continue;
+        const bool named = variable->is_called("paths") || variable->is_called("stimuli") ||
+                           variable->is_called("names");
+        NameList& list = set.name_lists.emplace_back(NameList{variable->path, {}, !named});
         for (const double number : array.doubles())
           list.names.push_back(text(std::setprecision(15), number));
       }
@@ -237,6 +301,7 @@ class RdmArrays {
   std::vector<Variable> variables_;
   std::map<std::string, std::size_t> places_;
   std::int64_t members_ = 0;
+  std::string wanted_names_;
 };
 
 }  // namespace

@@ -21,6 +21,7 @@ struct Rdm {
 struct NameList {
   std::string source;  ///< Such as "the first column".
   std::vector<std::string> names;
+  bool may_be_data = false;  ///< They are numbers, in a variable that could mean anything.
 };
 
 /// Matrices of the same stimuli.
@@ -31,6 +32,7 @@ struct RdmSet {
   std::vector<Rdm> matrices;
   std::vector<NameList> name_lists;  ///< Each has `side` names.
   std::string unreadable_names;      ///< Why something else that may name the rows cannot be read.
+  std::string other_text;            ///< Titles, comments and whatever else of a table is not used.
   std::vector<std::string> variables;  ///< Those that were asked for, and found.
 
   /// Where the pair of two different rows is in Rdm::pairs.

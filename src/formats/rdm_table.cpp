@@ -39,6 +39,11 @@ struct Row {
   bool is_mostly_words() const { return 2 * std::ssize(words) > size(); }
 };
 
+/// pandas may write the label 2 as 2.0.
+std::string name_in(std::string_view cell, std::optional<double> value) {
+  return csv_name(value && cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
+}
+
 Row parse_row(TableReader& table, std::span<const Cell> cells, bool early) {
   Row row{table.line(), static_cast<int>(cells.size())};
   const auto is_empty = [](const Cell& cell) { return trimmed(cell.text).empty(); };
@@ -49,7 +54,7 @@ Row parse_row(TableReader& table, std::span<const Cell> cells, bool early) {
     const bool missing = std::ranges::count(kMissingValues, content) > 0;
     const std::optional<double> value = missing ? NAN : parse_double(table.numeral(content));
     if (!value) row.words[row.end()] = content;
-    if (early || row.cells.empty()) row.cells.push_back(csv_name(cell.text));
+    if (early || row.cells.empty()) row.cells.push_back(name_in(cell.text, value));
     row.values.push_back(value.value_or(NAN));
   }
   return row;
@@ -71,6 +76,8 @@ class RdmTable {
     read_rows(path);
     take_titles_and_header();
     if (header_ == nullptr && starts_with_numbered_header()) take_header();
+    for (const Row* row = all_rows_.data(); row != rows_.data(); ++row)
+      set_.other_text += '\n' + join(row->cells, " ");
     take_row_names();
     check_numbers();
     if (count() == 1 || width() == 1) {
@@ -110,8 +117,9 @@ class RdmTable {
 
   /// NumPy writes a header as a comment.
   void read_comment(const TableReader& table) {
-    if (table.comment().find('"') != std::string::npos) return;
-    TableReader comment(table.comment(), set_.file, {table.separator()});
+    set_.other_text = join(table.comments(), "\n");
+    if (table.comments().empty() || table.comments().back().find('"') != std::string::npos) return;
+    TableReader comment(table.comments().back(), set_.file, {table.separator()});
     for (const Cell& cell : comment.next_row()) comment_.emplace_back(trimmed(cell.text));
   }
 
@@ -194,6 +202,7 @@ class RdmTable {
     for (const Row& row : rows_) {
       for (int column = left_; column < end; ++column) pairs.push_back(row.at(column));
     }
+    set_.other_text += '\n' + join(row_names_, " ");
     set_.stored_shape = text(pairs.size());
     set_.side = side_with_pairs(std::ssize(pairs));
     if (set_.side > 0) set_.add_pairs("", std::move(pairs));
@@ -231,6 +240,7 @@ class RdmTable {
     const int across = without_diagonal && !lower ? 1 : 0;
     const std::int64_t side = set_.side = n + down + across;
     set_.stored_shape = text(side, " x ", side);
+    if (without_diagonal) join_names(lower);
     const std::vector<int> places = take_names();
     std::vector<double> matrix(side * side, NAN);
     for (int i = 0; i < n; ++i) {
@@ -238,6 +248,21 @@ class RdmTable {
         matrix[(i + down) * side + places[j + across]] = at(i, j);
     }
     set_.add_square("", matrix);
+  }
+
+  /// Without the diagonal, one stimulus may be named only in the header, and one only at the side.
+  void join_names(bool lower) {
+    if (header_ == nullptr || row_names_.empty() || header_->size() < count()) return;
+    const std::span header = std::span(header_->cells).last(count());
+    if (lower && std::ranges::equal(header.subspan(1), std::span(row_names_).first(count() - 1))) {
+      row_names_.insert(row_names_.begin(), header.front());
+    } else if (!lower &&
+               std::ranges::equal(header.first(count() - 1), std::span(row_names_).subspan(1))) {
+      row_names_.push_back(header.back());
+    } else {
+      return;
+    }
+    header_ = nullptr;
   }
 
   /// Returns the row of each column, which is its own unless the header says otherwise.

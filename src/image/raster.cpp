@@ -145,7 +145,6 @@ struct Extremes {
 };
 
 std::optional<Doubt> doubt_about(Extremes found, const PixelSettings& settings, SampleRange range) {
-  constexpr double kMost12Bit = 4095;
   if (found.low > found.high)
     return Doubt{"it is wholly transparent, so only the background is seen"};
   const double one = std::lerp(range.black, range.white, found.low);
@@ -158,9 +157,12 @@ std::optional<Doubt> doubt_about(Extremes found, const PixelSettings& settings, 
                  text(samples, "they are used as they are, and ", option_name("range", "LOW,HIGH"),
                       " scales them")};
   }
-  if (!settings.range && range.white == 65535 && other < kMost12Bit + 0.5) {
-    return Doubt{"its samples use at most 12 of their 16 bits",
-                 text(samples, "for 12-bit data, give ", option_name("range", "0,4095"))};
+  for (const int bits : {8, 10, 12, 14}) {
+    const int top = (1 << bits) - 1;
+    if (settings.range || range.white != 65535 || other > top + 0.5) continue;
+    return Doubt{
+        "its samples use few of their 16 bits",
+        text(samples, "for ", bits, "-bit data, give ", option_name("range", text("0,", top)))};
   }
   return std::nullopt;
 }
@@ -220,6 +222,9 @@ Raster clear_canvas(Extent2 extent) {
 
 Image to_image(Raster raster, PixelSettings settings, std::vector<Doubt>& doubts) {
   const PixelFormat& format = raster.format;
+  if (format.needs_range && !settings.range)
+    throw ImageError("its 32-bit integers have no agreed white; give " +
+                     option_name("range", "LOW,HIGH"));
   if (format.type == SampleType::float32) return convert<float>(raster, settings, doubts);
   if (format.type == SampleType::uint16) return convert<std::uint16_t>(raster, settings, doubts);
   if (settings.colour == ColourSpace::grey && format.alpha == Alpha::none &&

@@ -20,6 +20,7 @@ struct PixelFormat {
   float full_scale = 255;  ///< The sample that stands for 1.
   /// What users would call that sample, where the samples are not the file's own numbers.
   std::optional<float> nominal_scale;
+  bool needs_range = false;  ///< No sample is white by convention.
 
   int colour_channels() const;
   /// Alpha, if there is any, comes last.

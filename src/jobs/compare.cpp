@@ -180,6 +180,7 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
   check_request(request, warn);
   const std::unique_ptr<FeatureFile> file = FeatureFile::open(request.features, request.layer);
   std::ranges::for_each(file->warnings, warn);
+  if (format_of(request.output) == FileFormat::png) protect_images(request.output, *file);
   check_rows(request, file->rows());
   const Field& layer = file->layer(request.layer);
   const std::vector<PairedRdms> others =

@@ -123,6 +123,10 @@ void evaluate_features(const EvaluateRequest& request, Observer& observer,
   const auto test_file =
       request.test.empty() ? nullptr
                            : open_labelled(request.test, file->layer(request.layer).name, observer);
+  for (const auto* features : {file.get(), test_file.get()}) {
+    if (features != nullptr && !request.confusion.empty())
+      protect_images(request.confusion, *features);
+  }
   if (test_file) {
     file->align_with(*test_file);
     test_file->align_with(*file);

@@ -1,6 +1,7 @@
 #include "jobs/name_matching.h"
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <unordered_map>
 
@@ -12,7 +13,7 @@ namespace {
 
 using Matches = std::vector<std::optional<std::int64_t>>;
 
-enum class Spelling { as_written, without_extension, loose };
+enum class Spelling { as_written, without_extension, loose, identifier };
 
 std::string without_leading_zeros(const std::string& name) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
@@ -25,13 +26,23 @@ std::string without_leading_zeros(const std::string& name) {
   return kept;
 }
 
+/// R and MATLAB turn headings into identifiers: "02 a.png" becomes X02.a.png or x02_a_png.
+std::string as_identifier(std::string name) {
+  const auto is_mark = [](unsigned char c) { return c < 0x80 && c != '/' && std::isalnum(c) == 0; };
+  std::ranges::replace_if(name, is_mark, '.');
+  if (name.size() > 1 && name[0] == 'x' && std::isdigit(static_cast<unsigned char>(name[1])) != 0)
+    name.erase(0, 1);
+  return name;
+}
+
 std::vector<std::string> respelled(std::span<const std::string> names, Spelling spelling) {
   std::vector<std::string> all;
   for (const std::string& given : names) {
     std::string name = given;
     std::ranges::replace(name, '\\', '/');
-    name = spelling == Spelling::loose ? without_leading_zeros(folded_name(name))
+    name = spelling >= Spelling::loose ? without_leading_zeros(folded_name(name))
                                        : normalized_name(name);
+    if (spelling == Spelling::identifier) name = as_identifier(name);
     if (spelling != Spelling::as_written && has_image_extension(name)) name.resize(name.rfind('.'));
     all.push_back(std::filesystem::path(name).lexically_normal());
   }
@@ -78,7 +89,7 @@ Matches match_names(std::span<const std::string> paths, std::span<const std::str
     for (std::int64_t i = 0; i < std::ssize(best); ++i) best[i] = i;
   }
   for (const Spelling spelling :
-       {Spelling::as_written, Spelling::without_extension, Spelling::loose}) {
+       {Spelling::as_written, Spelling::without_extension, Spelling::loose, Spelling::identifier}) {
     if (missing(best) == 0) break;
     const std::vector<std::string> ours = respelled(paths, spelling);
     const std::vector<std::string> theirs = respelled(names, spelling);

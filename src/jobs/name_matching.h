@@ -13,7 +13,7 @@ namespace hmax {
 ///
 /// A name may have either kind of slash, and any number of the path's last folders. The strictest
 /// spelling that finds the most is used for all: as written, then without an image's extension,
-/// and then also without regard to letter case and leading zeros.
+/// then also without regard to letter case and leading zeros, and last to punctuation.
 std::vector<std::optional<std::int64_t>> match_names(std::span<const std::string> paths,
                                                      std::span<const std::string> names);
 

@@ -21,6 +21,17 @@ std::string tsv_cell(const std::string& value) {
   return printable(cell);
 }
 
+/// A bare matrix, or a table without labels, could as well be an earlier result.
+bool holds_other_features(const fs::path& path) {
+  try {
+    const auto file = FeatureFile::open(path);
+    file->for_each_row(file->layers, [](std::int64_t, std::span<const float>) {});
+    return holds_named_arrays(path) || std::ranges::count(file->labels, "") < file->rows();
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 FileFormat check_output_or_picture(const fs::path& output, Content content) {
@@ -93,11 +104,22 @@ void protect_inputs(const fs::path& output, std::span<const std::string> inputs)
   }
 }
 
+void protect_images(const fs::path& output, const FeatureFile& features) {
+  const auto* record = features.provenance.record<FeatureRecord>();
+  std::vector<std::string> namesakes;
+  for (const fs::path path : features.paths) {
+    if (path.filename() == output.filename())
+      namesakes.push_back(record != nullptr ? record->directory / path : path);
+  }
+  protect_inputs(output, namesakes);
+}
+
 void protect_costly_output(const fs::path& output, Existing existing) {
   if (existing == Existing::replace) return;
   const std::optional<Content> content = Provenance::of_file(output).content();
   if (content == Content::features) refuse_to_replace(output, "holds features");
   if (content == Content::filters) refuse_to_replace(output, "holds a learned dictionary");
+  if (!content && holds_other_features(output)) refuse_to_replace(output, "holds features");
   if (holds_dictionary(output)) refuse_to_replace(output, "holds a dictionary");
 }
 

@@ -40,6 +40,9 @@ std::optional<FinishedOutput> find_finished(const std::filesystem::path& output,
 /// Throws UsageError if `output`, or a file that is written beside it, is one of `inputs`.
 void protect_inputs(const std::filesystem::path& output, std::span<const std::string> inputs);
 
+/// The same for the images that a feature file was made from.
+void protect_images(const std::filesystem::path& output, const FeatureFile& features);
+
 /// For results that are quickly made again, and so replace each other unasked. Throws UsageError
 /// if `output` holds what can have taken hours: features or a dictionary.
 void protect_costly_output(const std::filesystem::path& output, Existing existing);

@@ -1,6 +1,7 @@
 #include "jobs/pairing.h"
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <numeric>
 #include <set>
@@ -33,12 +34,27 @@ bool are_row_numbers(const std::vector<std::string>& names) {
   return count_up("", 0) || count_up("", 1) || count_up("V", 1) || count_up("X", 1);
 }
 
+/// Where `word` first stands with no letter or digit beside it.
+std::size_t find_whole(const std::string& words, const std::string& word) {
+  const auto joins = [&](std::size_t at) {
+    return at < words.size() && std::isalnum(static_cast<unsigned char>(words[at])) != 0;
+  };
+  std::size_t at = words.find(word);
+  while (at != std::string::npos && (joins(at - 1) || joins(at + word.size())))
+    at = words.find(word, at + 1);
+  return at;
+}
+
+std::string ask_for_match() {
+  return text("; give ", option_name("match", "names"), " or ", option_name("match", "position"));
+}
+
 /// What one list of names makes of the images.
 struct Attempt {
   const NameList* list = nullptr;
   std::vector<std::int64_t> rows;
   std::int64_t matched = 0;
-  bool row_numbers = false;
+  bool row_numbers = false;  ///< On either side, the names may be no more than that.
 
   bool keeps_order() const {
     std::int64_t image = 0;
@@ -80,17 +96,21 @@ class Pairer {
     if (best && best->matched > 0 && !best->row_numbers) return accept(*best);
     if (best && best->matched == images_.rows()) {
       if (set_.side == images_.rows() && best->keeps_order()) return by_position();
+      if (!images_.has_paths) {
+        fail(text(images_.name, " does not name its images, so ", best->list->source,
+                  " may or may not give their row numbers", ask_for_match()));
+      }
       fail(text(best->list->source,
-                " may only number its rows, or may name the images, which are in another order or "
-                "fewer; give ",
-                option_name("match", "names"), " or ", option_name("match", "position")));
+                " may be mere numbers, or may name the images, which are in another order or fewer",
+                ask_for_match()));
     }
     if (!set_.unreadable_names.empty())
       fail(text(set_.unreadable_names, ". If it names no rows, give ",
                 option_name("match", "position")));
     if (best && !std::ranges::all_of(best->list->names, is_utf8)) fail_for_names(*best);
     Pairing pairing = by_position();
-    if (best && !best->row_numbers) {
+    check_other_text();
+    if (best && !are_row_numbers(best->list->names)) {
       warn_(text(set_.file, ": the names in ", best->list->source,
                  " are not those of the images, so rows are paired by position: \"",
                  best->list->names[0], "\" is ", images_.paths[0]));
@@ -118,19 +138,36 @@ class Pairer {
   }
 
   std::optional<Attempt> best_attempt() const {
-    std::optional<Attempt> best;
+    std::vector<Attempt> attempts;
     const bool labels_are_names =
         std::ssize(std::set(images_.labels.begin(), images_.labels.end())) == images_.rows();
     for (const NameList& list : set_.name_lists) {
       for (const std::vector<std::string>* ours : {&images_.paths, &images_.labels}) {
         if (ours == &images_.labels && !labels_are_names) continue;
-        Attempt attempt{.list = &list, .row_numbers = are_row_numbers(list.names)};
+        Attempt attempt{.list = &list,
+                        .row_numbers = list.may_be_data || are_row_numbers(list.names) ||
+                                       (ours == &images_.paths && !images_.has_paths)};
         for (const std::optional<std::int64_t> row : match_names(*ours, list.names)) {
           attempt.rows.push_back(row.value_or(kNoRow));
           attempt.matched += row ? 1 : 0;
         }
-        if (!best || attempt.rank() > best->rank()) best = std::move(attempt);
+        if (!list.may_be_data || attempt.matched == images_.rows())
+          attempts.push_back(std::move(attempt));
       }
+    }
+    if (attempts.empty()) return std::nullopt;
+    const Attempt& best = *std::ranges::max_element(attempts, {}, &Attempt::rank);
+    for (const Attempt& other : attempts) {
+      if (best.row_numbers || other.rank() != best.rank() || other.rows == best.rows ||
+          best.matched < images_.rows())
+        continue;
+      fail(other.list->source == best.list->source
+               ? best.list->source +
+                     " names the images in several orders; put the matrices in one order, or in "
+                     "files of their own"
+               : text(best.list->source, " and ", other.list->source,
+                      " name the images in different orders; choose with a further ",
+                      option_name("variable", "NAME")));
     }
     return best;
   }
@@ -170,6 +207,26 @@ class Pairer {
       warn_(text(set_.file, ": left out the rows that ", images_.name,
                  " has no image for: ", some_of(names)));
     return {MatchBy::names, attempt.rows};
+  }
+
+  /// A table may name the images in a way that is no header, such as in a title or pair by pair.
+  void check_other_text() const {
+    std::vector<std::size_t> mentions;
+    for (const std::string& path : images_.paths) {
+      const std::string stem = fs::path(path).stem();
+      const bool is_word =
+          stem.size() > 2 && stem.find_first_not_of("0123456789") != std::string::npos;
+      const std::size_t at =
+          find_whole(set_.other_text, is_word ? stem : fs::path(path).filename().string());
+      if (at != std::string::npos) mentions.push_back(at);
+    }
+    if (!images_.has_paths || 2 * std::ssize(mentions) <= images_.rows() ||
+        std::ranges::is_sorted(mentions))
+      return;
+    fail(
+        text("it names the images in another order, but not as a header with one cell for each "
+             "column; mend that, or give ",
+             option_name("match", "position")));
   }
 
   /// A matrix without names is usually in the order of the stimuli's own.

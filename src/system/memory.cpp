@@ -21,9 +21,9 @@ namespace {
 
 constexpr double kMegabyte = 1 << 20;
 /// For threads, libraries that are loaded later, and what the allocator cannot reuse.
-constexpr double kProgramShare = 0.25;
+constexpr double kProgramShare = 0.2;
 constexpr double kMostProgramBytes = 2048 * kMegabyte;
-constexpr double kThreadBytes = 16 * kMegabyte;
+constexpr double kThreadBytes = 12 * kMegabyte;
 
 /// A line such as "VmSize: 1024 kB" of a file in /proc.
 std::optional<double> bytes_in(const char* path, const std::string& key) {

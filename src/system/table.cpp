@@ -5,6 +5,7 @@
 
 #include "core/message.h"
 #include "hmax/error.h"
+#include "system/memory.h"
 #include "system/number_text.h"
 #include "system/unicode.h"
 
@@ -12,6 +13,7 @@ namespace hmax {
 namespace {
 
 constexpr std::size_t kChunkBytes = 1 << 16;
+constexpr std::size_t kManyCells = 1 << 18;
 constexpr std::string_view kSeparators = "\t;,";  // By precedence.
 
 /// Apostrophes are looked past, so that adding one can always be undone.
@@ -102,8 +104,9 @@ bool TableReader::ends_cell(int byte) const {
 void TableReader::skip_comment(std::size_t ahead) {
   if (comments_ == Comments::none || peek(ahead) != '#') return;
   if (comments_ == Comments::lines && peek(ahead + 1) != ' ' && !ends_line(peek(ahead + 1))) return;
-  comment_.clear();
-  for (at_ += ahead + 1; !ends_line(peek()); ++at_) comment_ += buffer_[at_];
+  std::string comment;
+  for (at_ += ahead + 1; !ends_line(peek()); ++at_) comment += buffer_[at_];
+  if (!started_) opening_comments_.push_back(std::move(comment));
 }
 
 void TableReader::take_line_end() {
@@ -140,6 +143,14 @@ void TableReader::take_quoted_cell() {
   if (!ends_cell(peek())) fail("a stray quote: more follows the quote that closes a cell");
 }
 
+void TableReader::check_memory() {
+  constexpr double kCellBytes = 200;  // With what the caller keeps of a heading.
+  cells_checked_ = cells_.size();
+  const double needed = kCellBytes * static_cast<double>(cells_.size());
+  if (const MemoryBudget budget = memory_budget(); needed > budget.bytes)
+    fail(text("a row of over ", cells_.size(), " cells ", budget.shortfall(needed), "; use .npz"));
+}
+
 std::span<const Cell> TableReader::next_row() {
   if (at_ >= kChunkBytes && file_) buffer_.erase(0, std::exchange(at_, 0));
   row_.clear();
@@ -147,6 +158,7 @@ std::span<const Cell> TableReader::next_row() {
   cells_.clear();
   if (!skip_blank_lines()) return {};
   row_line_ = line_;
+  started_ = true;
   if (separator_ == kBlanks) at_ += count_blanks(true);
   for (bool more = true; more;) {
     const std::size_t spaces = count_blanks(false);
@@ -158,6 +170,7 @@ std::span<const Cell> TableReader::next_row() {
     while (!ends_cell(peek())) row_ += buffer_[at_++];
     cell_ends_.push_back(row_.size());
     cells_.push_back({.quoted = quoted});
+    if (cells_.size() % kManyCells == 0 && cells_.size() > cells_checked_) check_memory();
     if (separator_ == kBlanks) {
       at_ += count_blanks(true);
       more = !ends_cell(peek());

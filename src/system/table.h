@@ -55,8 +55,8 @@ class TableReader {
   std::int64_t line() const { return row_line_; }
   /// Whether that row stops at the end of the table, with no line end.
   bool lacks_line_end() const { return lacks_line_end_; }
-  /// The latest that was passed, without its #.
-  const std::string& comment() const { return comment_; }
+  /// Those above the first row, each without its #.
+  const std::vector<std::string>& comments() const { return opening_comments_; }
 
   /// Throws a UsageError about the row that was read last.
   [[noreturn]] void fail(const std::string& cause) const;
@@ -82,6 +82,7 @@ class TableReader {
   bool skip_blank_lines();
   void take_line_end();
   void take_quoted_cell();
+  void check_memory();
   /// The separators that the line at `ahead` has between its cells. Moves `ahead` past the line.
   std::string separators_in_line(std::size_t& ahead);
   char choose_separator();
@@ -95,7 +96,9 @@ class TableReader {
   std::int64_t line_ = 1;
   std::int64_t row_line_ = 1;
   bool lacks_line_end_ = false;
-  std::string comment_;
+  std::vector<std::string> opening_comments_;
+  bool started_ = false;
+  std::size_t cells_checked_ = 0;
   std::string numeral_;
   std::string row_;  ///< The text of all its cells.
   std::vector<std::size_t> cell_ends_;

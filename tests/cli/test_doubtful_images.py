@@ -77,6 +77,8 @@ def test_range_may_be_signed_or_reversed_and_is_part_of_the_result(hmax, pixels)
     Image.fromarray(LEVELS.astype(np.uint8)).save("plain.png")
     np.testing.assert_allclose(pixels("contrast.tif", "--range", "-1,1")[0], LEVELS.ravel() / 255, atol=1e-6)
     np.testing.assert_allclose(pixels("plain.png", "--range", "255,0")[0], 1 - LEVELS.ravel() / 255, atol=1e-6)
+    Image.fromarray(LEVELS.astype(np.int32)).save("counts.tif")
+    assert np.array_equal(pixels("counts.tif", "--range", "0,255")[0], pixels("plain.png")[0])
     assert "end at 255" in pixels("plain.png", "--range", "0,4095")[1]
     command = ["extract", "plain.png", "--model", "pixels.json", "-o", "p.npz"]
     assert "input.range" in hmax(*command, code=2).stderr

@@ -158,6 +158,25 @@ def test_an_added_column_is_no_feature(hmax, cases):
     assert '"age"' in messages
 
 
+@pytest.mark.parametrize("added", [["rating1", "rating2"], ["rt_0"]])
+@pytest.mark.parametrize("headings", ["c2_{i}", "ori{j}_{angle}"])
+def test_numbered_columns_beside_the_features(hmax, headings, added):
+    values = np.random.default_rng(1).random((6, 40 + len(added)))
+    names = [headings.format(i=i, j=i // 20, angle=i % 20 * 9) for i in range(40)]
+    rows = [f"{i}.png," + ",".join(map(str, row)) for i, row in enumerate(values)]
+    Path("t.csv").write_text("\n".join([",".join(["path", *names, *added]), *rows]))
+    found, messages = distances(hmax, "t.csv")
+    np.testing.assert_allclose(found, squareform(pdist(values[:, :40], "correlation")), atol=1e-6)
+    assert added[0] in messages
+
+
+def test_shuffled_lines_do_not_take_the_labels_beside_them(hmax, small, photos):
+    hmax("extract", "photos", *small, "-o", "f.libsvm")
+    lines = Path("f.libsvm").read_text().splitlines(True)
+    Path("f.libsvm").write_text("".join(lines[::2] + lines[1::2]))
+    assert "reordered" in hmax("evaluate", "f.libsvm", code=2).stderr
+
+
 def test_a_table_that_is_cut_short(hmax, cases, small, photos):
     assert "cut short" in hmax("compare", cases / "runs/csv/cut.csv", "--top", 1, code=2).stderr
     hmax("extract", "photos", *small, "-o", "f.libsvm")

@@ -143,6 +143,8 @@ LAYOUTS = {
     "upper without diagonal": triangle(lambda i, j: j > i),
     "named lower": named(NAMES, triangle(lambda i, j: j < i, SHUFFLED)),
     "named upper": named(NAMES, triangle(lambda i, j: j > i, SHUFFLED)),
+    "R's dist": [["", *NAMES[:-1]], *([n, *SHUFFLED[i, :i]] for i, n in enumerate(NAMES) if i)],
+    "MATLAB's headings": [[name.replace(".", "_") for name in NAMES], *SHUFFLED],
     "ragged lower": [row[:i] for i, row in enumerate(MATRIX)],
     "ragged upper": [row[i + 1 :] for i, row in enumerate(MATRIX)],
 }
@@ -234,3 +236,27 @@ def test_variables_are_chosen_by_the_user_where_several_fit(hmax, against):
 def test_pickled_names_are_not_passed_over(hmax, against):
     np.savez("m.npz", rdm=SHUFFLED, names=np.array(NAMES, object))
     assert "astype(str)" in hmax("compare", "x.npz", "--against", "m.npz", code=2).stderr
+
+
+def test_names_belong_to_their_own_matrix(hmax, against):
+    plain, shuffled = {"rdm": MATRIX, "names": PATHS}, {"rdm": SHUFFLED, "names": NAMES}
+    table = np.array([NAMES, list("abababa")], object).T
+    scipy.io.savemat("structs.mat", {"one": plain, "two": shuffled})
+    scipy.io.savemat("table.mat", {"rdm": SHUFFLED, "stimuli": table})
+    np.savez("flat.npz", a=MATRIX, a_names=PATHS, b=SHUFFLED, b_names=NAMES)
+    for options in ("structs.mat --variable two", "table.mat", "flat.npz --variable b --variable b_names"):
+        assert against(*options.split())[0][0]["spearman"] == rho(SUBJECTS[0]), options
+    both = np.array([(MATRIX, PATHS), (SHUFFLED, NAMES)], [("RDM", object), ("labels", object)])
+    scipy.io.savemat("both.mat", {"RDMs": both})
+    for options in ("both.mat", "flat.npz --variable b"):
+        assert "orders" in hmax("compare", "x.npz", "--against", *options.split(), code=2).stderr
+
+
+def test_row_numbers_of_features_and_names_in_titles_are_not_guessed_at(hmax, against):
+    np.save("nameless.npy", VALUES)
+    write_table(named([f"{i + 1}.png" for i in ORDER], MATRIX))
+    assert "--match" in hmax("compare", "nameless.npy", "--against", "m.csv", code=2).stderr
+    np.savetxt("m.txt", SHUFFLED, header=",".join(NAMES) + "\nsubject 3")
+    assert "another order" in hmax("compare", "x.npz", "--against", "m.txt", code=2).stderr
+    np.savetxt("m.txt", MATRIX, header=",".join(PATHS))
+    assert against("m.txt")[0][0]["spearman"] == rho(SUBJECTS[0])

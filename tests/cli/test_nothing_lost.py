@@ -28,6 +28,7 @@ def learned(hmax, small, photos):
         "layers photos/cat/1.png --dictionary d.txt -o d.txt",
         "layers photos/cat/1.png --dictionary d.npz -o link.npz",
         "extract photos --dictionary d.mat -o ./d.mat",
+        "extract photos --config run.csv.json -o run.csv",
         "extract --list list.csv -o list.csv",
         "extract photos --model model.npy.json -o model.npy",
     ],
@@ -35,6 +36,7 @@ def learned(hmax, small, photos):
 def test_an_input_is_never_an_output(hmax, small, learned, command):
     Path("link.npz").symlink_to("d.npz")
     Path("list.csv").write_text("photos/cat/1.png\n")
+    Path("run.csv.json").write_text("{}")
     shutil.copy("small.json", "model.npy.json")
     name, *rest = command.split()
     assert "replace an input" in hmax(name, *small, *rest, "--force", code=2).stderr
@@ -59,6 +61,9 @@ def test_a_dictionary_is_replaced_only_with_force(hmax, small, learned, command)
 def test_another_programs_dictionary_is_kept_and_quick_results_are_not(hmax, small, photos, draw):
     hmax("extract", "photos", *small, "-o", "f.npz")
     assert "dictionary" in hmax("compare", "f.npz", "-o", "small.npz", code=2).stderr
+    np.savez("theirs.npz", x=np.eye(3))
+    assert "features" in hmax("compare", "f.npz", "-o", "theirs.npz", code=2).stderr
+    assert "replace an input" in hmax("compare", "f.npz", "-o", photos[3], code=2).stderr
     draw("other.png", 40, 50)
     for layer in ("c0", "s1", "c1", "c2", "c1"):
         for image in (photos[0], "other.png"):
@@ -143,7 +148,12 @@ def test_links_and_modes_are_respected(hmax, shard):
         Path("disk/real.csv").chmod(mode)
         hmax(*command, "--force")
         assert Path("f.csv").is_symlink() and Path("disk/real.csv").stat().st_mode & 0o777 == mode
-    assert_same("f.csv", "plain.csv")
+    assert_same("disk/real.csv", "plain.csv")
+
+
+def test_a_class_folder_whose_disk_is_away_is_named(hmax, small, photos):
+    Path("photos/owl").symlink_to("/nowhere/owl")
+    assert "photos/owl" in hmax("extract", "photos", *small, "-o", "f.npz", code=3).stderr
 
 
 @pytest.mark.parametrize("error", [37, 524])

@@ -26,14 +26,14 @@ class Decoder {
 
   Extent2 stored_extent() const { return extent_; }
   Orientation orientation() const { return orientation_; }
-  /// At most, for the raster, the decoder's own buffers, and the grey image in both orientations.
+  /// At most, for the raster, the decoder's own buffers, and the grey image.
   virtual int working_bytes_per_pixel() const { return 16 + kFloatImageBytes; }
   /// Known once decode has returned.
   std::vector<Doubt> doubts() const;
 
  protected:
-  static constexpr int kByteImageBytes = 2;
-  static constexpr int kFloatImageBytes = 8;
+  static constexpr int kByteImageBytes = 1;
+  static constexpr int kFloatImageBytes = 4;
 
   /// Refuses a size outside the limits, so call it before allocating anything.
   void declare_size(std::int64_t width, std::int64_t height);

@@ -18,7 +18,10 @@ class PngDecoder final : public Decoder {
   }
   ~PngDecoder() override { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  int working_bytes_per_pixel() const override { return 4 * sample_bytes_ + kFloatImageBytes; }
+  int working_bytes_per_pixel() const override {
+    return sample_bytes_ == 1 && opaque_ ? 3 + kByteImageBytes
+                                         : 4 * sample_bytes_ + kFloatImageBytes;
+  }
 
   Raster decode() override {
     png_ =
@@ -54,11 +57,13 @@ class PngDecoder final : public Decoder {
     if (file.slice(kFirstChunk + 4, 4) != "IHDR") throw ImageError("the header is missing");
     declare_size(file.number(kFirstChunk + 8, 4), file.number(kFirstChunk + 12, 4));
     sample_bytes_ = file.number(kFirstChunk + 16, 1) == 16 ? 2 : 1;
+    opaque_ = (file.number(kFirstChunk + 17, 1) & PNG_COLOR_MASK_ALPHA) == 0;
     for (std::uint64_t at = kFirstChunk; file.holds(at, kFramingBytes);) {
       const std::uint64_t length = file.number(at, 4);
       const std::string_view name = file.slice(at + 4, 4);
       if (name == "IEND" || !file.holds(at, length + kFramingBytes)) break;
       if (name == "eXIf") orientation_ = Orientation::from_exif(file.slice(at + 8, length));
+      if (name == "tRNS") opaque_ = false;
       if (name == "fdAT") more_frames_ = true;
       at += length + kFramingBytes;
     }
@@ -97,6 +102,7 @@ class PngDecoder final : public Decoder {
   png_infop info_ = nullptr;
   std::array<char, 200> cause_{};
   int sample_bytes_ = 1;
+  bool opaque_ = true;
 };
 
 }  // namespace

@@ -44,11 +44,14 @@ class TiffDecoder final : public Decoder {
   }
 
   int working_bytes_per_pixel() const override {
-    // One strip may hold the whole picture, and palettes and signed samples become floats.
-    const int stored = samples_ * divide_up(bits_, 8);
-    const bool widens = tags_.has(TIFFTAG_COLORMAP) ||
-                        tiff_.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) != SAMPLEFORMAT_UINT;
-    return stored + (widens ? 16 : std::clamp(stored, 4, 10)) + kFloatImageBytes;
+    const auto block =
+        static_cast<int>(std::min<std::int64_t>(block_bytes() / extent_.size(), 1024));
+    const int channels = std::min(samples_, 5);
+    const bool whole =
+        tiff_.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_UINT && bits_ <= 16;
+    if (tags_.has(TIFFTAG_COLORMAP)) return block + Decoder::working_bytes_per_pixel();
+    if (whole && bits_ == 8 && (channels == 1 || channels == 3)) return block + 4 + kByteImageBytes;
+    return block + channels * (whole ? 2 : 4) + kFloatImageBytes;
   }
 
   Raster decode() override {
@@ -149,6 +152,12 @@ class TiffDecoder final : public Decoder {
       if (bits_ == 16) return gather(format, full_scale, element<std::uint16_t>);
       return gather(format, full_scale,
                     [&](auto* row, auto i) { return packed_element(row, i, bits_); });
+    }
+    format.needs_range = bits_ == 32;
+    if (bits_ == 32 && kind == SAMPLEFORMAT_INT) return gather(format, 1, element<std::int32_t>);
+    if (bits_ == 32 && kind == SAMPLEFORMAT_UINT) {
+      return gather(format, 1,
+                    [](auto* row, auto i) { return 1.0 * element<std::uint32_t>(row, i); });
     }
     throw ImageError(text("these ", bits_, "-bit samples have no agreed white; save the picture ",
                           "with 8 or 16 bits, or as floats"));

@@ -44,6 +44,8 @@ class WebpDecoder final : public Decoder {
     }
   }
 
+  int working_bytes_per_pixel() const override { return 8 + kFloatImageBytes; }
+
   Raster decode() override {
     if (!first_frame_.empty()) return decode_first_frame();
     // OpenCV refuses a shorter file, and that of a uniform picture can be.

@@ -41,8 +41,8 @@ for target; do
       src/system/{table,unicode}.cpp tests/formats/parsers.cpp
   fi
   find build-fuzz/seeds tests/data/compat -type f "${seeds[@]}" -exec cp {} "$corpus" \;
-  # HDF5 leaks on damaged files.
-  [[ $target == *.mat ]] && leaks=0 || leaks=1
-  ASAN_OPTIONS=detect_leaks=$leaks HMAX_FUZZ=$target LD_LIBRARY_PATH=build "build-fuzz/$program" -max_total_time="$seconds" \
-    -max_len=16000 -artifact_prefix="build-fuzz/$target-" -verbosity=0 -print_funcs=0 -print_final_stats=1 -detect_leaks="$leaks" "$corpus"
+  # MAT 7.3 is left out: what stops there is the HDF5 library, which trusts a file's structure.
+  grep -rlZa '^MATLAB 7.3' "$corpus" | xargs -0 rm -f || true
+  HMAX_FUZZ=$target LD_LIBRARY_PATH=build "build-fuzz/$program" -max_total_time="$seconds" \
+    -max_len=16000 -artifact_prefix="build-fuzz/$target-" -verbosity=0 -print_funcs=0 -print_final_stats=1 "$corpus"
 done

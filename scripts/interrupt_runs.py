@@ -50,11 +50,16 @@ def list_jobs(hmax: str) -> list[Job]:
     return [
         *(Job("extract", extract, other, f"f.{kind}") for kind in FEATURE_FORMATS),
         *(Job("merge", [hmax, "merge", *shards], other, f"f.{kind}") for kind in FEATURE_FORMATS),
-        *(Job("learn", learn, [*learn, "--seed", "1"], f"d.{kind}") for kind in ("npz", "mat", "txt")),
+        *(
+            Job("learn", learn, [*learn, "--seed", "1"], f"d.{kind}")
+            for kind in ("npz", "mat", "txt")
+        ),
     ]
 
 
-def start(command: list[str], job: Job, setup: Callable[[], None] | None = None) -> "subprocess.Popen[bytes]":
+def start(
+    command: list[str], job: Job, setup: Callable[[], None] | None = None
+) -> "subprocess.Popen[bytes]":
     arguments = [*command, "--force", "-qo", str(OUTPUTS / job.output)]
     return subprocess.Popen(arguments, stderr=subprocess.DEVNULL, preexec_fn=setup)
 
@@ -83,7 +88,9 @@ def undisturbed(job: Job) -> Answers:
 def fill_disk(job: Job, room: int, real: bool) -> int:
     """Runs the job with so many bytes to spare: on the whole disk, or else for each file."""
     if not real:
-        return start(job.command, job, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))).wait()
+        return start(
+            job.command, job, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        ).wait()
     ballast = OUTPUTS / "ballast"
     with open(ballast, "wb") as file:
         os.posix_fallocate(file.fileno(), 0, max(shutil.disk_usage(OUTPUTS).free - room, 1))
@@ -109,7 +116,9 @@ def trial(job: Job, answers: Answers, chance: random.Random, real_disk: bool) ->
     kept = {name: left.get(name) for name in answers.files}
     # A matrix gives way before its names do, so that the two never disagree.
     between = job.output not in left and len(answers.files) > 1 and blow == "kill"
-    assert between or kept in (answers.files, {name: before.get(name) for name in kept}), "a damaged output"
+    assert between or kept in (answers.files, {name: before.get(name) for name in kept}), (
+        "a damaged output"
+    )
     assert status != 0 or kept == answers.files, "success without the result"
     assert start(job.command, job).wait() == 0, "the rerun failed"
     assert files_now() == answers.files, "the rerun left another result"
@@ -122,7 +131,9 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--hmax", type=Path, default=ROOT / "build" / "hmax")
     parser.add_argument(
-        "--disk", type=Path, help="an empty file system of about 20 MB to fill; by default a limit on file size stands in"
+        "--disk",
+        type=Path,
+        help="a file system of about 20 MB to fill; by default a limit on file size stands in",
     )
     options = parser.parse_args()
     hmax, disk = str(options.hmax.resolve()), options.disk and options.disk.resolve()
@@ -131,7 +142,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory(dir=disk) as outputs:
         os.chdir(folder)
         OUTPUTS.symlink_to(outputs)
-        images = sorted(path for path in (ROOT / "data" / "samples").iterdir() if path.suffix in (".png", ".jpg"))
+        images = sorted(
+            path
+            for path in (ROOT / "data" / "samples").iterdir()
+            if path.suffix in (".png", ".jpg")
+        )
         Path("list.txt").write_text("".join(f"{path}\t{path.stem}\n" for path in images * 3))
         jobs = [(job, undisturbed(job)) for job in list_jobs(hmax)]
         while sum(n for outcome, n in tally.items() if "too late" not in outcome) < options.trials:

@@ -162,7 +162,7 @@ class RdmArrays {
                         : several     ? text(title, '(', index + 1, ')')
                                       : title;
       if (!field.empty() && field != "RDM") own += '.' + field;
-      collect(std::move(member), field.empty() ? path : path + '.' + field, own + names[index],
+      collect(std::move(member), field.empty() ? path : text(path, '.', field), own + names[index],
               depth + 1);
     }
   }
@@ -209,6 +209,7 @@ class RdmArrays {
     });
     if (found.size() == 1) return *found[0];
     std::vector<std::string> listed;
+    listed.reserve(found.size());
     for (const Variable* variable : found)
       listed.push_back(text(variable->path, " (", join(variable->first().shape(), " x "), ')'));
     throw UsageError(text(name_, ": for ", images, " images it holds ", join(listed),

@@ -49,7 +49,7 @@ std::u32string to_utf32(std::string_view bytes) {
     const auto stray = utf8::find_invalid(at, bytes.end());
     utf8::utf8to32(at, stray, std::back_inserter(result));
     at = stray;
-    if (at != bytes.end()) result += kStrayBytes + static_cast<unsigned char>(*at++);
+    if (at != bytes.end()) result.push_back(kStrayBytes + static_cast<unsigned char>(*at++));
   }
   return result;
 }

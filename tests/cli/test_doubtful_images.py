@@ -17,7 +17,9 @@ def pixels(hmax):
     Path("pixels.json").write_text(json.dumps(PIXELS))
 
     def read(name, *options):
-        result = hmax("extract", name, "--model", "pixels.json", *options, "-qo", "p.npz", "--force")
+        result = hmax(
+            "extract", name, "--model", "pixels.json", *options, "-qo", "p.npz", "--force"
+        )
         return np.load("p.npz")["c0"][0], result.stderr
 
     return read
@@ -75,8 +77,12 @@ def test_range_gives_the_pixels_of_the_plain_file(pixels, cases):
 def test_range_may_be_signed_or_reversed_and_is_part_of_the_result(hmax, pixels):
     Image.fromarray((LEVELS / 127.5 - 1).astype(np.float32)).save("contrast.tif")
     Image.fromarray(LEVELS.astype(np.uint8)).save("plain.png")
-    np.testing.assert_allclose(pixels("contrast.tif", "--range", "-1,1")[0], LEVELS.ravel() / 255, atol=1e-6)
-    np.testing.assert_allclose(pixels("plain.png", "--range", "255,0")[0], 1 - LEVELS.ravel() / 255, atol=1e-6)
+    np.testing.assert_allclose(
+        pixels("contrast.tif", "--range", "-1,1")[0], LEVELS.ravel() / 255, atol=1e-6
+    )
+    np.testing.assert_allclose(
+        pixels("plain.png", "--range", "255,0")[0], 1 - LEVELS.ravel() / 255, atol=1e-6
+    )
     Image.fromarray(LEVELS.astype(np.int32)).save("counts.tif")
     assert np.array_equal(pixels("counts.tif", "--range", "0,255")[0], pixels("plain.png")[0])
     assert "end at 255" in pixels("plain.png", "--range", "0,4095")[1]
@@ -127,9 +133,13 @@ def test_thumbnails_of_file_servers_get_no_row(hmax, cases, small, photos, draw)
 def test_copies_and_splits_are_pointed_out(hmax, cases, small, draw):
     for split in ("train", "test"):
         hmax("extract", cases / "reports/copies" / split, *small, "-o", f"{split}.npz")
-    assert "2 test images have exactly" in hmax("evaluate", "train.npz", "--test", "test.npz").stderr
+    assert (
+        "2 test images have exactly" in hmax("evaluate", "train.npz", "--test", "test.npz").stderr
+    )
     for name in ("Training/a/1.png", "Training/b/1.png", "val/a/1.png", "val/b/1.png"):
         draw("own/" + name)
     for folder in (cases / "reports/splits", "own"):
-        assert "look like splits" in hmax("extract", folder, *small, "--force", "-o", "f.npz").stderr
+        assert (
+            "look like splits" in hmax("extract", folder, *small, "--force", "-o", "f.npz").stderr
+        )
         assert "look like splits" in hmax("evaluate", "f.npz").stderr

@@ -125,7 +125,7 @@ def test_sparse_files_line_up_though_they_lack_columns_at_either_end(hmax, cases
     formats = cases / "formats"
     hmax("evaluate", formats / "sk_one.libsvm", "--test", formats / "sk_test_sparse.libsvm")
     Path("train.libsvm").write_text("1 0:1 1:5\n1 1:6\n2 2:5\n2 2:6 3:1\n")
-    Path("test.libsvm").write_text("1 1:4 # \"one\n2 2:4\n")
+    Path("test.libsvm").write_text('1 1:4 # "one\n2 2:4\n')
     assert "100.0%" in hmax("evaluate", "train.libsvm", "--test", "test.libsvm").stdout
 
 
@@ -213,7 +213,11 @@ def test_padded_numbers_are_their_own_libsvm_labels(hmax, small, draw):
     for label in ("01", "02", "10"):
         draw(f"set/{label}/a.png")
     hmax("extract", "set", *small, "-o", "f.libsvm")
-    assert [line.split()[0] for line in Path("f.libsvm").read_text().splitlines()] == ["1", "2", "10"]
+    assert [line.split()[0] for line in Path("f.libsvm").read_text().splitlines()] == [
+        "1",
+        "2",
+        "10",
+    ]
 
 
 def test_a_test_file_need_only_share_the_chosen_layer(hmax, cases, small, photos):

@@ -118,7 +118,9 @@ def test_folders_tell_equal_file_names_apart(hmax, against):
 
 
 def triangle(keep, matrix=MATRIX):
-    return [[value if keep(i, j) else "" for j, value in enumerate(row)] for i, row in enumerate(matrix)]
+    return [
+        [value if keep(i, j) else "" for j, value in enumerate(row)] for i, row in enumerate(matrix)
+    ]
 
 
 NAMES = [Path(PATHS[i]).name for i in ORDER]
@@ -129,7 +131,10 @@ LAYOUTS = {
     "header without a corner": [NAMES, *named(NAMES)[1:]],
     "first column alone": named(NAMES)[1:],
     "comment": [["# " + NAMES[0], *NAMES[1:]], *SHUFFLED],
-    "columns in another order": [["", *sorted(NAMES)], *([n, *MATRIX[i]] for n, i in zip(NAMES, ORDER, strict=True))],
+    "columns in another order": [
+        ["", *sorted(NAMES)],
+        *([n, *MATRIX[i]] for n, i in zip(NAMES, ORDER, strict=True)),
+    ],
     "header over row numbers": [["", *NAMES], *([i, *row] for i, row in enumerate(SHUFFLED))],
     "pandas": named(range(7), MATRIX),
     "pandas without its index": [range(7), *MATRIX],
@@ -161,7 +166,9 @@ def test_layouts_of_a_table(against, layout):
 def test_no_layout_is_bent_to_fit_another_number_of_images(hmax, layout):
     write_table(LAYOUTS[layout])
     for count in (6, 8):
-        np.savez("x.npz", c2=RANDOM.random((count, 5)), paths=[f"{c}.png" for c in "stuvwxyz"[:count]])
+        np.savez(
+            "x.npz", c2=RANDOM.random((count, 5)), paths=[f"{c}.png" for c in "stuvwxyz"[:count]]
+        )
         assert "m.csv" in hmax("compare", "x.npz", "--against", "m.csv", code=2).stderr
 
 
@@ -199,7 +206,10 @@ def test_stacks_give_each_matrix_and_then_their_mean(hmax, against):
     subjects = SUBJECTS.copy()
     subjects[1, 4] = np.nan
     squares = np.stack([squareform(pairs) for pairs in subjects])
-    structs = np.array([(m, f"s{i}", [1.0, 0, 0]) for i, m in enumerate(squares)], [(f, object) for f in ("RDM", "name", "color")])
+    structs = np.array(
+        [(m, f"s{i}", [1.0, 0, 0]) for i, m in enumerate(squares)],
+        [(f, object) for f in ("RDM", "name", "color")],
+    )
     cells = np.empty(3, object)
     cells[:] = list(squares)
     np.save("first.npy", squares)
@@ -212,11 +222,16 @@ def test_stacks_give_each_matrix_and_then_their_mean(hmax, against):
     for name in "first.npy last.npy vectors.npz last.mat nested.mat structs.mat".split():
         found, _ = against(name)
         assert [one["spearman"] for one in found] == expected, name
-        assert [(one["missing_pairs"], one["mean_of"]) for one in found[1::2]] == [(1, None), (0, 3)]
+        assert [(one["missing_pairs"], one["mean_of"]) for one in found[1::2]] == [
+            (1, None),
+            (0, 3),
+        ]
     assert found[2]["matrix"] == "RDMs(3) s2"
 
     np.save("one.npy", MATRIX)
-    lines = hmax("compare", "x.npz", "--against", "one.npy", "--against", "last.mat").stdout.splitlines()
+    lines = hmax(
+        "compare", "x.npz", "--against", "one.npy", "--against", "last.mat"
+    ).stdout.splitlines()
     assert [float(line.split()[2]) for line in lines] == [rho(SUBJECTS[0]), *expected]
     assert all(line.startswith("Spearman correlation: ") for line in lines)
     assert "one.npy" in lines[0] and "last.mat: rdms(:,:,2)" in lines[2] and "mean" in lines[4]
@@ -244,7 +259,11 @@ def test_names_belong_to_their_own_matrix(hmax, against):
     scipy.io.savemat("structs.mat", {"one": plain, "two": shuffled})
     scipy.io.savemat("table.mat", {"rdm": SHUFFLED, "stimuli": table})
     np.savez("flat.npz", a=MATRIX, a_names=PATHS, b=SHUFFLED, b_names=NAMES)
-    for options in ("structs.mat --variable two", "table.mat", "flat.npz --variable b --variable b_names"):
+    for options in (
+        "structs.mat --variable two",
+        "table.mat",
+        "flat.npz --variable b --variable b_names",
+    ):
         assert against(*options.split())[0][0]["spearman"] == rho(SUBJECTS[0]), options
     both = np.array([(MATRIX, PATHS), (SHUFFLED, NAMES)], [("RDM", object), ("labels", object)])
     scipy.io.savemat("both.mat", {"RDMs": both})

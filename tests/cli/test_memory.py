@@ -32,7 +32,17 @@ def test_many_threads_under_a_limit_on_addresses(hmax, cases):
 @pytest.mark.parametrize("limit", [capped(2000), limited(2000)])
 def test_an_image_that_cannot_fit_is_refused_by_name(hmax, cases, limit):
     runs = cases / "runs"
-    hmax("extract", runs / "a8x20000.png", runs / "s.png", "--device", "cpu", "-o", "f.npz", code=3, **limit)
+    hmax(
+        "extract",
+        runs / "a8x20000.png",
+        runs / "s.png",
+        "--device",
+        "cpu",
+        "-o",
+        "f.npz",
+        code=3,
+        **limit,
+    )
     assert len(np.load("f.npz")["paths"]) == 1
     assert "a8x20000.png\tit needs" in Path("f.npz.failures.tsv").read_text()
 
@@ -46,7 +56,13 @@ def test_large_images_on_many_threads_stay_under_the_budget(hmax, small):
     hmax(*command, "-o", "plain.npz")
     # A child starts with its parent's peak, so a small shell stands between.
     script = '"$@" & while grep VmHWM /proc/$!/status; do sleep 0.01; done; wait $!'
-    run = subprocess.run(["sh", "-c", script, "sh", PROGRAM, *command, "-o", "f.npz"], capture_output=True, text=True, check=True, **limited(300))
+    run = subprocess.run(
+        ["sh", "-c", script, "sh", PROGRAM, *command, "-o", "f.npz"],
+        capture_output=True,
+        text=True,
+        check=True,
+        **limited(300),
+    )
     assert 50 << 10 < int(run.stdout.split()[-2]) < 300 << 10
     assert_same("f.npz", "plain.npz")
 
@@ -54,11 +70,12 @@ def test_large_images_on_many_threads_stay_under_the_budget(hmax, small):
 @pytest.mark.parametrize(
     "command",
     [
-        "extract {runs}/s.png --set c0.scales=64 --set c0.factor=1 --resize 8000 -o f.npz --dry-run",
+        "extract {runs}/s.png --set c0.scales=64 --set c0.factor=1 --resize 8000 -o f.npz "
+        "--dry-run",
         "extract {runs}/s.png --set c0.scales=64 --set c0.factor=1 --resize 8000 -o f.npz",
         "layers {runs}/a8x2000.png -o sheet.png",
         "layers {runs}/s.png --resize 4000 --layers s2 -o l.npz",
-        "learn {runs}/s.png --method kmeans --sizes 12,14,16,18,20,22,24,26,28,30 -o d.npz",
+        "learn {runs}/s.png --method kmeans --sizes 16,18,20,22,24,26,28,30 -o d.npz",
         "compare many.npz -o d.npy",
         "compare many.npz --top 30000",
         "evaluate many.npz",

@@ -86,12 +86,27 @@ def test_messages_never_reach_a_file(hmax, cases, closed):
 def shard(hmax, small, photos):
     """The command for half of a list, and a function that leaves it interrupted with all rows."""
     Path("list.txt").write_text("\n".join(photos))
-    command = ["extract", "--list", "list.txt", *small, "--layers", "c1", "--shard", "1/2", "-o", "f.csv"]
+    command = [
+        "extract",
+        "--list",
+        "list.txt",
+        *small,
+        "--layers",
+        "c1",
+        "--shard",
+        "1/2",
+        "-o",
+        "f.csv",
+    ]
     hmax(*command[:-1], "plain.csv")
     limit = Path("plain.csv").stat().st_size * 3 // 4  # Text takes more than the saved rows.
 
     def interrupt():
-        hmax(*command, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+        hmax(
+            *command,
+            code=1,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        )
         assert "6 rows" in hmax("info", "f.csv.partial").stdout
 
     return command, interrupt
@@ -141,7 +156,11 @@ def test_links_and_modes_are_respected(hmax, shard):
     Path("between.csv").symlink_to("disk/real.csv")
     Path("f.csv").symlink_to("between.csv")
     limit = Path("plain.csv").stat().st_size * 3 // 4
-    hmax(*command, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    hmax(
+        *command,
+        code=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
     assert Path("disk/real.csv.partial").exists() and not Path("f.csv.partial").exists()
     assert "6 done" in hmax(*command).stderr
     for mode in (0o600, 0o440):
@@ -159,13 +178,18 @@ def test_a_class_folder_whose_disk_is_away_is_named(hmax, small, photos):
 @pytest.mark.parametrize("error", [37, 524])
 def test_a_file_system_without_locks(hmax, cases, small, photos, error):
     source = f"#include <errno.h>\nint flock(int file, int how) {{ errno = {error}; return -1; }}"
-    subprocess.run("cc -shared -fPIC -xc - -o no_locks.so".split(), input=source, text=True, check=True)
+    subprocess.run(
+        "cc -shared -fPIC -xc - -o no_locks.so".split(), input=source, text=True, check=True
+    )
     environment = os.environ | {"LD_PRELOAD": os.path.abspath("no_locks.so")}
     hmax("compare", cases / "formats/ml73.mat", "--top", 1, env=environment)
     hmax("extract", "photos", *small, "-o", "f.mat", env=environment)
 
 
-@pytest.mark.parametrize("command", ["info {}", "info {}.png", "info {}.npz", "layers {}.png -o l.npz", "compare {}.csv --top 1"])
+@pytest.mark.parametrize(
+    "command",
+    ["info {}", "info {}.png", "info {}.npz", "layers {}.png -o l.npz", "compare {}.csv --top 1"],
+)
 def test_a_named_pipe_holds_nothing_up(hmax, command):
     arguments = command.format("./pipe").split()
     os.mkfifo(arguments[1])

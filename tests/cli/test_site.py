@@ -24,7 +24,11 @@ def site():
             (folder / called).write_text(f'#!/bin/sh\ncd "{folder}"\n{body}\n')
             (folder / called).chmod(0o755)
 
-        yield folder, program, os.environ | {"PATH": f"{folder}:{os.environ['PATH']}", "CONDA_PREFIX": ""}
+        yield (
+            folder,
+            program,
+            os.environ | {"PATH": f"{folder}:{os.environ['PATH']}", "CONDA_PREFIX": ""},
+        )
 
 
 def run_on_terminal(command, environment, typed):
@@ -58,7 +62,9 @@ def test_the_first_command_asks_for_the_password_unless_that_is_in_vain(site, hi
     program("apt-get", 'echo "$@" >>installed')
     program("cmake", "echo configuring; exit 1")
     asking = "printf password: >/dev/tty; read -r word </dev/tty; echo $word >given"
-    program("sudo", f'case $1 in -n) exit 1 ;; -v) {asking} ;; *) [ -f given ] && exec "$@" ;; esac')
+    program(
+        "sudo", f'case $1 in -n) exit 1 ;; -v) {asking} ;; *) [ -f given ] && exec "$@" ;; esac'
+    )
     shown = run_on_terminal([str(folder / "scripts/run.sh"), "--version"], environment, b"open\n")
     if highway.startswith("1"):
         assert "password:" in shown and "configuring" in shown
@@ -70,7 +76,11 @@ def test_the_first_command_asks_for_the_password_unless_that_is_in_vain(site, hi
 
 @pytest.mark.parametrize(
     ("options", "device"),
-    [([], "'--device' 'cpu'"), (["--gpu"], "'--device' 'cuda'"), (["--task-sbatch", "--gpus=1"], "")],
+    [
+        ([], "'--device' 'cpu'"),
+        (["--gpu"], "'--device' 'cuda'"),
+        (["--task-sbatch", "--gpus=1"], ""),
+    ],
 )
 def test_submitting_where_sbatch_has_a_banner(hmax, site, small, photos, options, device):
     folder, program, environment = site
@@ -96,5 +106,7 @@ def test_nvcc_gets_a_host_compiler_that_it_accepts(site, compilers, said):
         f"find_cuda_host_compiler(host nvcc {folder} {compilers})\n"
         'message(STATUS "found ${host}")\n'
     )
-    shown = subprocess.check_output(["cmake", "-P", folder / "probe.cmake"], env=environment, text=True)
+    shown = subprocess.check_output(
+        ["cmake", "-P", folder / "probe.cmake"], env=environment, text=True
+    )
     assert said in shown and "CUDA 12" not in shown

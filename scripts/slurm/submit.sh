@@ -10,6 +10,7 @@ Usage: submit.sh [OPTIONS] -o OUT -- INPUT... [OPTIONS OF hmax extract]
   --shards N             Tasks in the array. Default: 8
   --cpus N               CPUs for each task. Default: 8
   --gpu                  Ask for one GPU a task, and compute on it. Default: the CPUs
+  --gpus N               Ask for N GPUs a task, and compute on all of them
   --sbatch OPTION        For sbatch, in both jobs, such as --account=lab; repeatable
   --task-sbatch OPTION   For sbatch, in the array only, such as --partition=gpu; repeatable
   --force                Replace outputs made from other inputs or settings
@@ -27,22 +28,23 @@ die() {
   exit 2
 }
 
-output='' shards=8 cpus=8
+output='' shards=8 cpus=8 gpus=0
 both=() tasks=() device=() force=()
 while (($#)); do
   case $1 in
-    -o | --output | --shards | --cpus | --sbatch | --task-sbatch)
+    -o | --output | --shards | --cpus | --gpus | --sbatch | --task-sbatch)
       (($# > 1)) || die "$1 needs a value"
       case $1 in
         --shards) shards=$2 ;;
         --cpus) cpus=$2 ;;
+        --gpus) gpus=$2 ;;
         --sbatch) both+=("$2") ;;
         --task-sbatch) tasks+=("$2") ;;
         *) output=$2 ;;
       esac
       shift
       ;;
-    --gpu) device=(--device cuda) tasks=(--gres=gpu:1 "${tasks[@]}") ;;
+    --gpu) gpus=1 ;;
     --force) force=(--force) ;;
     -h | --help) usage && exit ;;
     --) shift && break ;;
@@ -53,6 +55,11 @@ done
 
 [[ $output ]] || die "name the output with -o; see --help"
 [[ $shards =~ ^[1-9][0-9]*$ && $cpus =~ ^[1-9][0-9]*$ ]] || die "--shards and --cpus take a whole number from 1"
+[[ $gpus =~ ^(0|[1-9][0-9]*)$ ]] || die "--gpus takes a whole number"
+if ((gpus > 0)); then
+  tasks=(--gres="gpu:$gpus" "${tasks[@]}")
+  ((gpus == 1)) && device=(--device cuda) || device=(--device cuda:all)
+fi
 for argument; do
   case $argument in
     - | --list=- | /dev/stdin | /dev/fd/*) die "tasks cannot share a pipe; put the list in a file" ;;

@@ -82,9 +82,9 @@ void add_image_options(Options& options, ModelRequest& request) {
 
 void add_device_options(Options& options, DeviceRequest& request) {
   const Options::Section section(options, "Device");
-  options.string(
-      "--device", "DEVICE", request.device,
-      "auto, cpu, cuda, cuda:N or reference. Default: auto, a usable GPU or else the CPU");
+  options.string("--device", "DEVICE", request.device,
+                 "auto, cpu, cuda, cuda:N, several cards as cuda:0,1 or cuda:all, or reference. "
+                 "Default: auto, a usable GPU or else the CPU");
   add_threads_option(options, request.threads);
 }
 

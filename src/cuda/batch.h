@@ -11,6 +11,8 @@
 
 namespace hmax::cuda {
 
+inline constexpr int kWarp = 32;
+
 /// Tells nvcc where a pointer that was read from memory points, so that it emits global loads and
 /// atomics in place of the slower generic ones.
 template <class T>

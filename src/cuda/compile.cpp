@@ -1,14 +1,12 @@
 #include "cuda/compile.h"
 
 #include <stdexcept>
+#include <utility>
 
 #include "cuda/compile_filters.h"
 
 namespace hmax::cuda {
 namespace {
-
-/// Pixels that one thread looks through for extremes, so that few atomics meet at one address.
-constexpr std::int64_t kExtremesPixels = 64;
 
 class Compiler {
  public:
@@ -22,6 +20,8 @@ class Compiler {
     for (const Step& step : plan_.steps) {
       writer_.begin_step(step.stage);
       std::visit([&](const auto& work) { add(work, step.stage); }, step.work);
+      const bool ends_stage = &step == &plan_.steps.back() || (&step + 1)->stage != step.stage;
+      if (ends_stage && std::holds_alternative<ResampleStep>(step.work)) end_resampling();
     }
     Tasks<ExportTask> exports;
     for (const int index : plan_.exports) {
@@ -39,26 +39,38 @@ class Compiler {
     const auto table = [&](const Taps& taps) {
       return TapTable{taps.count, writer_.table(taps.index), writer_.table(taps.weight)};
     };
-    writer_.launch(kResample, {step.target.extent.plane().size(),
-                               {step.source, step.target, step.units, table(step.rows),
-                                table(step.columns), step.fill, step.clamp}});
-    Tasks<ExtremesTask> extremes;
-    Tasks<RangeTask> ranges;
-    if (step.range_like && !step.range_like->extent.empty() && !step.target.extent.empty()) {
-      const auto [known, is_new] = known_extremes_.try_emplace({stage, step.range_like->offset});
-      if (is_new) known->second = find_extremes(*step.range_like, extremes);
-      ranges.add(step.target.extent.plane().size(),
-                 {step.target, find_extremes(step.target, extremes), known->second});
+    ResampleTask task{step.source,         step.target, step.units, table(step.rows),
+                      table(step.columns), step.fill,   step.clamp};
+    for (const StretchTask& earlier : unstretched_.tasks) {
+      if (earlier.band.offset != step.source.offset) continue;
+      task.stretches_source = true;
+      task.source_stretch = earlier.stretch;
     }
-    writer_.launch(kFindExtremes, extremes);
-    writer_.launch(kMatchRange, ranges);
+    const bool stretched = step.range_like && !step.range_like->extent.empty();
+    if (!step.target.extent.empty() && (stretched || gives_range(step.target, stage))) {
+      task.finds_extremes = true;
+      task.extremes = extremes_[step.target.offset] = writer_.reserve<Extremes, Region::minima>(1);
+      if (stretched) {
+        unstretched_.add(step.target.extent.plane().size(),
+                         {step.target, {task.extremes, extremes_.at(step.range_like->offset)}});
+      }
+    }
+    writer_.launch(kResample, {step.target.extent.plane().size(), task});
   }
 
-  InMinima<Extremes> find_extremes(const Slot& band, Tasks<ExtremesTask>& tasks) {
-    const auto extremes = writer_.reserve<Extremes, Region::minima>(1);
-    const std::int64_t threads = divide_up(band.extent.plane().size(), kExtremesPixels);
-    tasks.add(threads, {band, threads, extremes});
-    return extremes;
+  /// Whether another band of the stage is stretched to this one's extremes.
+  bool gives_range(const Slot& band, int stage) const {
+    return std::ranges::any_of(plan_.steps, [&](const Step& step) {
+      const auto* level = std::get_if<ResampleStep>(&step.work);
+      return step.stage == stage && level != nullptr && level->range_like &&
+             level->range_like->offset == band.offset;
+    });
+  }
+
+  /// After the last of a stage's ResampleSteps.
+  void end_resampling() {
+    writer_.launch(kStretch, std::exchange(unstretched_, {}));
+    extremes_.clear();
   }
 
   void add(const PadStep& step, int /*stage*/) {
@@ -149,8 +161,9 @@ class Compiler {
   const Plan& plan_;
   const PackedModel& model_;
   ProgramWriter writer_;
-  /// By the stage and the band's offset.
-  std::map<std::pair<int, std::int64_t>, InMinima<Extremes>> known_extremes_;
+  std::map<std::int64_t, InMinima<Extremes>>
+      extremes_;  ///< Of the stage's bands, by their offsets.
+  Tasks<StretchTask> unstretched_;
 };
 
 }  // namespace

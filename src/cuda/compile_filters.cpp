@@ -166,6 +166,8 @@ class SearchWriter {
     task.crowded = writer_.reserve<int, Region::arena>(tile_count * task.tile_pieces());
 
     const std::int64_t blocks = task.tile_blocks();
+    writer_.program().tensor_flop += 2 * blocks * kBlockTiles * kTileWindows * task.padded_count *
+                                     brick_count(filters.shape) * kBrickValues;
     biases_.add(tile_count * kTileWindows, task);
     screens_.add(blocks * divide_up(task.padded_count / kPanel, screen_panels(filters.shape)),
                  task);

@@ -18,7 +18,22 @@ struct TapTable {
   Table<float> weight;
 };
 
+/// The ranks of a band's least value and of the negative of its greatest.
+struct Extremes {
+  std::uint32_t low;
+  std::uint32_t negated_high;
+};
+
+/// Takes a band's values from its own extremes to those of another.
+struct Stretch {
+  InMinima<Extremes> from;
+  InMinima<Extremes> to;
+};
+
 /// A ResampleStep up to its clamp. An item is a pixel of the target.
+///
+/// A band can be stretched only once all of it is known. So that a pyramid's level is still one
+/// launch, it is stored unstretched with its extremes, and the next level stretches what it reads.
 struct ResampleTask {
   Slot source;
   Slot target;
@@ -27,30 +42,19 @@ struct ResampleTask {
   TapTable columns;
   float fill = 0;
   bool clamp = false;
+  bool stretches_source = false;
+  Stretch source_stretch;
+  bool finds_extremes = false;
+  InMinima<Extremes> extremes;  ///< Of the target.
 };
 extern const Kernel<ResampleTask> kResample;
 
-/// The ranks of a band's least value and of the negative of its greatest.
-struct Extremes {
-  std::uint32_t low;
-  std::uint32_t negated_high;
-};
-
-/// Item i takes every `stride`th pixel from i on.
-struct ExtremesTask {
-  Slot source;
-  std::int64_t stride = 0;
-  InMinima<Extremes> extremes;
-};
-extern const Kernel<ExtremesTask> kFindExtremes;
-
-/// An item is a pixel.
-struct RangeTask {
+/// Stretches a band in place, once no level will read it. An item is a pixel.
+struct StretchTask {
   Slot band;
-  InMinima<Extremes> from;
-  InMinima<Extremes> to;
+  Stretch stretch;
 };
-extern const Kernel<RangeTask> kMatchRange;
+extern const Kernel<StretchTask> kStretch;
 
 /// An item is an element of the target.
 struct PadTask {

@@ -31,6 +31,7 @@ struct Program {
   InResults<unsigned long long> measured;
   std::int64_t windows = 0;           ///< As in Profile.
   std::int64_t windows_screened = 0;  ///< Of those, the ones that count only through `measured`.
+  std::int64_t tensor_flop = 0;
 
   std::int64_t size_bytes(Region region) const { return region_bytes[static_cast<int>(region)]; }
 };

@@ -94,7 +94,7 @@ void Workspace::run(std::span<const CompiledItem> items, Profile* profile) {
 
   std::vector<int> stages;
   try {
-    stages = enqueue(items, layout, profile != nullptr);
+    stages = enqueue(items, layout, profile);
   } catch (...) {
     cudaStreamSynchronize(stream_.get());  // What did start must not meet the next batch.
     throw;
@@ -107,6 +107,7 @@ void Workspace::run(std::span<const CompiledItem> items, Profile* profile) {
           "timing a stage");
     profile->stage_seconds[stages[i]] += milliseconds / 1000.0;
   }
+  if (profile != nullptr) ++profile->batches;
   deliver(items, layout, profile);
 }
 
@@ -129,10 +130,10 @@ void Workspace::stage(std::span<const CompiledItem> items, const Layout& layout)
 }
 
 std::vector<int> Workspace::enqueue(std::span<const CompiledItem> items, const Layout& layout,
-                                    bool timed) {
+                                    Profile* profile) {
   std::vector<int> stages;
   const auto enter = [&](int next) {
-    if (!timed || (!stages.empty() && stages.back() == next)) return;
+    if (profile == nullptr || (!stages.empty() && stages.back() == next)) return;
     record_event(stages.size());
     stages.push_back(next);
   };
@@ -155,6 +156,7 @@ std::vector<int> Workspace::enqueue(std::span<const CompiledItem> items, const L
     }
     if (most_items == 0) continue;
     enter(calls[i].stage);
+    if (profile != nullptr) ++profile->launches;
     const Batch batch{reinterpret_cast<const ImageMemory*>(device), i};
     calls[i].launch({batch, static_cast<int>(items.size()), most_items, stream});
   }
@@ -186,6 +188,7 @@ void Workspace::deliver(std::span<const CompiledItem> items, const Layout& layou
     }
     std::copy_n(read(program.winners), item.winners.size(), item.winners.begin());
     if (profile == nullptr) continue;
+    profile->tensor_flop += program.tensor_flop;
     profile->windows += program.windows;
     profile->windows_measured += program.windows - program.windows_screened +
                                  static_cast<std::int64_t>(*read(program.measured));

@@ -30,7 +30,8 @@ class Workspace {
 
   void stage(std::span<const CompiledItem> items, const Layout& layout);
   /// Returns the stage that each pair of neighbouring `events_` encloses.
-  std::vector<int> enqueue(std::span<const CompiledItem> items, const Layout& layout, bool timed);
+  std::vector<int> enqueue(std::span<const CompiledItem> items, const Layout& layout,
+                           Profile* profile);
   void record_event(std::size_t index);
   void deliver(std::span<const CompiledItem> items, const Layout& layout, Profile* profile) const;
 

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 
 #include "core/option_names.h"
 #include "core/suggest.h"
 #include "cpu/cpu_backend.h"
 #include "cuda/cuda_backend.h"
 #include "engine/self_check.h"
+#include "engine/several_cards.h"
 #include "reference/reference_backend.h"
 #include "system/cpus.h"
 #include "system/number_text.h"
@@ -21,6 +23,42 @@ std::unique_ptr<Backend> open_card(const Model& model, std::span<const int> expo
   std::unique_ptr<Backend> backend = cuda::make_backend(model, card, search);
   check_against_cpu(*backend, model, exports);
   return backend;
+}
+
+/// Of "cuda:all" or "cuda:0,1"; none if it is neither.
+std::vector<int> cards_named(const std::string& device) {
+  const std::string list = device.substr(device.find(':') + 1);
+  std::vector<int> cards;
+  if (list == "all") {  // Without any, opening card 0 says why.
+    cards.resize(std::max<std::size_t>(cuda::list_cards().cards.size(), 1));
+    std::iota(cards.begin(), cards.end(), 0);
+    return cards;
+  }
+  for (const std::string& number : split(list, ',')) {
+    const std::optional<int> card = parse_count(number);
+    if (!card) return {};
+    if (std::ranges::count(cards, *card) > 0)
+      throw UsageError(text(option_name("device", device), " names card ", *card, " twice"));
+    cards.push_back(*card);
+  }
+  return cards;
+}
+
+/// Each must pass its check: a run that went on with fewer cards could overrun its time.
+std::unique_ptr<Backend> open_cards(const Model& model, std::span<const int> exports,
+                                    std::span<const int> cards, const std::string& search) {
+  std::vector<std::unique_ptr<Backend>> backends;
+  for (const int card : cards) {
+    try {
+      backends.push_back(open_card(model, exports, card, search));
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      if (cards.size() == 1) throw;
+      throw Error(text("cuda:", card, ": ", error.what()));
+    }
+  }
+  return join_cards(std::move(backends));
 }
 
 /// Whether an NVIDIA display controller is plugged in, which Linux knows without its driver.
@@ -82,15 +120,15 @@ std::unique_ptr<Backend> open_backend(const Model& model, std::span<const int> e
   if (name == "reference") return reference::make_backend(model);
   if (name == "cuda") return open_card(model, exports, 0, request.search);
   if (name.starts_with("cuda:")) {
-    if (const auto card = parse_count(name.substr(5)))
-      return open_card(model, exports, *card, request.search);
+    if (const std::vector<int> cards = cards_named(name); !cards.empty())
+      return open_cards(model, exports, cards, request.search);
   }
   if (name == "auto") {
     if (auto card = open_any_card(model, exports, request.search, warn)) return card;
   } else if (name != "cpu") {
     throw UsageError(text("there is no device \"", name, "\"; ",
                           suggest(name.starts_with("gpu") ? "cuda" : name,
-                                  {"auto", "cpu", "cuda", "cuda:N", "reference"})));
+                                  {"auto", "cpu", "cuda", "cuda:N", "cuda:all", "reference"})));
   }
   return cpu::make_backend(model, request.search);
 }

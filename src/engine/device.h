@@ -10,7 +10,7 @@
 namespace hmax {
 
 struct DeviceRequest {
-  std::string device = "auto";  ///< auto, cpu, cuda, cuda:N or reference.
+  std::string device = "auto";  ///< auto, cpu, cuda, cuda:N,..., cuda:all or reference.
   int threads = 0;              ///< 0 takes `available_cpus()`.
   std::string search;           ///< One of `search_kernels`, for benchmarks; empty takes the best.
 };

@@ -139,11 +139,17 @@ std::int64_t Journal::append(Hash image, const std::string& device, std::span<co
   buffer_.assign(raw(head)).append(characters_of(std::as_bytes(row)));
   buffer_.append(raw(hash_bytes(bytes_of(buffer_))));
   file_->write_at(first_record_bytes_ + records_ * record_bytes(), bytes_of(buffer_));
-  if (since_sync_.seconds() > kSyncSeconds) {
-    file_->sync();
-    since_sync_ = {};
-  }
+  if (since_sync_.seconds() > kSyncSeconds) start_sync();
   return records_++;
+}
+
+void Journal::start_sync() {
+  if (syncing_.valid()) {
+    if (syncing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    syncing_.get();  // Throws if the last one failed.
+  }
+  syncing_ = std::async(std::launch::async, [this] { file_->sync(); });
+  since_sync_ = {};
 }
 
 }  // namespace hmax

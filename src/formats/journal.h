@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <optional>
 #include <span>
 #include <string>
@@ -63,6 +64,8 @@ class Journal {
   };
 
   void read_header();
+  /// On a thread of its own, so that no row waits for the disk.
+  void start_sync();
   /// Reads a record into `bytes`, and returns its head if the checksum holds.
   std::optional<Intact> load(std::int64_t record, std::string& bytes) const;
   std::int64_t record_bytes() const { return record_bytes(width_); }
@@ -79,6 +82,7 @@ class Journal {
   std::vector<bool> checked_;
   std::int64_t loaded_ = -1;  ///< The record that `buffer_` holds.
   Stopwatch since_sync_;
+  std::future<void> syncing_;  ///< Last, so that it ends before the file closes.
 };
 
 }  // namespace hmax

@@ -112,7 +112,8 @@ BenchReport bench(const BenchRequest& request, Observer& observer) {
   if (report.search.empty()) report.search = kernels.empty() ? "exhaustive" : kernels.front();
 
   const BatchPolicy policy = backend.batch_policy();
-  const int warm_up = policy.waits ? policy.batch_images * (policy.batches_in_flight + 1) : 1;
+  const bool fills_card = policy.waits && request.seconds > 0;  // Else only counts are wanted.
+  const int warm_up = fills_card ? policy.batch_images * (policy.batches_in_flight + 1) : 1;
   time_images(engine, images, warm_up, quiet, nullptr);
   const std::int64_t all = std::ssize(images);
   Profile profile;
@@ -123,6 +124,10 @@ BenchReport bench(const BenchRequest& request, Observer& observer) {
 
   for (const auto& [stage, total] : profile.stage_seconds)
     report.stages.emplace_back(stage_name(engine.model(), profile, stage), total / all);
+  if (profile.batches > 0) {
+    report.gpu = {static_cast<double>(profile.launches) / profile.batches,
+                  static_cast<double>(profile.tensor_flop) / all};
+  }
   if (profile.windows > 0) {
     report.pruned =
         std::max(0.0, 1 - static_cast<double>(profile.windows_measured) / profile.windows);

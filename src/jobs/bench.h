@@ -36,6 +36,12 @@ struct BenchReport {
   /// Seconds an image, summed over threads, under names such as "c0" or "s2+c2".
   std::vector<std::pair<std::string, double>> stages;
   std::optional<double> pruned;  ///< The share of a search's windows that it did not measure.
+
+  struct GpuCounts {
+    double launches_per_batch = 0;
+    double tensor_flop_per_image = 0;
+  };
+  std::optional<GpuCounts> gpu;
 };
 
 /// Runs the images, over and over if need be, for about `seconds` after a warm-up. Stages are timed

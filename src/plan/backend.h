@@ -26,9 +26,15 @@ struct Profile {
   std::map<int, double> stage_seconds;  ///< By Step::stage, summed over threads.
   std::int64_t windows = 0;             ///< Pairs of window and prototype that searches covered.
   std::int64_t windows_measured = 0;    ///< Those whose distance was summed in full in float32.
+  std::int64_t batches = 0;             ///< That a GPU ran.
+  std::int64_t launches = 0;            ///< Of their kernels.
+  std::int64_t tensor_flop = 0;  ///< Multiplications and additions on tensor cores, with padding.
 
   Profile& operator+=(const Profile& other) {
     for (const auto& [stage, seconds] : other.stage_seconds) stage_seconds[stage] += seconds;
+    batches += other.batches;
+    launches += other.launches;
+    tensor_flop += other.tensor_flop;
     windows += other.windows;
     windows_measured += other.windows_measured;
     return *this;

@@ -29,8 +29,9 @@ struct ResampleStep {
   Taps columns;
   float fill = 0;
   bool clamp = false;  ///< To [0, 1].
-  std::optional<Slot>
-      range_like;  ///< `match_range` from the result's extremes to this band's, over all channels.
+  /// `match_range` from the result's extremes to this band's, over all channels. It is the target
+  /// of an earlier step of the stage, which has no `range_like` itself.
+  std::optional<Slot> range_like;
 };
 
 /// Copies bands with a border, so that filters only ever see whole windows.

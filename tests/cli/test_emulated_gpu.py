@@ -1,7 +1,9 @@
 """The whole program with --device cuda, on the emulated card of tests/cuda."""
 
+import json
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,6 +74,44 @@ def test_auto_goes_on_to_the_second_card(job):
     assert result.returncode == 0, result.stderr
     assert "passing over cuda:0" in result.stderr and "cuda (Emulator" in result.stderr
     assert_same_features()
+
+
+@pytest.mark.parametrize("device", ["cuda:all", "cuda:1,0"])
+def test_two_cards_give_the_bytes_of_one(job, device):
+    assert on_card(*job[:-1], "one.npz", "--device", "cuda").returncode == 0
+    result = on_card(*job, "--device", device, visible_cards=2)
+    assert result.returncode == 0 and "cuda (2 x Emulator" in result.stderr, result.stderr
+    assert Path("gpu.npz").read_bytes() == Path("one.npz").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("device", "trouble", "code", "cause"),
+    [
+        ("cuda:0,2", {}, 1, "there is no cuda:2"),
+        ("cuda:1,1", {}, 2, "twice"),
+        ("cuda:0,", {}, 2, "there is no device"),
+        ("cuda:1,0", {"idle_kernel": 4}, 1, "cuda:0: "),
+        ("cuda:all", {"faulty_launch": 40}, 1, "the GPU failed while"),
+    ],
+)
+def test_every_card_that_is_named_must_work(job, device, trouble, code, cause):
+    result = on_card(*job, "--device", device, visible_cards=2, **trouble)
+    assert result.returncode == code and cause in result.stderr, result.stderr
+    assert not os.path.exists("gpu.npz")
+
+
+def test_bench_counts_launches_and_tensor_work(hmax, small):
+    command = ["bench", *small, "--side", "32", "--images", "2", "--seconds", "0", "--json"]
+
+    def report(*options):
+        return json.loads(on_card(*command, "--device", "cuda", *options).stdout)
+
+    plain = report()
+    stretched = report("--set", "c0.keep_range=true", "--set", "c0.scales=6")
+    assert stretched["launches_per_batch"] == plain["launches_per_batch"] + 3
+    assert (
+        plain["tensor_flop_per_image"] > report("--search", "float32")["tensor_flop_per_image"] == 0
+    )
 
 
 @pytest.mark.skipif(not FUSED.exists(), reason="this processor has no fused multiply-add")

@@ -79,6 +79,7 @@ def test_the_first_command_asks_for_the_password_unless_that_is_in_vain(site, hi
     [
         ([], "'--device' 'cpu'"),
         (["--gpu"], "'--device' 'cuda'"),
+        (["--gpus", "4"], "'--device' 'cuda:all'"),
         (["--task-sbatch", "--gpus=1"], ""),
     ],
 )

@@ -19,6 +19,10 @@ void print_json(const BenchReport& report, const std::string& model) {
             {"images_per_second", report.images_per_second},
             {"pruned", nullptr}};
   if (report.pruned) json["pruned"] = *report.pruned;
+  if (const auto& gpu = report.gpu) {
+    json["launches_per_batch"] = gpu->launches_per_batch;
+    json["tensor_flop_per_image"] = gpu->tensor_flop_per_image;
+  }
   for (const auto& [name, seconds] : report.stages) json["stage_seconds"][name] = seconds;
   std::cout << dump_json(json, 2) << '\n';
 }
@@ -29,6 +33,10 @@ void print_text(const BenchReport& report, const std::string& model) {
             << report.images_per_second << " images/s over "
             << counted(report.images, "decoded image") << std::setprecision(2) << '\n';
   if (report.pruned) std::cout << 100 * *report.pruned << "% of windows pruned\n";
+  if (const auto& gpu = report.gpu) {
+    std::cout << gpu->launches_per_batch << " launches a batch, and "
+              << gpu->tensor_flop_per_image / 1e9 << " GFLOP an image on tensor cores\n";
+  }
   std::cout << "Milliseconds an image, summed over threads:\n" << std::setprecision(3);
   for (const auto& [name, seconds] : report.stages) {
     std::cout << "  " << std::left << std::setw(10) << name << std::right << std::setw(10)

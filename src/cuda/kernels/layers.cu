@@ -28,7 +28,31 @@ __device__ float blend(const float* weights, int count, Read read) {
   return flat && std::fabs(sum - first) <= 1e-6F * std::fabs(first) ? first : sum;
 }
 
-__device__ float sample(const ResampleTask& task, Offset3 at, const ImageMemory& image) {
+/// `match_range` with its four extremes fetched. By default it changes no value.
+class RangeMap {
+ public:
+  RangeMap() = default;
+  __device__ RangeMap(const Stretch& stretch, const ImageMemory& image)
+      : active_(true),
+        low_(value_of(image[stretch.from]->low)),
+        high_(-value_of(image[stretch.from]->negated_high)),
+        to_low_(value_of(image[stretch.to]->low)),
+        to_high_(-value_of(image[stretch.to]->negated_high)) {}
+
+  __device__ float operator()(float value) const {
+    return active_ ? match_range(value, low_, high_, to_low_, to_high_) : value;
+  }
+
+ private:
+  bool active_ = false;
+  float low_ = 0;
+  float high_ = 1;
+  float to_low_ = 0;
+  float to_high_ = 1;
+};
+
+__device__ float sample(const ResampleTask& task, const RangeMap& stretched, Offset3 at,
+                        const ImageMemory& image) {
   const DeviceView<float> source = task.source.in<Device>(image.arena());
   const std::int64_t first_row = std::int64_t{at.y} * task.rows.count;
   const std::int64_t first_column = std::int64_t{at.x} * task.columns.count;
@@ -40,52 +64,58 @@ __device__ float sample(const ResampleTask& task, Offset3 at, const ImageMemory&
   return blend(row_weights, task.rows.count, [&](int i) {
     const float* row = source.row(rows[i]) + at.d;
     return blend(column_weights, task.columns.count,
-                 [&](int j) { return row[columns[j] * source.lanes()]; });
+                 [&](int j) { return stretched(row[columns[j] * source.lanes()]); });
   });
 }
 
-__device__ void resample(const ResampleTask& task, std::int64_t pixel, const ImageMemory& image) {
+/// Returns the least and the greatest of the pixel's channels.
+__device__ float2 resample_pixel(const ResampleTask& task, std::int64_t pixel,
+                                 const ImageMemory& image) {
   const Offset2 at = place_of(pixel, task.target.extent.width);
   const Offset2 inside = at - task.units.origin();
   const DeviceView<float> target = task.target.in<Device>(image.arena());
+  const RangeMap stretched =
+      task.stretches_source ? RangeMap(task.source_stretch, image) : RangeMap();
   float* cell = target.cell(at.y, at.x);
+  float2 extremes{INFINITY, -INFINITY};
   for (int d = 0; d < target.extent.depth; ++d) {
     float value = task.fill;
     if (task.units.contains(at)) {
-      value = sample(task, {d, inside.y, inside.x}, image);
+      value = sample(task, stretched, {d, inside.y, inside.x}, image);
       if (task.clamp) value = std::fmin(std::fmax(value, 0.0F), 1.0F);
     }
     cell[d] = value;
+    extremes = {std::fmin(extremes.x, value), std::fmax(extremes.y, value)};
   }
   for (int d = target.extent.depth; d < target.lanes(); ++d) cell[d] = 0;
+  return extremes;
 }
 
-__device__ void find_extremes(const ExtremesTask& task, std::int64_t first,
-                              const ImageMemory& image) {
-  const Extent3 extent = task.source.extent;
-  const int lanes = lanes_of(extent.depth);
-  float low = INFINITY;
-  float high = -INFINITY;
-  for (int d = 0; d < extent.depth; ++d) {
-    const float* channel = image.arena() + task.source.offset + d;
-    for (std::int64_t i = first; i < extent.plane().size(); i += task.stride) {
-      low = std::fmin(low, channel[i * lanes]);
-      high = std::fmax(high, channel[i * lanes]);
-    }
+/// An image has one task. Every lane of a warp that has a pixel stays, to find the warp's extremes.
+__global__ void __launch_bounds__(kItemThreads, 2) resample(Batch batch) {
+  const int lane = static_cast<int>(threadIdx.x) % kWarp;
+  const std::int64_t pixel = std::int64_t{blockIdx.x} * kItemThreads + threadIdx.x;
+  const auto work = find_work<ResampleTask>(batch, pixel - lane);
+  if (work.task == nullptr) return;
+  const ResampleTask& task = *work.task;
+  float2 found{INFINITY, -INFINITY};
+  if (pixel < task.target.extent.plane().size()) found = resample_pixel(task, pixel, *work.image);
+  if (!task.finds_extremes) return;
+  for (int step = kWarp / 2; step > 0; step /= 2) {
+    found.x = std::fmin(found.x, __shfl_xor_sync(~0U, found.x, step));
+    found.y = std::fmax(found.y, __shfl_xor_sync(~0U, found.y, step));
   }
-  atomicMin(&image[task.extremes]->low, rank_of(low));
-  atomicMin(&image[task.extremes]->negated_high, rank_of(-high));
+  if (lane != 0) return;
+  Extremes* extremes = (*work.image)[task.extremes];
+  atomicMin(&extremes->low, rank_of(found.x));
+  atomicMin(&extremes->negated_high, rank_of(-found.y));
 }
 
-__device__ void stretch(const RangeTask& task, std::int64_t pixel, const ImageMemory& image) {
-  const Extremes from = *image[task.from];
-  const Extremes to = *image[task.to];
+__device__ void stretch(const StretchTask& task, std::int64_t pixel, const ImageMemory& image) {
+  const RangeMap stretched(task.stretch, image);
   const int depth = task.band.extent.depth;
   float* cell = image.arena() + task.band.offset + pixel * lanes_of(depth);
-  for (int d = 0; d < depth; ++d) {
-    cell[d] = match_range(cell[d], value_of(from.low), -value_of(from.negated_high),
-                          value_of(to.low), -value_of(to.negated_high));
-  }
+  for (int d = 0; d < depth; ++d) cell[d] = stretched(cell[d]);
 }
 
 __device__ void pad(const PadTask& task, std::int64_t element, const ImageMemory& image) {
@@ -113,9 +143,8 @@ __device__ void copy_out(const ExportTask& task, std::int64_t element, const Ima
 }  // namespace
 
 const Kernel<IngestTask> kIngest{launch_threads<IngestTask, ingest>};
-const Kernel<ResampleTask> kResample{launch_threads<ResampleTask, resample>};
-const Kernel<ExtremesTask> kFindExtremes{launch_threads<ExtremesTask, find_extremes>};
-const Kernel<RangeTask> kMatchRange{launch_threads<RangeTask, stretch>};
+const Kernel<ResampleTask> kResample{[](const Launch& launch) { launch_items(resample, launch); }};
+const Kernel<StretchTask> kStretch{launch_threads<StretchTask, stretch>};
 const Kernel<PadTask> kPad{launch_threads<PadTask, pad>};
 const Kernel<ClearTask> kClear{launch_threads<ClearTask, clear>};
 const Kernel<ActivationTask> kActivate{launch_threads<ActivationTask, activate>};

@@ -51,12 +51,16 @@ __global__ void __launch_bounds__(kItemThreads, 2) for_each_item(Batch batch) {
   if (work.task != nullptr) kPerform(*work.task, work.item, *work.image);
 }
 
-/// Launches `kPerform` with a thread for each item.
-template <class Task, Perform<Task> kPerform>
-void launch_threads(const Launch& launch) {
+/// Launches a kernel whose items are threads, in blocks of kItemThreads.
+inline void launch_items(void (*kernel)(Batch), const Launch& launch) {
   Launch blocks = launch;
   blocks.items = divide_up<std::int64_t>(launch.items, kItemThreads);
-  launch_blocks(for_each_item<Task, kPerform>, kItemThreads, 0, blocks);
+  launch_blocks(kernel, kItemThreads, 0, blocks);
+}
+
+template <class Task, Perform<Task> kPerform>
+void launch_threads(const Launch& launch) {
+  launch_items(for_each_item<Task, kPerform>, launch);
 }
 
 /// Where item `index` lies in rows of `width`.

@@ -9,7 +9,6 @@
 
 namespace hmax::cuda {
 
-inline constexpr int kWarp = 32;
 inline constexpr int kTileSide = 8;
 inline constexpr int kTileWindows = kTileSide * kTileSide;
 inline constexpr int kBlockTiles = 4;

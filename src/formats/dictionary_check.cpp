@@ -12,6 +12,8 @@ namespace hmax {
 namespace {
 
 constexpr int kLargestPrototype = 64;
+/// Beyond this, text is the layers of a large image, and too much to parse just to find that out.
+constexpr std::uintmax_t kLargestTextBytes = 1 << 29;
 
 /// Planes that are cut to a disc, and have zero mean and unit length.
 bool are_gabors(const FilterBank& bank) {
@@ -47,6 +49,8 @@ bool are_layers(const FilterBank& bank) {
 
 bool holds_dictionary(const std::filesystem::path& path) {
   if (std::error_code missing; !std::filesystem::is_regular_file(path, missing)) return false;
+  if (format_of(path) == FileFormat::txt && std::filesystem::file_size(path) > kLargestTextBytes)
+    return false;
   try {
     const bool named = holds_named_arrays(path);
     if (named ? !holds_filter_arrays(*open_array_file(path)) : format_of(path) != FileFormat::txt)

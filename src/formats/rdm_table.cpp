@@ -39,11 +39,6 @@ struct Row {
   bool is_mostly_words() const { return 2 * std::ssize(words) > size(); }
 };
 
-/// pandas may write the label 2 as 2.0.
-std::string name_in(std::string_view cell, std::optional<double> value) {
-  return csv_name(value && cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
-}
-
 Row parse_row(TableReader& table, std::span<const Cell> cells, bool early) {
   Row row{table.line(), static_cast<int>(cells.size())};
   const auto is_empty = [](const Cell& cell) { return trimmed(cell.text).empty(); };
@@ -54,17 +49,22 @@ Row parse_row(TableReader& table, std::span<const Cell> cells, bool early) {
     const bool missing = std::ranges::count(kMissingValues, content) > 0;
     const std::optional<double> value = missing ? NAN : parse_double(table.numeral(content));
     if (!value) row.words[row.end()] = content;
-    if (early || row.cells.empty()) row.cells.push_back(name_in(cell.text, value));
+    if (early || row.cells.empty()) row.cells.push_back(csv_name(cell.text));
     row.values.push_back(value.value_or(NAN));
   }
   return row;
+}
+
+/// pandas may write the label 2 as 2.0.
+std::string_view without_point(std::string_view cell) {
+  return cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell;
 }
 
 /// The numbers, if the cells are all different whole ones.
 std::optional<std::set<int>> as_serial_numbers(const Names& cells) {
   std::set<int> numbers;
   for (const std::string& cell : cells) {
-    const std::optional<int> number = parse_count(trimmed(cell));
+    const std::optional<int> number = parse_count(without_point(trimmed(cell)));
     if (!number || !numbers.insert(*number).second) return std::nullopt;
   }
   return numbers;
@@ -75,7 +75,8 @@ class RdmTable {
   explicit RdmTable(const std::filesystem::path& path) : set_{.file = path.string()} {
     read_rows(path);
     take_titles_and_header();
-    if (header_ == nullptr && starts_with_numbered_header()) take_header();
+    edges_are_names_ = header_ == nullptr && has_numbers_around_a_corner();
+    if (header_ == nullptr && (edges_are_names_ || starts_with_numbered_header())) take_header();
     for (const Row* row = all_rows_.data(); row != rows_.data(); ++row)
       set_.other_text += '\n' + join(row->cells, " ");
     take_row_names();
@@ -154,6 +155,17 @@ class RdmTable {
     return cells;
   }
 
+  /// As for stimuli that are named by a level, such as 0.25. The corner is a heading, or it is
+  /// empty although the diagonal is not.
+  bool has_numbers_around_a_corner() const {
+    const Row& top = rows_.front();
+    const std::span<const Row> rest = rows_.subspan(1);
+    if (rest.size() < 3 || std::isnan(rest[0].at(rest[0].begin + 1))) return false;
+    const bool headed = top.starts_with_word() && !top.cells[0].starts_with('#');  // Unlike #REF!
+    if (!headed && top.begin != rest[0].begin + 1) return false;
+    return std::ranges::equal(std::span(top.cells).subspan(headed ? 1 : 0), first_cells(rest));
+  }
+
   /// Whole numbers are a header where the table is not square with them, or where they come again
   /// down its side, around a corner that is empty.
   bool starts_with_numbered_header() const {
@@ -181,7 +193,7 @@ class RdmTable {
         (header_ != nullptr && (header_->begin > left_ || header_->size() == count() + 1));
     const bool words = 2 * std::ranges::count_if(rows_, &Row::starts_with_word) > count();
     const bool numbers = has_room && count() > 1 && as_serial_numbers(names);
-    if (width() > 1 && (words || numbers)) {
+    if (width() > 1 && (words || numbers || edges_are_names_)) {
       row_names_ = std::move(names);
       ++left_;
     }
@@ -293,9 +305,17 @@ class RdmTable {
       std::ranges::transform(header, places.begin(), [&](const auto& name) { return rows[name]; });
       header.clear();
     }
-    if (!row_names_.empty()) set_.name_lists.push_back({"the first column", row_names_});
-    if (!header.empty()) set_.name_lists.push_back({"the header", header});
+    add_names("the first column", row_names_);
+    add_names("the header", header);
     return places;
+  }
+
+  void add_names(const char* source, Names names) {
+    if (names.empty()) return;
+    if (as_serial_numbers(names)) {
+      for (std::string& name : names) name = std::string(without_point(name));
+    }
+    set_.name_lists.push_back({source, std::move(names)});
   }
 
   RdmSet set_;
@@ -306,6 +326,7 @@ class RdmTable {
   Names row_names_;
   int left_ = 0;  ///< The first column of numbers.
   bool blank_separated_ = false;
+  bool edges_are_names_ = false;
 };
 
 }  // namespace

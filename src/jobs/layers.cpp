@@ -30,9 +30,7 @@ std::vector<LayerBand> bands_of(const Outcome& outcome) {
 
 /// Text has no provenance, and the layers of a small image can look like a dictionary.
 bool holds_layers_like(const std::filesystem::path& output, const Plan& plan) {
-  if (std::error_code missing;
-      format_of(output) != FileFormat::txt || !std::filesystem::exists(output, missing))
-    return false;
+  if (format_of(output) != FileFormat::txt || !holds_dictionary(output)) return false;
   std::vector<Extent3> shapes;
   for (const LayerLayout& layer : layout_of(plan))
     shapes.insert(shapes.end(), layer.bands.begin(), layer.bands.end());

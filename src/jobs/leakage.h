@@ -1,4 +1,4 @@
-// Ways in which a score can be too good, found from the provenance of feature files.
+// Ways in which a score can be too good.
 #pragma once
 
 #include <string>

@@ -108,6 +108,13 @@ def test_names_as_people_write_them(against, spelling):
     assert (found["spearman"], found["paired_by"], warnings) == (rho(SUBJECTS[0]), "names", "")
 
 
+@pytest.mark.parametrize("step", [1, 0.5])
+def test_numbers_with_points_as_names(against, step):
+    np.savez("x.npz", c2=VALUES, paths=[f"{i * step}.png" for i in range(7)])
+    [found], _ = against(write_table(named([float(i * step) for i in ORDER], corner="level")))
+    assert (found["spearman"], found["paired_by"]) == (rho(SUBJECTS[0]), "names")
+
+
 def test_folders_tell_equal_file_names_apart(hmax, against):
     paths = [f"/data/{'ab'[i // 4]}/{i % 4}.png" for i in range(7)]
     np.savez("x.npz", c2=VALUES, paths=paths)

@@ -32,7 +32,8 @@ bool is_image(const fs::directory_entry& entry) {
   if (has_image_extension(entry.path().filename().string())) return true;
   std::error_code ignored;
   // A link to nowhere may be a folder of images on a disk that is away.
-  if (entry.is_symlink(ignored) && !entry.exists(ignored)) return !entry.path().has_extension();
+  if (entry.status(ignored).type() == fs::file_type::not_found)
+    return !entry.path().has_extension();
   if (!entry.is_regular_file(ignored)) return false;
   std::array<char, kSignatureBytes> start{};
   std::ifstream file(entry.path(), std::ios::binary);

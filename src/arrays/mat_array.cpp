@@ -3,12 +3,22 @@
 #include <algorithm>
 
 #include "core/message.h"
+#include "system/memory.h"
 #include "system/unicode.h"
 
 namespace hmax {
 namespace {
 
-constexpr std::int64_t kBlockElements = 1 << 23;
+/// Rows to read at once. Each block is a pass over the whole array, so very wide rows get as large
+/// a one as an eighth of the memory budget holds.
+std::int64_t rows_per_block(std::int64_t width) {
+  constexpr std::int64_t kUsualElements = 1 << 23;
+  constexpr double kEnoughRows = 64;
+  const std::int64_t usual = divide_up(kUsualElements, width);
+  if (static_cast<double>(usual) >= kEnoughRows) return usual;
+  const double affordable = memory_budget().bytes / 8 / sizeof(double) / static_cast<double>(width);
+  return std::max(usual, static_cast<std::int64_t>(std::min(affordable, kEnoughRows)));
+}
 
 }  // namespace
 
@@ -59,7 +69,7 @@ void MatArray::read_numbers(std::span<Real> values) {
     if (row_ == shape_[0] || width == 0) fail("it ends early");
     if (row_ == block_begin_ + block_rows_) {
       block_begin_ = row_;
-      block_rows_ = std::min(shape_[0] - row_, divide_up(kBlockElements, width));
+      block_rows_ = std::min(shape_[0] - row_, rows_per_block(width));
       block_.resize(block_rows_ * width);
       load_rows(block_begin_, block_rows_, block_);
     }

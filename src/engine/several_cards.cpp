@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "core/message.h"
 
@@ -42,14 +43,14 @@ class SeveralCards final : public Backend {
   struct Load {
     int running = 0;
     std::int64_t latest_batch = 0;
-    auto operator<=>(const Load&) const = default;
+    auto order() const { return std::pair(running, latest_batch); }
   };
 
   /// Counts a batch against the least busy card for as long as it lives.
   struct Turn {
     explicit Turn(SeveralCards& cards) : owner(cards) {
       const std::scoped_lock lock(owner.mutex_);
-      card = std::ranges::min_element(owner.loads_) - owner.loads_.begin();
+      card = std::ranges::min_element(owner.loads_, {}, &Load::order) - owner.loads_.begin();
       owner.loads_[card] = {owner.loads_[card].running + 1, ++owner.batches_};
     }
     Turn(const Turn&) = delete;

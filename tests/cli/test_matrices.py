@@ -286,3 +286,26 @@ def test_row_numbers_of_features_and_names_in_titles_are_not_guessed_at(hmax, ag
     assert "another order" in hmax("compare", "x.npz", "--against", "m.txt", code=2).stderr
     np.savetxt("m.txt", MATRIX, header=",".join(PATHS))
     assert against("m.txt")[0][0]["spearman"] == rho(SUBJECTS[0])
+
+
+def test_a_struct_array_in_mat_7_3(against):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File("m.mat", "w", userblock_size=512) as file:
+
+        def reference(name, values, kind):
+            dataset = file.create_dataset("#refs#/" + name, data=values)
+            dataset.attrs["MATLAB_class"] = np.bytes_(kind)
+            return [dataset.ref]
+
+        matrices = [reference(f"m{i}", squareform(p), "double") for i, p in enumerate(SUBJECTS)]
+        names = [
+            reference(f"n{i}", np.array([[ord(c)]], "u2"), "char") for i, c in enumerate("abc")
+        ]
+        file.create_dataset("RDMs/RDM", data=matrices, dtype=h5py.ref_dtype)
+        file.create_dataset("RDMs/name", data=names, dtype=h5py.ref_dtype)
+        file["RDMs"].attrs["MATLAB_class"] = np.bytes_("struct")
+    with open("m.mat", "r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(116) + bytes(8) + b"\0\2IM")
+    found, _ = against("m.mat")
+    assert [one["spearman"] for one in found[:3]] == [*map(rho, SUBJECTS)]
+    assert found[1]["matrix"] == "RDMs(2) b"

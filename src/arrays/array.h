@@ -16,6 +16,9 @@ namespace hmax {
 
 using Shape = std::vector<std::int64_t>;
 
+/// No file holds more than this many bytes for each of its own, which bounds what it may declare.
+inline constexpr int kBestDeflateRatio = 1100;
+
 /// Throws Error if it overflows.
 std::int64_t element_count(const Shape& shape);
 

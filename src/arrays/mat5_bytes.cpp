@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "arrays/array.h"
+
 namespace hmax::mat5 {
 namespace {
 
 constexpr std::int64_t kPageBytes = 1 << 16;
-constexpr std::int64_t kBestDeflateRatio = 1100;
 
 }  // namespace
 

@@ -11,7 +11,6 @@ namespace {
 
 using hdf5::Handle;
 
-constexpr double kBestDeflateRatio = 1100;
 constexpr std::array kNumberClasses{"double", "single", "logical", "int8",  "uint8", "int16",
                                     "uint16", "int32",  "uint32",  "int64", "uint64"};
 

@@ -17,7 +17,6 @@ using Zip = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
 constexpr std::string_view kSuffix = ".npy";
 constexpr zip_uint16_t kDosEpoch = 1 << 5 | 1;  // 1 January 1980.
-constexpr zip_uint64_t kBestDeflateRatio = 1100;
 
 /// A libzip callback. Exceptions cannot cross C code, so they wait in `failure`.
 class ZipSource {

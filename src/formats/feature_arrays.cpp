@@ -1,11 +1,11 @@
 // Features in .npz and .mat.
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <iomanip>
 
 #include "core/message.h"
 #include "core/option_names.h"
+#include "core/prefer.h"
 #include "formats/feature_readers.h"
 
 namespace hmax {
@@ -62,15 +62,13 @@ class NamedArrayFeatures final : public FeatureFile {
     std::vector<Matrix> found = matrices();
     if (found.empty() || (arrays_->has("shapes") && arrays_->has("values")))
       fail("it holds no [images, features] array of several images, but " + join(arrays_->names()));
-    const auto prefer = [&](const auto& test) {
-      if (std::ranges::any_of(found, test)) std::erase_if(found, std::not_fn(test));
-    };
     const auto is_wanted = [&](const Matrix& matrix) { return matrix.field.name == wanted; };
     const auto named = std::ranges::find_if(found, is_wanted);
     const std::int64_t images =
         named != found.end() ? named->rows : std::max(rows(), std::ssize(labels));
-    prefer([&](const Matrix& matrix) { return matrix.rows == images; });
-    prefer([&](const Matrix& matrix) { return matrix.field.width > 1 || is_wanted(matrix); });
+    prefer(found, [&](const Matrix& matrix) { return matrix.rows == images; });
+    prefer(found,
+           [&](const Matrix& matrix) { return matrix.field.width > 1 || is_wanted(matrix); });
 
     std::vector<std::string> shapes;
     for (const auto& [field, count] : found) {

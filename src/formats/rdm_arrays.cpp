@@ -1,7 +1,6 @@
 // RDMs in .npy, .npz and .mat, among whatever else those hold.
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <iomanip>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -10,6 +9,7 @@
 #include "arrays/npy.h"
 #include "core/message.h"
 #include "core/option_names.h"
+#include "core/prefer.h"
 #include "formats/file_formats.h"
 #include "formats/rdm_file.h"
 #include "system/json_file.h"
@@ -194,17 +194,15 @@ class RdmArrays {
     }
     if (found.empty())
       throw UsageError(text(name_, ": ", wanted.empty() ? "it" : wanted, " holds no numbers"));
-    const auto prefer = [&](const auto& test) {
-      if (std::ranges::any_of(found, test)) std::erase_if(found, std::not_fn(test));
-    };
-    prefer([&](const Variable* v) { return v->path == (wanted.empty() ? "distances" : wanted); });
-    prefer([&](const Variable* v) {
+    prefer(found,
+           [&](const Variable* v) { return v->path == (wanted.empty() ? "distances" : wanted); });
+    prefer(found, [&](const Variable* v) {
       const std::int64_t side = layout(*v).side;
       return side == images || (side > images && layout(*v).square && has_names(side));
     });
-    prefer([&](const Variable* v) { return layout(*v).side >= images; });
+    prefer(found, [&](const Variable* v) { return layout(*v).side >= images; });
     // Beside a matrix, a colour or a list of numbers can have the length of a vector of pairs.
-    prefer([&](const Variable* v) {
+    prefer(found, [&](const Variable* v) {
       return layout(*v).side > 0 && (layout(*v).square || layout(*v).side > 5);
     });
     if (found.size() == 1) return *found[0];

@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <thread>
 
 #include "system/control_group.h"
+#include "system/environment.h"
 #include "system/memory.h"
-#include "system/number_text.h"
 
 namespace hmax {
 
@@ -21,8 +20,7 @@ int available_cpus() {
                  : static_cast<int>(std::thread::hardware_concurrency());
   // Slurm confines a job to its CPUs only on clusters that are set up to.
   for (const char* name : {"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"}) {
-    const char* value = std::getenv(name);
-    const int granted = parse_count(value != nullptr ? value : "").value_or(0);
+    const int granted = count_in_environment(name);
     if (granted > 0) cpus = std::min(cpus, granted);
   }
   const double quota = std::ceil(group_limits().cpus.value_or(cpus));

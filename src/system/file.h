@@ -41,7 +41,6 @@ class File {
   File& operator=(File&&) = delete;
   ~File();
 
-  int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }
   std::int64_t size() const;
   /// Reads on from the last call. Returns the bytes read: 0 at the end.

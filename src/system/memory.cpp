@@ -13,6 +13,7 @@
 #include "core/message.h"
 #include "hmax/error.h"
 #include "system/control_group.h"
+#include "system/environment.h"
 #include "system/number_text.h"
 #include "system/unicode.h"
 
@@ -46,12 +47,11 @@ std::optional<double> resource_limit(decltype(RLIMIT_AS) resource) {
 
 /// Slurm confines a job to its memory only on clusters that are set up to.
 std::optional<double> slurm_grant() {
-  const auto count = [](const char* name) {
-    const char* value = std::getenv(name);
-    return parse_count(value != nullptr ? value : "").value_or(0) * 1.0;
-  };
-  double megabytes = count("SLURM_MEM_PER_NODE");
-  if (megabytes == 0) megabytes = count("SLURM_MEM_PER_CPU") * count("SLURM_CPUS_ON_NODE");
+  double megabytes = count_in_environment("SLURM_MEM_PER_NODE");
+  if (megabytes == 0) {
+    megabytes = 1.0 * count_in_environment("SLURM_MEM_PER_CPU") *
+                count_in_environment("SLURM_CPUS_ON_NODE");
+  }
   return megabytes > 0 ? std::optional(megabytes * kMegabyte) : std::nullopt;
 }
 

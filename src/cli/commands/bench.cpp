@@ -9,7 +9,7 @@
 namespace hmax::cli {
 namespace {
 
-void print_json(const BenchReport& report, const std::string& model) {
+Json to_json(const BenchReport& report, const std::string& model) {
   Json json{{"model", model},
             {"device", report.kind},
             {"hardware", report.hardware},
@@ -24,7 +24,7 @@ void print_json(const BenchReport& report, const std::string& model) {
     json["tensor_flop_per_image"] = gpu->tensor_flop_per_image;
   }
   for (const auto& [name, seconds] : report.stages) json["stage_seconds"][name] = seconds;
-  std::cout << dump_json(json, 2) << '\n';
+  return json;
 }
 
 void print_text(const BenchReport& report, const std::string& model) {
@@ -81,7 +81,8 @@ class Bench : public Command {
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
     const BenchReport report = bench(request_, observer);
-    (as_json_ ? print_json : print_text)(report, request_.model.model);
+    const std::string& model = request_.model.model;
+    as_json_ ? print_json(to_json(report, model)) : print_text(report, model);
     return Exit::done;
   }
 

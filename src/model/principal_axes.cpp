@@ -15,4 +15,15 @@ PrincipalAxes principal_axes(const std::vector<double>& covariance, int size) {
   return axes;
 }
 
+std::vector<double> row_products(const std::vector<double>& a, const std::vector<double>& b,
+                                 int length) {
+  // Eigen's columns are our rows.
+  const Eigen::Map<const Eigen::MatrixXd> left(b.data(), length, std::ssize(b) / length);
+  const Eigen::Map<const Eigen::MatrixXd> right(a.data(), length, std::ssize(a) / length);
+  std::vector<double> products(left.cols() * right.cols());
+  Eigen::Map<Eigen::MatrixXd>(products.data(), left.cols(), right.cols()).noalias() =
+      left.transpose() * right;
+  return products;
+}
+
 }  // namespace hmax

@@ -12,4 +12,8 @@ struct PrincipalAxes {
 /// The eigenvalues and eigenvectors of a symmetric `size` x `size` matrix.
 PrincipalAxes principal_axes(const std::vector<double>& covariance, int size);
 
+/// The dot product of each row of `a` with each row of `b`, as [row of a][row of b].
+std::vector<double> row_products(const std::vector<double>& a, const std::vector<double>& b,
+                                 int length);
+
 }  // namespace hmax

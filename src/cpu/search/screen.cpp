@@ -1,55 +1,16 @@
-// Chooses a filter group's basis and encodes its prototypes.
+// Lays out a filter group's codes, and encodes its prototypes.
 #include "cpu/search/screen.h"
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "cpu/kernels.h"
-#include "model/principal_axes.h"
+#include "model/separable_basis.h"
 
 namespace hmax::cpu {
 namespace {
 
 constexpr int kMostPairs = 128;
-
-std::vector<float> channel_means(const FilterGroup& group) {
-  const std::int64_t cells = group.shape.plane().size();
-  std::vector<float> means(group.shape.depth);
-  for (int d = 0; d < group.shape.depth; ++d) {
-    double sum = 0;
-    for (int m = 0; m < group.size(); ++m) {
-      const auto plane = group.filter(m).subspan(d * cells, cells);
-      sum += std::reduce(plane.begin(), plane.end());
-    }
-    means[d] = static_cast<float>(sum / (1.0 * cells * group.size()));
-  }
-  return means;
-}
-
-/// The principal directions, among some of the prototypes, of the axis with this size and stride.
-std::vector<float> axis_basis(const FilterGroup& group, const std::vector<float>& centre, int size,
-                              std::int64_t stride) {
-  constexpr int kSamples = 48;
-  const std::int64_t cells = group.shape.plane().size();
-  std::vector<double> covariance(size * size);
-  std::vector<double> run(size);
-  for (int m = 0; m < group.size(); m += divide_up(group.size(), kSamples)) {
-    const std::span<const float> filter = group.filter(m);
-    for (std::int64_t outer = 0; outer < std::ssize(filter); outer += size * stride) {
-      for (std::int64_t first = outer; first < outer + stride; ++first) {
-        for (int i = 0; i < size; ++i) {
-          run[i] = filter[first + i * stride] - centre[stride == cells ? i : outer / cells];
-        }
-        for (int i = 0; i < size; ++i) {
-          for (int j = 0; j < size; ++j) covariance[i * size + j] += run[i] * run[j];
-        }
-      }
-    }
-  }
-  const std::vector<double> directions = principal_axes(covariance, size).directions;
-  return {directions.begin(), directions.end()};
-}
 
 std::span<const float> row_of(const std::vector<float>& matrix, int row, int length) {
   return std::span(matrix).subspan(row * length, length);
@@ -101,15 +62,15 @@ void lay_out_rungs(Screen& screen) {
   screen.seed_rungs = std::max(1, static_cast<int>(screen.rungs.size()) - 2);
 }
 
-void lay_out_lines(Screen& screen, std::span<const int> chosen) {
+void lay_out_lines(Screen& screen, std::span<const Offset3> chosen) {
   const auto [depth, height, width] = screen.shape;
   for (int component = 0; component < screen.components; ++component) {
-    const int mix = chosen[component] % depth;
-    const int down = chosen[component] / depth % height;
+    const int mix = chosen[component].d;
+    const int down = chosen[component].y;
     auto line = std::ranges::find_if(
         screen.lines, [&](const Screen::Line& l) { return l.mix == mix && l.down == down; });
     if (line == screen.lines.end()) line = screen.lines.insert(line, {mix, down});
-    line->across.push_back(chosen[component] / depth / height);
+    line->across.push_back(chosen[component].x);
     line->components.push_back(component);
     screen.mixes_used = std::max(screen.mixes_used, mix + 1);
   }
@@ -158,39 +119,33 @@ bool Screen::suits(const FilterGroup& group) {
   for (const float value : group.values) largest = std::max(largest, std::abs(value));
   // Below these sizes encoding the windows costs more than it saves. Above them the margin grows
   // too wide, or squares leave the range of float32.
-  return group.size() >= 2 * kPanel && shape.size() >= 32 &&
-         std::max({shape.depth, shape.height, shape.width}) <= 256 && largest > 1e-10F &&
-         largest < 1e10F;
+  return group.size() >= 2 * kPanel && shape.size() >= 32 && SeparableBasis::suits(shape) &&
+         largest > 1e-10F && largest < 1e10F;
 }
 
 Screen::Screen(const FilterGroup& group, const Panels& panels, const Kernels& kernels)
-    : shape(group.shape),
-      size(group.size()),
-      centre(channel_means(group)),
-      mixes(axis_basis(group, centre, shape.depth, shape.plane().size())),
-      down(axis_basis(group, centre, shape.height, shape.width)),
-      across(axis_basis(group, centre, shape.width, 1)) {
+    : shape(group.shape), size(group.size()), centre(channel_means({&group, 1})) {
+  const SeparableBasis basis(group, centre);
+  mixes = basis.mixes;
+  down = basis.down;
+  across = basis.across;
+
   Scratch scratch;
   const int length = static_cast<int>(shape.size());
   const std::int64_t stride = (length + 1) * std::int64_t{kPanel};
   HostBuffer<float> all(panels.count() * stride + kSlack);
-  std::vector<double> power(length);
   float most_energy = 0;
   for (int panel = 0; panel < panels.count(); ++panel) {
     float* out = all.data() + panel * stride;
     expand(*this, panels[panel], kernels, scratch, out);
-    for (int i = 0; i < length; ++i, out += kPanel) {
-      power[i] += std::transform_reduce(out, out + kPanel, out, 0.0F);
-    }
+    out += length * kPanel;
     most_energy = std::max(most_energy, *std::max_element(out, out + kPanel));
   }
-  std::vector<int> order(length);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](int i) { return power[i]; });
-
   lay_out_rungs(*this);
-  lay_out_lines(*this, order);
-  order.resize(components);
+  lay_out_lines(*this, basis.order);
+  std::vector<int> order;
+  for (const auto [mix, y, x] : std::span(basis.order).first(components))
+    order.push_back((x * shape.height + y) * shape.depth + mix);
   order.push_back(length);
   radius = std::max(1.25F * std::sqrt(most_energy), 1e-12F);
   margin = margin_for(shape, components);

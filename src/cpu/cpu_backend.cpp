@@ -18,7 +18,7 @@ constexpr std::int64_t kLargeArena = 16 << 20;
 class CpuBackend final : public Backend {
  public:
   CpuBackend(const Model& model, Search search)
-      : kernels_(best_kernels()), stages_(model.stages.size()) {
+      : kernels_(best_kernels()), search_(search), stages_(model.stages.size()) {
     for (int s = 0; s < std::ssize(stages_); ++s) {
       if (model.stages[s].filter() == nullptr) continue;
       stages_[s] = std::make_unique<PackedStage>(FilterMethod(model, s), search, kernels_);
@@ -27,6 +27,7 @@ class CpuBackend final : public Backend {
 
   std::string kind() const override { return "cpu"; }
   std::string hardware() const override { return kernels_.instruction_set; }
+  std::string search() const override { return search_kernels()[static_cast<int>(search_)]; }
   BatchPolicy batch_policy() const override {
     return {.batch_images = 8 * tbb::this_task_arena::max_concurrency(),
             .fusion = Fusion::all_pools};
@@ -79,6 +80,7 @@ class CpuBackend final : public Backend {
   }
 
   const Kernels& kernels_;
+  Search search_;
   std::vector<std::unique_ptr<PackedStage>> stages_;  ///< Null for stages without filters.
   Workers workers_;
   std::mutex mutex_;

@@ -10,11 +10,14 @@ namespace {
 
 class Compiler {
  public:
-  Compiler(const Plan& plan, const PackedModel& model)
-      : plan_(plan), model_(model), writer_(checked_product(plan.arena_size, sizeof(float))) {}
+  Compiler(const Plan& plan, const PackedModel& model, Search search)
+      : plan_(plan),
+        model_(model),
+        search_(search),
+        writer_(checked_product(plan.arena_size, sizeof(float))) {}
 
   Program compile() && {
-    writer_.program().measured = writer_.reserve<unsigned long long, Region::results>(1);
+    writer_.program().counts = writer_.reserve<SearchCounts, Region::results>(1);
     writer_.begin_step(kInputStage);
     writer_.launch(kIngest, {plan_.pixels.size(), {plan_.pixels}});
     for (const Step& step : plan_.steps) {
@@ -125,7 +128,7 @@ class Compiler {
   void add(const SearchStep& step, int stage) {
     const PackedStage& filters = model_.stages.at(stage);
     const PoolTables pool = begin_pool(step.pool);
-    write_search(writer_, plan_, step, filters, pool, model_.most_record_bytes);
+    write_search(writer_, plan_, step, filters, pool, search_, model_.most_record_bytes);
     const bool distances = uses_distance(filters.group(0).response.kind);
     end_pool(step.pool, pool, distances ? filters.responses() : nullptr);
   }
@@ -160,6 +163,7 @@ class Compiler {
 
   const Plan& plan_;
   const PackedModel& model_;
+  Search search_;
   ProgramWriter writer_;
   std::map<std::int64_t, InMinima<Extremes>>
       extremes_;  ///< Of the stage's bands, by their offsets.
@@ -168,8 +172,8 @@ class Compiler {
 
 }  // namespace
 
-Program compile(const Plan& plan, const PackedModel& model) {
-  return Compiler(plan, model).compile();
+Program compile(const Plan& plan, const PackedModel& model, Search search) {
+  return Compiler(plan, model, search).compile();
 }
 
 }  // namespace hmax::cuda

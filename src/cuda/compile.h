@@ -17,6 +17,6 @@ struct PackedModel {
 };
 
 /// `plan` has no PooledFilterStep.
-Program compile(const Plan& plan, const PackedModel& model);
+Program compile(const Plan& plan, const PackedModel& model, Search search);
 
 }  // namespace hmax::cuda

@@ -1,6 +1,9 @@
 #include "cuda/compile_filters.h"
 
 #include <limits>
+#include <map>
+
+#include "cuda/search/compile_search.h"
 
 namespace hmax::cuda {
 namespace {
@@ -60,24 +63,24 @@ class SearchWriter {
     for (const FilterPass& pass : step.filter.passes) pass_of(pass.group, pass.output_band) = &pass;
   }
 
-  void write(std::int64_t record_bytes_left) {
+  void write(Search search, std::int64_t most_record_bytes) {
+    const int lanes = lanes_of(plan_.layers[step_.pool.output].depth);
+    TensorSearch tensor(writer_, stage_, plan_.layers[step_.filter.input], lanes, search,
+                        most_record_bytes);
     for (int g = 0; g < stage_.groups(); ++g) {
-      const Filters& filters = stage_.group(g);
+      const int count = stage_.group(g).count;
       if (step_.pool.localized) {
-        for (int m = 0; m < filters.count; ++m) add_exact(g, {m, m + 1});
-      } else if (filters.fragments != nullptr && record_bytes(g) <= record_bytes_left) {
-        record_bytes_left -= record_bytes(g);
-        add_screen(g);
+        for (int m = 0; m < count; ++m) add_exact(g, {m, m + 1});
+      } else if (tensor.add(g, windows_of(g))) {
+        for (const Area& area : areas_of(g, 0)) {
+          writer_.program().windows += area.units.extent().size() * count;
+          writer_.program().windows_screened += area.units.extent().size() * count;
+        }
       } else {
-        add_exact(g, {0, filters.count});
+        add_exact(g, {0, count});
       }
     }
-    writer_.launch(kRound, rounds_);
-    writer_.launch(kBias, biases_);
-    writer_.launch(kScreen, screens_);
-    writer_.launch(kGatherBests, gathers_);
-    writer_.launch(kMeasureCandidates, candidates_);
-    writer_.launch(kMeasureCrowded, crowds_);
+    tensor.launch();
     exact_.launch(writer_);
   }
 
@@ -96,84 +99,32 @@ class SearchWriter {
     task.members = members;
     task.units = number_units(plan_.layers[step_.filter.output].bands[area.band], area.units);
     task.pool = pool_.cells_of(area);
-    writer_.program().windows += task.extent.size() * members.size();
     return task;
   }
 
   void add_exact(int group, Interval members) {
     for (const Area& area : areas_of(group, members.begin)) {
       exact_.add(task_of(group, members, area), stage_.group(group));
+      writer_.program().windows += area.units.extent().size() * members.size();
     }
   }
 
-  std::int64_t record_bytes(int group) const {
-    std::int64_t tiles = 0;
+  SearchedWindows windows_of(int group) {
+    SearchedWindows windows;
+    std::map<std::vector<int>, int> contests;
     for (const Area& area : areas_of(group, 0)) {
-      const Extent2 extent = area.units.extent();
-      tiles +=
-          Extent2{divide_up(extent.height, kTileSide), divide_up(extent.width, kTileSide)}.size();
-    }
-    constexpr std::int64_t kRecordBytes = sizeof(float) + kTileWindows / 8;
-    return tiles * round_up(stage_.group(group).count, kPanel) * kRecordBytes;
-  }
-
-  /// Makes what the screens of all groups share.
-  void begin_screens() {
-    overflow_ = writer_.reserve<int, Region::results>(1);
-    cell_bests_ =
-        writer_.reserve<std::uint32_t, Region::minima>(plan_.layers[step_.pool.output].size);
-    for (const Band& band : plan_.layers[step_.filter.input].bands) {
-      const Extent3 extent = band.slot.extent;
-      const Extent2 padded =
-          extent.empty() ? Extent2{} : Extent2{extent.height + kOverhang, extent.width + kOverhang};
-      const HalfBand& halves = half_bands_.emplace_back(HalfBand{
-          padded, writer_.reserve<uint2, Region::arena>(padded.size() * bricks_of(extent).depth),
-          writer_.reserve<CellSummary, Region::arena>(padded.size())});
-      rounds_.add(padded.size(), {band.slot, halves, stage_.rounding(), overflow_});
-    }
-  }
-
-  void add_screen(int group) {
-    if (half_bands_.empty()) begin_screens();
-    const Filters& filters = stage_.group(group);
-    std::vector<ScreenArea> areas;
-    std::vector<Tile> tiles;
-    for (const Area& area : areas_of(group, 0)) {
+      const auto cells = step_.pool.cells.begin();
+      const auto [contest, is_new] = contests.try_emplace(
+          {cells + area.cells.begin, cells + area.cells.end}, static_cast<int>(contests.size()));
+      if (is_new) windows.contests.push_back(pool_.cells_of(area));
       const FilterPass& pass = *pass_of(group, area.band);
-      const FilterTask exact = task_of(group, {0, filters.count}, area);
-      for (int y = 0; y < exact.extent.height; y += kTileSide) {
-        for (int x = 0; x < exact.extent.width; x += kTileSide) {
-          tiles.push_back({static_cast<int>(areas.size()), {y, x}});
-        }
-      }
-      areas.push_back({exact, half_bands_[pass.input_band], area.units.origin() + pass.shift});
-      writer_.program().windows_screened += exact.extent.size() * filters.count;
+      const FilterTask task = task_of(group, {}, area);
+      const Site first{task.corner, task.pitch, task.units.first, contest->second};
+      windows.areas.push_back({{first, task.extent, task.units.pitch},
+                               pass.input_band,
+                               area.units.origin() + pass.shift});
     }
-
-    ScreenTask task{.filters = stage_.address(group),
-                    .areas = writer_.table(areas),
-                    .tiles = writer_.table(tiles),
-                    .tile_count = static_cast<int>(tiles.size()),
-                    .padded_count = round_up(filters.count, kPanel),
-                    .cell_bests = cell_bests_,
-                    .crowded_count = writer_.reserve<int, Region::results>(1),
-                    .overflow = overflow_,
-                    .measured = writer_.program().measured};
-    const std::int64_t tile_count = task.tile_count;
-    task.biases = writer_.reserve<float, Region::arena>(tile_count * kTileWindows);
-    task.tile_bests = writer_.reserve<float, Region::arena>(tile_count * task.padded_count);
-    task.near = writer_.reserve<std::uint16_t, Region::arena>(tile_count * task.padded_count * 4);
-    task.crowded = writer_.reserve<int, Region::arena>(tile_count * task.tile_pieces());
-
-    const std::int64_t blocks = task.tile_blocks();
-    writer_.program().tensor_flop += 2 * blocks * kBlockTiles * kTileWindows * task.padded_count *
-                                     brick_count(filters.shape) * kBrickValues;
-    biases_.add(tile_count * kTileWindows, task);
-    screens_.add(blocks * divide_up(task.padded_count / kPanel, screen_panels(filters.shape)),
-                 task);
-    gathers_.add(divide_up<std::int64_t>(tile_count, kGatherTiles) * filters.count, task);
-    candidates_.add(blocks * task.tile_pieces(), task);
-    crowds_.add(crowd_blocks(task), task);
+    return windows;
   }
 
   ProgramWriter& writer_;
@@ -183,15 +134,6 @@ class SearchWriter {
   const PoolTables& pool_;
   std::vector<const FilterPass*> passes_;
 
-  std::vector<HalfBand> half_bands_;
-  InResults<int> overflow_;
-  InMinima<std::uint32_t> cell_bests_;
-  Tasks<RoundTask> rounds_;
-  Tasks<ScreenTask> biases_;
-  Tasks<ScreenTask> screens_;
-  Tasks<ScreenTask> gathers_;
-  Tasks<ScreenTask> candidates_;
-  Tasks<ScreenTask> crowds_;
   ExactTasks exact_;
 };
 
@@ -222,9 +164,9 @@ void write_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& ste
 }
 
 void write_search(ProgramWriter& writer, const Plan& plan, const SearchStep& step,
-                  const PackedStage& stage, const PoolTables& pool,
+                  const PackedStage& stage, const PoolTables& pool, Search search,
                   std::int64_t most_record_bytes) {
-  SearchWriter(writer, plan, step, stage, pool).write(most_record_bytes);
+  SearchWriter(writer, plan, step, stage, pool).write(search, most_record_bytes);
 }
 
 }  // namespace hmax::cuda

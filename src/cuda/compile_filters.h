@@ -30,6 +30,7 @@ void write_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& ste
 
 /// Finds every minimum of the step's pool.
 void write_search(ProgramWriter& writer, const Plan& plan, const SearchStep& step,
-                  const PackedStage& stage, const PoolTables& pool, std::int64_t most_record_bytes);
+                  const PackedStage& stage, const PoolTables& pool, Search search,
+                  std::int64_t most_record_bytes);
 
 }  // namespace hmax::cuda

@@ -1,7 +1,9 @@
 #include "cuda/cuda_backend.h"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 
 #include "core/message.h"
@@ -9,6 +11,7 @@
 #include "core/suggest.h"
 #include "cuda/compile.h"
 #include "cuda/current_card.h"
+#include "cuda/search/race.h"
 #include "cuda/workspace.h"
 #include "model/validate.h"
 
@@ -23,26 +26,45 @@ constexpr std::size_t kMostBatchImages = 1024;
 constexpr std::int64_t kMostRecordBytes = std::int64_t{4} << 30;
 constexpr std::int64_t kMostCachedBytes = 128 << 20;
 
+/// In the order of Search. "auto" races the first two.
+constexpr std::array kSearchNames{"cascade", "tensor", "float32"};
+
+PackedModel pack(const Model& model, Search search) {
+  PackedModel packed;
+  for (int i = 0; i < std::ssize(model.stages); ++i) {
+    if (model.stages[i].filter() != nullptr)
+      packed.stages.try_emplace(i, FilterMethod(model, i), search);
+  }
+  return packed;
+}
+
+Race race_for(const PackedModel& model, std::optional<Search> search) {
+  const bool can_cascade = std::ranges::any_of(
+      model.stages, [](const auto& stage) { return stage.second.can_cascade(); });
+  return {search.value_or(can_cascade ? Search::cascade : Search::tensor), can_cascade && !search};
+}
+
 /// A plan's address may be reused, so a program is known by what its plan was made from.
 class ProgramCache {
  public:
-  std::shared_ptr<const Program> get(const Plan& plan, const PackedModel& model) {
+  std::shared_ptr<const Program> get(const Plan& plan, const PackedModel& model, Search search) {
     const std::pair size{plan.image.height, plan.image.width};
     {
       const std::scoped_lock lock(mutex_);
       for (auto [entry, end] = programs_.equal_range(size); entry != end; ++entry) {
-        const auto& [input, exports, program] = entry->second;
-        if (input == plan.input && exports == plan.exports) return program;
+        const Cached& cached = entry->second;
+        if (cached.input == plan.input && cached.exports == plan.exports && cached.search == search)
+          return cached.program;
       }
     }
-    auto program = std::make_shared<const Program>(compile(plan, model));
+    auto program = std::make_shared<const Program>(compile(plan, model, search));
     const std::scoped_lock lock(mutex_);
     if (size_bytes_ > kMostCachedBytes) {
       programs_.clear();
       size_bytes_ = 0;
     }
     size_bytes_ += static_cast<std::int64_t>(program->tables.capacity());
-    programs_.emplace(size, Cached{plan.input, plan.exports, program});
+    programs_.emplace(size, Cached{plan.input, plan.exports, search, program});
     return program;
   }
 
@@ -50,6 +72,7 @@ class ProgramCache {
   struct Cached {
     Input input;
     std::vector<int> exports;
+    Search search;
     std::shared_ptr<const Program> program;
   };
 
@@ -60,13 +83,12 @@ class ProgramCache {
 
 class CudaBackend final : public Backend {
  public:
-  /// The card must be current.
-  CudaBackend(const Model& model, int card, std::string hardware, Search search)
-      : card_(card), hardware_(std::move(hardware)) {
-    for (int i = 0; i < std::ssize(model.stages); ++i) {
-      if (model.stages[i].filter() != nullptr)
-        model_.stages.try_emplace(i, FilterMethod(model, i), search);
-    }
+  /// The card must be current. Without a `search`, the faster is kept.
+  CudaBackend(const Model& model, int card, std::string hardware, std::optional<Search> search)
+      : card_(card),
+        hardware_(std::move(hardware)),
+        model_(pack(model, search.value_or(Search::cascade))),
+        race_(race_for(model_, search)) {
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the free memory");
@@ -85,6 +107,7 @@ class CudaBackend final : public Backend {
 
   std::string kind() const override { return "cuda"; }
   std::string hardware() const override { return hardware_; }
+  std::string search() const override { return kSearchNames[static_cast<int>(race_.leader())]; }
   BatchPolicy batch_policy() const override {
     return {kBatchImages, kBatchesInFlight, /*waits=*/true, Fusion::global_pools};
   }
@@ -97,10 +120,16 @@ class CudaBackend final : public Backend {
   void run(std::span<const BatchItem> items, Profile* profile) override {
     const CurrentCard current(card_);
     current.check();
+    race_.run(
+        items, [&](Search search, Profile* cost) { run_with(search, items, cost); }, profile);
+  }
+
+ private:
+  void run_with(Search search, std::span<const BatchItem> items, Profile* profile) {
     std::vector<CompiledItem> compiled;
     compiled.reserve(items.size());
     for (const BatchItem& item : items)
-      compiled.push_back({&item, programs_.get(*item.plan, model_)});
+      compiled.push_back({&item, programs_.get(*item.plan, model_, search)});
 
     for (std::span<const CompiledItem> rest = compiled; !rest.empty();) {
       const auto [batch, size_bytes] = next_batch(rest);
@@ -119,7 +148,6 @@ class CudaBackend final : public Backend {
     }
   }
 
- private:
   /// The first item and as many more as fit, and their size.
   std::pair<std::span<const CompiledItem>, std::int64_t> next_batch(
       std::span<const CompiledItem> items) {
@@ -168,6 +196,7 @@ class CudaBackend final : public Backend {
   int card_;
   std::string hardware_;
   PackedModel model_;
+  Race race_;
   ProgramCache programs_;
 
   std::shared_mutex card_mutex_;  ///< Held, usually shared, while a workspace is in use.
@@ -179,7 +208,9 @@ class CudaBackend final : public Backend {
 }  // namespace
 
 std::vector<std::string> search_kernels() {
-  return {"tensor", "float32"};
+  std::vector<std::string> names{"auto"};
+  names.insert(names.end(), kSearchNames.begin(), kSearchNames.end());
+  return names;
 }
 
 std::unique_ptr<Backend> make_backend(const Model& model, int card, const std::string& search) {
@@ -197,8 +228,10 @@ std::unique_ptr<Backend> make_backend(const Model& model, int card, const std::s
   if (!problem.empty()) throw Error(text("cuda:", card, " (", description, ") ", problem));
   const CurrentCard current(card);
   current.check();
-  return std::make_unique<CudaBackend>(model, card, description,
-                                       search == "float32" ? Search::float32 : Search::tensor);
+  std::optional<Search> chosen;
+  if (const auto* name = std::ranges::find(kSearchNames, search); name != kSearchNames.end())
+    chosen = static_cast<Search>(name - kSearchNames.begin());
+  return std::make_unique<CudaBackend>(model, card, description, chosen);
 }
 
 }  // namespace hmax::cuda

@@ -4,7 +4,6 @@
 #include <vector_types.h>
 
 #include "cuda/layer_tasks.h"
-#include "cuda/search/margin.h"
 
 namespace hmax::cuda {
 
@@ -34,15 +33,28 @@ struct Filters {
   const Weight* weights = nullptr;  ///< [weight][member]
   int weight_count = 0;
 
-  const uint4* fragments = nullptr;  ///< See screen_tasks.h.
-  const Margin* margins = nullptr;
-
   static constexpr int kChunk = 16;
 
   /// Elements in one row of a window, in a whole window, and in one of `rows`.
   HMAX_HD int run() const { return shape.width * lanes_of(shape.depth); }
   HMAX_HD int elements() const { return shape.height * run(); }
   HMAX_HD int pitch() const { return round_up(elements(), kChunk); }
+};
+
+/// For dot responses, a window's values x become (x - mean) * scale, less any whitening's mean.
+/// After the whitening their squares sum to `energy`.
+struct WindowNorm {
+  float mean = 0;
+  float scale = 1;
+  float energy = 0;
+
+  HMAX_HD float apply(float value, float centre) const {
+    return std::fma(value - mean, scale, -centre);
+  }
+  HMAX_HD float4 apply(float4 values, float4 centres) const {
+    return {apply(values.x, centres.x), apply(values.y, centres.y), apply(values.z, centres.z),
+            apply(values.w, centres.w)};
+  }
 };
 
 /// Some filters of a group, applied to a rectangle of windows. The values are stored, unless

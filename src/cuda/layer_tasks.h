@@ -113,6 +113,8 @@ struct PoolCells {
   int cell_count = 0;
 };
 
+inline constexpr int kNoUnit = -1;
+
 /// Numbers a rectangle of units within their layer.
 struct Units {
   int first = 0;

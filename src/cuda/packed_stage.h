@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "cuda/runtime.h"
-#include "cuda/search/screen_tasks.h"
+#include "cuda/search/halves.h"
+#include "cuda/uploads.h"
 #include "plan/filter_method.h"
 
 namespace hmax::cuda {
 
-/// How a global pool of distances finds the nearest window.
-enum class Search { tensor, float32 };
+/// How a global pool finds each filter's best window. What is packed for one serves those after it.
+enum class Search { cascade, tensor, float32 };
 
 /// A filter stage's bank in device memory. Its pointers stay valid when it moves.
 class PackedStage {
@@ -23,19 +23,20 @@ class PackedStage {
   /// The bank's index of a group's member.
   const std::vector<int>& indices(int group) const { return bank_->groups()[group].indices; }
 
+  const Halves& halves(int group) const { return halves_[group]; }
+  bool can_cascade() const;
   const Rounding& rounding() const { return rounding_; }
   /// Of each filter in the bank, in device memory.
   const Response* responses() const { return responses_; }
 
  private:
-  template <class T>
-  const T* upload(const std::vector<T>& values);
-  Filters pack_exact(const FilterMethod& method, int index);
-  void pack_for_screen();
+  /// All but the filters' own values.
+  Filters describe(const FilterMethod& method, int index);
 
   std::shared_ptr<const FilterBank> bank_;
-  std::vector<DeviceBuffer<std::byte>> memory_;
+  Uploads uploads_;
   std::vector<Filters> groups_;
+  std::vector<Halves> halves_;
   const Filters* device_groups_ = nullptr;
   const Response* responses_ = nullptr;
   Rounding rounding_;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/extent.h"
-#include "cuda/batch.h"
+#include "cuda/search/search_tasks.h"
 
 namespace hmax::cuda {
 
@@ -28,10 +28,9 @@ struct Program {
 
   std::vector<InResults<float>> exports;  ///< Each a copy of its layer's stretch of the arena.
   InResults<std::int32_t> winners;        ///< Of the plan's matching pool.
-  InResults<unsigned long long> measured;
+  InResults<SearchCounts> counts;
   std::int64_t windows = 0;           ///< As in Profile.
-  std::int64_t windows_screened = 0;  ///< Of those, the ones that count only through `measured`.
-  std::int64_t tensor_flop = 0;
+  std::int64_t windows_screened = 0;  ///< Of those, the ones that count only through `counts`.
 
   std::int64_t size_bytes(Region region) const { return region_bytes[static_cast<int>(region)]; }
 };

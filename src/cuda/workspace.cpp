@@ -188,10 +188,11 @@ void Workspace::deliver(std::span<const CompiledItem> items, const Layout& layou
     }
     std::copy_n(read(program.winners), item.winners.size(), item.winners.begin());
     if (profile == nullptr) continue;
-    profile->tensor_flop += program.tensor_flop;
+    const SearchCounts& counts = *read(program.counts);
+    profile->tensor_flop += static_cast<std::int64_t>(counts.tensor_flop);
     profile->windows += program.windows;
-    profile->windows_measured += program.windows - program.windows_screened +
-                                 static_cast<std::int64_t>(*read(program.measured));
+    profile->windows_measured +=
+        program.windows - program.windows_screened + static_cast<std::int64_t>(counts.measured);
   }
 }
 

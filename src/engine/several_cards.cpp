@@ -23,6 +23,8 @@ class SeveralCards final : public Backend {
     return alike ? text(names.size(), " x ", names[0]) : join(names, " + ");
   }
 
+  std::string search() const override { return cards_[0]->search(); }
+
   BatchPolicy batch_policy() const override {
     BatchPolicy policy = cards_[0]->batch_policy();
     policy.batches_in_flight *= static_cast<int>(cards_.size());

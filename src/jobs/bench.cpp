@@ -107,9 +107,7 @@ BenchReport bench(const BenchRequest& request, Observer& observer) {
 
   const Backend& backend = engine.backend();
   BenchReport report{engine.device_description(), backend.kind(), backend.hardware(),
-                     engine.threads(), request.device.search};
-  const std::vector<std::string> kernels = search_kernels(report.kind);
-  if (report.search.empty()) report.search = kernels.empty() ? "exhaustive" : kernels.front();
+                     engine.threads()};
 
   const BatchPolicy policy = backend.batch_policy();
   const bool fills_card = policy.waits && request.seconds > 0;  // Else only counts are wanted.
@@ -118,6 +116,7 @@ BenchReport bench(const BenchRequest& request, Observer& observer) {
   const std::int64_t all = std::ssize(images);
   Profile profile;
   const double once = time_images(engine, images, all, quiet, &profile);
+  report.search = backend.search();
   report.images = all * std::max<std::int64_t>(1, std::llround(request.seconds / once));
   report.images_per_second =
       report.images / time_images(engine, images, report.images, quiet, nullptr);

@@ -60,6 +60,8 @@ class Backend {
   virtual std::string kind() const = 0;
   /// The instruction set or the card.
   virtual std::string hardware() const = 0;
+  /// The S2+C2 kernel that it now uses.
+  virtual std::string search() const { return "exhaustive"; }
   virtual BatchPolicy batch_policy() const = 0;
 
   /// The host memory that running one image takes, besides its pixels and its row.

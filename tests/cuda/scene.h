@@ -10,7 +10,7 @@
 namespace hmax::test {
 
 /// Ends the program as skipped if there is no card.
-std::unique_ptr<Backend> open_card(const Model& model, const std::string& search = {});
+std::unique_ptr<Backend> open_card(const Model& model, const std::string& search = "cascade");
 
 /// Uniform noise, smoothed so that neighbouring windows are close rivals.
 Image smooth_image(Extent2 extent, Random& random);

@@ -93,7 +93,7 @@ __device__ float2 resample_pixel(const ResampleTask& task, std::int64_t pixel,
 
 /// An image has one task. Every lane of a warp that has a pixel stays, to find the warp's extremes.
 __global__ void __launch_bounds__(kItemThreads, 2) resample(Batch batch) {
-  const int lane = static_cast<int>(threadIdx.x) % kWarp;
+  const int lane = own_lane();
   const std::int64_t pixel = std::int64_t{blockIdx.x} * kItemThreads + threadIdx.x;
   const auto work = find_work<ResampleTask>(batch, pixel - lane);
   if (work.task == nullptr) return;

@@ -58,9 +58,20 @@ inline void launch_items(void (*kernel)(Batch), const Launch& launch) {
   launch_blocks(kernel, kItemThreads, 0, blocks);
 }
 
+/// If every task has whole warps of items, `kPerform` may use operations of the whole warp.
 template <class Task, Perform<Task> kPerform>
 void launch_threads(const Launch& launch) {
   launch_items(for_each_item<Task, kPerform>, launch);
+}
+
+__device__ inline int own_thread() {
+  return static_cast<int>(threadIdx.x);
+}
+__device__ inline int own_lane() {
+  return own_thread() % kWarp;
+}
+__device__ inline int own_warp() {
+  return own_thread() / kWarp;
 }
 
 /// Where item `index` lies in rows of `width`.

@@ -21,17 +21,20 @@
 //
 //     |P^2 - 2 s - d'^2| <= g (5 P^2 + 3 d'^2).                                               (2)
 //
-// The cutoff. Let some window have the computed score s0. By (2) its d' is at most r0, and by (1)
-// any window that is truly as near has d' at most r:
+// Measuring. A float32 sum of K squared differences is within (K + 3) 2^-24 of d^2, relatively. So
+// a window that measures no farther than another has at most 1 + v times its d, v = (K + 8) 2^-24.
+// What underflow loses is counted in e.
 //
-//     r0 = sqrt((P^2 (1 + 5 g) - 2 s0) / (1 - 3 g)),    r = ((1 + u) r0 + 2 a) / (1 - u).
+// The cutoff. Let some window have the computed score s0. By (2) its d' is at most r0, and by (1)
+// any window that measures as near has d' at most r:
+//
+//     r0 = sqrt((P^2 (1 + 5 g) - 2 s0) / (1 - 3 g)),    r = (1 + v) ((1 + u) r0 + 2 a) / (1 - u).
 //
 // By (2) again, the computed score of such a window is at least
 //
 //     cutoff(s0) = (P^2 (1 - 5 g) - (1 + 3 g) r^2) / 2.
 //
-// This holds for any s0, so the nearest window passes the test against its tile's best score and
-// against the image's.
+// This holds for any s0, so the nearest window reaches the highest cutoff of its contest.
 #pragma once
 
 #include <cmath>
@@ -69,7 +72,7 @@ struct alignas(16) Margin {
     const double u = 0x1p-11 * (1 + 0x1p-9);
     const double gamma = (values + 32) * 0x1p-22;
     const double a = u * norm + rounding + 1.001 * kSmallestHalf * std::sqrt(values);
-    const double widening = std::sqrt(1 + 3 * gamma) / (1 - u);
+    const double widening = std::sqrt(1 + 3 * gamma) * (1 + (values + 8) * 0x1p-24) / (1 - u);
     return {static_cast<float>(norm * norm * (1 + 5 * gamma)),
             static_cast<float>(norm * norm * (1 - 5 * gamma)),
             static_cast<float>(widening * (1 + u) / std::sqrt(1 - 3 * gamma)),

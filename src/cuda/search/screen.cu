@@ -1,23 +1,17 @@
-// Scores every window against every prototype on tensor cores. No score leaves the registers.
+// Scores every window against every prototype on tensor cores, and keeps each tile's best.
 //
-// The warps of a block take a tile each and share the prototypes, through shared memory. Windows
-// are never unfolded: with lane 4 g + t holding the slice of cell g + t of a band's row, that row
-// is the instruction's second operand for eight windows side by side. So 11 loads feed a brick's
-// 128 instructions. The next brick is fetched while this one is multiplied.
-#include "cuda/kernels/work.cuh"
-#include "cuda/search/screen_tasks.h"
+// The warps of a block take a tile each and share the prototypes, through shared memory. The next
+// brick is fetched while this one is multiplied.
+#include "cuda/search/bars.cuh"
+#include "cuda/search/tile_reader.cuh"
 
 namespace hmax::cuda {
 namespace {
 
 constexpr int kThreads = kBlockTiles * kWarp;
-constexpr int kStrips = kPanel / 16;
-constexpr int kCellRows = kTileSide + kBrickSide - 1;
 constexpr int kOwnFragments = kBrickFragments / kThreads;
-constexpr int kOwnMembers = 2 * kStrips;
 
-/// Lane 4 g + t holds [i][y][2 h + x] for member 8 g + 2 i + h and window (y, 2 t + x).
-using Scores = float[kStrips][kTileSide][4];
+using Scores = StripScores[kStrips];
 
 struct Shared {
   uint4 bricks[2][kBrickFragments];
@@ -26,45 +20,16 @@ struct Shared {
 /// One thread's share of the operands of a brick.
 struct Operands {
   uint4 fragments[kOwnFragments];
-  uint2 cells[kCellRows];
+  BrickCells cells;
 };
 
-/// Runs through the bricks of one panel after another.
-class BrickReader {
- public:
-  __device__ BrickReader(const uint4* fragments, const uint2* corner, Extent2 band, Extent3 bricks)
-      : fragments_(fragments), corner_(corner), band_(band), bricks_(bricks) {}
-
-  __device__ __forceinline__ Operands next() {
-    Operands operands;
+__device__ __forceinline__ Operands fetch(const uint4*& fragments, TileReader& windows) {
+  Operands operands;
 #pragma unroll
-    for (int i = 0; i < kOwnFragments; ++i) operands.fragments[i] = fragments_[i * kThreads];
-    fragments_ += kBrickFragments;
-
-    const uint2* cells = corner_ +
-                         std::int64_t{at_.d * band_.height + at_.y * kBrickSide} * band_.width +
-                         at_.x * kBrickSide;
-#pragma unroll
-    for (uint2& cell : operands.cells) {
-      cell = *cells;
-      cells += band_.width;
-    }
-    if (++at_.x == bricks_.width) at_ = {at_.d, at_.y + 1, 0};
-    if (at_.y == bricks_.height) at_ = {at_.d + 1, 0, 0};
-    if (at_.d == bricks_.depth) at_ = {};
-    return operands;
-  }
-
- private:
-  const uint4* fragments_;
-  const uint2* corner_;
-  Extent2 band_;
-  Extent3 bricks_;
-  Offset3 at_;
-};
-
-__device__ int own_lane() {
-  return static_cast<int>(threadIdx.x) % kWarp;
+  for (int i = 0; i < kOwnFragments; ++i) operands.fragments[i] = fragments[i * kThreads];
+  fragments += kBrickFragments;
+  operands.cells = windows.next();
+  return operands;
 }
 
 __device__ __forceinline__ void deposit(const Operands& operands, uint4* brick) {
@@ -72,68 +37,44 @@ __device__ __forceinline__ void deposit(const Operands& operands, uint4* brick) 
   for (int i = 0; i < kOwnFragments; ++i) brick[i * kThreads + threadIdx.x] = operands.fragments[i];
 }
 
-__device__ __forceinline__ void start(Scores& scores, const float* tile_biases) {
-  const float4* biases = reinterpret_cast<const float4*>(tile_biases) + own_lane() % 4 * 4;
+__device__ __forceinline__ void add_brick(Scores& scores, const uint4* brick,
+                                          const BrickCells& cells) {
 #pragma unroll
-  for (int y = 0; y < kTileSide; y += 2) {
-    const float4 bias = biases[y / 2];
-#pragma unroll
-    for (auto& strip : scores) {
-      strip[y][0] = strip[y][2] = bias.x;
-      strip[y][1] = strip[y][3] = bias.y;
-      strip[y + 1][0] = strip[y + 1][2] = bias.z;
-      strip[y + 1][1] = strip[y + 1][3] = bias.w;
-    }
-  }
-}
-
-__device__ __forceinline__ void add_brick(Scores& scores, const uint4* brick, const uint2* cells) {
-#pragma unroll
-  for (int y = 0; y < kBrickSide; ++y) {
+  for (int step = 0; step < kBrickSide; ++step) {
     uint4 strips[kStrips];
 #pragma unroll
-    for (int i = 0; i < kStrips; ++i) strips[i] = brick[(y * kStrips + i) * kWarp + own_lane()];
-    multiply_add(scores, strips, cells + y);
+    for (int i = 0; i < kStrips; ++i) strips[i] = brick[(step * kStrips + i) * kWarp + own_lane()];
+    multiply_add(scores, strips, cells.rows + step);
   }
 }
 
-/// Writes a panel's part of a tile's records, at which the arguments point. For prototype p, with
-/// s(w) the score of the tile's window w, they are
-///
-///     best = max over w of s(w),    near(w) = s(w) >= margin(p).cutoff(best).
-///
-/// The four lanes of a quad hold 16 windows each, so two shuffles finish the maximum. The test is
-/// the sign bit of s(w) - cutoff, and a lane shifts the bits of two prototypes into one word.
-__device__ __forceinline__ void record(const Scores& scores, const Margin* margins,
-                                       float* tile_bests, std::uint16_t* near) {
-  const int first = own_lane() / 4 * kOwnMembers;
-  Margin own_margins[kOwnMembers];
+/// From the best of each run for the lane's members, the best of the tile for members 2 l and
+/// 2 l + 1 of the panel, in lane l. Each exchange halves the members that a lane looks after.
+__device__ __forceinline__ float2 exchange(float (&bests)[kOwnMembers]) {
 #pragma unroll
-  for (int i = 0; i < kOwnMembers; ++i) own_margins[i] = margins[first + i];
-  unsigned pairs[kStrips];
+  for (int kept = kOwnMembers / 2; kept >= 2; kept /= 2) {
+    const bool upper = (own_lane() & kept / 2) != 0;
 #pragma unroll
-  for (int i = 0; i < kStrips; ++i) {
-    float bests[2];
-    unsigned below = 0;
-#pragma unroll
-    for (int h = 1; h >= 0; --h) {
-      float best = std::fmax(scores[i][0][2 * h], scores[i][0][2 * h + 1]);
-#pragma unroll
-      for (int w = 2; w < 16; ++w) best = std::fmax(best, scores[i][w / 2][2 * h + w % 2]);
-      best = std::fmax(best, __shfl_xor_sync(~0U, best, 1));
-      best = std::fmax(best, __shfl_xor_sync(~0U, best, 2));
-      bests[h] = best;
-      const float cutoff = own_margins[2 * i + h].cutoff(best);
-#pragma unroll
-      for (int w = 15; w >= 0; --w) {
-        below = below << 1 | __float_as_uint(scores[i][w / 2][2 * h + w % 2] - cutoff) >> 31;
-      }
+    for (int i = 0; i < kept; ++i) {
+      const float theirs = __shfl_xor_sync(~0U, upper ? bests[i] : bests[i + kept], kept / 2);
+      bests[i] = std::fmax(upper ? bests[i + kept] : bests[i], theirs);
     }
-    pairs[i] = ~below;
-    if (own_lane() % 4 == i)
-      reinterpret_cast<float2*>(tile_bests + first)[i] = {bests[0], bests[1]};
   }
-  reinterpret_cast<uint4*>(near)[own_lane()] = {pairs[0], pairs[1], pairs[2], pairs[3]};
+  return {bests[0], bests[1]};
+}
+
+/// The arguments point at the lane's two members.
+__device__ __forceinline__ void record(const Scores& scores, const Margin* margins, float* records,
+                                       std::uint32_t* bars) {
+  const Margin first = margins[0];
+  const Margin second = margins[1];
+  float bests[kOwnMembers];
+#pragma unroll
+  for (int i = 0; i < kOwnMembers; ++i) bests[i] = best_of_run(scores[i / 2], i % 2);
+  const float2 best = exchange(bests);
+  *reinterpret_cast<float2*>(records) = best;
+  raise_bar(bars, first.cutoff(best.x));
+  raise_bar(bars + 1, second.cutoff(best.y));
 }
 
 __global__ void __launch_bounds__(kThreads, 2) screen(Batch batch) {
@@ -141,45 +82,49 @@ __global__ void __launch_bounds__(kThreads, 2) screen(Batch batch) {
   if (work.task == nullptr) return;
   const ScreenTask& task = *work.task;
   const ImageMemory& image = *work.image;
-  const Filters& filters = *task.filters;
   const Offset2 at = place_of(work.item, task.tile_blocks());
-  const int step = screen_panels(filters.shape);
+  const int tile_count = task.cascades ? image[task.unpruned_counts][at.y] : task.tile_count;
+  if (at.x * kBlockTiles >= tile_count) return;
+
+  const int step = task.screen_panels;
   const Interval panels =
       intersect(Interval{0, step} + at.y * step, {0, task.padded_count / kPanel});
-  const int bricks = brick_count(filters.shape);
-  if (bricks <= 0) __builtin_unreachable();  // Spares a second copy of `start` for every panel.
+  const int bricks = brick_count(task.filters->shape);
+  if (bricks <= 0) __builtin_unreachable();  // Spares a second clearing of the scores.
+  if (own_lane() == 0) {
+    count_flop(&image[task.counts]->tensor_flop, panels.size() * kStrips, bricks * kBrickSide);
+  }
 
-  // A warp past the last tile still has its share of the prototypes to fetch.
-  const int tile = at.x * kBlockTiles + static_cast<int>(threadIdx.x) / kWarp;
-  const bool has_tile = tile < task.tile_count;
-  const Tile place = image[task.tiles][has_tile ? tile : 0];
-  const ScreenArea& area = image[task.areas][place.area];
-  const Offset2 cell = area.corner + place.origin + Offset2{0, own_lane() / 4 + own_lane() % 4};
-  BrickReader reader(
-      in_global(filters.fragments) + std::int64_t{panels.begin} * bricks * kBrickFragments +
-          threadIdx.x,
-      image[area.band.slices] + std::int64_t{cell.y} * area.band.extent.width + cell.x,
-      area.band.extent, bricks_of(filters.shape));
+  // A warp past the last tile still has its share of the prototypes to fetch, so it repeats one.
+  const int wanted = at.x * kBlockTiles + own_warp();
+  const int place = wanted < tile_count ? wanted : tile_count - 1;
+  const int tile =
+      task.cascades ? image[task.unpruned][std::int64_t{at.y} * task.tile_count + place] : place;
+  const float* biases = biases_of(task, tile, image);
+  const Margin* margins = in_global(task.halves.margins);
+  float* records = records_of(task, tile, image);
+  std::uint32_t* bars = bars_of(task, task.bars, contest_of(task, tile, image), image);
 
+  TileReader windows(task, tile, image);
+  const uint4* fragments = in_global(task.halves.fragments) +
+                           std::int64_t{panels.begin} * bricks * kBrickFragments + threadIdx.x;
   auto& shared = shared_memory<Shared>();
-  Operands coming = reader.next();
+  Operands coming = fetch(fragments, windows);
   deposit(coming, shared.bricks[0]);
   __syncthreads();
   for (int panel = panels.begin, turn = 0; panel < panels.end; ++panel) {
-    Scores scores;
-    start(scores, image[task.biases] + std::int64_t{has_tile ? tile : 0} * kTileWindows);
+    Scores scores = {};
 #pragma unroll 1
     for (int brick = 0; brick < bricks; ++brick, turn ^= 1) {
-      const Operands current = coming;
-      coming = reader.next();
-      add_brick(scores, shared.bricks[turn], current.cells);
+      const BrickCells cells = coming.cells;
+      coming = fetch(fragments, windows);
+      add_brick(scores, shared.bricks[turn], cells);
       deposit(coming, shared.bricks[turn ^ 1]);
       __syncthreads();  // One brick is in place, and the other free.
     }
-    if (!has_tile) continue;
-    const std::int64_t first = std::int64_t{tile} * task.padded_count + panel * kPanel;
-    record(scores, in_global(filters.margins) + panel * kPanel, image[task.tile_bests] + first,
-           image[task.near] + first * 4);
+    add_biases(scores, biases);
+    const int member = panel * kPanel + 2 * own_lane();
+    if (wanted == place) record(scores, margins + member, records + member, bars + member);
   }
 }
 

@@ -1,6 +1,6 @@
 // Prepares bands for the tensor cores.
 #include "cuda/kernels/work.cuh"
-#include "cuda/search/half.h"
+#include "cuda/search/half_slice.h"
 #include "cuda/search/screen_tasks.h"
 
 namespace hmax::cuda {
@@ -35,7 +35,7 @@ __device__ void round_cell(const RoundTask& task, std::int64_t cell, const Image
 
 __device__ float bias_of(const ScreenArea& area, Offset2 at, Extent3 shape,
                          const ImageMemory& image) {
-  if (!Window2::at({}, area.exact.extent).contains(at)) return -INFINITY;
+  if (!Window2::at({}, area.windows.extent).contains(at)) return -INFINITY;
   const Offset2 corner = area.corner + at;
   const int pitch = area.band.extent.width;
   const CellSummary* row = image[area.band.summaries] + std::int64_t{corner.y} * pitch + corner.x;

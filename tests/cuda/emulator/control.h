@@ -33,6 +33,10 @@ struct CardSettings {
   std::int64_t faulty_launch = 0;
   /// This kernel does nothing and reports nothing. Kernels count from 1, as in Tally::kernels.
   std::int64_t idle_kernel = 0;
+  bool all_idle = false;  ///< To time the host alone.
+  /// What the card's clock counts.
+  double launch_seconds = 1e-6;
+  double tensor_instruction_seconds = 1e-8;
 };
 
 struct Settings {

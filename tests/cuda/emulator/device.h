@@ -37,11 +37,13 @@ void enqueue_grid(void (*kernel)(cuda::Batch), cuda::Batch batch, dim3 grid, int
                   int shared_bytes, cudaStream_t stream);
 
 struct Shuffle {
-  float value;
-  int lane_mask;
-  float result;
+  unsigned value;
+  int source;  ///< A lane. Negative if the kernel asks for part of a warp.
+  unsigned result;
 };
-void shuffle_xor(void* const (&operands)[kLanes]);
+void shuffle(void* const (&operands)[kLanes]);
+/// Each result gets a bit for each lane whose value is not 0.
+void vote(void* const (&operands)[kLanes]);
 
 /// A lane's registers in `rows` x `columns` mma.sync.m16n8k16 instructions.
 struct Product {
@@ -59,10 +61,23 @@ inline void __syncthreads(const char* file = __builtin_FILE(), int line = __buil
   hmax::emulator::join_block(file, line);
 }
 
-inline float __shfl_xor_sync(unsigned lanes, float value, int lane_mask) {
-  hmax::emulator::Shuffle shuffle{value, lanes == ~0U ? lane_mask : -1, 0};
-  hmax::emulator::join_warp(hmax::emulator::shuffle_xor, &shuffle);
-  return shuffle.result;
+template <class T>
+T __shfl_sync(unsigned lanes, T value, int source) {
+  hmax::emulator::Shuffle own{std::bit_cast<unsigned>(value), lanes == ~0U ? source : -1, 0};
+  hmax::emulator::join_warp(hmax::emulator::shuffle, &own);
+  return std::bit_cast<T>(own.result);
+}
+
+template <class T>
+T __shfl_xor_sync(unsigned lanes, T value, int lane_mask) {
+  return __shfl_sync(lanes, value,
+                     static_cast<int>(threadIdx.x) % hmax::emulator::kLanes ^ lane_mask);
+}
+
+inline unsigned __ballot_sync(unsigned lanes, bool predicate) {
+  hmax::emulator::Shuffle own{predicate ? 1U : 0U, lanes == ~0U ? 0 : -1, 0};
+  hmax::emulator::join_warp(hmax::emulator::vote, &own);
+  return own.result;
 }
 
 template <class T>

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -26,7 +25,7 @@ struct CUstream_st {
 struct CUevent_st {
   hmax::emulator::Card* card;
   int pending = 0;
-  std::chrono::steady_clock::time_point time;
+  double seconds = 0;
 };
 
 namespace hmax::emulator {
@@ -36,6 +35,7 @@ struct Card {
   Heap memory{Heap::Access::closed};  ///< Open only while this card works.
   std::list<CUstream_st> streams;
   std::int64_t events = 0;
+  double seconds = 0;  ///< Its clock, which only its kernels move.
   cudaError_t fault = cudaSuccess;
 
   CardSettings& settings() const { return emulator::settings().cards[number]; }

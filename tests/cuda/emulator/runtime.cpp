@@ -96,9 +96,12 @@ void enqueue_grid(void (*kernel)(cuda::Batch), cuda::Batch batch, dim3 grid, int
         number_among(tally().kernels, reinterpret_cast<const void*>(kernel)) == own.idle_kernel;
     if (++tally().launches[card().number] == own.faulty_launch) {
       card().push(stream, [stream] { stream->card->fault = cudaErrorIllegalAddress; });
-    } else if (!idle) {
+    } else if (!idle && !own.all_idle) {
       card().push(stream, [=] {
+        const std::int64_t before = tally().tensor_instructions;
         run_grid([=] { run_thread(kernel, batch); }, grid, threads, shared_bytes);
+        const auto instructions = static_cast<double>(tally().tensor_instructions - before);
+        stream->card->seconds += own.launch_seconds + own.tensor_instruction_seconds * instructions;
       });
     }
     return cudaSuccess;
@@ -271,7 +274,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     ++event->pending;
     card().push(stream, [=] {
       --event->pending;
-      event->time = std::chrono::steady_clock::now();
+      event->seconds = event->card->seconds;
     });
   });
 }
@@ -287,7 +290,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return call([&] {
-    *milliseconds = std::chrono::duration<float, std::milli>(end->time - start->time).count();
+    *milliseconds = static_cast<float>(1000 * (end->seconds - start->seconds));
     return start->pending + end->pending == 0 ? cudaSuccess : cudaErrorNotReady;
   });
 }

@@ -51,12 +51,22 @@ void multiply_badly(const Left& a, const Right& b, Right& c) {
 
 }  // namespace
 
-void shuffle_xor(void* const (&operands)[kLanes]) {
-  for (int lane = 0; lane < kLanes; ++lane) {
-    Shuffle& own = *static_cast<Shuffle*>(operands[lane]);
-    if (own.lane_mask < 0 || own.lane_mask >= kLanes) fail("only whole-warp shuffles are emulated");
-    own.result = static_cast<Shuffle*>(operands[lane ^ own.lane_mask])->value;
+void shuffle(void* const (&operands)[kLanes]) {
+  for (void* lane : operands) {
+    Shuffle& own = *static_cast<Shuffle*>(lane);
+    if (own.source < 0 || own.source >= kLanes) fail("only whole-warp shuffles are emulated");
+    own.result = static_cast<Shuffle*>(operands[own.source])->value;
   }
+}
+
+void vote(void* const (&operands)[kLanes]) {
+  unsigned votes = 0;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const Shuffle& own = *static_cast<Shuffle*>(operands[lane]);
+    if (own.source < 0) fail("only whole-warp votes are emulated");
+    votes |= own.value << lane;
+  }
+  for (void* lane : operands) static_cast<Shuffle*>(lane)->result = votes;
 }
 
 void multiply_fragments(void* const (&operands)[kLanes]) {

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <span>
 
-#include "cpu/folded_filters.h"
 #include "cpu/packed_filters.h"
 #include "cpu/scratch.h"
 #include "cpu/search/screen.h"
+#include "model/folded_filters.h"
 #include "plan/steps.h"
 
 namespace hmax::cpu {

@@ -70,8 +70,7 @@ void run(const Context& context, const GlobalPoolStep& step) {
   ArgminTable table(context, step);
   context.for_each(strips({0, input.depth}, 1, kPanel), [&](Interval channels, Worker&) {
     for (int c = channels.begin; c < channels.end; ++c) {
-      for (int a = step.channel_areas[c].begin; a < step.channel_areas[c].end; ++a) {
-        const Area& area = step.areas[a];
+      step.for_each_area(input, c, [&](const Area& area) {
         const HostView<float> band = context.band(step.input, area.band);
         Argmin least;
         for (int y = area.units.rows.begin; y < area.units.rows.end; ++y) {
@@ -80,7 +79,7 @@ void run(const Context& context, const GlobalPoolStep& step) {
           }
         }
         table.update(area.cells, c, least);
-      }
+      });
     }
   });
   table.write([&](int /*channel*/, float score) { return sign * score; });

@@ -80,6 +80,7 @@ struct Launch {
   int images = 0;
   std::int64_t items = 0;  ///< Of the image that has the most.
   cudaStream_t stream = nullptr;
+  int shared_bytes = 0;  ///< For a kernel whose need depends on the model.
 };
 
 using Launcher = void (*)(const Launch&);

@@ -1,6 +1,5 @@
 #include "cuda/compile.h"
 
-#include <stdexcept>
 #include <utility>
 
 #include "cuda/compile_filters.h"
@@ -112,14 +111,17 @@ class Compiler {
     Tasks<AreaTask> tasks;
     for (Interval channels; channels.begin < input.depth; channels.begin = channels.end) {
       const Interval areas = step.channel_areas[channels.begin];
-      while (channels.end < input.depth && step.channel_areas[channels.end] == areas)
+      ++channels.end;
+      while (!step.vicinity && channels.end < input.depth &&
+             step.channel_areas[channels.end] == areas) {
         ++channels.end;
-      for (const Area& area : std::span(step.areas).subspan(areas.begin, areas.size())) {
+      }
+      step.for_each_area(input, channels.begin, [&](const Area& area) {
         const Band& band = input.bands[area.band];
         tasks.add(std::int64_t{area.units.rows.size()} * channels.size(),
                   {band.slot, area.units, channels, cost_sign(step.reduction),
                    number_units(band, area.units), pool.cells_of(area)});
-      }
+      });
     }
     writer_.launch(kPoolArea, tasks);
     end_pool(step, pool, nullptr);
@@ -133,8 +135,9 @@ class Compiler {
     end_pool(step.pool, pool, distances ? filters.responses() : nullptr);
   }
 
-  static void add(const PooledFilterStep& /*step*/, int /*stage*/) {
-    throw std::logic_error("the CUDA back end runs only plans made with Fusion::global_pools");
+  void add(const PooledFilterStep& step, int stage) {
+    write_pooled_filter(writer_, plan_, step, model_.stages.at(stage));
+    activate(step.pool.output, step.pool.activation);
   }
 
   PoolTables begin_pool(const GlobalPoolStep& step) {

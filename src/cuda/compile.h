@@ -14,9 +14,10 @@ struct PackedModel {
   /// The most that the tensor-core search may record for one image; the rest is searched in
   /// float32. It depends on the kind of card alone, so that results do too.
   std::int64_t most_record_bytes = 0;
+  Fusion fusion = Fusion::all_pools;
 };
 
-/// `plan` has no PooledFilterStep.
+/// `plan` was made with the model's fusion.
 Program compile(const Plan& plan, const PackedModel& model, Search search);
 
 }  // namespace hmax::cuda

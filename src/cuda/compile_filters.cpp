@@ -15,7 +15,8 @@ FilterTask task_for(const Plan& plan, const FilterStep& step, const PackedStage&
   const Offset2 corner = units.origin() + pass.shift;
   const int lanes = lanes_of(input.extent.depth);
   const std::int64_t pitch = std::int64_t{input.extent.width} * lanes;
-  if (pitch > std::numeric_limits<int>::max()) throw Error("a layer is too wide for the GPU");
+  if (pitch * (stage.group(pass.group).shape.height + kPlaneRows) > std::numeric_limits<int>::max())
+    throw Error("a layer is too wide for the GPU");
   return {.filters = stage.address(pass.group),
           .members = {0, stage.group(pass.group).count},
           .corner = input.offset + corner.y * pitch + std::int64_t{corner.x} * lanes,
@@ -27,13 +28,14 @@ FilterTask task_for(const Plan& plan, const FilterStep& step, const PackedStage&
 /// Sorts tasks among the float32 kernels.
 class ExactTasks {
  public:
-  void add(const FilterTask& task, const Filters& filters) {
+  void add(const FilterTask& task, const PackedStage& stage, int group) {
+    const Filters& filters = stage.group(group);
     const int members = task.members.size();
     const bool stores = task.pool.cell_count == 0;
     const bool sparse = filters.weight_count < filters.shape.size();
-    if (filters.columns != nullptr && stores) {
+    if (stage.folds(group) != nullptr && stores) {
       const std::int64_t strips = divide_up(task.extent.height, kPlaneRows);
-      plane_.add(strips * task.extent.width * divide_up(members, kSlice), task);
+      plane_.add(strips * task.extent.width, {task, *stage.folds(group)});
     } else if (filters.weights != nullptr && (sparse || !stores)) {
       weights_.add(task.extent.size() * members, task);
     } else {
@@ -49,7 +51,7 @@ class ExactTasks {
   }
 
  private:
-  Tasks<FilterTask> plane_;
+  Tasks<PlaneTask> plane_;
   Tasks<FilterTask> weights_;
   Tasks<FilterTask> dense_;
 };
@@ -69,10 +71,12 @@ class SearchWriter {
                         most_record_bytes);
     for (int g = 0; g < stage_.groups(); ++g) {
       const int count = stage_.group(g).count;
-      if (step_.pool.localized) {
+      if (step_.pool.vicinity && stage_.group(g).weights != nullptr) {
+        add_local(g, *step_.pool.vicinity);
+      } else if (step_.pool.vicinity) {
         for (int m = 0; m < count; ++m) add_exact(g, {m, m + 1});
       } else if (tensor.add(g, windows_of(g))) {
-        for (const Area& area : areas_of(g, 0)) {
+        for (const Area& area : areas_of(g)) {
           writer_.program().windows += area.units.extent().size() * count;
           writer_.program().windows_screened += area.units.extent().size() * count;
         }
@@ -81,6 +85,7 @@ class SearchWriter {
       }
     }
     tensor.launch();
+    writer_.launch(kSearchLocally, locals_);
     exact_.launch(writer_);
   }
 
@@ -89,8 +94,8 @@ class SearchWriter {
     return passes_[std::int64_t{band} * stage_.groups() + group];
   }
 
-  std::span<const Area> areas_of(int group, int member) const {
-    const Interval range = step_.pool.channel_areas[stage_.indices(group)[member]];
+  std::span<const Area> areas_of(int group) const {
+    const Interval range = step_.pool.channel_areas[stage_.indices(group).front()];
     return std::span(step_.pool.areas).subspan(range.begin, range.size());
   }
 
@@ -103,16 +108,28 @@ class SearchWriter {
   }
 
   void add_exact(int group, Interval members) {
-    for (const Area& area : areas_of(group, members.begin)) {
-      exact_.add(task_of(group, members, area), stage_.group(group));
+    const int channel = stage_.indices(group)[members.begin];
+    step_.pool.for_each_area(plan_.layers[step_.pool.input], channel, [&](const Area& area) {
+      exact_.add(task_of(group, members, area), stage_, group);
       writer_.program().windows += area.units.extent().size() * members.size();
+    });
+  }
+
+  void add_local(int group, const Vicinity& vicinity) {
+    std::vector<LocalArea> areas;
+    for (const Area& area : areas_of(group)) {
+      areas.push_back({task_of(group, {}, area), area.units, area.band,
+                       plan_.layers[step_.pool.input].bands[area.band]});
     }
+    locals_.add(std::int64_t{stage_.group(group).count} * kWarp,
+                {stage_.address(group), vicinity, writer_.table(areas),
+                 static_cast<int>(areas.size()), writer_.program().counts});
   }
 
   SearchedWindows windows_of(int group) {
     SearchedWindows windows;
     std::map<std::vector<int>, int> contests;
-    for (const Area& area : areas_of(group, 0)) {
+    for (const Area& area : areas_of(group)) {
       const auto cells = step_.pool.cells.begin();
       const auto [contest, is_new] = contests.try_emplace(
           {cells + area.cells.begin, cells + area.cells.end}, static_cast<int>(contests.size()));
@@ -134,10 +151,51 @@ class SearchWriter {
   const PoolTables& pool_;
   std::vector<const FilterPass*> passes_;
 
+  Tasks<LocalSearchTask> locals_;
   ExactTasks exact_;
 };
 
+/// `covered` are a pool's intervals along an axis of a band, where a pass makes `units`.
+PoolReach reach_of(ProgramWriter& writer, const std::vector<Interval>& covered, Interval units,
+                   int patch_size) {
+  std::vector<Interval> windows(covered.size());
+  std::vector<Interval> readers(divide_up(units.size(), patch_size));
+  for (int i = 0; i < std::ssize(covered); ++i) {
+    const Interval own = windows[i] = intersect(covered[i] - units.begin, {0, units.size()});
+    for (int patch = own.begin / patch_size; patch * patch_size < own.end; ++patch)
+      readers[patch] = hull(readers[patch], {i, i + 1});
+  }
+  return {writer.table(windows), writer.table(readers)};
+}
+
 }  // namespace
+
+void write_pooled_filter(ProgramWriter& writer, const Plan& plan, const PooledFilterStep& step,
+                         const PackedStage& stage) {
+  Tasks<PooledPlaneTask> tasks;
+  for (const FilterPass& pass : step.filter.passes) {
+    std::vector<PoolReader> readers;
+    for (int b = 0; b < std::ssize(step.pool.sources); ++b) {
+      for (const PoolSource& source : step.pool.sources[b]) {
+        if (source.band != pass.output_band) continue;
+        readers.push_back({plan.slot(step.pool.output, b),
+                           reach_of(writer, source.rows, pass.units.rows, kPatchHeight),
+                           reach_of(writer, source.columns, pass.units.columns, kPatchWidth)});
+      }
+    }
+    if (readers.empty()) continue;
+    const Extent2 patches{divide_up(pass.units.rows.size(), kPatchHeight),
+                          divide_up(pass.units.columns.size(), kPatchWidth)};
+    tasks.add(patches.size(),
+              {{task_for(plan, step.filter, stage, pass, pass.units), *stage.folds(pass.group)},
+               step.filter.activation,
+               writer.table(readers),
+               static_cast<int>(readers.size())});
+  }
+  const Layer& output = plan.layers[step.pool.output];
+  writer.launch(kClear, {output.size, {output.offset}});
+  writer.launch(kFilterAndPool, tasks, patch_bytes(output.depth));
+}
 
 void write_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& step,
                   const PackedStage& stage) {
@@ -150,7 +208,7 @@ void write_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& ste
     const Offset2 first = pass.units.origin();
     task.output = slot.offset + slot.extent.index({0, first.y, first.x}) * task.lanes;
     task.units = {0, slot.extent.width};
-    tasks.add(task, stage.group(pass.group));
+    tasks.add(task, stage, pass.group);
     written[pass.output_band] += task.extent.size() * task.members.size();
   }
 

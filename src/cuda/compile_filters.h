@@ -28,6 +28,10 @@ inline Units number_units(const Band& band, Window2 units) {
 void write_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& step,
                   const PackedStage& stage);
 
+/// Stores the pool's output, without its activation. The depth is at most kMostPatchDepth.
+void write_pooled_filter(ProgramWriter& writer, const Plan& plan, const PooledFilterStep& step,
+                         const PackedStage& stage);
+
 /// Finds every minimum of the step's pool.
 void write_search(ProgramWriter& writer, const Plan& plan, const SearchStep& step,
                   const PackedStage& stage, const PoolTables& pool, Search search,

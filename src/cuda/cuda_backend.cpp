@@ -32,8 +32,11 @@ constexpr std::array kSearchNames{"cascade", "tensor", "float32"};
 PackedModel pack(const Model& model, Search search) {
   PackedModel packed;
   for (int i = 0; i < std::ssize(model.stages); ++i) {
-    if (model.stages[i].filter() != nullptr)
-      packed.stages.try_emplace(i, FilterMethod(model, i), search);
+    if (model.stages[i].filter() == nullptr) continue;
+    const FilterMethod method(model, i);
+    packed.stages.try_emplace(i, method, search);
+    if (method.feeds(Consumer::local_pool) && method.bank->groups()[0].size() > kMostPatchDepth)
+      packed.fusion = Fusion::global_pools;
   }
   return packed;
 }
@@ -109,7 +112,7 @@ class CudaBackend final : public Backend {
   std::string hardware() const override { return hardware_; }
   std::string search() const override { return kSearchNames[static_cast<int>(race_.leader())]; }
   BatchPolicy batch_policy() const override {
-    return {kBatchImages, kBatchesInFlight, /*waits=*/true, Fusion::global_pools};
+    return {kBatchImages, kBatchesInFlight, /*waits=*/true, model_.fusion};
   }
 
   /// Pinned copies of the pixels and the row.

@@ -4,6 +4,8 @@
 #include <vector_types.h>
 
 #include "cuda/layer_tasks.h"
+#include "model/filter_bank.h"
+#include "plan/vicinity.h"
 
 namespace hmax::cuda {
 
@@ -20,7 +22,6 @@ struct Filters {
   int count = 0;
   Response response;
   const int* channels = nullptr;  ///< The output channel of each member.
-  bool fills_slices = false;      ///< Member m writes channel m of a layer that has no others.
 
   /// [member][y][x][lane], padded with zeros to whole chunks. Any whitening is folded in.
   const float* rows = nullptr;
@@ -29,9 +30,9 @@ struct Filters {
   const float* centre = nullptr;     ///< The whitening's mean, as one such row.
   const float* whitening = nullptr;  ///< Its matrix, as one such row for each value of a window.
 
-  const float4* columns = nullptr;  ///< For depth 1: [four members][x][y]
   const Weight* weights = nullptr;  ///< [weight][member]
   int weight_count = 0;
+  const Origin* origins = nullptr;  ///< Of each member, for a localized pool.
 
   static constexpr int kChunk = 16;
 
@@ -57,6 +58,13 @@ struct WindowNorm {
   }
 };
 
+/// What the searches of one image have cost, where only the card knows.
+struct SearchCounts {
+  unsigned long long local_windows;
+  unsigned long long measured;  ///< Of the screened windows.
+  unsigned long long tensor_flop;
+};
+
 /// Some filters of a group, applied to a rectangle of windows. The values are stored, unless
 /// `pool` has cells: then each updates their minima, with a squared distance or minus the value.
 struct FilterTask {
@@ -75,13 +83,27 @@ struct FilterTask {
   }
 };
 
-/// Dot responses to plain windows of depth 1, stored. An item is one thread's: four members on
-/// kPlaneRows windows, one above the other.
-extern const Kernel<FilterTask> kFilterPlane;
-inline constexpr int kPlaneRows = 4;
-
 /// Filters given as weights, on plain windows. An item is one thread's: a member on a window.
 extern const Kernel<FilterTask> kFilterWeights;
+
+/// Where a group of filters can be applied in one band.
+struct LocalArea {
+  FilterTask filter;
+  Window2 units;
+  int band_number = 0;
+  Band band;
+};
+
+/// Filters given as weights, each searched near its origin. An item is one thread's, and a warp
+/// takes a member.
+struct LocalSearchTask {
+  const Filters* filters = nullptr;
+  Vicinity vicinity;
+  Table<LocalArea> areas;
+  int area_count = 0;
+  InResults<SearchCounts> counts;
+};
+extern const Kernel<LocalSearchTask> kSearchLocally;
 
 /// Any dense filter. An item is one block's: `dense_members` on kDenseWindows windows.
 extern const Kernel<FilterTask> kFilterDense;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cuda/pack_folds.h"
 #include "cuda/search/pack_halves.h"
 
 namespace hmax::cuda {
@@ -45,21 +46,6 @@ std::vector<float> fold_whitening(const FilterGroup& group, const Whitening& whi
   return folded;
 }
 
-std::vector<float4> as_columns(const FilterGroup& group) {
-  std::vector<float4> columns;
-  for (int first = 0; first < group.size(); first += kSlice) {
-    for (int x = 0; x < group.shape.width; ++x) {
-      for (int y = 0; y < group.shape.height; ++y) {
-        const auto value = [&](int m) {
-          return m < group.size() ? group.filter(m)[group.shape.index({0, y, x})] : 0.0F;
-        };
-        columns.push_back({value(first), value(first + 1), value(first + 2), value(first + 3)});
-      }
-    }
-  }
-  return columns;
-}
-
 std::vector<Weight> as_weights(const FilterGroup& group, int weight_count) {
   const Extent3 shape = group.shape;
   std::vector<Weight> weights(std::int64_t{weight_count} * group.size());
@@ -96,7 +82,8 @@ PackedStage::PackedStage(const FilterMethod& method, Search search) : bank_(meth
     const std::vector<float> rows =
         as_rows(group.whitening ? fold_whitening(group, *group.whitening) : group.values, filters);
     filters.rows = uploads_.add(rows);
-    if (method.is_correlation()) filters.columns = uploads_.add(as_columns(group));
+    if (method.is_correlation())
+      folds_.push_back(pack_folds(FoldedFilters(group, filters.response), uploads_));
     if (method.preparation.plain() && (sparse || method.feeds(Consumer::localized_pool))) {
       filters.weight_count =
           static_cast<int>(sparse ? group.shape.plane().size() : group.shape.size());
@@ -128,9 +115,13 @@ Filters PackedStage::describe(const FilterMethod& method, int index) {
                   .count = group.size(),
                   .response = method.responses[index],
                   .channels = uploads_.add(channels),
-                  .fills_slices = method.groups_stand_alone() && group.size() > 1,
                   .normalizes = method.preparation.contrast.has_value(),
                   .contrast = static_cast<float>(method.preparation.contrast.value_or(0))};
+  if (method.feeds(Consumer::localized_pool)) {
+    std::vector<Origin> origins(group.size());
+    for (int m = 0; m < group.size(); ++m) origins[m] = bank_->origins[group.indices[m]];
+    filters.origins = uploads_.add(origins);
+  }
   if (group.whitening) {
     filters.centre = uploads_.add(as_rows(group.whitening->mean, filters));
     filters.whitening = uploads_.add(as_rows(group.whitening->matrix, filters));

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cuda/plane_tasks.h"
 #include "cuda/search/halves.h"
 #include "cuda/uploads.h"
 #include "plan/filter_method.h"
@@ -25,6 +26,8 @@ class PackedStage {
 
   const Halves& halves(int group) const { return halves_[group]; }
   bool can_cascade() const;
+  /// Null unless the stage is a correlation.
+  const Folds* folds(int group) const { return folds_.empty() ? nullptr : &folds_[group]; }
   const Rounding& rounding() const { return rounding_; }
   /// Of each filter in the bank, in device memory.
   const Response* responses() const { return responses_; }
@@ -37,6 +40,7 @@ class PackedStage {
   Uploads uploads_;
   std::vector<Filters> groups_;
   std::vector<Halves> halves_;
+  std::vector<Folds> folds_;
   const Filters* device_groups_ = nullptr;
   const Response* responses_ = nullptr;
   Rounding rounding_;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/extent.h"
-#include "cuda/search/search_tasks.h"
+#include "cuda/filter_tasks.h"
 
 namespace hmax::cuda {
 
@@ -18,6 +18,7 @@ struct Program {
   struct Call {
     Launcher launch;
     std::int64_t items;  ///< May be 0.
+    int shared_bytes;
     int stage;
   };
 
@@ -29,7 +30,7 @@ struct Program {
   std::vector<InResults<float>> exports;  ///< Each a copy of its layer's stretch of the arena.
   InResults<std::int32_t> winners;        ///< Of the plan's matching pool.
   InResults<SearchCounts> counts;
-  std::int64_t windows = 0;           ///< As in Profile.
+  std::int64_t windows = 0;           ///< As in Profile, but for those in `counts`.
   std::int64_t windows_screened = 0;  ///< Of those, the ones that count only through `counts`.
 
   std::int64_t size_bytes(Region region) const { return region_bytes[static_cast<int>(region)]; }
@@ -90,8 +91,8 @@ class ProgramWriter {
   }
 
   template <class Task>
-  void launch(const Kernel<Task>& kernel, const Tasks<Task>& tasks) {
-    program_.calls.push_back({kernel.launch, tasks.items, stage_});
+  void launch(const Kernel<Task>& kernel, const Tasks<Task>& tasks, int shared_bytes = 0) {
+    program_.calls.push_back({kernel.launch, tasks.items, shared_bytes, stage_});
     lists_.push_back({tasks.items,
                       static_cast<int>(tasks.tasks.size()),
                       table(tasks.first_items),

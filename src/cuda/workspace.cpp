@@ -158,7 +158,8 @@ std::vector<int> Workspace::enqueue(std::span<const CompiledItem> items, const L
     enter(calls[i].stage);
     if (profile != nullptr) ++profile->launches;
     const Batch batch{reinterpret_cast<const ImageMemory*>(device), i};
-    calls[i].launch({batch, static_cast<int>(items.size()), most_items, stream});
+    calls[i].launch(
+        {batch, static_cast<int>(items.size()), most_items, stream, calls[i].shared_bytes});
   }
   check(cudaMemcpyAsync(download_.data(), device + layout.results.offset, layout.results.size,
                         cudaMemcpyDeviceToHost, stream),
@@ -190,9 +191,10 @@ void Workspace::deliver(std::span<const CompiledItem> items, const Layout& layou
     if (profile == nullptr) continue;
     const SearchCounts& counts = *read(program.counts);
     profile->tensor_flop += static_cast<std::int64_t>(counts.tensor_flop);
-    profile->windows += program.windows;
+    const std::int64_t windows = program.windows + static_cast<std::int64_t>(counts.local_windows);
+    profile->windows += windows;
     profile->windows_measured +=
-        program.windows - program.windows_screened + static_cast<std::int64_t>(counts.measured);
+        windows - program.windows_screened + static_cast<std::int64_t>(counts.measured);
   }
 }
 

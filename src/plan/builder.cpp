@@ -65,13 +65,4 @@ void PlanBuilder::release(int layer) {
   gaps_[offset] = size;
 }
 
-Interval within(const Axis& axis, double coordinate, double radius) {
-  const double middle = (coordinate - axis.origin) / axis.spacing;
-  const double reach = radius / axis.spacing + kCoordinateSlack;
-  const auto cut = [&](double unit) {
-    return static_cast<int>(std::clamp<double>(unit, 0, axis.count));
-  };
-  return {cut(std::ceil(middle - reach)), cut(std::floor(middle + reach) + 1)};
-}
-
 }  // namespace hmax

@@ -43,9 +43,6 @@ inline Axis whole_axis(int count, double origin, double spacing) {
   return {count, {0, count}, {0, count}, origin, spacing};
 }
 
-/// The units, of all `count`, no further than `radius` from `coordinate`.
-Interval within(const Axis& axis, double coordinate, double radius);
-
 // These two add their steps, and return their layer.
 /// Starts a plan: the pixels, the crop and the resizing.
 int plan_input(PlanBuilder& builder, Extent2 image, const Input& input);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 
 #include "plan/builder.h"
 
@@ -71,22 +70,6 @@ Interval add_grid_areas(GlobalPoolStep& step, const std::vector<Valid>& valid,
   return {begin, static_cast<int>(step.areas.size())};
 }
 
-Interval add_local_areas(GlobalPoolStep& step, const Layer& input, const std::vector<Valid>& valid,
-                         const GlobalPool& pool, double radius, Origin origin) {
-  const auto around = [&](const Axis& axis, const FrameAxis& frame, double fraction) {
-    return within(axis, fraction * frame.size, radius * frame.size) - axis.known.begin;
-  };
-  const int begin = static_cast<int>(step.areas.size());
-  for (const auto& [b, units] : valid) {
-    if (std::abs(std::int64_t{b} - origin.band) > pool.scale_radius) continue;
-    const Band& band = input.bands[b];
-    const Window2 near = intersect(units, {around(band.rows, input.frame.rows, origin.y),
-                                           around(band.columns, input.frame.columns, origin.x)});
-    if (!near.empty()) step.areas.push_back({b, near, {0, 1}});
-  }
-  return {begin, static_cast<int>(step.areas.size())};
-}
-
 /// For each group of channels, where it has values. All channels are one group unless they come
 /// straight from filters of mixed sizes.
 std::vector<std::vector<Valid>> valid_units(const Layer& input, PooledFilter source) {
@@ -111,26 +94,20 @@ std::vector<std::vector<Valid>> valid_units(const Layer& input, PooledFilter sou
 GlobalPoolStep plan_global_pool(PlanBuilder& builder, int input, const GlobalPool& pool,
                                 LayerType type, PooledFilter source) {
   const Layer& layer = builder.plan.layers[input];
-  GlobalPoolStep step{
-      .input = input, .reduction = keeping(layer.best), .localized = pool.radius.has_value()};
+  GlobalPoolStep step{.input = input, .reduction = keeping(layer.best)};
   const auto groups = valid_units(layer, source);
   const auto group_of = [&](int c) {
     return groups.size() == 1 ? 0 : source.filter->bank->group_of(c);
   };
 
+  std::vector<Interval> shared;
+  shared.reserve(groups.size());
+  for (const auto& valid : groups) shared.push_back(add_grid_areas(step, valid, pool.grids));
   step.channel_areas.reserve(type.depth);
+  for (int c = 0; c < type.depth; ++c) step.channel_areas.push_back(shared[group_of(c)]);
   if (pool.radius) {
-    step.cells = {0};
-    step.areas.reserve(3 * type.depth);
-    for (int c = 0; c < type.depth; ++c) {
-      step.channel_areas.push_back(add_local_areas(step, layer, groups[group_of(c)], pool,
-                                                   *pool.radius, source.filter->bank->origins[c]));
-    }
-  } else {
-    std::vector<Interval> shared;
-    shared.reserve(groups.size());
-    for (const auto& valid : groups) shared.push_back(add_grid_areas(step, valid, pool.grids));
-    for (int c = 0; c < type.depth; ++c) step.channel_areas.push_back(shared[group_of(c)]);
+    step.vicinity = {layer.frame, *pool.radius, pool.scale_radius};
+    step.bank = source.filter->bank;
   }
 
   std::vector<BandAxes> bands;

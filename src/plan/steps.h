@@ -3,12 +3,14 @@
 // every element of its output's slots, with 0 in padding lanes.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
 
 #include "core/response.h"
-#include "plan/layer.h"
+#include "model/filter_bank.h"
+#include "plan/vicinity.h"
 
 namespace hmax {
 
@@ -92,15 +94,31 @@ struct GlobalPoolStep {
   int input = 0;
   int output = 0;
   Reduction reduction = Reduction::max;
-  std::vector<Interval> channel_areas;  ///< For each channel, a range of `areas`.
+  /// For each channel, a range of `areas`. The channels of one filter group share theirs.
+  std::vector<Interval> channel_areas;
   std::vector<Area> areas;
   /// Unit numbers in the output layer, which has no gaps between its bands: channel c of unit u is
   /// element u * lanes + c.
   std::vector<int> cells;
-  /// If true each channel has small areas of its own, and there is one cell. Otherwise the channels
-  /// of one filter group share one range.
-  bool localized = false;
+  /// If set there is one cell, and each channel takes only the part of its areas near its origin.
+  std::optional<Vicinity> vicinity;
+  std::shared_ptr<const FilterBank> bank;  ///< With a vicinity, for its origins.
   Activation activation;
+
+  /// Calls `visit` with each Area that a channel takes. `layer` is the input.
+  template <class Visit>
+  void for_each_area(const Layer& layer, int channel, Visit visit) const {
+    for (int a = channel_areas[channel].begin; a < channel_areas[channel].end; ++a) {
+      Area area = areas[a];
+      if (vicinity) {
+        const Origin origin = bank->origins[channel];
+        if (!vicinity->reaches(area.band, origin.band)) continue;
+        area.units =
+            intersect(area.units, vicinity->around(layer.bands[area.band], origin.y, origin.x));
+      }
+      if (!area.units.empty()) visit(area);
+    }
+  }
 };
 
 /// A filter and a global pool that reads it. This step neither reads nor writes `filter.output`; if

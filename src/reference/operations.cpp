@@ -200,8 +200,7 @@ void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Ban
   for (const Plane& band : output) cells += band.extent.plane().size();
   for (int d = 0; d < input_layer.depth; ++d) {
     std::vector<std::optional<double>> holders(cells);
-    for (int a = step.channel_areas[d].begin; a < step.channel_areas[d].end; ++a) {
-      const Area& area = step.areas[a];
+    step.for_each_area(input_layer, d, [&](const Area& area) {
       const Plane& band = input[area.band];
       for_each_unit(area.units, [&](int y, int x) {
         for (int c = area.cells.begin; c < area.cells.end; ++c) {
@@ -214,7 +213,7 @@ void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Ban
                                                        band.extent.index({0, y, x}));
         }
       });
-    }
+    });
   }
   activate(step.activation, output);
 }

@@ -11,7 +11,7 @@ endif()
 
 add_library(hmax_cuda_scene OBJECT scene.cpp under_test.cpp)
 target_link_libraries(hmax_cuda_scene PUBLIC hmax_test_harness)
-add_library(hmax_cuda_suite OBJECT kernels_test.cpp)
+add_library(hmax_cuda_suite OBJECT kernels_test.cpp search_test.cpp)
 target_link_libraries(hmax_cuda_suite PUBLIC hmax_test_main)
 set(suites hmax_cuda_scene hmax_cuda_suite hmax_backend_suite)
 if(TARGET hmax_published_suite)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <thread>
 
@@ -25,6 +26,7 @@ struct FreshCard {
   }
 
   const Model model = small_search();
+  const Model dots = small_dot_search();
   const std::vector<Image> images = mixed_images(8);
 };
 
@@ -39,7 +41,7 @@ template <class Test>
 bool holds_in_a_child(const Test& test) {
   const pid_t child = fork();
   if (child == 0) {
-    std::signal(SIGABRT, SIG_DFL);
+    for (const int fatal : {SIGABRT, SIGSEGV}) std::signal(fatal, SIG_DFL);
     close(STDERR_FILENO);
     _exit(test() ? 0 : 1);
   }
@@ -57,10 +59,11 @@ std::int64_t bytes_for(const Model& model, std::span<const Image> images) {
 }
 
 TEST_CASE_FIXTURE(FreshCard, "results are the same bits in any order of blocks, warps and lanes") {
-  Model dots = model;
-  dots.stages[3].filter()->response = ResponseKind::normalized_dot;
-  for (const auto& [variant, search] :
-       {std::pair{model, "tensor"}, {model, "float32"}, {dots, "tensor"}}) {
+  for (const auto& [variant, search] : {std::pair{model, "cascade"},
+                                        {model, "tensor"},
+                                        {model, "float32"},
+                                        {dots, "tensor"},
+                                        {imprinted_search(images[3], {4, 6, 6}, 40), "cascade"}}) {
     const auto card = open_card(variant, search);
     std::vector<std::vector<Output>> results;
     using enum emulator::Order;
@@ -72,26 +75,84 @@ TEST_CASE_FIXTURE(FreshCard, "results are the same bits in any order of blocks, 
   }
 }
 
-TEST_CASE_FIXTURE(FreshCard, "the loss of any one barrier of the search is noticed") {
-  Batch batch(model, std::span(images).first(1));
-  const std::vector<Output> expected = batch.run(*open_card(model));
-  int tried = 0;
-  for (const emulator::Place& barrier : std::vector(tally().barriers)) {
-    INFO(barrier.file, ':', barrier.line);
-    settings().skipped_barrier = ++tried;
-    CHECK_FALSE(holds_in_a_child([&] { return batch.run(*open_card(model)) == expected; }));
+TEST_CASE_FIXTURE(FreshCard, "the loss of any one barrier of a search is noticed") {
+  for (const Model& variant : {model, dots}) {
+    emulator::reset();
+    Batch batch(variant, std::span(images).first(1));
+    const std::vector<Output> expected = batch.run(*open_card(variant));
+    const auto holds = [&] { return batch.run(*open_card(variant)) == expected; };
+    int tried = 0;
+    for (const emulator::Place& barrier : std::vector(tally().barriers)) {
+      INFO(barrier.file, ":", barrier.line);
+      settings().skipped_barrier = ++tried;
+      CHECK_FALSE(holds_in_a_child(holds));
+    }
+    CHECK(tried >= 5);
+    settings().skipped_barrier = 0;
+    CHECK(holds_in_a_child(holds));
   }
-  CHECK(tried >= 2);
-  settings().skipped_barrier = 0;
-  CHECK(holds_in_a_child([&] { return batch.run(*open_card(model)) == expected; }));
 }
 
-TEST_CASE_FIXTURE(FreshCard, "only the tensor search uses tensor cores") {
+TEST_CASE_FIXTURE(FreshCard,
+                  "the profile counts what the tensor cores did, and float32 uses none") {
+  for (const Model& variant : {model, dots}) {
+    for (const std::string search : {"cascade", "tensor", "float32"}) {
+      tally() = {};
+      Profile profile;
+      Batch(variant, std::span(images).first(1)).run(*open_card(variant, search), &profile);
+      CHECK(profile.tensor_flop == tally().tensor_instructions * 2 * 16 * 8 * 16);
+      CHECK((profile.tensor_flop == 0) == (search == "float32"));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "the first batches run both searches, and the faster is kept") {
+  const std::array image{blobs({27, 27}, 1)};
+  const Model pruned = imprinted_search(image[0], {4, 12, 12}, 130);
+  Batch batch(pruned, image);
+  for (const auto& [launch_seconds, faster] : {std::pair{0.0, "cascade"}, {1.0, "tensor"}}) {
+    settings().cards[0].launch_seconds = launch_seconds;
+    const auto card = open_card(pruned, "auto");
+    std::vector<std::int64_t> uploads;
+    for (int call = 0; call < 6; ++call) {
+      tally() = {};
+      batch.run(*card);
+      uploads.push_back(tally().uploads);
+    }
+    CHECK(uploads == std::vector<std::int64_t>{2, 2, 2, 2, 2, 1});
+    CHECK(card->search() == faster);
+    const std::int64_t instructions = std::exchange(tally(), {}).tensor_instructions;
+    batch.run(*open_card(pruned, faster));
+    CHECK(tally().tensor_instructions == instructions);
+  }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "a model with nothing to cascade runs each batch once") {
+  Batch(dots, std::span(images).first(1)).run(*open_card(dots, "auto"));
+  CHECK(tally().uploads == 1);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "searches that disagree end the run") {
   Batch batch(model, std::span(images).first(1));
-  batch.run(*open_card(model, "float32"));
-  CHECK(tally().tensor_instructions == 0);
-  batch.run(*open_card(model));
-  CHECK(tally().tensor_instructions > 0);
+  batch.run(*open_card(model, "tensor"));
+  const std::int64_t dense_kernels = std::ssize(tally().kernels);
+  settings().cards[0].idle_kernel = dense_kernels + 2;  // The second that only the cascade has.
+  CHECK_THROWS_WITH_AS(batch.run(*open_card(model, "auto")), doctest::Contains("searches disagree"),
+                       Error);
+}
+
+TEST_CASE_FIXTURE(FreshCard, "the tables of a localized search do not grow with the dictionary") {
+  const auto table_bytes = [&](int count) {
+    Random random(9);
+    const Model local =
+        five_stages(4, distances_to(grouped_bank({{{4, 2, 2}, count}}, random)), {.radius = 0.1});
+    tally() = {};
+    const Profile profile =
+        check_against_reference(*open_card(local), local, std::span(images).first(1));
+    CHECK(profile.windows > count);
+    return tally().uploaded_bytes;
+  };
+  CHECK(table_bytes(200) == table_bytes(2));
 }
 
 TEST_CASE_FIXTURE(FreshCard, "a batch takes the launches and copies of one image") {
@@ -201,10 +262,10 @@ TEST_CASE_FIXTURE(FreshCard, "a device fault is an error that leaves every row a
   }
 }
 
-TEST_CASE_FIXTURE(FreshCard, "the profile has every stage") {
+TEST_CASE_FIXTURE(FreshCard, "the profile has every stage that is not fused with the one before") {
   Profile profile;
   Batch(model, std::span(images).first(1)).run(*open_card(model, "float32"), &profile);
-  for (const int stage : {kInputStage, 0, 1, 2, 3}) CHECK(profile.stage_seconds.contains(stage));
+  for (const int stage : {kInputStage, 0, 1, 3}) CHECK(profile.stage_seconds.contains(stage));
   // C1 is 16 x 20 and 14 x 18.
   CHECK(profile.windows == 70 * (13 * 17 + 11 * 15) + 9 * (8 * 15 + 6 * 13));
   CHECK(profile.windows_measured == profile.windows);

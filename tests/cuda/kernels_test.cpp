@@ -56,6 +56,31 @@ TEST_CASE("equal windows give equal bits, in whichever row of a thread they fall
   }
 }
 
+TEST_CASE("filters of any shape and symmetry are folded, and give the same bits stored or pooled") {
+  Random random(18);
+  const std::vector<Image> images = mixed_images(1, {23, 41});
+  // The last are too many to be pooled in shared memory.
+  for (const auto& [shape, count] : {std::pair{Extent3{1, 1, 1}, 1},
+                                     {{1, 4, 7}, 3},
+                                     {{1, 22, 2}, 5},
+                                     {{1, 3, 3}, 23},
+                                     {{1, 2, 3}, 24}}) {
+    CAPTURE(count);
+    Model model = five_stages(4, {});
+    model.stages.resize(3);
+    model.stages[1].filter()->bank = random_bank(random, {shape}, count, -1, 1);
+    model.stages[1].activation.power = 2;
+    model.stages[2].operation = LocalPool{
+        .size = {5}, .step = {3}, .scales = 2, .scale_step = 1, .layout = PoolLayout::cover};
+    const auto card = open_card(model);
+    check_against_reference(*card, model, images, {2, 1});
+    const std::vector<float> pooled = Batch(model, images).run(*card)[0].row;
+    std::vector<float> stored = Batch(model, images, {2, 1}).run(*card)[0].row;
+    stored.resize(pooled.size());
+    CHECK(pooled == stored);
+  }
+}
+
 TEST_CASE("blank and striped images leave few windows to measure") {
   const Model model = small_search();
   const auto card = open_card(model);
@@ -83,12 +108,7 @@ TEST_CASE("whitening and members that span several of the dense kernel's tiles")
   Random random(6);
   const Extent3 shape{6, 5, 5};
   const auto bank = grouped_bank({{shape, 135}}, random, 0.1F);
-  Whitening whitening;
-  for (int i = 0; i < shape.size() * (shape.size() + 1); ++i) {
-    (i < shape.size() ? whitening.mean : whitening.matrix)
-        .push_back(static_cast<float>(random.uniform() - 0.5) / 4);
-  }
-  bank->set_whitening(0, whitening);
+  bank->set_whitening(0, random_whitening(shape, random));
   const Filter s2{.response = ResponseKind::signed_normalized_dot,
                   .contrast = 0.1,
                   .whiten = true,
@@ -125,8 +145,8 @@ TEST_CASE("a wrong card or kernel is named") {
   const Model model = small_search();
   CHECK(open_card(model)->kind() == "cuda");
   CHECK_THROWS_WITH_AS(cuda::make_backend(model, 999, ""), doctest::Contains("cuda:999"), Error);
-  CHECK_THROWS_WITH_AS(cuda::make_backend(model, 0, "fast"), doctest::Contains("tensor or float32"),
-                       UsageError);
+  CHECK_THROWS_WITH_AS(cuda::make_backend(model, 0, "fast"),
+                       doctest::Contains("auto, cascade, tensor or float32"), UsageError);
 }
 
 }  // namespace

@@ -15,24 +15,26 @@ TEST_CASE("the margin holds for near ties under the worst rounding") {
     pixels.data()[i] = static_cast<float>(phase * phase % 37 / 37.0 + 1e-4 * random.uniform());
   }
   const Image image(std::move(pixels), extent);
-  const Model rivals = five_stages(4, distances_to(grouped_bank({{{4, 8, 8}, 64}}, random)));
-  Batch batch(rivals, {&image, 1});
-  const Output exact = batch.run(*open_card(rivals, "float32"))[0];
+  const auto foreign = grouped_bank({{{4, 8, 8}, 64}}, random);
+  const Filter dots{.response = ResponseKind::signed_normalized_dot, .bank = foreign};
+  // The cascade's bounds are tight where the basis spans the windows, as it does these.
+  const Model native = imprinted_search(image, {4, 8, 8}, 64);
 
-  Profile profile;
-  const auto wrong_values = [&](emulator::TensorRounding rounding) {
-    emulator::settings().rounding = rounding;
-    const Output screened = batch.run(*open_card(rivals), &profile)[0];
+  for (const auto& [rivals, search] : {std::pair{five_stages(4, distances_to(foreign)), "tensor"},
+                                       {five_stages(4, dots), "tensor"},
+                                       {native, "cascade"}}) {
+    Batch batch(rivals, {&image, 1});
+    const Output exact = batch.run(*open_card(rivals, "float32"))[0];
+    const auto card = open_card(rivals, search);
+    Profile profile;
+    emulator::settings().rounding = emulator::TensorRounding::worst;
+    CHECK(batch.run(*card, &profile)[0] == exact);
+    CHECK(profile.windows_measured < profile.windows / 16);
+    // So these rivals are close enough to show a margin that is too narrow.
+    emulator::settings().rounding = emulator::TensorRounding::excessive;
+    CHECK(batch.run(*card)[0] != exact);
     emulator::reset();
-    int wrong = 0;
-    for (std::size_t i = 0; i < exact.row.size(); ++i)
-      wrong += screened.row[i] == doctest::Approx(exact.row[i]).epsilon(1e-6) ? 0 : 1;
-    return wrong;
-  };
-  CHECK(wrong_values(emulator::TensorRounding::worst) == 0);
-  CHECK(profile.windows_measured < profile.windows / 16);
-  // So these rivals are close enough to show a margin that is too narrow.
-  CHECK(wrong_values(emulator::TensorRounding::excessive) > 0);
+  }
 }
 
 }  // namespace hmax::test

@@ -61,7 +61,9 @@ TEST_CASE("the check notices any one kernel that does nothing") {
       CAPTURE(name);
       CAPTURE(kernel);
       emulator::reset();
-      settings().fresh_byte = 0;  // The search takes NaN for overflow, and recovers from it.
+      // The tensor searches take NaN for overflow, and recover from it. mutch2008 has none, and
+      // clears memory that nothing has used.
+      settings().fresh_byte = name == "mutch2008" ? 0x3F : 0;
       settings().cards[0].idle_kernel = kernel;
       CHECK_THROWS_WITH_AS(check_against_cpu(*open_card(model), model, exports),
                            doctest::Contains("cannot be trusted"), Error);

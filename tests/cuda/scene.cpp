@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <iostream>
 
@@ -33,6 +34,18 @@ Image smooth_image(Extent2 extent, Random& random) {
     }
   }
   return {std::move(pixels), extent};
+}
+
+Image blobs(Extent2 extent, int seed) {
+  Random random(seed);
+  std::array<double, 9> waves{};
+  for (double& number : waves) number = random.uniform() - 0.5;
+  return paint<float>(extent, [&](int y, int x) {
+    double value = 0.5;
+    for (int i = 0; i < 9; i += 3)
+      value += 0.15 * std::sin(waves[i] * y + waves[i + 1] * x + 0.01 * waves[i + 2] * x * y);
+    return value;
+  });
 }
 
 std::shared_ptr<FilterBank> grouped_bank(const std::vector<Group>& groups, Random& random,
@@ -75,21 +88,49 @@ Model small_search() {
                      distances_to(grouped_bank({{{4, 4, 4}, 70}, {{4, 9, 6}, 9}}, random, 0.2F)));
 }
 
-Batch::Batch(const Model& model, std::span<const Image> images, std::vector<int> exports)
-    : results_(images.size()) {
-  if (exports.empty()) exports = {static_cast<int>(model.stages.size()) - 1};
-  plans_.reserve(images.size());
-  for (std::size_t i = 0; i < images.size(); ++i) {
-    const Plan& plan =
-        plans_.emplace_back(make_plan(model, images[i].extent(), exports, Fusion::global_pools));
-    results_[i].row.assign(plan.row_size(), NAN);
-    results_[i].winners.resize(plan.winners_size());
-    jobs_.push_back({images[i].view(), &plan, results_[i].row, results_[i].winners});
+Whitening random_whitening(Extent3 shape, Random& random) {
+  Whitening whitening;
+  for (int i = 0; i < shape.size() * (shape.size() + 1); ++i) {
+    (i < shape.size() ? whitening.mean : whitening.matrix)
+        .push_back(static_cast<float>(random.uniform() - 0.5) / 4);
   }
+  return whitening;
+}
+
+Model small_dot_search() {
+  Random random(5);
+  const auto bank = grouped_bank({{{4, 3, 4}, 70}}, random);
+  bank->set_whitening(0, random_whitening({4, 3, 4}, random));
+  const Filter s2{
+      .response = ResponseKind::normalized_dot, .contrast = 0.1, .whiten = true, .bank = bank};
+  return five_stages(4, s2, {.grids = {1, 2}});
+}
+
+Model imprinted_search(const Image& source, Extent3 shape, int count) {
+  Random random(10);
+  Model model = five_stages(shape.depth, distances_to(grouped_bank({{shape, 1}}, random)));
+  std::get<LocalPool>(model.stages[2].operation).size = {4};
+  const Result c1 = run(*reference::make_backend(model), model, source, {2});
+  model.stages[3].filter()->bank = imprint(random, c1, shape, count, 1, 0);
+  return model;
+}
+
+Batch::Batch(Model model, std::span<const Image> images, std::vector<int> exports)
+    : model_(std::move(model)), images_(images), exports_(std::move(exports)) {
+  if (exports_.empty()) exports_ = {static_cast<int>(model_.stages.size()) - 1};
 }
 
 const std::vector<Output>& Batch::run(Backend& backend, Profile* profile) {
-  backend.run(jobs_, profile);
+  std::vector<Plan> plans(images_.size());
+  std::vector<BatchItem> items;
+  results_.resize(images_.size());
+  for (std::size_t i = 0; i < images_.size(); ++i) {
+    plans[i] = make_plan(model_, images_[i].extent(), exports_, backend.batch_policy().fusion);
+    results_[i].row.assign(plans[i].row_size(), NAN);
+    results_[i].winners.resize(plans[i].winners_size());
+    items.push_back({images_[i].view(), &plans[i], results_[i].row, results_[i].winners});
+  }
+  backend.run(items, profile);
   return results_;
 }
 

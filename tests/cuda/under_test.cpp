@@ -1,14 +1,13 @@
 #include "backend/under_test.h"
 
-#include "cuda/cuda_backend.h"
 #include "cuda/scene.h"
 
 namespace hmax::test {
 
 std::vector<BackendUnderTest> backends_under_test() {
   std::vector<BackendUnderTest> backends;
-  for (const std::string& search : cuda::search_kernels()) {
-    if (search == "auto") continue;  // It only picks one of the others.
+  // The cascade runs the dense screen too, and search_test.cpp holds that to the same bits.
+  for (const std::string search : {"cascade", "float32"}) {
     backends.push_back(
         {"cuda " + search, [=](const Model& model) { return open_card(model, search); }});
   }

@@ -38,7 +38,7 @@ class Searcher {
   }
 
   void run() {
-    if (step_.pool.localized) {
+    if (step_.pool.vicinity) {
       for (int g = 0; g < std::ssize(groups()); ++g) tasks_.push_back({g});
       context_.for_each(
           tasks_, [&](const Task& task, Worker& worker) { search_locally(task.group, worker); });
@@ -149,18 +149,19 @@ class Searcher {
     }
     for (int m = 0; m < packed.group->size(); ++m) {
       const int channel = packed.group->indices[m];
-      for (const Area& area : areas_of(channel)) {
-        const WindowRange range = range_of(group, area.band, area.units);
-        Argmin best;
-        if (is_sparse()) {
-          best = best_sparse(scorers[area.band], packed.sparse[m], range);
-        } else {
-          search_panels(packed, range, {m, m + 1}, {&best, 1}, worker.scratch);
-        }
-        table_.update(area.cells, channel, best);
-        worker.profile.windows += area.units.extent().size();
-        worker.profile.windows_measured += area.units.extent().size();
-      }
+      step_.pool.for_each_area(
+          context_.plan.layers[step_.pool.input], channel, [&](const Area& area) {
+            const WindowRange range = range_of(group, area.band, area.units);
+            Argmin best;
+            if (is_sparse()) {
+              best = best_sparse(scorers[area.band], packed.sparse[m], range);
+            } else {
+              search_panels(packed, range, {m, m + 1}, {&best, 1}, worker.scratch);
+            }
+            table_.update(area.cells, channel, best);
+            worker.profile.windows += area.units.extent().size();
+            worker.profile.windows_measured += area.units.extent().size();
+          });
     }
   }
 

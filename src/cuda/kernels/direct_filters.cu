@@ -1,5 +1,5 @@
-// Filters that would leave most of the dense kernel's tile empty: a few on one channel, as in S1,
-// and sparse or localized ones. Their windows overlap enough to be read through the cache.
+// Sparse and localized filters, which would leave most of the dense kernel's tile empty. Their
+// windows overlap enough to be read through the cache.
 #include "cuda/filter_tasks.h"
 #include "cuda/kernels/argmin.cuh"
 #include "cuda/kernels/work.cuh"
@@ -7,79 +7,9 @@
 namespace hmax::cuda {
 namespace {
 
-struct PlaneSums {
-  float4 dots[kPlaneRows];
-  float energies[kPlaneRows];
-};
-
-/// Walks down each column of the filters, so that a pixel is loaded once for all its windows.
-/// Left to itself, nvcc would fuse the sums of some rows and not of others. Equal windows would
-/// then differ in their last bits, and the search could not drop them.
-__device__ PlaneSums sum_plane(const float* corner, int pitch, int windows, Extent3 shape,
-                               const float4* weights) {
-  PlaneSums sums{};
-  const int last_row = shape.height + windows - 2;
-  for (int x = 0; x < shape.width; ++x) {
-    const float* pixel = corner + x;
-    // Windows past the last one are dropped, and must not read below the band.
-    const auto take = [&](int y) { return *(pixel += y > 0 && y <= last_row ? pitch : 0); };
-    float pixels[kPlaneRows];
-#pragma unroll
-    for (int i = 1; i < kPlaneRows; ++i) pixels[i] = take(i - 1);
-#pragma unroll 4
-    for (int y = 0; y < shape.height; ++y) {
-      const float4 weight = *weights++;
-      const float next = take(y + kPlaneRows - 1);
-#pragma unroll
-      for (int i = 0; i < kPlaneRows; ++i) {
-        pixels[i] = i + 1 < kPlaneRows ? pixels[i + 1] : next;
-        float4& dots = sums.dots[i];
-        dots = {std::fma(weight.x, pixels[i], dots.x), std::fma(weight.y, pixels[i], dots.y),
-                std::fma(weight.z, pixels[i], dots.z), std::fma(weight.w, pixels[i], dots.w)};
-        sums.energies[i] = std::fma(pixels[i], pixels[i], sums.energies[i]);
-      }
-    }
-  }
-  return sums;
-}
-
-__device__ void filter_plane(const FilterTask& task, std::int64_t item, const ImageMemory& image) {
+/// A squared distance, or a finished dot response.
+__device__ float compare(const FilterTask& task, int member, Offset2 at, const ImageMemory& image) {
   const Filters& filters = *task.filters;
-  const int strips = divide_up(task.extent.height, kPlaneRows);
-  const Offset2 place = place_of(item, task.extent.width);
-  const int slice = place.y / strips;
-  const Offset2 at{place.y % strips * kPlaneRows, place.x};
-  const int windows = intersect(Interval{0, kPlaneRows} + at.y, {0, task.extent.height}).size();
-  const PlaneSums sums =
-      sum_plane(image.arena() + task.window(at, 1), task.pitch, windows, filters.shape,
-                in_global(filters.columns) + slice * filters.shape.plane().size());
-
-  const Response response = filters.response;
-#pragma unroll
-  for (int i = 0; i < kPlaneRows; ++i) {
-    if (i >= windows) break;
-    const auto value = [&](float dot) { return response.from_dot(dot, sums.energies[i]); };
-    const float4 dots = sums.dots[i];
-    const float values[kSlice] = {value(dots.x), value(dots.y), value(dots.z), value(dots.w)};
-    float* cell =
-        image.arena() + task.output + std::int64_t{task.units.at({at.y + i, at.x})} * task.lanes;
-    if (filters.fills_slices) {
-      reinterpret_cast<float4*>(cell)[slice] = {values[0], values[1], values[2], values[3]};
-      continue;
-    }
-#pragma unroll
-    for (int j = 0; j < kSlice; ++j) {
-      const int member = slice * kSlice + j;
-      if (member < filters.count) cell[filters.channels[member]] = values[j];
-    }
-  }
-}
-
-__device__ void filter_weights(const FilterTask& task, std::int64_t item,
-                               const ImageMemory& image) {
-  const Filters& filters = *task.filters;
-  const int member = task.members.begin + static_cast<int>(item % task.members.size());
-  const Offset2 at = place_of(item / task.members.size(), task.extent.width);
   const float* window = image.arena() + task.window(at, lanes_of(filters.shape.depth));
   const bool distance = uses_distance(filters.response.kind);
   float dot = 0;
@@ -91,22 +21,58 @@ __device__ void filter_weights(const FilterTask& task, std::int64_t item,
     dot += value * weight.value;
     squares += term * term;
   }
+  return distance ? squares : filters.response.from_dot(dot, squares);
+}
 
-  const int unit = task.units.at(at);
-  const int channel = filters.channels[member];
-  if (task.pool.cell_count > 0) {
-    const float cost = distance ? squares : -filters.response.from_dot(dot, squares);
-    update_minima(make_argmin(cost, unit), task.pool, task.lanes, channel, image);
-  } else {
-    image.arena()[task.output + std::int64_t{unit} * task.lanes + channel] =
-        distance ? filters.response.from_squared_distance(squares)
-                 : filters.response.from_dot(dot, squares);
+__device__ void compete(const FilterTask& task, int member, Offset2 at, const ImageMemory& image) {
+  const float value = compare(task, member, at, image);
+  const float cost = uses_distance(task.filters->response.kind) ? value : -value;
+  update_minima(make_argmin(cost, task.units.at(at)), task.pool, task.lanes,
+                task.filters->channels[member], image);
+}
+
+__device__ void filter_weights(const FilterTask& task, std::int64_t item,
+                               const ImageMemory& image) {
+  const Filters& filters = *task.filters;
+  const int member = task.members.begin + static_cast<int>(item % task.members.size());
+  const Offset2 at = place_of(item / task.members.size(), task.extent.width);
+  if (task.pool.cell_count > 0) return compete(task, member, at, image);
+  const float value = compare(task, member, at, image);
+  const std::int64_t unit = task.units.at(at);
+  image.arena()[task.output + unit * task.lanes + filters.channels[member]] =
+      uses_distance(filters.response.kind) ? filters.response.from_squared_distance(value) : value;
+}
+
+/// The member's windows are numbered through all its areas, and dealt out to the lanes.
+__device__ void search_locally(const LocalSearchTask& task, std::int64_t item,
+                               const ImageMemory& image) {
+  const auto member = static_cast<int>(item / kWarp);
+  const Origin origin = task.filters->origins[member];
+  const LocalArea* area = nullptr;
+  int next = 0;
+  Window2 near;
+  std::int64_t before = 0;  // The windows of the areas before this one.
+  for (std::int64_t window = own_lane();; window += kWarp) {
+    while (window >= before + near.extent().size()) {
+      before += near.extent().size();
+      if (next == task.area_count) {
+        if (own_lane() == 0)
+          atomicAdd(&image[task.counts]->local_windows, static_cast<unsigned long long>(before));
+        return;
+      }
+      area = image[task.areas] + next++;
+      near = task.vicinity.reaches(area->band_number, origin.band)
+                 ? intersect(area->units, task.vicinity.around(area->band, origin.y, origin.x))
+                 : Window2{};
+    }
+    const Offset2 place = near.origin() + place_of(window - before, near.columns.size());
+    compete(area->filter, member, place - area->units.origin(), image);
   }
 }
 
 }  // namespace
 
-const Kernel<FilterTask> kFilterPlane{launch_threads<FilterTask, filter_plane>};
 const Kernel<FilterTask> kFilterWeights{launch_threads<FilterTask, filter_weights>};
+const Kernel<LocalSearchTask> kSearchLocally{launch_threads<LocalSearchTask, search_locally>};
 
 }  // namespace hmax::cuda

@@ -85,13 +85,10 @@ __global__ void __launch_bounds__(dense::kThreads, 2) unfold(Batch batch) {
   dense::find_norms(filters, source, shared);
   const WindowNorm norm = shared.norms[window];
   const float scale = filters.response.from_dot(kDotScale, norm.energy);
-  shared.squares[dense::fetched_slice()][window] = unfold_slices(task, tile, source, scale, image);
-  __syncthreads();
-  if (!leads) return;
-  float energy = 0;
-  for (int slice = 0; slice < kStepSlices; ++slice) energy += shared.squares[slice][window];
-  raise_bar(image[task.longest], dot_length(filters.pitch(), energy));
-  image[task.windows][slot].norm = norm;
+  if (leads) image[task.windows][slot].norm = norm;
+  // No window has more than four times the energy of its strongest quarter.
+  const float quarter = unfold_slices(task, tile, source, scale, image);
+  raise_bar(image[task.longest], dot_length(filters.pitch(), kStepSlices * quarter));
 }
 
 }  // namespace

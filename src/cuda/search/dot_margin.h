@@ -15,8 +15,8 @@
 //
 //     h = 1.01 ((u + g) (P + e) + e),
 //
-// and so is its absolute value. With L the greatest in the image, a window that measures at least
-// as high as one that scored s0 scores at least s0 - 2 L h.
+// and so is its absolute value. With an L that holds for the whole image, a window that measures at
+// least as high as one that scored s0 scores at least s0 - 2 L h.
 #pragma once
 
 #include "cuda/search/margin.h"
@@ -32,7 +32,7 @@ inline float dot_error(int values, double norm, double rounding) {
   return static_cast<float>(1.01 * (share * (norm + rounding) + rounding));
 }
 
-/// L, from |w'|^2.
+/// L, from at least |w'|^2.
 HMAX_HD inline float dot_length(int values, float energy) {
   return quick_root(energy) + quick_root(static_cast<float>(values)) / 8;
 }

@@ -27,8 +27,7 @@ struct DotTask : SearchTask {
   InArena<uint4> unfolded;          ///< [tile][step][pair of rows][lane]
   /// [run]: a bit for each window that has a unit, and differs from those to its left and above.
   InArena<std::uint16_t> live;
-  InMinima<std::uint32_t>
-      longest;  ///< The rank of minus the greatest length of an unfolded window.
+  InMinima<std::uint32_t> longest;  ///< A bar that no unfolded window's length exceeds.
 
   InArena<float> bests;         ///< [run][member]
   InArena<std::uint16_t> near;  ///< [run][member]: a bit for each window within the margin of that.

@@ -38,12 +38,6 @@ struct ListSizes {
   int crowded;
 };
 
-/// What the searches of one image have cost.
-struct SearchCounts {
-  unsigned long long measured;
-  unsigned long long tensor_flop;
-};
-
 /// For each contest and member, a score that its best window is known to reach: the rank of minus
 /// that score, so that an atomic minimum raises it.
 using Bars = InMinima<std::uint32_t>;

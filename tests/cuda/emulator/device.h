@@ -86,6 +86,11 @@ T atomicMin(T* address, T value) {
 }
 
 template <class T>
+T atomicMax(T* address, T value) {
+  return std::exchange(*address, std::max(*address, value));
+}
+
+template <class T>
 T atomicAdd(T* address, T value) {
   return std::exchange(*address, *address + value);
 }

@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 
-namespace hmax::cpu {
+namespace hmax {
 
 /// Filters of depth 1, split into parts that are even or odd along each axis. A part needs only a
 /// quarter of the multiplications. Any filter has four, but a Gabor filter has at most two and
@@ -29,4 +29,4 @@ struct FoldedFilters {
   std::vector<std::vector<Term>> filters;  ///< Each is the sum of its terms.
 };
 
-}  // namespace hmax::cpu
+}  // namespace hmax

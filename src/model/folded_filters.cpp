@@ -1,9 +1,9 @@
-#include "cpu/folded_filters.h"
+#include "model/folded_filters.h"
 
 #include <numeric>
 #include <optional>
 
-namespace hmax::cpu {
+namespace hmax {
 namespace {
 
 /// Parts that differ by less than this share of a filter's length differ by float32 rounding.
@@ -68,4 +68,4 @@ FoldedFilters::FoldedFilters(const FilterGroup& group, Response how)
   }
 }
 
-}  // namespace hmax::cpu
+}  // namespace hmax

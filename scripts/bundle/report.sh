@@ -11,7 +11,7 @@ steps=$bundle/steps.sh
 PATH=$PATH:/usr/local/cuda/bin
 
 case $device in
-  cuda) searches=(tensor float32) held=32 files=100000 crops=10000 ;;
+  cuda) searches=(cascade tensor float32) held=32 files=100000 crops=10000 ;;
   cpu) searches=(screened exhaustive) held=4 files=1000 crops=64 ;;
   *) echo "Usage: report.sh [cuda|cpu] [REPORT]" >&2 && exit 2 ;;
 esac
@@ -98,7 +98,10 @@ for search in "${searches[@]}"; do
   done
 done
 for pattern in noise stripes blank; do
-  bench "4,000 prototypes, $pattern" 10 "${workload[@]}" --pattern "$pattern"
+  for search in "${searches[@]:0:${#searches[@]}-1}"; do
+    bench "4,000 prototypes, $pattern, $search search" $((10 / (${#searches[@]} - 1))) \
+      "${workload[@]}" --pattern "$pattern" --search "$search"
+  done
 done
 step "$files files" 130 "$steps" many_files "$scratch" "$files" --device "$device" "${workload[@]}"
 

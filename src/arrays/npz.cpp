@@ -54,31 +54,33 @@ class ZipSource {
   int code_ = ZIP_ER_OK;
 };
 
-/// Feeds one array to libzip.
+/// Feeds one array to libzip. It asks nothing of the array until its turn comes.
 class EntrySource : public ZipSource {
  public:
   EntrySource(const ArraySource& array, std::exception_ptr& failure)
-      : ZipSource(failure), encoder_(array) {}
+      : ZipSource(failure), array_(&array) {}
 
  private:
   zip_int64_t handle(zip_source_cmd_t command, void* data, zip_uint64_t size) override {
     if (command == ZIP_SOURCE_SUPPORTS) return ZIP_SOURCE_SUPPORTS_READABLE;
+    if (command != ZIP_SOURCE_STAT && command != ZIP_SOURCE_READ) return 0;
+    NpyEncoder& encoder = encoder_ ? *encoder_ : encoder_.emplace(*array_);
     if (command == ZIP_SOURCE_STAT) {
       auto* status = static_cast<zip_stat_t*>(data);
       zip_stat_init(status);
-      status->size = encoder_.size_bytes();
+      status->size = encoder.size_bytes();
       status->valid = ZIP_STAT_SIZE;
       return sizeof(zip_stat_t);
     }
-    if (command != ZIP_SOURCE_READ) return 0;
-    if (piece_.empty()) piece_ = encoder_.next();
+    if (piece_.empty()) piece_ = encoder.next();
     const std::size_t count = std::min<std::size_t>(size, piece_.size());
     std::copy_n(piece_.begin(), count, static_cast<std::byte*>(data));
     piece_ = piece_.subspan(count);
     return static_cast<zip_int64_t>(count);
   }
 
-  NpyEncoder encoder_;
+  const ArraySource* array_;
+  std::optional<NpyEncoder> encoder_;
   std::span<const std::byte> piece_;
 };
 

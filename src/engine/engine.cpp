@@ -212,13 +212,6 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
     if (observer.cancelled()) cancelled = true;
     return cancelled.load();
   };
-  Intake intake(source, indices, s.intake_setup());
-  const auto decode = [&](tbb::flow_control& flow) {
-    auto batch = std::make_shared<Batch>();
-    if (!intake.done() && !is_cancelled()) batch->passages = intake.next_batch();
-    if (batch->passages.empty()) flow.stop();
-    return batch;
-  };
   const auto compute = [&](Token batch) {
     if (!cancelled) s.compute(*batch, profile != nullptr);
     return batch;
@@ -228,6 +221,8 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
     for (Passage& passage : batch->passages) {
       if (is_cancelled()) return;
       for (const Doubt& doubt : passage.doubts) observer.doubted(source.name(passage.index), doubt);
+      const Passage* next = &passage == &batch->passages.back() ? nullptr : &passage + 1;
+      passage.outcome.more_at_hand = next != nullptr && !next->refusal && next->doubts.empty();
       try {
         if (!passage.refusal) sink(passage.index, std::move(passage.outcome));
       } catch (const ImageError& error) {
@@ -244,6 +239,13 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
   constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
   const auto computing = s.policy.batches_in_flight > 1 ? tbb::filter_mode::parallel : kInOrder;
   with_threads([&] {
+    Intake intake(source, indices, s.intake_setup());
+    const auto decode = [&](tbb::flow_control& flow) {
+      auto batch = std::make_shared<Batch>();
+      if (!intake.done() && !is_cancelled()) batch->passages = intake.next_batch();
+      if (batch->passages.empty()) flow.stop();
+      return batch;
+    };
     while (true) {
       tbb::parallel_pipeline(s.batches_in_flight(),
                              tbb::make_filter<void, Token>(kInOrder, decode) &

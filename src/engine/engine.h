@@ -19,6 +19,7 @@ struct Outcome {
   std::shared_ptr<const Plan> plan;
   std::vector<float> row;  ///< All exports, one after the other; every value is finite.
   std::vector<std::optional<Match>> matches;  ///< For the last stage, if asked for.
+  bool more_at_hand = false;  ///< Another follows at once, so a sink may put off a costly write.
 
   std::span<const float> layer(int index) const {
     return std::span(row).subspan(plan->row_offset(index), plan->exported(index).export_size());

@@ -1,104 +1,178 @@
 #include "engine/intake.h"
 
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
+#include <algorithm>
 
 namespace hmax {
 namespace {
 
-/// With memory to spare, a batch still stops growing once its pixels and rows take this much.
+using enum Passage::State;
+
+/// With memory to spare, decoding still stops once the pixels and rows take this much.
 constexpr double kEnoughBytes = 96 << 20;
+
+double held_bytes(const Passage& passage) {
+  return static_cast<double>(size_bytes_of(passage.image.view())) +
+         4.0 * static_cast<double>(passage.outcome.row.size());
+}
 
 }  // namespace
 
-Passage* Intake::take_next() {
-  const std::scoped_lock turn(reading_);
-  if (const std::scoped_lock lock(claiming_); full_) return nullptr;
-  if (taken_ < waiting_.size()) return &waiting_[taken_++];
-  if (unread_.empty() || std::ssize(waiting_) >= setup_.batch_images) return nullptr;
-  Passage& passage = waiting_.emplace_back(Passage{unread_.front()});
-  unread_ = unread_.subspan(1);
-  ++taken_;
-  try {
-    passage.decode = source_.read(passage.index);
-  } catch (const ImageError& error) {
-    passage.refusal = error.what();
+std::optional<std::size_t> Intake::next_place(std::size_t within) const {
+  const std::size_t place =
+      std::ranges::find(waiting_, postponed, &Passage::state) - waiting_.begin();
+  const bool is_awaited = place == 0 && asking_ != Asking::nothing;
+  if (failure_ || (full_ && !is_awaited) || place >= within ||
+      handed_over_ + place == indices_.size()) {
+    return std::nullopt;
   }
-  return &passage;
+  return place;
 }
 
-void Intake::claim(Passage& passage, Place place, double size_bytes) {
-  const std::scoped_lock lock(claiming_);
+bool Intake::decode_next(std::size_t within) {
+  std::unique_lock turn(reading_);
+  std::unique_lock lock(mutex_);
+  const std::optional<std::size_t> place = next_place(within);
+  if (!place) return false;
+  if (*place == waiting_.size()) waiting_.push_back({indices_[handed_over_ + *place]});
+  Passage& passage = waiting_[*place];
+  passage.state = busy;
+  lock.unlock();
+
+  Passage::State state = ready;
+  std::exception_ptr failure;
+  try {
+    if (!passage.decode) passage.decode = source_.read(passage.index);
+    turn.unlock();
+    decode(passage);
+  } catch (const ImageError& error) {
+    passage.image = {};
+    passage.refusal = error.what();
+  } catch (const NoRoom& no_room) {
+    state = no_room.state;
+  } catch (...) {
+    failure = std::current_exception();
+  }
+
+  if (state == ready) passage.decode = nullptr;
+  if (state != ready || passage.refusal) claim(passage, 0);
+  lock.lock();
+  if (failure) failure_ = failure;
+  passage.state = state;
+  if (state == ready) decoded_bytes_ += held_bytes(passage);
+  full_ = full_ || state != ready || decoded_bytes_ >= kEnoughBytes;
+  progress_.notify_one();
+  return true;
+}
+
+void Intake::claim(Passage& passage, double size_bytes) {
+  const std::scoped_lock lock(mutex_);
+  const Asking asking = &passage == &waiting_.front() ? asking_ : Asking::nothing;
   const double others = claimed_bytes_ - passage.claimed_bytes;
-  const double beside = place == Place::later ? others : 0;
-  if (size_bytes > passage.claimed_bytes && place != Place::alone &&
-      beside + size_bytes > setup_.batch_bytes) {
-    full_ = true;
-    throw NoRoom();
+  if (size_bytes > passage.claimed_bytes && asking != Asking::alone) {
+    if (size_bytes > setup_.batch_bytes) throw NoRoom{too_large_for_a_batch};
+    if (asking == Asking::nothing && others + size_bytes > setup_.batch_bytes)
+      throw NoRoom{postponed};
   }
   passage.claimed_bytes = size_bytes;
   claimed_bytes_ = others + size_bytes;
 }
 
-void Intake::decode(Passage& passage, Place place) {
-  try {
-    const auto ask = [&](double size_bytes) {
-      setup_.check_need(size_bytes);
-      claim(passage, place, size_bytes);
-    };
-    // The decoder's buffers are gone before the computing starts.
-    DecodedImage decoded = passage.decode(setup_.pixels, [&](double size_bytes, auto extent) {
-      ask(extent ? std::max(size_bytes,
-                            setup_.bytes_to_compute(*extent) + static_cast<double>(extent->size()))
-                 : size_bytes);
+void Intake::decode(Passage& passage) {
+  const auto ask = [&](double size_bytes) {
+    setup_.check_need(size_bytes);
+    claim(passage, size_bytes);
+  };
+  // The decoder's buffers are gone before the computing starts.
+  DecodedImage decoded = passage.decode(setup_.pixels, [&](double size_bytes, auto extent) {
+    ask(extent ? std::max(size_bytes,
+                          setup_.bytes_to_compute(*extent) + static_cast<double>(extent->size()))
+               : size_bytes);
+  });
+  const auto pixel_bytes = static_cast<double>(size_bytes_of(decoded.image.view()));
+  ask(pixel_bytes + setup_.bytes_to_compute(decoded.image.extent()));
+  passage.image = std::move(decoded.image);
+  passage.doubts = std::move(decoded.doubts);
+  passage.outcome.fingerprint = decoded.fingerprint;
+  setup_.prepare(passage);
+}
+
+void Intake::start_decoders() {
+  const std::size_t ahead = setup_.batch_images + std::max(setup_.batch_images, 2 * setup_.threads);
+  // On one thread, only whoever asks for a batch decodes.
+  for (; setup_.threads > 1 && running_ < setup_.threads && next_place(ahead); ++running_) {
+    decoders_.run([this, ahead] {
+      while (decode_next(ahead)) continue;
+      const std::scoped_lock lock(mutex_);
+      --running_;
     });
-    const auto pixel_bytes = static_cast<double>(size_bytes_of(decoded.image.view()));
-    ask(pixel_bytes + setup_.bytes_to_compute(decoded.image.extent()));
-    passage.image = std::move(decoded.image);
-    passage.doubts = std::move(decoded.doubts);
-    passage.outcome.fingerprint = decoded.fingerprint;
-    setup_.prepare(passage);
-    const std::scoped_lock lock(claiming_);
-    decoded_bytes_ += pixel_bytes + 4.0 * static_cast<double>(passage.outcome.row.size());
-    full_ = full_ || decoded_bytes_ >= kEnoughBytes;
-  } catch (const ImageError& error) {
-    passage.image = {};
-    passage.refusal = error.what();
-    claim(passage, place, 0);
-  } catch (const NoRoom&) {
-    return claim(passage, place, 0);
   }
-  passage.decode = nullptr;
+}
+
+void Intake::rest() noexcept {
+  {
+    const std::scoped_lock lock(mutex_);
+    asking_ = Asking::nothing;
+    full_ = true;
+  }
+  decoders_.wait();
+}
+
+/// The claims of the last batch end here.
+void Intake::begin_batch() {
+  claimed_bytes_ = decoded_bytes_ = 0;
+  full_ = false;
+  for (const Passage& passage : waiting_) {
+    claimed_bytes_ += passage.claimed_bytes;
+    if (passage.state == ready) decoded_bytes_ += held_bytes(passage);
+    full_ = full_ || passage.state == too_large_for_a_batch;
+  }
+  full_ = full_ || decoded_bytes_ >= kEnoughBytes;
+  asking_ = Asking::batch;
+}
+
+bool Intake::batch_is_settled() const {
+  const std::size_t most = setup_.batch_images;
+  const auto end = waiting_.begin() + static_cast<std::ptrdiff_t>(std::min(most, waiting_.size()));
+  return !next_place(most) && std::ranges::count(waiting_.begin(), end, busy, &Passage::state) == 0;
 }
 
 std::vector<Passage> Intake::hand_over(std::size_t most) {
+  if (failure_) std::rethrow_exception(failure_);
+  asking_ = Asking::nothing;
   std::vector<Passage> batch;
-  for (; batch.size() < most && !waiting_.empty() && !waiting_.front().decode; waiting_.pop_front())
+  for (; batch.size() < most && !waiting_.empty() && waiting_.front().state == ready;
+       waiting_.pop_front()) {
     batch.push_back(std::move(waiting_.front()));
-  claimed_bytes_ = 0;
-  for (const Passage& passage : waiting_) claimed_bytes_ += passage.claimed_bytes;
-  taken_ = 0;
-  decoded_bytes_ = 0;
-  full_ = false;
+  }
+  handed_over_ += batch.size();
   return batch;
 }
 
 std::vector<Passage> Intake::next_batch() {
-  const std::int64_t first = waiting_.empty() ? unread_.front() : waiting_.front().index;
-  const auto fill = [&](int /*thread*/) {
-    while (Passage* passage = take_next()) {
-      if (passage->decode) decode(*passage, passage->index == first ? Place::first : Place::later);
+  const std::size_t most = setup_.batch_images;
+  std::unique_lock lock(mutex_);
+  begin_batch();
+  start_decoders();
+  // It waits only for images that another thread has begun, so no lack of threads can stall it.
+  while (!batch_is_settled()) {
+    if (next_place(most)) {
+      lock.unlock();
+      decode_next(most);
+      lock.lock();
+    } else {
+      progress_.wait(lock);
     }
-  };
-  tbb::this_task_arena::isolate([&] {
-    tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(0, setup_.threads, fill, tbb::simple_partitioner(), context);
-  });
-  return hand_over(waiting_.size());
+  }
+  std::vector<Passage> batch = hand_over(most);
+  start_decoders();
+  return batch;
 }
 
 std::vector<Passage> Intake::next_alone() {
-  decode(waiting_.front(), Place::alone);
+  rest();
+  asking_ = Asking::alone;
+  waiting_.front().state = postponed;
+  decode_next(1);
   return hand_over(1);
 }
 

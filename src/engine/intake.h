@@ -1,7 +1,11 @@
 // The first stage of a run: items become batches of decoded images, within limits of memory.
 #pragma once
 
+#include <tbb/task_group.h>
+
+#include <condition_variable>
 #include <deque>
+#include <exception>
 #include <mutex>
 
 #include "engine/engine.h"
@@ -11,6 +15,7 @@ namespace hmax {
 /// One image on its way through.
 struct Passage {
   std::int64_t index = 0;
+  enum class State { busy, postponed, too_large_for_a_batch, ready } state = State::busy;
   ImageSource::Decode decode;  ///< Until it has been decoded or refused.
   double claimed_bytes = 0;
   Image image;
@@ -22,9 +27,11 @@ struct Passage {
   BatchItem item() { return {image.view(), outcome.plan.get(), outcome.row, winners}; }
 };
 
-/// Each image claims its memory before it takes any. One that finds its batch full waits for the
-/// next, so no thread ever blocks. The first of a batch need not fit beside the others, and a batch
-/// so holds at most twice `batch_bytes`.
+/// Decoders work ahead of the batch that is asked for, so none waits for another's last image.
+///
+/// Each image claims its memory before it takes any. One that finds no room is postponed until the
+/// next batch is asked for, and a batch's claims last until then. The first of a batch need not fit
+/// beside the others. So a batch and what is decoded behind it hold at most twice `batch_bytes`.
 class Intake {
  public:
   struct Setup {
@@ -40,34 +47,56 @@ class Intake {
   };
 
   Intake(ImageSource& source, std::span<const std::int64_t> indices, Setup setup)
-      : source_(source), unread_(indices), setup_(std::move(setup)) {}
+      : source_(source), indices_(indices), setup_(std::move(setup)) {}
+  Intake(const Intake&) = delete;
+  Intake& operator=(const Intake&) = delete;
+  /// Like every call, within the task arena whose threads decode.
+  ~Intake() { rest(); }
 
-  bool done() const { return unread_.empty() && waiting_.empty(); }
+  bool done() const { return handed_over_ == indices_.size(); }
   /// Reads in order and decodes in parallel. Empty if the next image needs more than a batch.
   std::vector<Passage> next_batch();
   /// That image, for when nothing else is in flight.
   std::vector<Passage> next_alone();
 
  private:
-  enum class Place { alone, first, later };
-  struct NoRoom {};
+  struct NoRoom {
+    Passage::State state;
+  };
 
-  /// Null if the batch is full.
-  Passage* take_next();
-  void decode(Passage& passage, Place place);
-  void claim(Passage& passage, Place place, double size_bytes);
+  // These five are called with `mutex_` held.
+  void begin_batch();
+  void start_decoders();
+  /// The first that is postponed, or the end of `waiting_` if another may be read. Else nothing.
+  std::optional<std::size_t> next_place(std::size_t within) const;
+  bool batch_is_settled() const;
   std::vector<Passage> hand_over(std::size_t most);
 
+  /// Takes on one of the first `within` images. False if there is none, or no room.
+  bool decode_next(std::size_t within);
+  void decode(Passage& passage);
+  void claim(Passage& passage, double size_bytes);
+  /// Waits for the decoders, which take on nothing more.
+  void rest() noexcept;
+
   ImageSource& source_;
-  std::span<const std::int64_t> unread_;
+  std::span<const std::int64_t> indices_;
   Setup setup_;
-  std::mutex reading_;
+  std::mutex reading_;  ///< Taken before `mutex_`.
+
+  std::mutex mutex_;  ///< For what follows.
+  std::condition_variable progress_;
+  std::size_t handed_over_ = 0;
   std::deque<Passage> waiting_;  ///< Read, but not handed over.
-  std::size_t taken_ = 0;        ///< Of those, by the threads that fill this batch.
-  std::mutex claiming_;
+  enum class Asking { nothing, batch, alone } asking_ = Asking::nothing;
   double claimed_bytes_ = 0;
   double decoded_bytes_ = 0;
   bool full_ = false;
+  int running_ = 0;
+  std::exception_ptr failure_;
+
+  tbb::task_group_context context_{tbb::task_group_context::isolated};
+  tbb::task_group decoders_{context_};
 };
 
 }  // namespace hmax

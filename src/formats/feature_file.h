@@ -9,8 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "formats/file_formats.h"
 #include "formats/provenance.h"
-#include "system/file.h"
+#include "system/output_file.h"
 
 namespace hmax {
 
@@ -33,12 +34,22 @@ struct FeatureTable {
   std::function<std::string(std::int64_t row)> label;
   /// Every label of every shard, as valid UTF-8, in the order that LIBSVM numbers them.
   std::span<const std::string> classes;
-  std::string provenance;  ///< JSON.
+  std::function<std::string()> provenance;  ///< JSON. NumPy and text files ask after the values.
 };
 
-/// Streams the table to the format that the extension picks.
-void write_features(const FeatureTable& table, const std::filesystem::path& path,
-                    Durability durability = Durability::synced);
+/// Streams a table, which it borrows, to the format that the extension picks. The file appears only
+/// with `commit`.
+class FeatureWriter {
+ public:
+  FeatureWriter(const FeatureTable& table, const std::filesystem::path& path);
+  void commit(Durability durability = Durability::synced);
+
+ private:
+  const FeatureTable* table_;
+  FileFormat format_;
+  OutputFile file_;
+};
+
 /// Close for binary formats, and a fair guess for text. `read` is not called.
 double expected_size_bytes(const FeatureTable& table, const std::filesystem::path& path);
 

@@ -45,7 +45,9 @@ std::vector<ArraySource> named_arrays(const FeatureTable& table) {
       {.name = "paths", .element = Element::text, .shape = {table.rows}, .text = table.path});
   arrays.push_back(
       {.name = "labels", .element = Element::text, .shape = {table.rows}, .text = table.label});
-  arrays.push_back(text_array("provenance", table.provenance));
+  arrays.push_back({.name = "provenance", .element = Element::text, .text = [&table](std::int64_t) {
+                      return table.provenance();
+                    }});
   return arrays;
 }
 
@@ -120,7 +122,7 @@ void write_libsvm(const FeatureTable& table, OutputFile& file) {
 }
 
 void write_sidecar(const FeatureTable& table, FileFormat format, OutputFile& file) {
-  file.write("{\n\"provenance\": " + table.provenance);
+  file.write("{\n\"provenance\": " + table.provenance());
   if (format == FileFormat::libsvm)
     file.write(",\n\"classes\": " + dump_json(numbers_in_use(table)));
   const auto write_list = [&](const std::string& key, const auto& item) {
@@ -136,28 +138,30 @@ void write_sidecar(const FeatureTable& table, FileFormat format, OutputFile& fil
 
 }  // namespace
 
-void write_features(const FeatureTable& table, const std::filesystem::path& path,
-                    Durability durability) {
-  const FileFormat format = check_output(path, type_of(Content::features).formats);
-  OutputFile file(path, durability);
-  if (format == FileFormat::npy) {
-    write_npy(file, matrix_of(table, {"", total_width(table.fields)}, 0));
-  } else if (format == FileFormat::csv) {
-    write_csv(table, file);
-  } else if (format == FileFormat::libsvm) {
-    write_libsvm(table, file);
+FeatureWriter::FeatureWriter(const FeatureTable& table, const std::filesystem::path& path)
+    : table_(&table), format_(check_output(path, type_of(Content::features).formats)), file_(path) {
+  if (format_ == FileFormat::npy) {
+    write_npy(file_, matrix_of(table, {"", total_width(table.fields)}, 0));
+  } else if (format_ == FileFormat::csv) {
+    write_csv(table, file_);
+  } else if (format_ == FileFormat::libsvm) {
+    write_libsvm(table, file_);
   } else {
-    write_array_file(file, named_arrays(table));
+    write_array_file(file_, named_arrays(table));
   }
-  file.finish();
-  if (!holds_named_arrays(path)) {
-    OutputFile sidecar(sidecar_of(path), durability);
-    write_sidecar(table, format, sidecar);
+}
+
+void FeatureWriter::commit(Durability durability) {
+  file_.set_durability(durability);
+  file_.finish();
+  if (!holds_named_arrays(file_.path())) {
+    OutputFile sidecar(sidecar_of(file_.path()), durability);
+    write_sidecar(*table_, format_, sidecar);
     sidecar.finish();
-    file.remove_previous();  // Old rows must never stand beside new names, even after a crash.
+    file_.remove_previous();  // Old rows must never stand beside new names, even after a crash.
     sidecar.commit();
   }
-  file.commit();
+  file_.commit();
 }
 
 double expected_size_bytes(const FeatureTable& table, const std::filesystem::path& path) {
@@ -172,7 +176,7 @@ double expected_size_bytes(const FeatureTable& table, const std::filesystem::pat
     names += table.path(row).size() + table.label(row).size();
   }
   const double values = static_cast<double>(table.rows) * static_cast<double>(width);
-  const std::size_t notes = table.provenance.size();
+  const std::size_t notes = table.provenance().size();
   constexpr double kDigits = 11;  // Of a typical float32, with its separator.
   if (format == FileFormat::npz)
     return 4 * (values + (longest_path + longest_label) * table.rows + notes);

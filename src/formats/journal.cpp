@@ -26,6 +26,7 @@ struct RecordHead {
   std::array<char, 16> device{};
 };
 
+constexpr std::int64_t kMostWaitingBytes = 1 << 20;
 constexpr std::int64_t kHeaderBytes = kMagic.size() + sizeof(Header);
 
 template <class T>
@@ -101,27 +102,28 @@ void Journal::scan(const std::function<void(std::int64_t, Hash, const std::strin
   }
 }
 
-void Journal::read(std::int64_t record, Hash image, std::int64_t column, std::span<float> values) {
-  assert(record < records_ && column + std::ssize(values) <= width_);
-  checked_.resize(records_);
+void Journal::Reader::read(std::int64_t record, Hash image, std::int64_t column,
+                           std::span<float> values) {
+  assert(column + std::ssize(values) <= journal_->width_);
+  if (record >= std::ssize(checked_)) checked_.resize(2 * record + 1);
   if (!checked_[record]) {
     loaded_ = record;
-    if (const auto intact = load(record, buffer_); !intact || intact->image != image)
-      throw Error("a row in " + path_.string() + " was damaged after it was saved");
+    if (const auto intact = journal_->load(record, buffer_); !intact || intact->image != image)
+      throw Error("a row in " + journal_->path_.string() + " was damaged after it was saved");
     checked_[record] = true;
   }
   const auto within = static_cast<std::int64_t>(sizeof(RecordHead) + column * sizeof(float));
   if (record == loaded_) {
     std::memcpy(values.data(), buffer_.data() + within, values.size_bytes());
   } else {
-    file_->read_at(first_record_bytes_ + record * record_bytes() + within,
-                   std::as_writable_bytes(values));
+    journal_->file_->read_at(
+        journal_->first_record_bytes_ + record * journal_->record_bytes() + within,
+        std::as_writable_bytes(values));
   }
 }
 
 void Journal::start(const std::string& description, std::int64_t width) {
   file_->truncate(0);
-  checked_.clear();
   foreign_ = false;
   description_ = description;
   width_ = width;
@@ -131,16 +133,30 @@ void Journal::start(const std::string& description, std::int64_t width) {
   file_->write_at(0, bytes_of(std::string(kMagic).append(raw(header)).append(description)));
 }
 
-std::int64_t Journal::append(Hash image, const std::string& device, std::span<const float> row) {
+std::int64_t Journal::append(Hash image, const std::string& device, std::span<const float> row,
+                             bool more_at_hand) {
   assert(std::ssize(row) == width_);
   RecordHead head{image};
   device.copy(head.device.data(), head.device.size() - 1);
-  loaded_ = -1;
-  buffer_.assign(raw(head)).append(characters_of(std::as_bytes(row)));
-  buffer_.append(raw(hash_bytes(bytes_of(buffer_))));
-  file_->write_at(first_record_bytes_ + records_ * record_bytes(), bytes_of(buffer_));
+  const std::int64_t start = std::ssize(buffer_);
+  const std::int64_t record = records_ + start / record_bytes();
+  buffer_.append(raw(head)).append(characters_of(std::as_bytes(row)));
+  buffer_.append(raw(hash_bytes(bytes_of(buffer_).subspan(start))));
+  if (!more_at_hand || std::ssize(buffer_) >= kMostWaitingBytes) flush();
+  return record;
+}
+
+void Journal::flush() {
+  try {
+    file_->write_at(first_record_bytes_ + records_ * record_bytes(), bytes_of(buffer_));
+  } catch (const Error&) {
+    buffer_.clear();
+    records_ = (file_->size() - first_record_bytes_) / record_bytes();  // Some may have fitted.
+    throw;
+  }
+  records_ += std::ssize(buffer_) / record_bytes();
+  buffer_.clear();
   if (since_sync_.seconds() > kSyncSeconds) start_sync();
-  return records_++;
 }
 
 void Journal::start_sync() {

@@ -18,8 +18,8 @@ namespace hmax {
 /// OUT.partial: the finished rows of an unfinished run, and its lock on the output.
 ///
 /// After a header come records of one size: the hash of an image's file, the kind of device, the
-/// row, and a checksum. Each goes to the operating system as soon as it is computed, so no signal
-/// can lose it. One that a crash has torn fails its checksum, and is computed again.
+/// row, and a checksum. Each batch goes to the operating system as soon as it is computed, so no
+/// signal can lose it. One that a crash has torn fails its checksum, and is computed again.
 class Journal {
  public:
   enum class Access { inspect, write };
@@ -47,13 +47,30 @@ class Journal {
   /// Visits the records that are intact.
   void scan(const std::function<void(std::int64_t record, Hash image, const std::string& device)>&
                 visit) const;
-  /// The first read of a record checks all of it. Throws Error unless it is intact, and `image`'s.
-  void read(std::int64_t record, Hash image, std::int64_t column, std::span<float> values);
+
+  /// Reads rows back, also on another thread than the one that appends.
+  class Reader {
+   public:
+    explicit Reader(const Journal& journal) : journal_(&journal) {}
+    /// The first read of a record checks all of it. Throws Error unless it is intact, and
+    /// `image`'s.
+    void read(std::int64_t record, Hash image, std::int64_t column, std::span<float> values);
+
+   private:
+    const Journal* journal_;
+    std::string buffer_;
+    std::int64_t loaded_ = -1;  ///< The record that `buffer_` holds.
+    std::vector<bool> checked_;
+  };
 
   /// Discards the contents, and begins rows of `width` values.
   void start(const std::string& description, std::int64_t width);
-  /// Returns the number of the record.
-  std::int64_t append(Hash image, const std::string& device, std::span<const float> row);
+  /// Returns the number of the record. With `more_at_hand` it may wait in memory for the next, as
+  /// one large write costs a third of many small ones.
+  std::int64_t append(Hash image, const std::string& device, std::span<const float> row,
+                      bool more_at_hand = false);
+  bool has_waiting() const { return !buffer_.empty(); }
+  void flush();
   /// Marks the rows as no longer needed.
   void discard() { records_ = 0; }
 
@@ -78,9 +95,7 @@ class Journal {
   std::int64_t width_ = 0;
   std::int64_t first_record_bytes_ = 0;
   std::int64_t records_ = 0;
-  std::string buffer_;
-  std::vector<bool> checked_;
-  std::int64_t loaded_ = -1;  ///< The record that `buffer_` holds.
+  std::string buffer_;  ///< Records that wait, and that `records_` does not count.
   Stopwatch since_sync_;
   std::future<void> syncing_;  ///< Last, so that it ends before the file closes.
 };

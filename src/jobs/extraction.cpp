@@ -34,6 +34,13 @@ FeatureRecord describe_run(const Engine& engine, const ImageSource& images,
   return record;
 }
 
+bool is_any(std::int64_t /*record*/) {
+  return true;
+}
+bool is_saved(std::int64_t record) {
+  return record >= 0;
+}
+
 /// Appends the bands, then the ys, then the xs; all are -1 where nothing matched.
 void append_matches(std::vector<float>& row, const std::vector<std::optional<Match>>& matches) {
   for (const auto& match : matches) row.push_back(match ? static_cast<float>(match->band) : -1);
@@ -62,11 +69,10 @@ Extraction::Extraction(Engine& engine, ImageSource& images, Destination destinat
   if (finished_) adopt_output(finished_->record);
   adopt_journal();
 
-  const std::vector<std::int64_t> all = select([](std::int64_t) { return true; });
-  forecast_.images = std::ssize(all);
+  forecast_.images = std::ssize(rows_);
   forecast_.remaining = std::ranges::count(rows_, kMissing, &Row::record);
   for (const LayerLayout& layer : record_.recipe.layers) forecast_.features += layer.size();
-  forecast_.size_bytes = expected_size_bytes(table_of(all), destination_.output);
+  forecast_.size_bytes = expected_size_bytes(table_of(is_any), destination_.output);
   forecast_.finished = finished_.has_value();
   if (!finished_) {
     const auto row_bytes =
@@ -84,19 +90,21 @@ std::vector<std::int64_t> Extraction::select(bool (*test)(std::int64_t)) const {
   return chosen;
 }
 
-FeatureTable Extraction::table_of(const std::vector<std::int64_t>& chosen) {
+FeatureTable Extraction::table_of(bool (*test)(std::int64_t)) const {
+  const auto chosen = std::make_shared<const std::vector<std::int64_t>>(select(test));
+  auto read = [this, chosen, reader = Journal::Reader(journal_)](
+                  std::int64_t row, std::int64_t column, std::span<float> values) mutable {
+    const Row& saved = rows_[(*chosen)[row]];
+    reader.read(saved.record, saved.fingerprint, column, values);
+  };
   return {
-      .rows = std::ssize(chosen),
+      .rows = std::ssize(*chosen),
       .fields = record_.recipe.fields(),
-      .read =
-          [this, &chosen](std::int64_t row, std::int64_t column, std::span<float> values) {
-            const Row& saved = rows_[chosen[row]];
-            journal_.read(saved.record, saved.fingerprint, column, values);
-          },
-      .path = [this, &chosen](std::int64_t row) { return images_->name(first_ + chosen[row]); },
-      .label = [this, &chosen](std::int64_t row) { return images_->label(first_ + chosen[row]); },
+      .read = std::move(read),
+      .path = [this, chosen](std::int64_t row) { return images_->name(first_ + (*chosen)[row]); },
+      .label = [this, chosen](std::int64_t row) { return images_->label(first_ + (*chosen)[row]); },
       .classes = all_classes_,
-      .provenance = to_text(record_)};
+      .provenance = [this] { return to_text(record_); }};
 }
 
 bool Extraction::can_read_any() const {
@@ -181,7 +189,7 @@ void Extraction::adopt_journal() {
   if (journal_.width() != total_width(record_.recipe.fields()))
     return mismatch("rows of another length");
 
-  std::vector<std::int64_t> order = select([](std::int64_t) { return true; });
+  std::vector<std::int64_t> order = select(is_any);
   const auto key = [](Hash hash) { return std::pair(hash.high, hash.low); };
   const auto key_of = [&](std::int64_t i) { return key(rows_[i].fingerprint); };
   std::ranges::sort(order, {}, key_of);
@@ -227,10 +235,22 @@ void Extraction::compute(Observer& observer) {
       select([](std::int64_t record) { return record == kMissing; });
   for (std::int64_t& row : missing) row += first_;
   observer.begin(forecast_.images, forecast_.images - forecast_.remaining);
-  record_.refused = engine_->run(
-      *images_, missing,
-      [&](std::int64_t index, Outcome&& outcome) { store(rows_[index - first_], outcome); },
-      observer);
+  if (!finished_ && EarlyWriter::pays(destination_.output, forecast_.size_bytes))
+    early_.emplace(table_of(is_any), destination_.output);
+  auto expected = missing.begin();
+  const auto keep = [&](std::int64_t index, Outcome&& outcome) {
+    store(rows_[index - first_], outcome);
+    if (index != *expected++) early_.reset();  // An image before this one was refused.
+    if (early_ && !journal_.has_waiting()) early_->arrive(index - first_ + 1);
+  };
+  try {
+    record_.refused = engine_->run(*images_, missing, keep, observer);
+  } catch (const Cancelled&) {
+    journal_.flush();
+    throw;
+  }
+  journal_.flush();
+  if (!record_.refused.empty()) early_.reset();
 }
 
 void Extraction::store(Row& row, Outcome& outcome) {
@@ -238,7 +258,8 @@ void Extraction::store(Row& row, Outcome& outcome) {
     throw ImageError(text("its size of ", outcome.plan->image, " gives a row unlike the others"));
   append_matches(outcome.row, outcome.matches);
   const std::string device = engine_->backend().kind();
-  row = {outcome.fingerprint, journal_.append(outcome.fingerprint, device, outcome.row)};
+  row = {outcome.fingerprint,
+         journal_.append(outcome.fingerprint, device, outcome.row, outcome.more_at_hand)};
   record_.devices.insert(device);
 }
 
@@ -254,14 +275,15 @@ void Extraction::write() {
               journal_.append(saved.fingerprint, devices.empty() ? "" : *devices.begin(), values);
         });
   }
-  const std::vector<std::int64_t> rows = select([](std::int64_t record) { return record >= 0; });
-  for (const std::int64_t i : rows)
+  for (const std::int64_t i : select(is_saved))
     record_.content_hash ^= row_hash(first_ + i, rows_[i].fingerprint);
   std::error_code ignored;
   const bool little_to_lose = !resumes_ && clock_.seconds() < Journal::kSyncSeconds &&
                               !std::filesystem::exists(destination_.output, ignored);
-  write_features(table_of(rows), destination_.output,
-                 little_to_lose ? Durability::cached : Durability::synced);
+  const Durability durability = little_to_lose ? Durability::cached : Durability::synced;
+  if (early_ && early_->commit(durability)) return;
+  const FeatureTable table = table_of(is_saved);
+  FeatureWriter(table, destination_.output).commit(durability);
 }
 
 }  // namespace hmax

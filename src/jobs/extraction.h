@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/engine.h"
+#include "formats/early_writer.h"
 #include "formats/journal.h"
 #include "jobs/outputs.h"
 
@@ -30,7 +31,7 @@ struct Forecast {
 /// Turns images into a feature file, taking up whatever earlier runs left.
 ///
 /// An image is known by its fingerprint. Rows gather in a Journal, from which the output is
-/// written at the end, so an interrupted run and an unbroken one write the same arrays.
+/// written, so an interrupted run and an unbroken one write the same arrays.
 class Extraction {
  public:
   /// Makes every check that can precede the work, and locks the output.
@@ -54,8 +55,8 @@ class Extraction {
 
   /// The rows whose record satisfies `test`.
   std::vector<std::int64_t> select(bool (*test)(std::int64_t record)) const;
-  /// A table of the `chosen` rows, which it borrows.
-  FeatureTable table_of(const std::vector<std::int64_t>& chosen);
+  /// A table of the rows whose record satisfies `test`.
+  FeatureTable table_of(bool (*test)(std::int64_t record)) const;
 
   bool can_read_any() const;
   void require_usable_images();
@@ -79,6 +80,7 @@ class Extraction {
   bool resumes_ = false;
   Forecast forecast_;
   Stopwatch clock_;
+  std::optional<EarlyWriter> early_;  ///< Last, as it reads the others.
 };
 
 }  // namespace hmax

@@ -107,14 +107,14 @@ void write_joined(const ShardFiles& files, const FeatureRecord& whole, const fs:
     rows.read_at(row * row_bytes + column * std::int64_t{sizeof(float)},
                  std::as_writable_bytes(values));
   };
-  write_features({.rows = std::ssize(paths),
-                  .fields = fields,
-                  .read = read,
-                  .path = [&](std::int64_t row) { return paths[row]; },
-                  .label = [&](std::int64_t row) { return labels[row]; },
-                  .classes = whole.classes,
-                  .provenance = to_text(whole)},
-                 output);
+  const FeatureTable table{.rows = std::ssize(paths),
+                           .fields = fields,
+                           .read = read,
+                           .path = [&](std::int64_t row) { return paths[row]; },
+                           .label = [&](std::int64_t row) { return labels[row]; },
+                           .classes = whole.classes,
+                           .provenance = [&] { return to_text(whole); }};
+  FeatureWriter(table, output).commit();
 }
 
 /// Whether the shards now have rows for images that were refused, and lack none that had one.

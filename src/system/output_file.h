@@ -33,6 +33,7 @@ class OutputFile {
   std::int64_t position() const { return offset_ + std::ssize(buffer_); }
   void seek(std::int64_t position);
 
+  void set_durability(Durability durability) { durability_ = durability; }
   /// Writes everything out, so that `commit` can no longer fail for want of space.
   void finish();
   /// Removes the file that `commit` would replace.

@@ -7,12 +7,14 @@ add_library(hmax_emulator STATIC ${sources})
 target_include_directories(hmax_emulator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(hmax_emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(hmax_emulator PUBLIC hmax_plan Threads::Threads PRIVATE Boost::context)
-target_link_options(hmax_emulator INTERFACE ${sanitizers})
 
 # emulate(TARGET OPTIONS SOURCE...)
 function(emulate target options)
   add_library(${target} OBJECT ${ARGN})
   target_link_libraries(${target} PUBLIC hmax_emulator)
+  if(options MATCHES sanitize)
+    target_link_options(${target} INTERFACE ${sanitizers})
+  endif()
   target_compile_options(${target} PRIVATE ${options} -g1 -fno-strict-aliasing)
   list(FILTER ARGN INCLUDE REGEX "\\.cu$")
   set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS
@@ -67,6 +69,10 @@ if(TARGET hmax_program)
     whole_program(hmax_on_fused_emulator ${fused_card})
     hmax_test(cuda_presets SOURCES presets_test.cpp
       LIBRARIES hmax_cuda_scene ${fused_card} hmax_engine hmax_formats)
+    # Its host code is that of the real hmax_cuda, which is optimised.
+    add_executable(host_bench EXCLUDE_FROM_ALL host_bench.cpp)
+    target_link_libraries(host_bench PRIVATE hmax_fused_kernels hmax_emulator hmax_jobs)
+    set_target_properties(host_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   endif()
 endif()
 

@@ -19,7 +19,6 @@ void read(const char* name, Number& setting) {
   read("HMAX_ARCHITECTURE", settings.cards[0].architecture);
   read("HMAX_FAULTY_LAUNCH", settings.cards[0].faulty_launch);
   read("HMAX_IDLE_KERNEL", settings.cards[0].idle_kernel);
-  read("HMAX_ALL_IDLE", settings.cards[0].all_idle);
 }
 
 }  // namespace

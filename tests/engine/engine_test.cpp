@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <atomic>
+#include <future>
 
 #include "backend/harness.h"
 
@@ -23,11 +24,13 @@ class Stream final : public ImageSource {
   Decode read(std::int64_t index) override {
     if (position.exchange(index) >= index) ++steps_back;
     return [this, index](PixelSettings, const Claim&) {
+      before_decoding(index);
       if (index == 7) throw ImageError("damaged");
       return DecodedImage{paint<std::uint8_t>(extent(index), [=](int, int) { return index; })};
     };
   }
 
+  std::function<void(std::int64_t)> before_decoding = [](std::int64_t) {};
   std::atomic<std::int64_t> position = -1;
   std::atomic<int> steps_back = 0;
 };
@@ -68,6 +71,32 @@ TEST_CASE_FIXTURE(Run, "a source is read forwards, and each result is delivered 
   CHECK(greys == expected);
   REQUIRE(refused.size() == 1);
   CHECK(refused[0].name == "frame 7");
+}
+
+TEST_CASE_FIXTURE(Run, "no decoder waits for a slow image of the batch before its own") {
+  // Frame 3 is stuck until a frame of a later batch is read, or patience ends.
+  std::promise<void> later_read;
+  bool overtaken = false;
+  stream.before_decoding = [&](std::int64_t index) {
+    if (index == 40) later_read.set_value();
+    if (index == 3) {
+      overtaken =
+          later_read.get_future().wait_for(std::chrono::seconds(60)) == std::future_status::ready;
+    }
+  };
+  Observer observer;
+  start(observer);
+  CHECK(overtaken);
+  CHECK(delivered == greys);
+}
+
+TEST_CASE_FIXTURE(Run, "a failure that is no image's fault ends the run") {
+  stream.before_decoding = [](std::int64_t index) {
+    if (index == 50) throw std::bad_alloc();
+  };
+  Observer observer;
+  CHECK_THROWS_AS(start(observer), std::bad_alloc);
+  CHECK(delivered.size() < 50);
 }
 
 TEST_CASE_FIXTURE(Run, "an observer can cancel a run between two images") {

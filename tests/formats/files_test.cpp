@@ -59,10 +59,10 @@ TEST_CASE("a row that changes in the journal is not read back") {
   for (std::uint64_t i = 0; i < 3; ++i) journal.append({1, i}, "cpu", std::vector{1.0F, 2.0F});
   std::fstream(scratch / "out.partial").seekp(-20, std::ios::end) << "hmax";
   std::vector<float> value(1);
-  journal.read(0, {1, 0}, 1, value);
+  Journal::Reader(journal).read(0, {1, 0}, 1, value);
   CHECK(value[0] == 2);
-  CHECK_THROWS_AS(journal.read(1, {1, 0}, 0, value), Error);
-  CHECK_THROWS_AS(journal.read(2, {1, 2}, 0, value), Error);
+  CHECK_THROWS_AS(Journal::Reader(journal).read(1, {1, 0}, 0, value), Error);
+  CHECK_THROWS_AS(Journal::Reader(journal).read(2, {1, 2}, 0, value), Error);
 }
 
 TEST_CASE("a journal cut at any byte keeps its whole rows, and goes on after them") {
@@ -88,7 +88,7 @@ TEST_CASE("a journal cut at any byte keeps its whole rows, and goes on after the
     std::int64_t intact = 0;
     journal.scan([&](std::int64_t i, Hash image, const std::string& device) {
       std::vector<float> row(2);
-      journal.read(i, image, 0, row);
+      Journal::Reader(journal).read(i, image, 0, row);
       intact +=
           row == row_of(i) && image.low == static_cast<std::uint64_t>(i) && device == "cpu" ? 1 : 0;
     });

@@ -28,7 +28,8 @@ void Card::work_until(const std::function<bool()>& done) {
     if (fault == cudaSuccess) queue.front()();
     queue.pop_front();
   }
-  memory.set_access(Heap::Access::closed);
+  // Closing takes far longer than the host's own work.
+  if (!settings().all_idle) memory.set_access(Heap::Access::closed);
 }
 
 void Card::finish_all() {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <utility>
 
 #include "core/extent.h"
 #include "cuda/emulator/control.h"
@@ -36,7 +37,7 @@ void* Heap::allocate(std::size_t size_bytes) {
   std::byte* memory = static_cast<std::byte*>(mapping) + page_bytes();
   protect(memory, size_bytes, Access::open);
   __asan_unpoison_memory_region(memory, mapped);
-  std::memset(memory, settings().fresh_byte, size_bytes);
+  if (!settings().cards[0].all_idle) std::memset(memory, settings().fresh_byte, size_bytes);
   __asan_poison_memory_region(memory + size_bytes, mapped - size_bytes);
   protect(memory, size_bytes, access_);
   sizes_[memory] = size_bytes;
@@ -61,7 +62,7 @@ bool Heap::holds(const void* memory, std::size_t size_bytes) const {
 }
 
 void Heap::set_access(Access access) {
-  access_ = access;
+  if (std::exchange(access_, access) == access) return;
   for (const auto& [memory, size_bytes] : sizes_) protect(memory, size_bytes, access);
 }
 

@@ -90,7 +90,7 @@ profile() {
     --print-kernel-base demangled --log-file "$1/ncu.csv" \
     "$hmax" extract "$1/batch" --resize 256x256 --device cuda --quiet -o "$1/batch.npy" "${@:2}" ||
     { cat "$1/ncu.csv"; exit 1; }
-  echo "A batch of 32 images. Each unit's figure is its percentage of the peak."
+  echo "A batch of 32 images, run once with each search. Each unit's figure is its percentage of the peak."
   echo "      us launches registers    SM tensor     L1   DRAM  warps  kernel"
   awk -F'","' -v metrics="$metrics" '
     function metric(i,  value) { value = $column[names[i]]; gsub(/[,"]/, "", value); return value }

@@ -149,9 +149,14 @@ __device__ __forceinline__ int respond(const PlaneTask& task, Offset2 at, float*
   return column.windows;
 }
 
-__device__ void filter_plane(const PlaneTask& task, std::int64_t item, const ImageMemory& image) {
+__global__ void __launch_bounds__(kItemThreads, 1) filter_plane(Batch batch) {
+  const auto work =
+      find_work<PlaneTask>(batch, std::int64_t{blockIdx.x} * kItemThreads + own_thread());
+  if (work.task == nullptr) return;
+  const PlaneTask& task = *work.task;
+  const ImageMemory& image = *work.image;
   const FilterTask& filter = task.filter;
-  const Offset2 place = place_of(item, filter.extent.width);
+  const Offset2 place = place_of(work.item, filter.extent.width);
   const Offset2 at{place.y * kPlaneRows, place.x};
   respond(task, at,
           image.arena() + filter.output + std::int64_t{filter.units.at(at)} * filter.lanes,
@@ -185,7 +190,7 @@ __device__ void pool_patch(const PoolReader& reader, Offset2 patch, Window2 wind
   }
 }
 
-__global__ void __launch_bounds__(kPatchThreads, 4) filter_and_pool(Batch batch) {
+__global__ void __launch_bounds__(kPatchThreads, 3) filter_and_pool(Batch batch) {
   const auto work = find_work<PooledPlaneTask>(batch, blockIdx.x);
   if (work.task == nullptr) return;
   const PooledPlaneTask& task = *work.task;
@@ -214,7 +219,8 @@ __global__ void __launch_bounds__(kPatchThreads, 4) filter_and_pool(Batch batch)
 
 }  // namespace
 
-const Kernel<PlaneTask> kFilterPlane{launch_threads<PlaneTask, filter_plane>};
+const Kernel<PlaneTask> kFilterPlane{
+    [](const Launch& launch) { launch_items(filter_plane, launch); }};
 const Kernel<PooledPlaneTask> kFilterAndPool{[](const Launch& launch) {
   launch_blocks(filter_and_pool, kPatchThreads, launch.shared_bytes, launch);
 }};

@@ -65,7 +65,8 @@ TEST_CASE("filters of any shape and symmetry are folded, and give the same bits 
                                      {{1, 22, 2}, 5},
                                      {{1, 3, 3}, 23},
                                      {{1, 2, 3}, 24}}) {
-    CAPTURE(count);
+    const Extent2 filter = shape.plane();
+    CAPTURE(filter);
     Model model = five_stages(4, {});
     model.stages.resize(3);
     model.stages[1].filter()->bank = random_bank(random, {shape}, count, -1, 1);

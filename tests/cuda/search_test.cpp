@@ -97,7 +97,7 @@ TEST_CASE("tiles of a dot search span the cells of grids") {
   const Profile cost = check_searches(model, images).tensor;
   CHECK(cost.windows_measured < cost.windows / 16);
   // Tiles that kept to one of the 72 areas would be more than half padding.
-  CHECK(cost.tensor_flop < 1.2 * 2 * 96 * 192 * (cost.windows / 130));
+  CHECK(cost.tensor_flop < cost.windows / 130 * 2 * 96 * 192 * 6 / 5);
   check_against_reference(*open_card(model), model, images);
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
-#include <optional>
+#include <span>
 #include <vector>
 
 #include "cpu/steps.h"
@@ -23,8 +24,11 @@ struct Argmin {
   std::int32_t unit = kNoUnit;
 
   bool update(Argmin other) {
-    const bool loses = other.score < score || (other.score == score && other.unit < unit);
-    if (loses) *this = other;
+    // Without branches, which would often be guessed wrong.
+    const bool loses = (other.score < score) | ((other.score == score) & (other.unit < unit));
+    const auto mask = -static_cast<std::uint64_t>(loses);
+    const auto own = std::bit_cast<std::uint64_t>(*this);
+    *this = std::bit_cast<Argmin>(own ^ (mask & (own ^ std::bit_cast<std::uint64_t>(other))));
     return loses;
   }
 };
@@ -36,24 +40,33 @@ class ArgminTable {
       : context_(context),
         step_(step),
         depth_(context.plan.layers[step.output].depth),
-        minima_(context.plan.layers[step.output].size) {}
+        minima_(context.plan.layers[step.output].size),
+        entered_(minima_.size()) {}
 
   /// Threads may update different channels at once.
-  void update(Interval cells, int channel, Argmin candidate) {
+  void update(Interval cells, std::span<const int> channels, const Argmin* candidates) {
     for (int i = cells.begin; i < cells.end; ++i) {
-      auto& least = minima_[element(i, channel)];
-      if (!least) least = candidate;
-      least->update(candidate);
+      Argmin* row = &minima_[first_element(i)];
+      char* entered = &entered_[first_element(i)];
+      for (const Argmin* candidate = candidates; const int channel : channels) {
+        row[channel].update(*candidate++);
+        entered[channel] = 1;
+      }
     }
   }
+  void update(Interval cells, int channel, Argmin candidate) {
+    update(cells, {&channel, 1}, &candidate);
+  }
 
-  /// The score that a unit must at least tie to be the best in any of these cells.
-  float score_to_beat(Interval cells, int channel) const {
-    float worst = -Argmin().score;
+  /// Gives each of `best` the score that a unit must at least tie to be the best in any of the
+  /// cells.
+  void scores_to_beat(Interval cells, std::span<const int> channels, Argmin* best) const {
+    for (std::size_t m = 0; m < channels.size(); ++m) best[m].score = -Argmin().score;
     for (int i = cells.begin; i < cells.end; ++i) {
-      worst = std::max(worst, minima_[element(i, channel)].value_or(Argmin()).score);
+      const Argmin* row = &minima_[first_element(i)];
+      for (std::size_t m = 0; m < channels.size(); ++m)
+        best[m].score = std::max(best[m].score, row[channels[m]].score);
     }
-    return worst;
   }
 
   /// Writes `value(channel, score)` of each minimum to the output layer, and applies the
@@ -63,25 +76,26 @@ class ArgminTable {
     context_.once([&] {
       const std::span<float> out = context_.values(step_.output);
       const int lanes = lanes_of(depth_);
-      for (std::size_t i = 0; i < out.size(); ++i) {
-        const std::optional<Argmin>& least = minima_[i];
-        out[i] = least ? value(static_cast<int>(i % lanes), least->score) : 0;
-        if (context_.winners.empty()) continue;
-        context_.winners[i] = least && least->unit != Argmin::kNoUnit ? least->unit : kNoWinner;
+      for (std::size_t first = 0; first < out.size(); first += lanes) {
+        for (int d = 0; d < lanes; ++d)
+          out[first + d] = entered_[first + d] != 0 ? value(d, minima_[first + d].score) : 0;
       }
+      for (std::size_t i = 0; i < context_.winners.size(); ++i)
+        context_.winners[i] = minima_[i].unit != Argmin::kNoUnit ? minima_[i].unit : kNoWinner;
     });
     activate(context_, step_.activation, step_.output);
   }
 
  private:
-  std::int64_t element(int cell, int channel) const {
-    return std::int64_t{step_.cells[cell]} * lanes_of(depth_) + channel;
+  std::int64_t first_element(int cell) const {
+    return std::int64_t{step_.cells[cell]} * lanes_of(depth_);
   }
 
   const Context& context_;
   const GlobalPoolStep& step_;
   int depth_;
-  std::vector<std::optional<Argmin>> minima_;
+  std::vector<Argmin> minima_;
+  std::vector<char> entered_;  ///< Whether any area has the element.
 };
 
 }  // namespace hmax::cpu

@@ -17,8 +17,8 @@ constexpr std::int64_t kLargeArena = 16 << 20;
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(const Model& model, Search search)
-      : kernels_(best_kernels()), search_(search), stages_(model.stages.size()) {
+  CpuBackend(const Model& model, Search search, const Kernels& kernels)
+      : kernels_(kernels), search_(search), stages_(model.stages.size()) {
     for (int s = 0; s < std::ssize(stages_); ++s) {
       if (model.stages[s].filter() == nullptr) continue;
       stages_[s] = std::make_unique<PackedStage>(FilterMethod(model, s), search, kernels_);
@@ -95,12 +95,17 @@ std::vector<std::string> search_kernels() {
 }
 
 std::unique_ptr<Backend> make_backend(const Model& model, const std::string& search) {
+  return make_backend(model, search, best_kernels());
+}
+
+std::unique_ptr<Backend> make_backend(const Model& model, const std::string& search,
+                                      const Kernels& kernels) {
   const std::vector<std::string> names = search_kernels();
   const auto name = search.empty() ? names.begin() : std::ranges::find(names, search);
   if (name == names.end()) {
     throw UsageError(text("the CPU has no search \"", search, "\"; ", suggest(search, names)));
   }
-  return std::make_unique<CpuBackend>(model, static_cast<Search>(name - names.begin()));
+  return std::make_unique<CpuBackend>(model, static_cast<Search>(name - names.begin()), kernels);
 }
 
 }  // namespace hmax::cpu

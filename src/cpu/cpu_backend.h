@@ -15,4 +15,9 @@ std::vector<std::string> search_kernels();
 /// caller's TBB arena. `search` is one of `search_kernels`, or empty for the default.
 std::unique_ptr<Backend> make_backend(const Model& model, const std::string& search = "");
 
+struct Kernels;
+/// With the kernels of one instruction set, in place of the best.
+std::unique_ptr<Backend> make_backend(const Model& model, const std::string& search,
+                                      const Kernels& kernels);
+
 }  // namespace hmax::cpu

@@ -25,14 +25,44 @@ std::vector<Strip> strips_of(const FilterStep& step, std::int64_t cells) {
   return all;
 }
 
-/// Writes one row of a pass to planes that start at its first column.
-void correlate(const Context& context, const FilterStep& step, const FilterPass& pass, int y,
-               const FoldedFilters& filters, float* planes, std::int64_t pitch, Scratch& scratch) {
-  const HostView<float> input = context.band(step.input, pass.input_band);
-  const Offset2 corner = Offset2{y, pass.units.columns.begin} + pass.shift;
-  context.kernels.correlate_row(filters, input.cell(corner.y, corner.x), input.pitch,
-                                pass.units.columns.size(), planes, pitch, scratch);
-}
+/// The responses of a strip to filters of depth 1, a row at a time.
+class Correlator {
+ public:
+  Correlator(const Context& context, const FilterStep& step, const Strip& strip,
+             const FoldedFilters& folded, Scratch& scratch)
+      : kernels_(context.kernels),
+        folded_(folded),
+        scratch_(scratch),
+        first_row_(strip.rows.begin),
+        width_(strip.pass->units.columns.size()) {
+    const PackedGroup& packed = context.filters->groups[strip.pass->group];
+    cells_ = context.band(step.input, strip.pass->input_band)
+                 .crop(cells_under(strip.corners(), packed.group->shape));
+    if (!packed.chords) return;
+    const ChordPlanes& all =
+        all_.emplace(Extent3{packed.group->size(), strip.rows.size(), width_}, scratch);
+    kernels_.correlate_chords(*packed.chords, cells_, all, scratch);
+  }
+
+  /// Writes row y of the pass to planes that start at its first column.
+  void write(int y, float* planes, std::int64_t pitch) const {
+    y -= first_row_;
+    if (!all_)
+      return kernels_.correlate_row(folded_, cells_.row(y), cells_.pitch, width_, planes, pitch,
+                                    scratch_);
+    for (int m = 0; m < std::ssize(folded_.filters); ++m)
+      std::copy_n(all_->first + m * all_->plane_size + y * all_->pitch, width_, planes + m * pitch);
+  }
+
+ private:
+  const Kernels& kernels_;
+  const FoldedFilters& folded_;
+  Scratch& scratch_;
+  int first_row_;
+  int width_;
+  HostView<const float> cells_;
+  std::optional<ChordPlanes> all_;
+};
 
 void filter_strip(const Context& context, const FilterStep& step, const Strip& strip,
                   Scratch& scratch) {
@@ -51,8 +81,9 @@ void filter_strip(const Context& context, const FilterStep& step, const Strip& s
   if (packed.folded) {
     const std::int64_t pitch = padded_pitch(corners.columns.size());
     float* planes = scratch.take<float>(group.size() * pitch);
+    const Correlator correlator(context, step, strip, *packed.folded, scratch);
     for (int y = corners.rows.begin; y < corners.rows.end; ++y) {
-      correlate(context, step, pass, y - pass.shift.y, *packed.folded, planes, pitch, scratch);
+      correlator.write(y - pass.shift.y, planes, pitch);
       for (int m = 0; m < group.size(); ++m) {
         float* out = &unit(m, {y, corners.columns.begin});
         const std::int64_t lanes = output.lanes();
@@ -117,12 +148,13 @@ void filter_and_pool(const Context& context, const PooledFilterStep& step, const
   float* cells = scratch.take<float>(row_size);
   const float** window = scratch.take<const float*>(tallest);
   const Activation& how = step.filter.activation;
+  const Correlator correlator(context, step.filter, strip, *filters, scratch);
 
   for (int y = strip.rows.begin; y < strip.rows.end; ++y) {
     float* planes = ring + y % tallest * row_size;
     float* first = planes + pass.units.columns.begin;
     const int count = pass.units.columns.size();
-    correlate(context, step.filter, pass, y, *filters, first, pitch, scratch);
+    correlator.write(y, first, pitch);
     if (how.inhibit > 0) {
       context.kernels.inhibit_row(first, pitch, depth, count, static_cast<float>(how.inhibit));
     }
@@ -165,7 +197,7 @@ void run(const Context& context, const PooledFilterStep& step) {
   // No response is negative, so 0 serves as the start of a maximum and as a cleared border.
   context.once([&] { std::ranges::fill(context.values(step.pool.output), 0.0F); });
   std::mutex merging;
-  context.for_each(strips_of(step.filter, 1 << 18), [&](const Strip& strip, Worker& worker) {
+  context.for_each(strips_of(step.filter, 1 << 17), [&](const Strip& strip, Worker& worker) {
     filter_and_pool(context, step, strip, merging, worker.scratch);
   });
   activate(context, step.pool.activation, step.pool.output);

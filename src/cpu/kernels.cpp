@@ -1,8 +1,16 @@
 // Compiled once for each instruction set, by way of foreach_target.h, which includes this file.
 #include "cpu/kernels.h"
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
+
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -21,38 +29,62 @@ namespace {
 
 #include "cpu/simd/vectors-inl.h"
 
+#include "cpu/simd/chords-inl.h"
 #include "cpu/simd/correlate-inl.h"
 #include "cpu/simd/pool-inl.h"
 #include "cpu/simd/resample-inl.h"
 #include "cpu/simd/windows-inl.h"
 
 #if HWY_TARGET == HWY_SCALAR
-constexpr const ScreenKernels* kScreen = nullptr;
+constexpr bool kCanFuse = false;
+constexpr const char* kFusedName = "";
+bool has_fused_products() {
+  return false;
+}
+template <bool kFused>
+constexpr std::pair<const ScreenKernels*, const DotKernels*> kScreens{};
 #else
+#include "cpu/simd/products-inl.h"
+// The rest need that.
+#include "cpu/simd/dots-inl.h"
 #include "cpu/simd/encode-inl.h"
 #include "cpu/simd/ladder-inl.h"
-constexpr ScreenKernels kScreenKernels{encode_windows, encode, best_samples, near_box, climb};
-constexpr const ScreenKernels* kScreen = &kScreenKernels;
+template <bool kFused>
+constexpr ScreenKernels kScreenKernels{encode_windows, encode, best_samples<kFused>,
+                                       near_box<kFused>, climb<kFused>};
+template <bool kFused>
+constexpr std::pair kScreens{&kScreenKernels<kFused>, &kDotKernels<kFused>};
 #endif
 
-const Kernels* table() {
-  static const Kernels kernels{.instruction_set = hwy::TargetName(HWY_TARGET),
-                               .resample = resample,
-                               .extremes = extremes,
-                               .stretch = stretch,
-                               .correlate_row = correlate_row,
-                               .inhibit_row = inhibit_row,
-                               .interleave = interleave,
-                               .pool_rows = pool_rows,
-                               .pool_columns = pool_columns,
-                               .squared_distances = compare<Measure::squared_distance>,
-                               .dot_products = compare<Measure::dot>,
-                               .keep_least = keep_least,
-                               .measure = measure,
-                               .sparse_distances = sparse_distances,
-                               .combine = combine,
-                               .screen = kScreen};
+template <bool kFused>
+const Kernels* table_of() {
+  static const Kernels kernels{
+      .instruction_set = std::string(hwy::TargetName(HWY_TARGET)) + (kFused ? kFusedName : ""),
+      .resample = resample,
+      .extremes = extremes,
+      .stretch = stretch,
+      .correlate_row = correlate_row,
+      .correlate_chords = correlate_chords,
+      .inhibit_row = inhibit_row,
+      .interleave = interleave,
+      .pool_rows = pool_rows,
+      .pool_columns = pool_columns,
+      .squared_distances = compare<Measure::squared_distance>,
+      .dot_products = compare<Measure::dot>,
+      .normalize = normalize,
+      .energy = energy_of,
+      .keep_least = keep_least,
+      .measure = measure,
+      .sparse_distances = sparse_distances,
+      .combine = combine,
+      .screen = kScreens<kFused>.first,
+      .dots = kScreens<kFused>.second};
   return &kernels;
+}
+
+const Kernels* table(Products products) {
+  return products == Products::fused && has_fused_products() ? table_of<kCanFuse>()
+                                                             : table_of<false>();
 }
 
 }  // namespace
@@ -64,8 +96,8 @@ namespace hmax::cpu {
 
 HWY_EXPORT(table);
 
-const Kernels& best_kernels() {
-  return *HWY_DYNAMIC_DISPATCH(table)();
+const Kernels& best_kernels(Products products) {
+  return *HWY_DYNAMIC_DISPATCH(table)(products);
 }
 
 }  // namespace hmax::cpu

@@ -4,9 +4,12 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
+#include "cpu/chord_filters.h"
 #include "cpu/packed_filters.h"
 #include "cpu/scratch.h"
+#include "cpu/search/dot_screen.h"
 #include "cpu/search/screen.h"
 #include "model/folded_filters.h"
 #include "plan/steps.h"
@@ -37,10 +40,24 @@ struct Windows {
   std::int64_t pitch = 0;
 };
 
+/// Planes of responses, [filter][y][x]. Kernels may overwrite kMargin floats on each side of a row.
+struct ChordPlanes {
+  static constexpr int kMargin = 32;
+
+  ChordPlanes(Extent3 extent, Scratch& scratch)
+      : pitch((divide_up(extent.width + kMargin, kPanel) | 1) * kPanel),
+        plane_size(extent.height * pitch + kMargin),
+        first(scratch.take<float>(extent.depth * plane_size) + kMargin) {}
+
+  std::int64_t pitch;
+  std::int64_t plane_size;
+  float* first;
+};
+
 /// Kernels read and write whole vectors. Unless a comment says "exactly", the arrays given to them
 /// need kSlack floats after their end, and outputs may be overwritten that far.
 struct Kernels {
-  const char* instruction_set;
+  std::string instruction_set;
 
   /// Writes exactly the `rows` of `target`, which is as large as the taps make it.
   void (*resample)(HostView<const float> source, const AnchoredTaps& down,
@@ -54,6 +71,9 @@ struct Kernels {
   /// goes to out + m out_pitch.
   void (*correlate_row)(const FoldedFilters& filters, const float* corner, std::int64_t pitch,
                         int width, float* out, std::int64_t out_pitch, Scratch& scratch);
+  /// The same for all the windows in `cells`.
+  void (*correlate_chords)(const ChordFilters& filters, HostView<const float> cells,
+                           const ChordPlanes& out, Scratch& scratch);
   /// Activation::inhibit on cells whose channels are `pitch` apart.
   void (*inhibit_row)(float* planes, std::int64_t pitch, int depth, int width, float level);
   /// From such planes, of which there are `lanes`, to cells.
@@ -69,6 +89,10 @@ struct Kernels {
   /// out[window][filter] for the kPanel filters of one panel, exactly.
   void (*squared_distances)(const Windows& windows, const float* panel, float* out);
   void (*dot_products)(const Windows& windows, const float* panel, float* out);
+  /// Preparation::contrast on a window that is padded with zeros to `pitch`, whole panels.
+  /// `present` is 1 for each of its `count` values, and otherwise 0.
+  void (*normalize)(float* window, const float* present, int pitch, float count, float contrast);
+  float (*energy)(const float* window, int pitch);
   /// Where scores[window][filter] is under least[filter], takes it and notes units[window].
   void (*keep_least)(const float* scores, std::span<const std::int32_t> units, float* least,
                      std::int32_t* winners);
@@ -84,8 +108,12 @@ struct Kernels {
 
   /// Null where the instruction set has no integer vectors to screen with.
   const ScreenKernels* screen;
+  const DotKernels* dots;
 };
 
-const Kernels& best_kernels();
+/// Whether integer products may use VNNI, or Arm's dot products, where the processor has them.
+enum class Products { fused, plain };
+
+const Kernels& best_kernels(Products products = Products::fused);
 
 }  // namespace hmax::cpu

@@ -25,7 +25,6 @@ void pack_whitening(PackedGroup& packed, const Whitening& whitening) {
 PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernels& kernels)
     : method(std::move(filter_method)), groups(method.bank->groups().size()) {
   const bool screens = search == Search::screened && kernels.screen != nullptr &&
-                       method.comparison == Comparison::distance &&
                        method.feeds(Consumer::global_pool);
   Workers::run_each(std::ssize(groups), [&](std::int64_t g) {
     const FilterGroup& group = method.bank->groups()[g];
@@ -37,12 +36,21 @@ PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernel
         packed.sparse.emplace_back(group.shape, group.filter(m));
       return;
     }
-    if (method.is_correlation()) packed.folded.emplace(group, packed.response);
+    if (method.is_correlation()) {
+      packed.folded.emplace(group, packed.response);
+      packed.chords = ChordFilters::of(group, packed.response);
+    }
     packed.cell_order = to_cell_order(group.shape, group.values);
     packed.panels = Panels(packed.cell_order, cell_order_size(group.shape));
     packed.cell_order.resize(packed.cell_order.size() + kSlack);
     if (group.whitening) pack_whitening(packed, *group.whitening);
-    if (screens && Screen::suits(group)) packed.screen.emplace(group, packed.panels, kernels);
+    if (!screens) return;
+    if (method.comparison == Comparison::distance) {
+      if (Screen::suits(group)) packed.screen.emplace(group, packed.panels, kernels);
+    } else if (DotScreen::suits(group)) {
+      packed.dot_screen.emplace(packed.cell_order, group.size(), cell_order_size(group.shape),
+                                *kernels.dots);
+    }
   });
 }
 

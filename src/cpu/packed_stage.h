@@ -15,10 +15,12 @@ struct PackedGroup {
   const FilterGroup* group = nullptr;
   Response response;
   std::optional<FoldedFilters> folded;  ///< For dot responses to plain windows of depth 1.
+  std::optional<ChordFilters> chords;   ///< Used instead, if the filters allow.
   std::vector<SparseFilter> sparse;     ///< For a sparse stage, which has nothing else.
   Panels panels;
   std::vector<float> cell_order;  ///< The filters one by one, with slack.
   std::optional<Screen> screen;
+  std::optional<DotScreen> dot_screen;
   std::vector<float> whitening_mean;  ///< In cell order.
   Panels whitening;                   ///< A row for each element in cell order.
 

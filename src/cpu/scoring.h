@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "cpu/packed_stage.h"
+#include "cpu/prepared_windows.h"
 
 namespace hmax::cpu {
 
@@ -28,20 +28,12 @@ class PanelScorer {
   const float* score(int panel);
 
  private:
-  void normalize(float* window) const;
-  void whiten();
-
   const Kernels& kernels_;
-  const Preparation& preparation_;
   const PackedGroup& packed_;
-  int length_;
-  std::int64_t pitch_;
   Offset2* places_;
   const float** corners_;
-  float* copies_;
-  float* whitened_;
-  float* scales_;
   float* scores_;
+  std::optional<PreparedWindows> prepared_;  ///< For dot responses.
   Windows windows_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "backend/under_test.h"
 #include "cpu/cpu_backend.h"
+#include "cpu/kernels.h"
 
 namespace hmax::test {
 
@@ -13,14 +14,15 @@ std::vector<BackendUnderTest> backends_under_test() {
   std::vector<BackendUnderTest> backends;
   std::set<std::string> names;
   for (std::int64_t rest = hwy::SupportedTargets() | HWY_SCALAR; rest != 0; rest &= rest - 1) {
-    const auto make = [rest](const Model& model) {
+    for (const cpu::Products products : {cpu::Products::fused, cpu::Products::plain}) {
       hwy::SetSupportedTargetsForTest(rest);
-      std::unique_ptr<Backend> backend = cpu::make_backend(model);
+      const cpu::Kernels* kernels = &cpu::best_kernels(products);
       hwy::SetSupportedTargetsForTest(0);
-      return backend;
-    };
-    const std::string name = make({})->hardware();
-    if (names.insert(name).second) backends.push_back({"cpu " + name, make});
+      if (!names.insert(kernels->instruction_set).second) continue;
+      backends.push_back({"cpu " + kernels->instruction_set, [kernels](const Model& model) {
+                            return cpu::make_backend(model, "", *kernels);
+                          }});
+    }
   }
   backends.push_back({"cpu exhaustive",
                       [](const Model& model) { return cpu::make_backend(model, "exhaustive"); }});

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 
 #include "cpu/scoring.h"
 #include "cpu/search/screened_search.h"
@@ -43,17 +42,8 @@ Planes mix_channels(const Kernels& kernels, const Screen& screen, HostView<const
   return planes;
 }
 
-/// Whether the window in a lane is a copy of the one `back` floats before it. Equal windows have
-/// equal norms, so the caller asks only about those.
-bool repeats(const Screen& screen, const float* corner, std::int64_t pitch, std::int64_t back) {
-  const std::size_t row_bytes = sizeof(float) * screen.shape.width * lanes_of(screen.shape.depth);
-  for (int r = 0; r < screen.shape.height; ++r, corner += pitch) {
-    if (std::memcmp(corner, corner - back, row_bytes) != 0) return false;
-  }
-  return true;
-}
-
-/// Goes backwards, so that the lanes compared with are not struck out yet.
+/// Goes backwards, so that the lanes compared with are not struck out yet. Equal windows have equal
+/// norms, so only those are compared.
 void strike_out_lanes(const Screen& screen, const WindowRange& range, std::span<Block> blocks) {
   const Extent2 grid = range.blocks();
   const Extent2 windows = range.corners.extent();
@@ -67,9 +57,9 @@ void strike_out_lanes(const Screen& screen, const WindowRange& range, std::span<
       std::int32_t& own = start(y, x);
       if (y >= windows.height || x >= windows.width ||
           (x > 0 && own == start(y, x - 1) &&
-           repeats(screen, band.cell(y, x), band.pitch, band.lanes())) ||
+           repeats(screen.shape, band.cell(y, x), band.pitch, band.lanes())) ||
           (y > 0 && own == start(y - 1, x) &&
-           repeats(screen, band.cell(y, x), band.pitch, band.pitch))) {
+           repeats(screen.shape, band.cell(y, x), band.pitch, band.pitch))) {
         own = kNeverScore;
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <span>
 
 #include "cpu/argmin.h"
@@ -23,6 +24,15 @@ struct WindowRange {
   }
 };
 
+/// Whether a window is a copy of the one `back` floats before it.
+inline bool repeats(Extent3 shape, const float* corner, std::int64_t pitch, std::int64_t back) {
+  const std::size_t row_bytes = sizeof(float) * shape.width * lanes_of(shape.depth);
+  for (int r = 0; r < shape.height; ++r, corner += pitch) {
+    if (std::memcmp(corner, corner - back, row_bytes) != 0) return false;
+  }
+  return true;
+}
+
 /// Cuts `ranges` into blocks and encodes them, in memory from `scratch`. Lanes beyond a range, and
 /// windows equal to the one to their left or above, get kNeverScore; so blank areas cost nothing.
 std::span<Block> make_blocks(const Kernels& kernels, const Screen& screen,
@@ -33,5 +43,11 @@ std::span<Block> make_blocks(const Kernels& kernels, const Screen& screen,
 void screened_search(const Kernels& kernels, const PackedGroup& packed, const Screen& screen,
                      std::span<const WindowRange> ranges, std::span<Argmin> nearest,
                      Worker& worker);
+
+/// Likewise each filter's greatest dot response, as dot_screen.h describes.
+void screened_dot_search(const Kernels& kernels, const Preparation& preparation,
+                         const PackedGroup& packed, const DotScreen& screen,
+                         std::span<const WindowRange> ranges, std::span<Argmin> best,
+                         Worker& worker);
 
 }  // namespace hmax::cpu

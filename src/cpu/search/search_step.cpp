@@ -13,6 +13,7 @@ constexpr int kRangeSide = 128;
 /// Large enough for an ordinary image to be one task, and so to be seeded from all its bands.
 constexpr std::int64_t kScreenedBlocks = 2048;
 constexpr std::int64_t kExhaustiveBlocks = 256;
+constexpr std::int64_t kMostInTurn = 1 << 14;
 
 /// Windows that compete for the same cells, for all the filters of a group.
 struct Task {
@@ -21,6 +22,12 @@ struct Task {
   std::vector<WindowRange> ranges;
   std::int64_t blocks = 0;
   unsigned rank = 1;  ///< Among the screened tasks for these filters and cells.
+
+  std::int64_t windows() const {
+    std::int64_t total = 0;
+    for (const WindowRange& range : ranges) total += range.corners.extent().size();
+    return total;
+  }
 };
 
 class Searcher {
@@ -93,9 +100,30 @@ class Searcher {
     }
   }
 
+  /// Whether this is a dot search of an ordinary image, which other threads need not share.
+  bool takes_turns() const {
+    std::int64_t windows = 0;
+    for (const Task& task : tasks_) windows += task.windows();
+    return windows <= kMostInTurn && std::ranges::all_of(groups(), [](const PackedGroup& packed) {
+             return packed.dot_screen.has_value();
+           });
+  }
+
+  /// The small areas of grids come last, and need only beat what their cells already hold.
+  void search_in_turn() {
+    std::ranges::stable_sort(tasks_, std::greater(), &Task::windows);
+    context_.workers.run(context_.stage, 1, [&](std::int64_t, Worker& worker) {
+      for (const Task& task : tasks_) {
+        const Scratch::Scope scope(worker.scratch);
+        search(task, &table_, worker);
+      }
+    });
+  }
+
   /// A screened task prunes more if it starts from what others have found. Waves of doubling size
   /// give it that, and unlike sharing as they go, the same on any number of threads.
   void search_in_waves() {
+    if (takes_turns()) return search_in_turn();
     for (unsigned first = 1;; first *= 2) {
       std::vector<const Task*> wave;
       for (const Task& task : tasks_) {
@@ -103,23 +131,24 @@ class Searcher {
       }
       if (wave.empty()) return;
       const std::optional<ArgminTable> earlier = first > 1 ? std::optional(table_) : std::nullopt;
-      context_.for_each(wave,
-                        [&](const Task* task, Worker& worker) { search(*task, earlier, worker); });
+      context_.for_each(wave, [&](const Task* task, Worker& worker) {
+        search(*task, earlier ? &*earlier : nullptr, worker);
+      });
     }
   }
 
-  void search(const Task& task, const std::optional<ArgminTable>& earlier, Worker& worker) {
+  void search(const Task& task, const ArgminTable* earlier, Worker& worker) {
     const PackedGroup& packed = groups()[task.group];
     const int size = packed.group->size();
     const std::span best(worker.scratch.take<Argmin>(size, {}), size);
-    for (int m = 0; earlier && m < size; ++m) {
-      best[m].score = earlier->score_to_beat(task.cells, packed.group->indices[m]);
-    }
-    std::int64_t pairs = 0;
-    for (const WindowRange& range : task.ranges) pairs += range.corners.extent().size() * size;
+    if (earlier != nullptr) earlier->scores_to_beat(task.cells, packed.group->indices, best.data());
+    const std::int64_t pairs = task.windows() * size;
     worker.profile.windows += pairs;
     if (packed.screen) {
       screened_search(context_.kernels, packed, *packed.screen, task.ranges, best, worker);
+    } else if (packed.dot_screen) {
+      screened_dot_search(context_.kernels, method_.preparation, packed, *packed.dot_screen,
+                          task.ranges, best, worker);
     } else {
       worker.profile.windows_measured += pairs;
       for (const WindowRange& range : task.ranges) {
@@ -136,7 +165,7 @@ class Searcher {
       }
     }
     const std::scoped_lock lock(merging_);
-    for (int m = 0; m < size; ++m) table_.update(task.cells, packed.group->indices[m], best[m]);
+    table_.update(task.cells, packed.group->indices, best.data());
   }
 
   void search_locally(int group, Worker& worker) {

@@ -1,18 +1,7 @@
 // Turns windows and prototypes into the codes that screen.h describes.
 
-using Shorts = hn::Repartition<std::int16_t, Ints>;
-constexpr Shorts dh;
-
 HWY_INLINE IntVec make_pairs(IntVec first, IntVec second) {
   return hn::Or(hn::And(first, hn::Set(di, 0xFFFF)), hn::ShiftLeft<16>(second));
-}
-
-/// The dot product of the two pairs in each lane.
-HWY_INLINE IntVec dot_pairs(IntVec a, IntVec b) {
-  IntVec rest = hn::Zero(di);
-  const IntVec some =
-      hn::ReorderWidenMulAccumulate(di, hn::BitCast(dh, a), hn::BitCast(dh, b), hn::Zero(di), rest);
-  return hn::RearrangeToOddPlusEven(some, rest);
 }
 
 void encode(const Screen& screen, const float* coefficients, Pair* codes, std::int32_t* norms) {

@@ -1,9 +1,10 @@
 // Rules prototypes out of a block of windows, in integers. See screen.h.
 
-constexpr int kAbreast = 4;  ///< Prototypes in one tile.
+constexpr int kAbreast = kLanes == 16 ? 8 : 4;  ///< Prototypes in one tile.
 using Scores = IntVec[kAbreast][kVectors];
 
 /// Adds one rung's share of the dot products of a block's windows with some prototypes.
+template <bool kFused>
 HWY_INLINE void add_rung(const Pair* HWY_RESTRICT windows, const Pair* HWY_RESTRICT codes,
                          int pairs, const std::int32_t (&prototypes)[kAbreast], Scores& scores) {
   const Pair* rows[kAbreast];
@@ -16,7 +17,7 @@ HWY_INLINE void add_rung(const Pair* HWY_RESTRICT windows, const Pair* HWY_RESTR
       for (int p = 0; p < kAbreast; ++p) {
         const IntVec pair = hn::Set(di, rows[p][i]);
         for (int v = 0; v < kVectors; ++v) {
-          scores[p][v] = hn::Add(scores[p][v], dot_pairs(window[v], pair));
+          scores[p][v] = add_pairs<kFused>(scores[p][v], window[v], pair);
         }
       }
     }
@@ -28,6 +29,7 @@ HWY_INLINE void load(const std::int32_t* lanes, IntVec (&scores)[kVectors]) {
   for (int v = 0; v < kVectors; ++v) scores[v] = hn::Load(di, lanes + v * kLanes);
 }
 
+template <bool kFused>
 void best_samples(const Screen& screen, std::span<const Block> samples, std::int32_t* best) {
   // A guess needs no precision, so a score's low bits carry its window's number through the
   // maximum.
@@ -44,8 +46,8 @@ void best_samples(const Screen& screen, std::span<const Block> samples, std::int
       Scores scores;
       for (auto& own : scores) load(samples[s].start.data(), own);
       for (const Screen::Rung& rung : std::span(screen.rungs).first(screen.seed_rungs)) {
-        add_rung(samples[s].codes + rung.first_pair * kBlock, rung.codes.data(), rung.pairs,
-                 prototypes, scores);
+        add_rung<kFused>(samples[s].codes + rung.first_pair * kBlock, rung.codes.data(), rung.pairs,
+                         prototypes, scores);
       }
       for (int v = 0; v < kVectors; ++v) {
         const IntVec number = hn::Iota(di, s * kBlock + v * kLanes);
@@ -65,19 +67,8 @@ void best_samples(const Screen& screen, std::span<const Block> samples, std::int
 // would make the store's address wait for the verdict, which holds up the loads of the next tile.
 constexpr int kWord = 64;
 
-template <class Take>
-HWY_INLINE void for_each_bit(std::uint64_t bits, Take take) {
-  for (; bits != 0; bits &= bits - 1) take(std::countr_zero(bits));
-}
-
-template <class Mask>
-HWY_INLINE std::uint64_t bits_of(Mask mask) {
-  std::conditional_t<(kLanes > 8), std::uint16_t, std::uint8_t> bits[8];
-  hn::StoreMaskBits(di, mask, reinterpret_cast<std::uint8_t*>(bits));
-  return bits[0];
-}
-
 /// A bit for each prototype of a panel whose distance to the block's box is under its limit.
+template <bool kFused>
 HWY_INLINE std::uint64_t panel_near_box(const Pair* panel, const Block& block,
                                         const std::int32_t* limits) {
   IntVec sums[kVectors];
@@ -88,7 +79,7 @@ HWY_INLINE std::uint64_t panel_near_box(const Pair* panel, const Block& block,
     for (int v = 0; v < kVectors; ++v) {
       const auto code = hn::BitCast(dh, hn::Load(di, panel + v * kLanes));
       const IntVec gap = hn::BitCast(di, hn::SaturatedSub(code, hn::Min(hn::Max(code, low), high)));
-      sums[v] = hn::Add(sums[v], dot_pairs(gap, gap));
+      sums[v] = add_pairs<kFused>(sums[v], gap, gap);
     }
   }
   std::uint64_t near = 0;
@@ -98,14 +89,15 @@ HWY_INLINE std::uint64_t panel_near_box(const Pair* panel, const Block& block,
   return near;
 }
 
+template <bool kFused>
 void near_box(const Screen& screen, const Block& block, Interval prototypes,
               const std::int32_t* limits, Survivors& survivors) {
   std::array<std::uint64_t, kChunk / kWord> words{};
   for (int i = 0; i < prototypes.size(); i += kPanel) {
     const std::int64_t first = prototypes.begin + i;
-    words[i / kWord] |=
-        panel_near_box(screen.first_rung.data() + first * kFirstRungPairs, block, limits + first)
-        << i % kWord;
+    words[i / kWord] |= panel_near_box<kFused>(screen.first_rung.data() + first * kFirstRungPairs,
+                                               block, limits + first)
+                        << i % kWord;
   }
   std::int32_t* out = survivors.prototypes;
   for (int first = prototypes.begin; const std::uint64_t word : words) {
@@ -116,7 +108,7 @@ void near_box(const Screen& screen, const Block& block, Interval prototypes,
 }
 
 /// Takes up to kWord prototypes one rung up, and returns a bit for each that is still in.
-template <bool kIsFirst>
+template <bool kFused, bool kIsFirst>
 HWY_INLINE std::uint64_t step_up(const Screen::Rung& rung, const Block& block,
                                  const std::int32_t* list, int count,
                                  const std::int32_t* thresholds, std::int32_t* stored) {
@@ -132,7 +124,7 @@ HWY_INLINE std::uint64_t step_up(const Screen::Rung& rung, const Block& block,
       load(kIsFirst ? block.start.data() : stored + prototypes[p] * std::int64_t{kBlock},
            scores[p]);
     }
-    add_rung(windows, codes, pairs, prototypes, scores);
+    add_rung<kFused>(windows, codes, pairs, prototypes, scores);
     std::uint64_t tile = 0;
     for (int p = 0; p < kAbreast; ++p) {
       IntVec top = scores[p][0];
@@ -148,6 +140,7 @@ HWY_INLINE std::uint64_t step_up(const Screen::Rung& rung, const Block& block,
   return alive & ~std::uint64_t{0} >> (kWord - count);
 }
 
+template <bool kFused>
 void climb(const Screen& screen, const Block& block, const std::int32_t* thresholds,
            Survivors& survivors) {
   std::int32_t* const list = survivors.prototypes;
@@ -161,8 +154,9 @@ void climb(const Screen& screen, const Block& block, const std::int32_t* thresho
       const int size = std::min(kWord, count - first);
       const std::uint64_t alive =
           rung.first_pair == 0
-              ? step_up<true>(rung, block, list + first, size, thresholds, survivors.scores)
-              : step_up<false>(rung, block, list + first, size, thresholds, survivors.scores);
+              ? step_up<kFused, true>(rung, block, list + first, size, thresholds, survivors.scores)
+              : step_up<kFused, false>(rung, block, list + first, size, thresholds,
+                                       survivors.scores);
       for_each_bit(alive, [&](int bit) { list[kept++] = list[first + bit]; });
     }
     count = kept;

@@ -41,6 +41,29 @@ void compare(const Windows& windows, const float* panel, float* out) {
       });
 }
 
+void normalize(float* window, const float* present, int pitch, float count, float contrast) {
+  Vec sum = hn::Zero(df);
+  for (int i = 0; i < pitch; i += kLanes) sum = hn::Add(sum, hn::Load(df, window + i));
+  const Vec mean = hn::Div(hn::SumOfLanes(df, sum), hn::Set(df, count));
+  Vec energy = hn::Zero(df);
+  for (int i = 0; i < pitch; i += kLanes) {
+    const Vec value = hn::NegMulAdd(mean, hn::LoadU(df, present + i), hn::Load(df, window + i));
+    energy = hn::MulAdd(value, value, energy);
+    hn::Store(value, df, window + i);
+  }
+  const Vec length = hn::Add(hn::Sqrt(hn::SumOfLanes(df, energy)), hn::Set(df, contrast));
+  const Vec scale = hn::Div(hn::Set(df, 1.0F), length);
+  for (int i = 0; i < pitch; i += kLanes)
+    hn::Store(hn::Mul(hn::Load(df, window + i), scale), df, window + i);
+}
+
+float energy_of(const float* window, int pitch) {
+  Vec energy = hn::Zero(df);
+  for (int i = 0; i < pitch; i += kLanes)
+    energy = hn::MulAdd(hn::Load(df, window + i), hn::Load(df, window + i), energy);
+  return hn::GetLane(hn::SumOfLanes(df, energy));
+}
+
 void keep_least(const float* scores, std::span<const std::int32_t> units, float* least,
                 std::int32_t* winners) {
   for (int l = 0; l < kPanel; l += kLanes) {

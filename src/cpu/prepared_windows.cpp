@@ -1,0 +1,72 @@
+#include "cpu/prepared_windows.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hmax::cpu {
+
+PreparedWindows::PreparedWindows(const Kernels& kernels, const Preparation& preparation,
+                                 const PackedGroup& packed, int capacity, Scratch& scratch)
+    : kernels_(kernels),
+      preparation_(preparation),
+      packed_(packed),
+      length_(cell_order_size(packed.group->shape)),
+      pitch_(round_up(length_, kPanel)),
+      corners_(scratch.take<const float*>(capacity)),
+      present_(scratch.take<float>(pitch_, 0.0F)),
+      copies_(scratch.take<float>(std::int64_t{capacity} * pitch_)),
+      whitened_(scratch.take<float>(preparation.whiten ? std::int64_t{capacity} * pitch_ : 0)),
+      tile_(scratch.take<float>(capacity * kPanel)),
+      scales_(scratch.take<float>(capacity)) {
+  const int depth = packed.group->shape.depth;
+  for (int i = 0; i < length_; i += lanes_of(depth)) std::fill_n(present_ + i, depth, 1.0F);
+}
+
+void PreparedWindows::add(const float* corner, std::int64_t band_pitch) {
+  const Extent3 shape = packed_.group->shape;
+  const int run = shape.width * lanes_of(shape.depth);
+  float* copy = copies_ + std::int64_t{count_} * pitch_;
+  for (int r = 0; r < shape.height; ++r) std::copy_n(corner + r * band_pitch, run, copy + r * run);
+  std::fill(copy + length_, copy + pitch_, 0.0F);
+  if (const std::optional<double>& contrast = preparation_.contrast) {
+    kernels_.normalize(copy, present_, pitch_, static_cast<float>(shape.size()),
+                       static_cast<float>(*contrast));
+  }
+  corners_[count_++] = copy;
+}
+
+void PreparedWindows::finish() {
+  if (preparation_.whiten) whiten();
+  for (int w = 0; w < count_; ++w)
+    scales_[w] = packed_.response.from_dot(1.0F, kernels_.energy(corners_[w], pitch_));
+}
+
+void PreparedWindows::whiten() {
+  for (std::int64_t w = 0; w < count_; ++w) {
+    float* copy = copies_ + w * pitch_;
+    std::transform(copy, copy + length_, packed_.whitening_mean.begin(), copy, std::minus());
+  }
+  for (int panel = 0; panel < packed_.whitening.count(); ++panel) {
+    kernels_.dot_products(windows(), packed_.whitening[panel], tile_);
+    for (std::int64_t w = 0; w < count_; ++w)
+      std::memcpy(whitened_ + w * pitch_ + panel * kPanel, tile_ + w * kPanel,
+                  kPanel * sizeof(float));
+  }
+  for (std::int64_t w = 0; w < count_; ++w) {
+    float* whitened = whitened_ + w * pitch_;
+    std::fill(whitened + length_, whitened + pitch_, 0.0F);
+    corners_[w] = whitened;
+  }
+}
+
+void PreparedWindows::score(int panel, float* scores) const {
+  kernels_.dot_products(windows(), packed_.panels[panel], scores);
+  const bool is_signed = packed_.response.kind == ResponseKind::signed_normalized_dot;
+  for (int w = 0; w < count_; ++w) {
+    const float scale = -scales_[w];
+    for (float& dot : std::span<float, kPanel>(scores + w * kPanel, kPanel))
+      dot = (is_signed ? dot : std::abs(dot)) * scale;
+  }
+}
+
+}  // namespace hmax::cpu

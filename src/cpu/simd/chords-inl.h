@@ -1,0 +1,181 @@
+// Dot responses to a band of depth 1, by sums along chords. See ChordFilters.
+
+constexpr int kWalkVectors = 2;
+constexpr int kWalkWidth = kWalkVectors * kLanes;
+/// The floats that a walk keeps for each step: two rows of its lanes.
+constexpr int kStepSize = 2 * kWalkWidth;
+
+/// Takes a ladder around `pixels`. `sums` are those of the windows that are centred there, and
+/// `totals` get the sum of the longest chord and of its squares.
+template <bool kTotals>
+HWY_INLINE void climb_chords(const ChordFilters::Ladder& ladder, const float* pixels,
+                             std::int64_t pitch, float* sums, float* totals) {
+  Vec chords[2][kWalkVectors];
+  Vec whole[2][kWalkVectors];
+  clear(chords);
+  for (int v = 0; kTotals && v < kWalkVectors; ++v) {
+    // The middle pixel is about to be counted twice.
+    const Vec middle = hn::LoadU(df, pixels + v * kLanes);
+    whole[0][v] = hn::Neg(middle);
+    whole[1][v] = hn::Mul(middle, whole[0][v]);
+  }
+  const ChordFilters::Tap* tap = ladder.taps.data();
+  for (const ChordFilters::Rung& rung : ladder.rungs) {
+    const float* first = pixels + rung.ends[0].y * pitch + rung.ends[0].x;
+    const float* second = pixels + rung.ends[1].y * pitch + rung.ends[1].x;
+    for (int v = 0; v < kWalkVectors; ++v) {
+      const Vec a = hn::LoadU(df, first + v * kLanes);
+      const Vec b = hn::LoadU(df, second + v * kLanes);
+      const Vec both = hn::Add(a, b);
+      for (int f = 0; f < 2; ++f)
+        chords[f][v] = hn::MulAdd(hn::Set(df, rung.weights[f]), both, chords[f][v]);
+      if constexpr (kTotals) {
+        whole[0][v] = hn::Add(whole[0][v], both);
+        whole[1][v] = hn::Add(whole[1][v], hn::MulAdd(a, a, hn::Mul(b, b)));
+      }
+    }
+    for (const ChordFilters::Tap* last = tap + rung.taps; tap != last; ++tap) {
+      const Vec weights[] = {hn::Set(df, tap->weights[0]), hn::Set(df, tap->weights[1])};
+      for (float* window : {sums + tap->lags[0] * kStepSize, sums + tap->lags[1] * kStepSize}) {
+        for (int i = 0; i < 2 * kWalkVectors; ++i, window += kLanes) {
+          const Vec chord = chords[i / kWalkVectors][i % kWalkVectors];
+          hn::Store(hn::MulAdd(weights[i / kWalkVectors], chord, hn::Load(df, window)), df, window);
+        }
+      }
+    }
+  }
+  for (int i = 0; kTotals && i < 2 * kWalkVectors; ++i)
+    hn::Store(whole[i / kWalkVectors][i % kWalkVectors], df, totals + i * kLanes);
+}
+
+/// The sum of `count` steps that are `stride` apart, added to `sum`.
+HWY_INLINE void add_steps(const float* step, int count, int stride,
+                          Vec (&sum)[1][2 * kWalkVectors]) {
+  for (; count > 0; --count, step += stride * kStepSize) {
+    for (int i = 0; i < 2 * kWalkVectors; ++i)
+      sum[0][i] = hn::Add(sum[0][i], hn::Load(df, step + i * kLanes));
+  }
+}
+
+/// Some windows of a band, and the planes that their sums go to.
+class ChordWalker {
+ public:
+  ChordWalker(const ChordFilters& filters, HostView<const float> cells, const ChordPlanes& out,
+              Scratch& scratch)
+      : filters_(filters),
+        out_(out),
+        half_(filters.side / 2),
+        extent_{cells.extent.height - 2 * half_, cells.extent.width - 2 * half_},
+        run_(static_cast<int>(std::sqrt(filters.side))) {
+    // Near the edges, walks read chords that no window has. Those go nowhere, but must be numbers.
+    const int margin = round_up(filters.side + kWalkWidth, kPanel);
+    pitch_ = (round_up(cells.extent.width + 2 * margin, kPanel) / kPanel | 1) * kPanel;
+    float* padded = scratch.take<float>((cells.extent.height + 2 * half_ + 2) * pitch_, 0.0F);
+    centres_ = padded + (2 * half_ + 1) * pitch_ + margin + half_;
+    for (int y = 0; y < cells.extent.height; ++y)
+      std::copy_n(cells.row(y), cells.extent.width, centres_ + (y - half_) * pitch_ - half_);
+
+    const std::int64_t steps = extent_.height + 2 * filters.side;
+    sums_ = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
+    totals_ = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
+    runs_ = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
+    boxes_ = scratch.take<float>(2 * out.plane_size) + ChordPlanes::kMargin;
+  }
+
+  void run() {
+    for (const ChordFilters::Walk& walk : filters_.walks) {
+      const int width = extent_.width + walk.slant * (extent_.height - 1);
+      for (int x = 0; x < width; x += kWalkWidth)
+        &walk == filters_.walks.data() ? take<true>(walk, x) : take<false>(walk, x);
+    }
+  }
+
+ private:
+  /// The lanes of step y are the windows from (y, x - slant y) on.
+  template <bool kTotals>
+  void take(const ChordFilters::Walk& walk, int x) {
+    const Interval all{0, extent_.height};
+    const Interval rows =
+        walk.slant == 0 ? all : intersect(all, {x - extent_.width + 1, x + kWalkWidth});
+    int reach = 0;
+    for (const ChordFilters::Ladder& ladder : walk.ladders) {
+      for (const ChordFilters::Tap& tap : ladder.taps) reach = std::max(reach, tap.lags[1]);
+    }
+    std::fill_n(sums_ + (rows.begin - 2 * reach) * kStepSize, 2 * reach * kStepSize, 0.0F);
+    for (int y = rows.begin - reach; y < rows.end + reach; ++y) {
+      for (int i = 0; i < kStepSize; i += kLanes)
+        hn::Store(hn::Zero(df), df, sums_ + (y + reach) * kStepSize + i);
+      for (const ChordFilters::Ladder& ladder : walk.ladders) {
+        climb_chords<kTotals>(ladder, centres_ + y * (pitch_ - walk.slant) + x, pitch_,
+                              sums_ + y * kStepSize, totals_ + y * kStepSize);
+      }
+      if (kTotals && y - run_ + 1 >= -half_) sum_run(y - run_ + 1);
+      const int done = y - reach;
+      if (done < rows.begin) continue;
+      const std::int64_t place = done * (out_.pitch - walk.slant) + x;
+      if constexpr (kTotals) sum_box(done, place);
+      finish(walk, done, place);
+    }
+  }
+
+  // A running sum would be wrong beside black areas, and differ between equal windows. So the rows
+  // of a window are summed in runs, which neighbouring windows share.
+  HWY_INLINE void sum_run(int first) {
+    Vec sum[1][2 * kWalkVectors];
+    clear(sum);
+    add_steps(totals_ + first * kStepSize, run_, 1, sum);
+    for (int i = 0; i < 2 * kWalkVectors; ++i)
+      hn::Store(sum[0][i], df, runs_ + first * kStepSize + i * kLanes);
+  }
+
+  /// Keeps the sum of each window, and 1 / sqrt(energy + epsilon) or 0.
+  HWY_INLINE void sum_box(int y, std::int64_t place) {
+    Vec sum[1][2 * kWalkVectors];
+    clear(sum);
+    const int left_over = filters_.side % run_;
+    add_steps(runs_ + (y - half_) * kStepSize, filters_.side / run_, run_, sum);
+    add_steps(totals_ + (y + half_ + 1 - left_over) * kStepSize, left_over, 1, sum);
+    const Vec epsilon = hn::Set(df, static_cast<float>(filters_.response.epsilon));
+    for (int v = 0; v < kWalkVectors; ++v) {
+      const Vec energy = hn::Add(sum[0][kWalkVectors + v], epsilon);
+      const Vec inverse = hn::Div(hn::Set(df, 1.0F), hn::Sqrt(energy));
+      hn::StoreU(sum[0][v], df, boxes_ + place + v * kLanes);
+      hn::StoreU(hn::IfThenElseZero(hn::Gt(energy, hn::Zero(df)), inverse), df,
+                 boxes_ + out_.plane_size + place + v * kLanes);
+    }
+  }
+
+  HWY_INLINE void finish(const ChordFilters::Walk& walk, int y, std::int64_t place) {
+    const bool is_signed = filters_.response.kind == ResponseKind::signed_normalized_dot;
+    const float* sums = sums_ + y * kStepSize;
+    for (const int member : walk.members) {
+      const Vec constant = hn::Set(df, filters_.constants[member]);
+      for (std::int64_t i = place; i < place + kWalkWidth; i += kLanes, sums += kLanes) {
+        const Vec dot = hn::MulAdd(constant, hn::LoadU(df, boxes_ + i), hn::Load(df, sums));
+        hn::StoreU(
+            hn::Mul(is_signed ? dot : hn::Abs(dot), hn::LoadU(df, boxes_ + out_.plane_size + i)),
+            df, out_.first + member * out_.plane_size + i);
+      }
+    }
+  }
+
+  const ChordFilters& filters_;
+  ChordPlanes out_;
+  int half_;
+  Extent2 extent_;  ///< Of the windows.
+  int run_;
+  std::int64_t pitch_;
+  float* centres_;  ///< The middle pixel of the first window, in a padded copy.
+  // These three are [step][2][lane], and reach a side beyond the first and the last row.
+  float* sums_;
+  float* totals_;
+  float* runs_;
+  float* boxes_;  ///< Two planes, laid out like the output's.
+};
+
+void correlate_chords(const ChordFilters& filters, HostView<const float> cells,
+                      const ChordPlanes& out, Scratch& scratch) {
+  static_assert(kWalkWidth <= ChordPlanes::kMargin);
+  const Scratch::Scope scope(scratch);
+  ChordWalker(filters, cells, out, scratch).run();
+}

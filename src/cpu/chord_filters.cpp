@@ -26,8 +26,8 @@ Walk lay_out(int side, int slant) {
     std::array ends{Offset2{between, 0}, Offset2{0, -between}};
     for (; on_disc(ends[0], 0); ends = {ends[0] + chord, ends[1] - chord}) {
       ChordFilters::Rung& rung = ladder.rungs.emplace_back(ChordFilters::Rung{ends});
-      for (int lag = 0; on_disc(ends[0], -lag); ++lag) {
-        if (on_disc(ends[0] + chord, -lag)) continue;
+      for (int lag = side / 2; lag >= 0; --lag) {
+        if (!on_disc(ends[0], -lag) || on_disc(ends[0] + chord, -lag)) continue;
         ladder.taps.push_back({{-lag, lag + between}});
         ++rung.taps;
       }
@@ -44,7 +44,7 @@ bool fit(std::span<const float> filter, int side, Walk& walk, int slot) {
     return (side / 2 + end.y - lag) * side + side / 2 + end.x + lag * walk.slant;
   };
   for (ChordFilters::Ladder& ladder : walk.ladders) {
-    // A middle pixel or chord meets itself.
+    // A middle pixel meets itself.
     const Offset2 middle = ladder.rungs.front().ends[0];
     const double pivot = rest[place(middle, 0)];
     for (ChordFilters::Rung& rung : ladder.rungs) {
@@ -52,16 +52,15 @@ bool fit(std::span<const float> filter, int side, Walk& walk, int slot) {
       rung.weights[slot] = static_cast<float>(rung.ends[0] == rung.ends[1] ? weight / 2 : weight);
     }
     for (ChordFilters::Tap& tap : ladder.taps) {
-      const double weight = rest[place(middle, tap.lags[0])] / pivot;
-      tap.weights[slot] = static_cast<float>(tap.lags[0] == tap.lags[1] ? weight / 2 : weight);
+      tap.weights[slot] = static_cast<float>(rest[place(middle, tap.lags[0])] / pivot);
     }
 
     const ChordFilters::Tap* tap = ladder.taps.data();
     for (std::size_t length = 1; length <= ladder.rungs.size(); ++length) {
       for (const auto* last = tap + ladder.rungs[length - 1].taps; tap != last; ++tap) {
         for (const ChordFilters::Rung& rung : std::span(ladder.rungs).first(length)) {
-          for (int i = 0; i < 4; ++i) {
-            rest[place(rung.ends[i / 2], tap->lags[i % 2])] -=
+          for (int i = 0; i < (tap->lags[0] == tap->lags[1] ? 2 : 4); ++i) {
+            rest[place(rung.ends[i % 2], tap->lags[i / 2])] -=
                 double{tap->weights[slot]} * rung.weights[slot];
           }
         }

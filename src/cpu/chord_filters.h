@@ -22,7 +22,8 @@ struct ChordFilters {
   /// A walk makes two filters at once.
   using Weights = std::array<float, 2>;
 
-  /// Adds the chord so far to two windows, which are so many steps further on.
+  /// Adds the chord so far to two windows, which are so many steps further on, or to one if
+  /// those are the same. A ladder's taps go inwards, a step at a time.
   struct Tap {
     std::array<int, 2> lags;
     Weights weights;

@@ -40,16 +40,16 @@ PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernel
       packed.folded.emplace(group, packed.response);
       packed.chords = ChordFilters::of(group, packed.response);
     }
-    packed.cell_order = to_cell_order(group.shape, group.values);
-    packed.panels = Panels(packed.cell_order, cell_order_size(group.shape));
-    packed.cell_order.resize(packed.cell_order.size() + kSlack);
+    const std::vector<float> ordered = to_cell_order(group.shape, group.values);
+    packed.panels = Panels(ordered, cell_order_size(group.shape));
+    float* copy = packed.cell_order.grow_to(std::ssize(ordered) + kSlack);
+    std::fill_n(std::ranges::copy(ordered, copy).out, kSlack, 0.0F);
     if (group.whitening) pack_whitening(packed, *group.whitening);
     if (!screens) return;
     if (method.comparison == Comparison::distance) {
       if (Screen::suits(group)) packed.screen.emplace(group, packed.panels, kernels);
     } else if (DotScreen::suits(group)) {
-      packed.dot_screen.emplace(packed.cell_order, group.size(), cell_order_size(group.shape),
-                                *kernels.dots);
+      packed.dot_screen.emplace(ordered, group.size(), cell_order_size(group.shape), *kernels.dots);
     }
   });
 }

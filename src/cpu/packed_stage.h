@@ -18,14 +18,14 @@ struct PackedGroup {
   std::optional<ChordFilters> chords;   ///< Used instead, if the filters allow.
   std::vector<SparseFilter> sparse;     ///< For a sparse stage, which has nothing else.
   Panels panels;
-  std::vector<float> cell_order;  ///< The filters one by one, with slack.
+  HostBuffer<float> cell_order;  ///< The filters one by one, with slack.
   std::optional<Screen> screen;
   std::optional<DotScreen> dot_screen;
   std::vector<float> whitening_mean;  ///< In cell order.
   Panels whitening;                   ///< A row for each element in cell order.
 
   const float* filter(int member) const {
-    return &cell_order[std::int64_t{member} * cell_order_size(group->shape)];
+    return cell_order.data() + std::int64_t{member} * cell_order_size(group->shape);
   }
   /// The layout of this group's windows in `band`.
   Windows windows_in(std::int64_t pitch, std::span<const float* const> corners) const {

@@ -1,58 +1,94 @@
 // Dot responses to a band of depth 1, by sums along chords. See ChordFilters.
 
-constexpr int kWalkVectors = 2;
+constexpr int kWalkVectors = kLanes == 16 || HWY_ARCH_ARM_A64 ? 2 : 1;
 constexpr int kWalkWidth = kWalkVectors * kLanes;
-/// The floats that a walk keeps for each step: two rows of its lanes.
+/// What a walk keeps for each step: two rows of its lanes.
+constexpr int kStepVectors = 2 * kWalkVectors;
 constexpr int kStepSize = 2 * kWalkWidth;
 
-/// Takes a ladder around `pixels`. `sums` are those of the windows that are centred there, and
-/// `totals` get the sum of the longest chord and of its squares.
+/// The chords of both filters, or the sums of pixels and of their squares, at two steps in a row.
+using StepPair = Vec[2][kStepVectors];
+
+/// A tap with the chords that it multiplies.
+struct WeightedChords {
+  Vec weights[2];
+  StepPair chords;
+};
+
+/// Adds the first step's share from one tap to a window, and then the second's from another.
+HWY_INLINE void add_shares(const WeightedChords& first, const WeightedChords& second, float* sums) {
+  for (int i = 0; i < kStepVectors; ++i) {
+    const int f = i / kWalkVectors;
+    const Vec sum =
+        hn::MulAdd(first.weights[f], first.chords[0][i], hn::Load(df, sums + i * kLanes));
+    hn::Store(hn::MulAdd(second.weights[f], second.chords[1][i], sum), df, sums + i * kLanes);
+  }
+}
+
+template <bool kTotals>
+HWY_INLINE void lengthen(const ChordFilters::Rung& rung, const float* pixels, std::int64_t pitch,
+                         std::int64_t stride, StepPair& chords, StepPair& whole) {
+  const float* first = pixels + rung.ends[0].y * pitch + rung.ends[0].x;
+  const float* second = pixels + rung.ends[1].y * pitch + rung.ends[1].x;
+  for (int s = 0; s < 2; ++s) {
+    for (int v = 0; v < kWalkVectors; ++v) {
+      const Vec a = hn::LoadU(df, first + s * stride + v * kLanes);
+      const Vec b = hn::LoadU(df, second + s * stride + v * kLanes);
+      const Vec both = hn::Add(a, b);
+      for (int f = 0; f < 2; ++f) {
+        Vec& chord = chords[s][f * kWalkVectors + v];
+        chord = hn::MulAdd(hn::Set(df, rung.weights[f]), both, chord);
+      }
+      if constexpr (kTotals) {
+        whole[s][v] = hn::Add(whole[s][v], both);
+        Vec& squares = whole[s][kWalkVectors + v];
+        squares = hn::Add(squares, hn::MulAdd(a, a, hn::Mul(b, b)));
+      }
+    }
+  }
+}
+
+/// Takes a ladder around `pixels`, and around those of the next step, `stride` further on. `sums`
+/// are those of the windows that are centred at the first. `totals` get the sum of the longest
+/// chord and of its squares.
+///
+/// Neighbouring taps reach one window from the two steps, which halves the stores. Each window
+/// still gets its shares in the order of the steps, so equal windows have equal sums.
 template <bool kTotals>
 HWY_INLINE void climb_chords(const ChordFilters::Ladder& ladder, const float* pixels,
-                             std::int64_t pitch, float* sums, float* totals) {
-  Vec chords[2][kWalkVectors];
-  Vec whole[2][kWalkVectors];
-  clear(chords);
-  for (int v = 0; kTotals && v < kWalkVectors; ++v) {
+                             std::int64_t pitch, std::int64_t stride, float* sums, float* totals) {
+  WeightedChords outer{{hn::Zero(df), hn::Zero(df)}};
+  WeightedChords inner;
+  StepPair whole;
+  clear(outer.chords);
+  clear(inner.chords);
+  for (int i = 0; kTotals && i < 2 * kWalkVectors; ++i) {
     // The middle pixel is about to be counted twice.
-    const Vec middle = hn::LoadU(df, pixels + v * kLanes);
-    whole[0][v] = hn::Neg(middle);
-    whole[1][v] = hn::Mul(middle, whole[0][v]);
+    const int s = i / kWalkVectors;
+    const int v = i % kWalkVectors;
+    const Vec middle = hn::LoadU(df, pixels + s * stride + v * kLanes);
+    whole[s][v] = hn::Neg(middle);
+    whole[s][kWalkVectors + v] = hn::Mul(middle, whole[s][v]);
   }
   const ChordFilters::Tap* tap = ladder.taps.data();
   for (const ChordFilters::Rung& rung : ladder.rungs) {
-    const float* first = pixels + rung.ends[0].y * pitch + rung.ends[0].x;
-    const float* second = pixels + rung.ends[1].y * pitch + rung.ends[1].x;
-    for (int v = 0; v < kWalkVectors; ++v) {
-      const Vec a = hn::LoadU(df, first + v * kLanes);
-      const Vec b = hn::LoadU(df, second + v * kLanes);
-      const Vec both = hn::Add(a, b);
-      for (int f = 0; f < 2; ++f)
-        chords[f][v] = hn::MulAdd(hn::Set(df, rung.weights[f]), both, chords[f][v]);
-      if constexpr (kTotals) {
-        whole[0][v] = hn::Add(whole[0][v], both);
-        whole[1][v] = hn::Add(whole[1][v], hn::MulAdd(a, a, hn::Mul(b, b)));
-      }
-    }
+    lengthen<kTotals>(rung, pixels, pitch, stride, inner.chords, whole);
     for (const ChordFilters::Tap* last = tap + rung.taps; tap != last; ++tap) {
-      const Vec weights[] = {hn::Set(df, tap->weights[0]), hn::Set(df, tap->weights[1])};
-      for (float* window : {sums + tap->lags[0] * kStepSize, sums + tap->lags[1] * kStepSize}) {
-        for (int i = 0; i < 2 * kWalkVectors; ++i, window += kLanes) {
-          const Vec chord = chords[i / kWalkVectors][i % kWalkVectors];
-          hn::Store(hn::MulAdd(weights[i / kWalkVectors], chord, hn::Load(df, window)), df, window);
-        }
-      }
+      for (int f = 0; f < 2; ++f) inner.weights[f] = hn::Set(df, tap->weights[f]);
+      add_shares(inner, outer, sums + tap->lags[0] * kStepSize);
+      add_shares(outer, inner, sums + (tap->lags[1] + 1) * kStepSize);
+      outer = inner;
     }
   }
-  for (int i = 0; kTotals && i < 2 * kWalkVectors; ++i)
-    hn::Store(whole[i / kWalkVectors][i % kWalkVectors], df, totals + i * kLanes);
+  if (ladder.taps.back().lags[1] == 1) add_shares(outer, outer, sums + kStepSize);
+  for (int i = 0; kTotals && i < 2 * kStepVectors; ++i)
+    hn::Store(whole[i / kStepVectors][i % kStepVectors], df, totals + i * kLanes);
 }
 
 /// The sum of `count` steps that are `stride` apart, added to `sum`.
-HWY_INLINE void add_steps(const float* step, int count, int stride,
-                          Vec (&sum)[1][2 * kWalkVectors]) {
+HWY_INLINE void add_steps(const float* step, int count, int stride, Vec (&sum)[1][kStepVectors]) {
   for (; count > 0; --count, step += stride * kStepSize) {
-    for (int i = 0; i < 2 * kWalkVectors; ++i)
+    for (int i = 0; i < kStepVectors; ++i)
       sum[0][i] = hn::Add(sum[0][i], hn::Load(df, step + i * kLanes));
   }
 }
@@ -70,13 +106,14 @@ class ChordWalker {
     // Near the edges, walks read chords that no window has. Those go nowhere, but must be numbers.
     const int margin = round_up(filters.side + kWalkWidth, kPanel);
     pitch_ = (round_up(cells.extent.width + 2 * margin, kPanel) / kPanel | 1) * kPanel;
-    float* padded = scratch.take<float>((cells.extent.height + 2 * half_ + 2) * pitch_, 0.0F);
+    float* padded = scratch.take<float>((cells.extent.height + 2 * half_ + 3) * pitch_, 0.0F);
     centres_ = padded + (2 * half_ + 1) * pitch_ + margin + half_;
     for (int y = 0; y < cells.extent.height; ++y)
       std::copy_n(cells.row(y), cells.extent.width, centres_ + (y - half_) * pitch_ - half_);
 
-    const std::int64_t steps = extent_.height + 2 * filters.side;
-    sums_ = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
+    const std::int64_t steps = extent_.height + 2 * filters.side + 2;
+    for (float*& sums : sums_)
+      sums = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
     totals_ = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
     runs_ = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
     boxes_ = scratch.take<float>(2 * out.plane_size) + ChordPlanes::kMargin;
@@ -101,36 +138,42 @@ class ChordWalker {
     for (const ChordFilters::Ladder& ladder : walk.ladders) {
       for (const ChordFilters::Tap& tap : ladder.taps) reach = std::max(reach, tap.lags[1]);
     }
-    std::fill_n(sums_ + (rows.begin - 2 * reach) * kStepSize, 2 * reach * kStepSize, 0.0F);
-    for (int y = rows.begin - reach; y < rows.end + reach; ++y) {
-      for (int i = 0; i < kStepSize; i += kLanes)
-        hn::Store(hn::Zero(df), df, sums_ + (y + reach) * kStepSize + i);
-      for (const ChordFilters::Ladder& ladder : walk.ladders) {
-        climb_chords<kTotals>(ladder, centres_ + y * (pitch_ - walk.slant) + x, pitch_,
-                              sums_ + y * kStepSize, totals_ + y * kStepSize);
+    const std::int64_t stride = pitch_ - walk.slant;
+    const int ladders = static_cast<int>(walk.ladders.size());
+    for (int l = 0; l < ladders; ++l)
+      std::fill_n(sums_[l] + (rows.begin - 2 * reach) * kStepSize, 2 * reach * kStepSize, 0.0F);
+    for (int pair = rows.begin - reach; pair < rows.end + reach; pair += 2) {
+      for (int l = 0; l < ladders; ++l) {
+        float* sums = sums_[l] + pair * kStepSize;
+        for (int i = 0; i < 2 * kStepSize; i += kLanes)
+          hn::Store(hn::Zero(df), df, sums + reach * kStepSize + i);
+        climb_chords<kTotals>(walk.ladders[l], centres_ + pair * stride + x, pitch_, stride, sums,
+                              totals_ + pair * kStepSize);
       }
-      if (kTotals && y - run_ + 1 >= -half_) sum_run(y - run_ + 1);
-      const int done = y - reach;
-      if (done < rows.begin) continue;
-      const std::int64_t place = done * (out_.pitch - walk.slant) + x;
-      if constexpr (kTotals) sum_box(done, place);
-      finish(walk, done, place);
+      for (int y = pair; y < pair + 2; ++y) {
+        if (kTotals && y - run_ + 1 >= -half_) sum_run(y - run_ + 1);
+        const int done = y - reach;
+        if (!rows.contains(done)) continue;
+        const std::int64_t place = done * (out_.pitch - walk.slant) + x;
+        if constexpr (kTotals) sum_box(done, place);
+        finish(walk, done, place);
+      }
     }
   }
 
   // A running sum would be wrong beside black areas, and differ between equal windows. So the rows
   // of a window are summed in runs, which neighbouring windows share.
   HWY_INLINE void sum_run(int first) {
-    Vec sum[1][2 * kWalkVectors];
+    Vec sum[1][kStepVectors];
     clear(sum);
     add_steps(totals_ + first * kStepSize, run_, 1, sum);
-    for (int i = 0; i < 2 * kWalkVectors; ++i)
+    for (int i = 0; i < kStepVectors; ++i)
       hn::Store(sum[0][i], df, runs_ + first * kStepSize + i * kLanes);
   }
 
   /// Keeps the sum of each window, and 1 / sqrt(energy + epsilon) or 0.
   HWY_INLINE void sum_box(int y, std::int64_t place) {
-    Vec sum[1][2 * kWalkVectors];
+    Vec sum[1][kStepVectors];
     clear(sum);
     const int left_over = filters_.side % run_;
     add_steps(runs_ + (y - half_) * kStepSize, filters_.side / run_, run_, sum);
@@ -147,11 +190,12 @@ class ChordWalker {
 
   HWY_INLINE void finish(const ChordFilters::Walk& walk, int y, std::int64_t place) {
     const bool is_signed = filters_.response.kind == ResponseKind::signed_normalized_dot;
-    const float* sums = sums_ + y * kStepSize;
+    int step = y * kStepSize;
     for (const int member : walk.members) {
       const Vec constant = hn::Set(df, filters_.constants[member]);
-      for (std::int64_t i = place; i < place + kWalkWidth; i += kLanes, sums += kLanes) {
-        const Vec dot = hn::MulAdd(constant, hn::LoadU(df, boxes_ + i), hn::Load(df, sums));
+      for (std::int64_t i = place; i < place + kWalkWidth; i += kLanes, step += kLanes) {
+        Vec dot = hn::MulAdd(constant, hn::LoadU(df, boxes_ + i), hn::Load(df, sums_[0] + step));
+        if (walk.slant != 0) dot = hn::Add(dot, hn::Load(df, sums_[1] + step));
         hn::StoreU(
             hn::Mul(is_signed ? dot : hn::Abs(dot), hn::LoadU(df, boxes_ + out_.plane_size + i)),
             df, out_.first + member * out_.plane_size + i);
@@ -166,8 +210,8 @@ class ChordWalker {
   int run_;
   std::int64_t pitch_;
   float* centres_;  ///< The middle pixel of the first window, in a padded copy.
-  // These three are [step][2][lane], and reach a side beyond the first and the last row.
-  float* sums_;
+  // These are [step][2][lane], and reach a side beyond the first and the last row.
+  float* sums_[2];  ///< Of each ladder.
   float* totals_;
   float* runs_;
   float* boxes_;  ///< Two planes, laid out like the output's.

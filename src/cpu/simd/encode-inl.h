@@ -111,9 +111,10 @@ void encode_windows(const Screen& screen, const float* first, std::int64_t pitch
   for (Block& block : blocks) {
     const float* in = lines;
     for (const Screen::Line& line : screen.lines) {
-      in_tiles<4>(static_cast<int>(line.across.size()), [&](int c, auto size) HWY_ATTR {
-        filter_across<decltype(size)::value>(screen, line, c, in, coefficients);
-      });
+      in_tiles<kVectors <= 2 ? 6 : 3>(
+          static_cast<int>(line.across.size()), [&](int c, auto size) HWY_ATTR {
+            filter_across<decltype(size)::value>(screen, line, c, in, coefficients);
+          });
       in += line_pitch;
     }
     encode(screen, coefficients, codes, block.start.data());

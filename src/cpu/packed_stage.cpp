@@ -1,11 +1,15 @@
 #include "cpu/packed_stage.h"
 
+#include "cpu/dot_table.h"
 #include "cpu/workers.h"
+#include "model/principal_axes.h"
 
 namespace hmax::cpu {
 namespace {
 
-void pack_whitening(PackedGroup& packed, const Whitening& whitening) {
+/// Windows and `filters` may be turned alike. One turn makes the whitening triangular, which halves
+/// its cost.
+void pack_whitening(PackedGroup& packed, const Whitening& whitening, std::span<float> filters) {
   const Extent3 shape = packed.group->shape;
   const int length = cell_order_size(shape);
   packed.whitening_mean = to_cell_order(shape, whitening.mean);
@@ -17,7 +21,12 @@ void pack_whitening(PackedGroup& packed, const Whitening& whitening) {
     const std::int64_t place = row % cells * lanes_of(shape.depth) + row / cells;
     std::copy_n(&rows[row * length], length, &matrix[place * length]);
   }
-  packed.whitening = Panels(matrix, length);
+  const TriangularForm form = triangular_form(matrix, length);
+  packed.whitening = Panels(form.triangle, length);
+  const std::vector<float> unturned(filters.begin(), filters.end());
+  dot_table(unturned, form.turn, length, [&](std::int64_t m, std::span<const float> turned) {
+    std::ranges::copy(turned, &filters[m * length]);
+  });
 }
 
 }  // namespace
@@ -40,16 +49,18 @@ PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernel
       packed.folded.emplace(group, packed.response);
       packed.chords = ChordFilters::of(group, packed.response);
     }
-    const std::vector<float> ordered = to_cell_order(group.shape, group.values);
-    packed.panels = Panels(ordered, cell_order_size(group.shape));
-    float* copy = packed.cell_order.grow_to(std::ssize(ordered) + kSlack);
-    std::fill_n(std::ranges::copy(ordered, copy).out, kSlack, 0.0F);
-    if (group.whitening) pack_whitening(packed, *group.whitening);
+    const int length = cell_order_size(group.shape);
+    const std::int64_t size = std::int64_t{group.size()} * length;
+    const std::span ordered(packed.cell_order.grow_to(size + kSlack), size);
+    std::fill_n(ordered.data(), size + kSlack, 0.0F);
+    to_cell_order(group.shape, group.values, ordered);
+    if (group.whitening) pack_whitening(packed, *group.whitening, ordered);
+    packed.panels = Panels(ordered, length);
     if (!screens) return;
     if (method.comparison == Comparison::distance) {
       if (Screen::suits(group)) packed.screen.emplace(group, packed.panels, kernels);
     } else if (DotScreen::suits(group)) {
-      packed.dot_screen.emplace(ordered, group.size(), cell_order_size(group.shape), *kernels.dots);
+      packed.dot_screen.emplace(ordered, group.size(), length, *kernels.dots);
     }
   });
 }

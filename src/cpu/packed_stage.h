@@ -22,7 +22,7 @@ struct PackedGroup {
   std::optional<Screen> screen;
   std::optional<DotScreen> dot_screen;
   std::vector<float> whitening_mean;  ///< In cell order.
-  Panels whitening;                   ///< A row for each element in cell order.
+  Panels whitening;                   ///< Triangular. The filters above are turned to suit it.
 
   const float* filter(int member) const {
     return cell_order.data() + std::int64_t{member} * cell_order_size(group->shape);

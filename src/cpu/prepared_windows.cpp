@@ -47,7 +47,12 @@ void PreparedWindows::whiten() {
     std::transform(copy, copy + length_, packed_.whitening_mean.begin(), copy, std::minus());
   }
   for (int panel = 0; panel < packed_.whitening.count(); ++panel) {
-    kernels_.dot_products(windows(), packed_.whitening[panel], tile_);
+    // The rows of this panel are 0 before its first element.
+    const int first = panel * kPanel;
+    Windows rest = windows();
+    rest.length -= first;
+    kernels_.dot_products(rest, packed_.whitening[panel] + first * kPanel, tile_);
+    for (std::int64_t w = 0; w < count_; ++w) corners_[w] += kPanel;
     for (std::int64_t w = 0; w < count_; ++w)
       std::memcpy(whitened_ + w * pitch_ + panel * kPanel, tile_ + w * kPanel,
                   kPanel * sizeof(float));

@@ -1,6 +1,7 @@
 #include "model/principal_axes.h"
 
 #include <Eigen/Eigenvalues>
+#include <Eigen/QR>
 
 namespace hmax {
 
@@ -13,6 +14,19 @@ PrincipalAxes principal_axes(const std::vector<double>& covariance, int size) {
     for (int i = 0; i < size; ++i) axes.directions.push_back(solver.eigenvectors()(i, k));
   }
   return axes;
+}
+
+TriangularForm triangular_form(const std::vector<float>& matrix, int size) {
+  // Eigen's columns are our rows.
+  const Eigen::HouseholderQR<Eigen::MatrixXd> factors(
+      Eigen::Map<const Eigen::MatrixXf>(matrix.data(), size, size).transpose().cast<double>());
+  const Eigen::MatrixXd turn = factors.householderQ();
+  TriangularForm form{{turn.data(), turn.data() + turn.size()}, std::vector<float>(matrix.size())};
+  for (int i = 0; i < size; ++i) {
+    for (int j = i; j < size; ++j)
+      form.triangle[std::int64_t{i} * size + j] = static_cast<float>(factors.matrixQR()(i, j));
+  }
+  return form;
 }
 
 std::vector<double> row_products(const std::vector<double>& a, const std::vector<double>& b,

@@ -43,6 +43,8 @@ struct ByteWindows {
   float error = 0;  ///< The greatest |e|.
 };
 
+struct DotScreen;
+
 struct DotKernels {
   /// The longest that |a| and |q| may be.
   float most_norm;
@@ -54,10 +56,10 @@ struct DotKernels {
   /// Rounds such rows, for the step that `windows` has, and sets its other members.
   void (*round)(const float* rows, const float* scales, int pitch, Quad* quads,
                 ByteWindows& windows);
-  /// products[window][filter] for one panel of `quads` quads, and for each filter the greatest,
-  /// shifted left by kWindowBits, plus its window.
-  void (*multiply)(const ByteWindows& windows, const Quad* panel, const std::int32_t* offsets,
-                   int quads, bool absolute, std::int32_t* products, std::int32_t* greatest);
+  /// products[window][filter] for the panel from filter `first` on, and for each filter the
+  /// greatest, shifted left by kWindowBits, plus its window.
+  void (*multiply)(const ByteWindows& windows, const DotScreen& screen, int first, bool absolute,
+                   std::int32_t* products, std::int32_t* greatest);
   /// Lists the places of the products that reach their filter's bar. Returns how many there are.
   int (*list)(const std::int32_t* products, int windows, const std::int32_t* bars,
               std::uint16_t* places);

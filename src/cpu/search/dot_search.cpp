@@ -88,9 +88,7 @@ class DotSearch {
   /// False if it leaves too many windows to measure.
   bool screen_panel(const ByteWindows& bytes, int first) {
     PanelInts greatest;
-    kernels_.dots->multiply(bytes, screen_.panels.data() + std::int64_t{first} * screen_.quads,
-                            &screen_.offsets[first], screen_.quads, absolute_, products_,
-                            greatest.data());
+    kernels_.dots->multiply(bytes, screen_, first, absolute_, products_, greatest.data());
     const PanelInts bars = bars_for(bytes, first);
     int count = 0;
     for (int l = 0; l < kBytePanel; ++l) {

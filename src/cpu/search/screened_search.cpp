@@ -109,6 +109,11 @@ class ScreenedSearch {
 
   /// Survivors come in ascending order, so those of one panel are together.
   void measure_survivors(const Block& block) {
+    const int length = cell_order_size(screen_.shape);
+    for (int i = 0; i < std::min(survivors_.count, 32); ++i) {
+      const float* filter = packed_.filter(survivors_.prototypes[i]);
+      for (int k = 0; k < length; k += 16) __builtin_prefetch(filter + k, 0, 2);
+    }
     for (int first = 0, end = 0; first < survivors_.count; first = end) {
       const int panel = survivors_.prototypes[first] / kPanel;
       while (end < survivors_.count && survivors_.prototypes[end] / kPanel == panel) ++end;

@@ -80,11 +80,19 @@ HWY_INLINE void multiply_tile(const Quad* windows, int first, int pitch, const Q
 }
 
 template <bool kFused>
-void multiply_bytes(const ByteWindows& windows, const Quad* panel, const std::int32_t* offsets,
-                    int quads, bool absolute, std::int32_t* products, std::int32_t* greatest) {
+void multiply_bytes(const ByteWindows& windows, const DotScreen& screen, int first_filter,
+                    bool absolute, std::int32_t* products, std::int32_t* greatest) {
   constexpr int kTile = kLanes == 16 ? 8 : 5;
+  const int quads = screen.quads;
+  const Quad* panel = screen.panels.data() + std::int64_t{first_filter} * quads;
+  const std::int32_t* offsets = &screen.offsets[first_filter];
+  // Most of these filters are about to be measured, so they are fetched meanwhile.
+  const float* coming = screen.rows.data() + std::int64_t{first_filter} * screen.pitch;
+  const float* last = coming + kBytePanel * screen.pitch;
   std::fill_n(greatest, kBytePanel, std::numeric_limits<std::int32_t>::min());
   in_tiles<kTile>(windows.count, [&](int first, auto size) HWY_ATTR {
+    for (int i = 0; i < 4 * size && coming != last; ++i, coming += kPanel)
+      __builtin_prefetch(coming, 0, 2);
     for (int l = 0; l < kBytePanel; l += 2 * kLanes) {
       multiply_tile<kFused, decltype(size)::value>(
           windows.quads + first * windows.pitch, first, windows.pitch, panel + l, offsets + l,

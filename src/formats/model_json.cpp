@@ -166,7 +166,9 @@ void add_fields(Fields& fields, Pyramid& pyramid) {
 }
 
 void add_fields(Fields& fields, Filter& filter) {
-  fields.add("gabor", filter.gabor, or_none(object(gabor_fields)), "Generates the filters.")
+  static const auto gabor = or_none(object(gabor_fields));
+  static const auto learning = object(learning_fields);
+  fields.add("gabor", filter.gabor, gabor, "Generates the filters.")
       .add("filters", filter.filters, string(),
            "A filter file, relative to the model file, or builtin:NAME.")
       .add("response", filter.response,
@@ -188,7 +190,7 @@ void add_fields(Fields& fields, Filter& filter) {
       .add("contrast", filter.contrast, or_none(number(1e-4, 1e6)),
            "Remove each window's mean, and divide by its length plus this.")
       .add("whiten", filter.whiten, boolean(), "Whiten windows as the filter file says.")
-      .add("learn", filter.learn, object(learning_fields), "Defaults of hmax learn.");
+      .add("learn", filter.learn, learning, "Defaults of hmax learn.");
 }
 
 void add_fields(Fields& fields, LocalPool& pool) {
@@ -288,12 +290,15 @@ struct Document {
   std::string schema;
 
   Fields fields() {
+    // Their schemas take a millisecond to make, and a run reads and writes many models.
+    static const auto input = object(input_fields);
+    static const auto all_stages = stages();
     return Fields()
         .add("$schema", schema, string(), "For editors; hmax ignores it.")
         .add("version", version, integer(1, kVersion), "Of the model format.")
         .add("description", model.description, string(), "One line for people.")
-        .add("input", model.input, object(input_fields), "What happens before the first stage.")
-        .add("stages", model.stages, stages(), "Each reads the one before.");
+        .add("input", model.input, input, "What happens before the first stage.")
+        .add("stages", model.stages, all_stages, "Each reads the one before.");
   }
 };
 

@@ -5,7 +5,9 @@
 
 #include "backend/harness.h"
 #include "backend/tolerances.h"
+#include "cpu/chord_filters.h"
 #include "cpu/cpu_backend.h"
+#include "reference/reference_backend.h"
 
 namespace hmax::test {
 namespace {
@@ -67,6 +69,97 @@ TEST_CASE(
     backend->run(std::array{BatchItem{image.view(), &screened.plan, screened.row}}, &profile);
     CHECK(profile.windows_measured > 0);
     CHECK(profile.windows_measured < profile.windows / 15);  // From 1.8% to 5.7% are.
+  }
+}
+
+TEST_CASE("the dot screen agrees with the exhaustive search in every cell, on any threads") {
+  // The larger image is cut into tasks that run at once, and the other's take turns.
+  for (const Extent2 extent : {Extent2{90, 120}, {250, 270}}) {
+    Random random(extent.height);
+    Model model = front_end(2, 8, 4, 2);
+    model.stages.push_back(
+        {"s2", Filter{.response = ResponseKind::signed_normalized_dot,
+                      .contrast = 0.1,
+                      .bank = random_bank(random, {{8, 3, 3}, {8, 2, 4}}, 90, -1, 1)}});
+    model.stages.push_back({"c2", GlobalPool{.grids = {1, 2, 3, 4}}});
+    const Image image = random_scene(random, extent);
+    const Result plain = run(*cpu::make_backend(model, "exhaustive"), model, image, {4});
+    for (const BackendUnderTest& target : backends_under_test()) {
+      INFO(target.name);
+      const auto run_on = [&](int threads) {
+        const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+        return tbb::task_arena(threads).execute(
+            [&] { return run(*target.make(model), model, image, {4}); });
+      };
+      const Result one = run_on(1);
+      const Result many = run_on(3);
+      CHECK(largest_error(one.row, plain.row) <= kPromised);
+      CHECK(one.row == many.row);
+      CHECK(one.winners == many.winners);
+    }
+
+    Profile profile;
+    std::vector<float> row(plain.row.size());
+    cpu::make_backend(model)->run(std::array{BatchItem{image.view(), &plain.plan, row}}, &profile);
+    CHECK(profile.windows_measured < profile.windows / 10);
+  }
+}
+
+Model gabor_model(const Gabor& gabor) {
+  return {.stages = {{"s1", Filter{.response = ResponseKind::signed_normalized_dot,
+                                   .bank = std::make_shared<FilterBank>(make_gabor_bank(gabor))}}}};
+}
+
+TEST_CASE("only even Gabor filters along the axes and the diagonals are summed by chords") {
+  const auto has_chords = [](const Gabor& gabor) {
+    return cpu::ChordFilters::of(make_gabor_bank(gabor).groups().front(), {}).has_value();
+  };
+  for (int side = 9; side <= 127; side += side / 8 * 2) {
+    CAPTURE(side);
+    CHECK(has_chords({.size = {side}, .wavelength = {0.6 * side}, .sigma = {0.5 * side}}));
+  }
+  CHECK_FALSE(has_chords({.size = {12}}));
+  CHECK_FALSE(has_chords({.size = {11}, .orientations = {0, 30}}));
+  CHECK_FALSE(has_chords({.size = {11}, .phase = 90}));
+  CHECK_FALSE(has_chords({.size = {11}, .decimals = 4}));
+}
+
+TEST_CASE("chords match the reference beside black areas, for any side and set of angles") {
+  for (int seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const int side = 9 + 2 * random.below(13);
+    Gabor gabor{
+        .size = {side}, .wavelength = {0.6 * side}, .sigma = {0.5 * side}, .orientations = {}};
+    for (int i = 0; i <= seed % 6; ++i) gabor.orientations.push_back(45 * random.below(4));
+    const Model model = gabor_model(gabor);
+    REQUIRE(cpu::ChordFilters::of(model.stages[0].filter()->bank->groups().front(), {}));
+    const Extent2 extent{side + (seed == 0 ? 0 : random.below(45)), side + seed * seed / 2};
+    const Image image = paint<float>(extent, [&](int y, int x) {
+      return x + y < side ? random.uniform() : x % 31 == 0 ? 1e-5 * random.uniform() : 0;
+    });
+    const Result expected = run(*reference::make_backend(model), model, image, {0});
+    for (const BackendUnderTest& target : backends_under_test()) {
+      INFO(target.name);
+      CHECK(largest_error(run(*target.make(model), model, image, {0}).row, expected.row) <=
+            kSmoothScene);
+    }
+  }
+}
+
+TEST_CASE("chords give equal windows equal bits, so that a search can drop them") {
+  const Model model = gabor_model({.size = {15}, .wavelength = {8}, .sigma = {6}});
+  // Wide enough to be cut into strips. Its rows are all alike, and its columns repeat.
+  const Image image =
+      paint<float>({80, 2000}, [](int, int x) { return 0.6 + 0.37 * std::sin(x % 7); });
+  for (const BackendUnderTest& target : backends_under_test()) {
+    INFO(target.name);
+    const std::vector<float> s1 = run(*target.make(model), model, image, {0}).row;
+    const Extent2 units{66, 1986};
+    int unlike = 0;
+    for (std::int64_t i = 0; i < std::ssize(s1); ++i)
+      unlike += s1[i] != s1[i - i % units.size() + i % units.width % 7];
+    CHECK(unlike == 0);
   }
 }
 

@@ -70,6 +70,15 @@ std::shared_ptr<FilterBank> random_bank(Random& random, const std::vector<Extent
   return bank;
 }
 
+Whitening random_whitening(Extent3 shape, Random& random) {
+  Whitening whitening;
+  for (int i = 0; i < shape.size() * (shape.size() + 1); ++i) {
+    (i < shape.size() ? whitening.mean : whitening.matrix)
+        .push_back(static_cast<float>(random.uniform() - 0.5) / 4);
+  }
+  return whitening;
+}
+
 std::shared_ptr<FilterBank> imprint(Random& random, const Result& from, Extent3 shape, int count,
                                     double gain, double noise) {
   auto bank = std::make_shared<FilterBank>();

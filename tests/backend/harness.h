@@ -47,6 +47,8 @@ Image random_scene(Random& random, Extent2 extent);
 std::shared_ptr<FilterBank> random_bank(Random& random, const std::vector<Extent3>& shapes,
                                         int count, double low, double high);
 
+Whitening random_whitening(Extent3 shape, Random& random);
+
 struct Window3 {
   Offset3 origin;
   Extent3 extent;

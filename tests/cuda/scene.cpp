@@ -88,15 +88,6 @@ Model small_search() {
                      distances_to(grouped_bank({{{4, 4, 4}, 70}, {{4, 9, 6}, 9}}, random, 0.2F)));
 }
 
-Whitening random_whitening(Extent3 shape, Random& random) {
-  Whitening whitening;
-  for (int i = 0; i < shape.size() * (shape.size() + 1); ++i) {
-    (i < shape.size() ? whitening.mean : whitening.matrix)
-        .push_back(static_cast<float>(random.uniform() - 0.5) / 4);
-  }
-  return whitening;
-}
-
 Model small_dot_search() {
   Random random(5);
   const auto bank = grouped_bank({{{4, 3, 4}, 70}}, random);

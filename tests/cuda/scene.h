@@ -27,8 +27,6 @@ struct Group {
 std::shared_ptr<FilterBank> grouped_bank(const std::vector<Group>& groups, Random& random,
                                          float scale = 1);
 
-Whitening random_whitening(Extent3 shape, Random& random);
-
 /// Stages 0 to 4: two scales, `depth` Gabor filters of 3 x 3, a 2 x 2 pool, `s2` and `c2`.
 Model five_stages(int depth, Filter s2, GlobalPool c2 = {});
 Filter distances_to(std::shared_ptr<const FilterBank> bank);

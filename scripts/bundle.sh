@@ -25,7 +25,7 @@ mkdir -p "$bundle"/{lib/licences,objects,scripts}
 copy_from_checkout() {
   cd "$root"
   cp scripts/bundle/*.sh "$bundle"
-  cp scripts/{compare_pytorch,torch_cbcl}.py "$bundle/scripts"
+  cp scripts/{compare_pytorch,torch_cbcl,torch_presets}.py "$bundle/scripts"
   cp -r --parents LICENSE configs/*.json data/samples tests/data/published docs/gpu.md \
     include src/cuda src/{core,model,plan}/*.h "$bundle"
 }

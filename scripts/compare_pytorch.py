@@ -5,6 +5,7 @@ The workload is 256 x 256 crops of photographs and equally many prototypes of si
 cut from other photographs. hmax is timed as a whole process, from PNG files to an .npz. PyTorch is
 timed warm, on decoded images, with the fastest of three formulations: in float32, and on a GPU also
 with TF32 and with S2 in fp16. Each error is the largest of a squared distance, against float64.
+With --presets, each is also timed on the same images beside a PyTorch version of that preset.
 Needs numpy, pillow and torch.
 """
 
@@ -14,11 +15,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 import torch_cbcl
+import torch_presets
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
@@ -71,23 +75,34 @@ def largest_error(distances: Tensor, exact: Tensor) -> float:
     return float(((distances - exact).abs() / exact.clamp(min=1)).max())
 
 
+def time_fastest(
+    formulations: list[Callable[[Tensor], Tensor]], crops: Crops, device: str
+) -> tuple[float, Tensor]:
+    """Seconds an image of the fastest, and its results."""
+    runs = []
+    for run in formulations:
+        seconds, results = [], []
+        for images in as_batch(crops, device).split(BATCH[device]):
+            began = time.perf_counter()
+            results.append(run(images).cpu())
+            seconds.append((time.perf_counter() - began) / len(images))
+        runs.append((float(np.median(seconds[1:])), torch.cat(results)))
+    return min(runs, key=lambda run: run[0])
+
+
+def allow_tf32(allowed: bool) -> None:
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = allowed
+
+
 def time_pytorch(
     crops: Crops, groups: list[Tensor], device: str, precision: str
 ) -> tuple[float, Tensor]:
     """Seconds an image of the fastest formulation, and its squared distances."""
-    torch.backends.cudnn.allow_tf32 = precision != "float32"
-    torch.backends.cuda.matmul.allow_tf32 = precision != "float32"
+    allow_tf32(precision != "float32")
     bank = torch_cbcl.gabor_bank().to(device)
     groups = [group.to(device, PRECISIONS[precision]) for group in groups]
-    runs = []
-    for search in torch_cbcl.SEARCHES:
-        seconds, distances = [], []
-        for images in as_batch(crops, device).split(BATCH[device]):
-            began = time.perf_counter()
-            distances.append(torch_cbcl.least_distances(images, bank, groups, search))
-            seconds.append((time.perf_counter() - began) / len(images))
-        runs.append((float(np.median(seconds[1:])), torch.cat(distances)))
-    return min(runs, key=lambda run: run[0])
+    run = partial(torch_cbcl.least_distances, bank=bank, groups=groups)
+    return time_fastest([partial(run, search=s) for s in torch_cbcl.SEARCHES], crops, device)
 
 
 def write_workload(folder: Path, crops: Crops, count: int, groups: list[Tensor]) -> None:
@@ -116,6 +131,27 @@ def time_hmax(folder: Path, options: list[str], args: argparse.Namespace) -> flo
     return (time.perf_counter() - began) / int(args.count)
 
 
+def compare_preset(
+    preset: str, folder: Path, crops: Crops, sample: NDArray[np.int_], args: argparse.Namespace
+) -> bool:
+    """Prints the ratio on the preset's own work, and returns whether the features agree."""
+    allow_tf32(False)
+    make = torch_presets.MODELS[preset]
+    models = [make(preset, SIDE, search, args.device) for search in torch_cbcl.SEARCHES]
+    theirs, expected = time_fastest(models, crops[sample], args.device)
+    ours = time_hmax(folder, ["--model", preset], args)
+    features = torch.from_numpy(np.load(folder / "out.npz")["c2"][sample])
+    errors = (features - expected).abs() / expected.abs().clamp(min=1)
+    agreeing = float((errors <= 1e-4).double().mean())
+    print(
+        f"{preset}: {theirs / ours:.1f}x PyTorch, "
+        f"{1 / ours:.1f} against {1 / theirs:.2f} images/s; {agreeing:.2%} of the values "
+        f"within 1e-4, largest error {float(errors.max()):.1e}"
+    )
+    # Rounding decides a few of mutch2008's inhibited units.
+    return agreeing >= (0.99 if preset == "mutch2008" else 1)
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hmax", type=Path, default=ROOT / "build/hmax", help="the program")
@@ -129,7 +165,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
-        "--presets", nargs="+", default=[], help="also time these, with their own dictionaries"
+        "--presets", nargs="+", default=[], choices=tuple(torch_presets.MODELS), help="also these"
     )
     return parser.parse_args()
 
@@ -159,18 +195,14 @@ def main() -> int:
             f"hmax on {args.device}, {args.threads} thread(s): "
             f"{1 / ours:.1f} images/s, distance error {error:.1e}"
         )
-        fastest = float("inf")
         for precision in args.precisions or (PRECISIONS if args.device == "cuda" else ["float32"]):
             theirs, distances = time_pytorch(crops[sample], groups, args.device, precision)
-            fastest = min(fastest, theirs)
             print(
                 f"{theirs / ours:.1f}x PyTorch in {precision}: {1 / theirs:.2f} images/s, "
                 f"distance error {largest_error(distances, exact):.1e}"
             )
-        for preset in args.presets:
-            seconds = time_hmax(folder, ["--model", preset], args)
-            print(f"{preset}: {1 / seconds:.1f} images/s, {fastest / seconds:.1f}x that PyTorch")
-    return 0 if error < 1e-3 else 1
+        agreed = [compare_preset(preset, folder, crops, sample, args) for preset in args.presets]
+    return 0 if error < 1e-3 and all(agreed) else 1
 
 
 if __name__ == "__main__":

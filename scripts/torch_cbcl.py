@@ -1,7 +1,7 @@
 """The cbcl model in lean PyTorch: the yardstick of compare_pytorch.py."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import torch
@@ -12,18 +12,38 @@ FACTOR = 1.113
 Search = Callable[[Tensor, Tensor], Tensor]
 
 
-def gabor_bank() -> Tensor:
-    """[4, 1, 7, 7]"""
-    row, column = torch.meshgrid(*[torch.arange(-3, 4, dtype=torch.float64)] * 2, indexing="ij")
+def gabors(
+    side: int,
+    wavelength: float,
+    sigma: float,
+    degrees: Sequence[float],
+    aspect: float = 0.3,
+    phase: float = 0,
+) -> Tensor:
+    """[orientations, 1, side, side] in float64."""
+    places = torch.arange(side, dtype=torch.float64) - (side - 1) / 2
+    row, column = torch.meshgrid(places, places, indexing="ij")
     filters = []
-    for angle in map(math.radians, (90, -45, 0, 45)):
+    for angle in map(math.radians, degrees):
         u = column * math.cos(angle) - row * math.sin(angle)
         v = column * math.sin(angle) + row * math.cos(angle)
-        g = torch.exp(-(u**2 + 0.09 * v**2) / (2 * 2.8**2)) * torch.cos(2 * math.pi * u / 3.5)
-        g *= torch.hypot(row, column) <= 3.5
+        g = torch.exp(-(u**2 + (aspect * v) ** 2) / (2 * sigma**2))
+        g *= torch.cos(2 * math.pi * u / wavelength - math.radians(phase))
+        g *= torch.hypot(row, column) <= side / 2
         g -= g.mean()
-        filters.append(torch.round(g / g.norm(), decimals=4))
-    return torch.stack(filters).float()[:, None]
+        filters.append(g / g.norm())
+    return torch.stack(filters)[:, None]
+
+
+def gabor_bank() -> Tensor:
+    return gabors(7, 3.5, 2.8, (90, -45, 0, 45)).round(decimals=4).float()
+
+
+def normalized_dots(images: Tensor, bank: Tensor, epsilon: float) -> Tensor:
+    side = bank.shape[-1]
+    energy = F.avg_pool2d(images * images, (1, side), 1, divisor_override=1)
+    energy = F.avg_pool2d(energy, (side, 1), 1, divisor_override=1)
+    return F.conv2d(images, bank).abs_() * (energy + epsilon).rsqrt_()
 
 
 # The tables are made once, because a copy to the GPU would stall it.
@@ -56,9 +76,7 @@ def c1_bands(images: Tensor, bank: Tensor) -> list[Tensor]:
     low, span = low_and_span(images)
     s1 = []
     for _ in range(12):
-        energy = F.avg_pool2d(images * images, (1, 7), 1, divisor_override=1)
-        energy = F.avg_pool2d(energy, (7, 1), 1, divisor_override=1)
-        s1.append(F.conv2d(images, bank).abs_() * (energy + 1e-6).rsqrt_())
+        s1.append(normalized_dots(images, bank, 1e-6))
         images = shrink(shrink(images, 2), 3)
         new_low, new_span = low_and_span(images)
         images = (images - new_low) * (span / new_span) + low
@@ -102,12 +120,14 @@ SEARCHES: tuple[Search, ...] = (
 )
 
 
+def least_in(bands: list[Tensor], group: Tensor, search: Search) -> Tensor:
+    """Each prototype's least squared distance, in the type of `bands`. S2 has that of `group`."""
+    weights = -2 * group
+    least = torch.stack([search(band.to(group.dtype), weights) for band in bands]).amin(0)
+    return (least + group.to(bands[0].dtype).square().sum((1, 2, 3))).clamp_(min=0)
+
+
 def least_distances(images: Tensor, bank: Tensor, groups: list[Tensor], search: Search) -> Tensor:
-    """[batch, prototypes] on the host; C2 is exp of minus this. S2 has the type of `groups`."""
-    bands = [band.to(groups[0].dtype) for band in c1_bands(images, bank)]
-    distances = []
-    for group in groups:
-        weights = -2 * group
-        least = torch.stack([search(band, weights) for band in bands]).amin(0)
-        distances.append((least + group.to(images.dtype).square().sum((1, 2, 3))).clamp_(min=0))
-    return torch.cat(distances, 1).cpu()
+    """[batch, prototypes] on the host; C2 is exp of minus this."""
+    bands = c1_bands(images, bank)
+    return torch.cat([least_in(bands, group, search) for group in groups], 1).cpu()

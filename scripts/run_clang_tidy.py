@@ -16,6 +16,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# Since version 21 it skips the libraries' headers, which halves its time.
+CLANG_TIDY = "clang-tidy-22"
 
 
 def main() -> int:
@@ -34,7 +36,7 @@ def main() -> int:
 
         def check(source: Path) -> bool:
             # Compiler warnings are the build's business, and clang does not know all of GCC's.
-            command = ["clang-tidy", "--quiet", "-p", folder, "--extra-arg=-w", str(source)]
+            command = [CLANG_TIDY, "--quiet", "-p", folder, "--extra-arg=-w", str(source)]
             result = subprocess.run(command, capture_output=True, text=True)
             if result.returncode != 0:
                 print(result.stdout + result.stderr, flush=True)

@@ -82,7 +82,7 @@ class Mat73Writer {
 
   void write_whole(const Handle& group, const std::string& name, const std::string& kind,
                    hid_t type, Extent2 extent, const void* values) const {
-    if (extent.size() > 0) {
+    if (!extent.empty()) {
       const Handle dataset = create(group, name, kind, type, sides_of(extent));
       return check(H5Dwrite(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
     }
@@ -105,7 +105,7 @@ class Mat73Writer {
         : array.element == Element::float64 ? std::pair("double", H5T_NATIVE_DOUBLE)
                                             : std::pair("int32", H5T_NATIVE_INT32);
     const Extent2 extent = matrix_extent(array);
-    if (extent.size() == 0) return write_whole(file_, array.name, kind, type, extent, nullptr);
+    if (extent.empty()) return write_whole(file_, array.name, kind, type, extent, nullptr);
     // Tiles at the edges are stored whole, so all are made as equal as can be.
     const auto even = [](int side) { return divide_up(side, divide_up(side, kTileSide)); };
     const Extent2 tile{even(extent.height), even(extent.width)};

@@ -83,8 +83,8 @@ const Kernels* table_of() {
 }
 
 const Kernels* table(Products products) {
-  return products == Products::fused && has_fused_products() ? table_of<kCanFuse>()
-                                                             : table_of<false>();
+  if (products == Products::fused && has_fused_products()) return table_of<kCanFuse>();
+  return table_of<false>();
 }
 
 }  // namespace

@@ -122,6 +122,7 @@ const Field& FeatureFile::layer(const std::string& wanted) const {
   const auto found = std::ranges::find(layers, wanted, &Field::name);
   if (found != layers.end()) return *found;
   std::vector<std::string> names;
+  names.reserve(layers.size());
   for (const Field& field : layers) names.push_back(field.name);
   fail(text("it has no layer \"", wanted, "\"; ", suggest(wanted, names)));
 }

@@ -110,7 +110,7 @@ FilterBank read_sized(const ArrayFile& file) {
 /// A matrix whose entries are `at(row, column)`. The MATLAB code expects doubles throughout, and
 /// pytorch_hmax needs the sizes stored as integers.
 template <class Number, class At>
-ArraySource matrix_of(const char* name, std::int64_t rows, std::int64_t columns, At at) {
+ArraySource matrix_of(const char* name, std::int64_t rows, std::int64_t columns, const At& at) {
   return {.name = name,
           .element = std::is_integral_v<Number> ? Element::int32 : Element::float64,
           .shape = {rows, columns},

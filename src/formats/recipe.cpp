@@ -12,6 +12,7 @@ namespace {
 
 std::string layer_names(const Recipe& recipe) {
   std::vector<std::string> names;
+  names.reserve(recipe.layers.size());
   for (const LayerLayout& layer : recipe.layers) names.push_back(layer.name);
   return join(names, ",");
 }
@@ -50,6 +51,7 @@ Recipe Recipe::of(const Model& model, std::vector<LayerLayout> layers, bool with
 
 std::vector<Field> Recipe::fields() const {
   std::vector<Field> all;
+  all.reserve(layers.size());
   for (const LayerLayout& layer : layers) all.push_back({layer.name, layer.size()});
   if (const auto matched = std::ranges::find(layers, matches, &LayerLayout::name);
       matched != layers.end()) {

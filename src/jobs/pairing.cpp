@@ -232,6 +232,7 @@ class Pairer {
   /// A matrix without names is usually in the order of the stimuli's own.
   void warn_of_order() const {
     std::vector<std::string> names;
+    names.reserve(images_.paths.size());
     for (const std::string& path : images_.paths) names.push_back(fs::path(path).filename());
     const auto late = std::ranges::is_sorted_until(names, natural_less);
     if (late == names.end() || std::set(names.begin(), names.end()).size() < names.size()) return;

@@ -121,7 +121,11 @@ Codec<T> object(Fields (*fields_of)(T&)) {
             fields_of(value).read(json);
             return value;
           },
-          [=](T value) { return fields_of(value).write(); }, fields_of(defaults).schema()};
+          [=](const T& value) {
+            T bound = value;
+            return fields_of(bound).write();
+          },
+          fields_of(defaults).schema()};
 }
 
 }  // namespace hmax

@@ -135,6 +135,7 @@ TEST_CASE("a result depends on neither its batch nor the calls beside it") {
   std::vector<Output> apart(images.size());
   {
     std::vector<std::jthread> threads;
+    threads.reserve(images.size());
     for (std::size_t i = 0; i < images.size(); ++i) {
       threads.emplace_back([&, i] { apart[i] = Batch(model, {&images[i], 1}).run(*card)[0]; });
     }

@@ -66,7 +66,7 @@ void run(void (*kernel)(Batch), int fault) {
 }  // namespace
 }  // namespace hmax::cuda
 
-int main(int /*count*/, char** arguments) {
+int main(int /*count*/, char** arguments) try {
   using namespace hmax::cuda;
   const std::map<std::string, void (*)(Batch)> kernels{{"shared_overrun", shared_overrun},
                                                        {"global_overrun", global_overrun},
@@ -76,4 +76,7 @@ int main(int /*count*/, char** arguments) {
   run(kernels.at(arguments[1]), 0);
   std::cerr << "The sound kernel ran.\n";
   run(kernels.at(arguments[1]), 1);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

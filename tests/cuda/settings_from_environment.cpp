@@ -8,7 +8,7 @@ namespace {
 template <class Number>
 void read(const char* name, Number& setting) {
   const char* value = std::getenv(name);
-  if (value != nullptr) setting = static_cast<Number>(std::atoll(value));
+  if (value != nullptr) setting = static_cast<Number>(std::strtoll(value, nullptr, 10));
 }
 
 [[gnu::constructor]] void read_settings() {

@@ -58,10 +58,9 @@ template <bool kTotals>
 HWY_INLINE void climb_chords(const ChordFilters::Ladder& ladder, const float* pixels,
                              std::int64_t pitch, std::int64_t stride, float* sums, float* totals) {
   WeightedChords outer{{hn::Zero(df), hn::Zero(df)}};
-  WeightedChords inner;
   StepPair whole;
   clear(outer.chords);
-  clear(inner.chords);
+  WeightedChords inner = outer;
   for (int i = 0; kTotals && i < 2 * kWalkVectors; ++i) {
     // The middle pixel is about to be counted twice.
     const int s = i / kWalkVectors;

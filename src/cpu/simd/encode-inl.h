@@ -125,8 +125,8 @@ void encode_windows(const Screen& screen, const float* first, std::int64_t pitch
         __builtin_prefetch(coming += kBlock, 1, 2);
       in_tiles<kVectors <= 2 ? 6 : 3>(
           static_cast<int>(line.across.size()), [&](int c, auto size) HWY_ATTR {
-            filter_across<decltype(size)::value>(screen, line, c, lines + i * line_pitch + b * kBlock,
-                                                 coefficients);
+            filter_across<decltype(size)::value>(screen, line, c,
+                                                 lines + i * line_pitch + b * kBlock, coefficients);
           });
     }
     Block& block = blocks[b];

@@ -35,7 +35,7 @@ EarlyWriter::~EarlyWriter() {
 }
 
 void EarlyWriter::arrive(std::int64_t rows) {
-  if (rows >= announced_ + stride_) announce(rows);
+  if (rows >= available_ + stride_) announce(rows);
 }
 
 bool EarlyWriter::commit(Durability durability) {
@@ -51,7 +51,6 @@ bool EarlyWriter::commit(Durability durability) {
 }
 
 void EarlyWriter::announce(std::int64_t rows) {
-  announced_ = rows;
   const std::scoped_lock lock(mutex_);
   available_ = rows;
   changed_.notify_one();

@@ -36,9 +36,8 @@ class EarlyWriter {
 
   FeatureTable table_;
   std::int64_t stride_;  ///< Rows that are worth waking the thread for.
-  std::int64_t announced_ = 0;
 
-  std::mutex mutex_;
+  std::mutex mutex_;  ///< The owner alone changes `available_`, and so may read it without this.
   std::condition_variable changed_;
   std::int64_t available_ = 0;  ///< One more than the table's rows once the provenance is known.
 

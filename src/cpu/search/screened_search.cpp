@@ -109,6 +109,7 @@ class ScreenedSearch {
 
   /// Survivors come in ascending order, so those of one panel are together.
   void measure_survivors(const Block& block) {
+    // A dictionary outgrows the cache, so the first prototypes are all asked for at once.
     const int length = cell_order_size(screen_.shape);
     for (int i = 0; i < std::min(survivors_.count, 32); ++i) {
       const float* filter = packed_.filter(survivors_.prototypes[i]);

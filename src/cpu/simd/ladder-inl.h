@@ -63,81 +63,62 @@ void best_samples(const Screen& screen, std::span<const Block> samples, std::int
   }
 }
 
-// Verdicts are gathered as bits, and listed in a pass of their own. Storing each survivor at once
-// would make the store's address wait for the verdict, which holds up the loads of the next tile.
-constexpr int kWord = 64;
-
-/// A bit for each prototype of a panel whose distance to the block's box is under its limit.
-template <bool kFused>
-HWY_INLINE std::uint64_t panel_near_box(const Pair* panel, const Block& block,
-                                        const std::int32_t* limits) {
-  IntVec sums[kVectors];
-  for (IntVec& sum : sums) sum = hn::Zero(di);
-  for (int i = 0; i < kFirstRungPairs; ++i, panel += kPanel) {
-    const auto low = hn::BitCast(dh, hn::Set(di, block.low[i]));
-    const auto high = hn::BitCast(dh, hn::Set(di, block.high[i]));
-    for (int v = 0; v < kVectors; ++v) {
-      const auto code = hn::BitCast(dh, hn::Load(di, panel + v * kLanes));
-      const IntVec gap = hn::BitCast(di, hn::SaturatedSub(code, hn::Min(hn::Max(code, low), high)));
-      sums[v] = add_pairs<kFused>(sums[v], gap, gap);
-    }
-  }
-  std::uint64_t near = 0;
-  for (int v = 0; v < kVectors; ++v) {
-    near |= bits_of(hn::Lt(sums[v], hn::Load(di, limits + v * kLanes))) << v * kLanes;
-  }
-  return near;
-}
-
 template <bool kFused>
 void near_box(const Screen& screen, const Block& block, Interval prototypes,
               const std::int32_t* limits, Survivors& survivors) {
-  std::array<std::uint64_t, kChunk / kWord> words{};
-  for (int i = 0; i < prototypes.size(); i += kPanel) {
-    const std::int64_t first = prototypes.begin + i;
-    words[i / kWord] |= panel_near_box<kFused>(screen.first_rung.data() + first * kFirstRungPairs,
-                                               block, limits + first)
-                        << i % kWord;
-  }
+  const std::array low = block.low;
+  const std::array high = block.high;
+  const Pair* panel = screen.first_rung.data() + std::int64_t{prototypes.begin} * kFirstRungPairs;
   std::int32_t* out = survivors.prototypes;
-  for (int first = prototypes.begin; const std::uint64_t word : words) {
-    for_each_bit(word, [&](int bit) { *out++ = first + bit; });
-    first += kWord;
+  for (int first = prototypes.begin; first < prototypes.end; first += kPanel) {
+    IntVec sums[kVectors];
+    for (IntVec& sum : sums) sum = hn::Zero(di);
+    for (int i = 0; i < kFirstRungPairs; ++i, panel += kPanel) {
+      const auto least = hn::BitCast(dh, hn::Set(di, low[i]));
+      const auto most = hn::BitCast(dh, hn::Set(di, high[i]));
+      for (int v = 0; v < kVectors; ++v) {
+        const auto code = hn::BitCast(dh, hn::Load(di, panel + v * kLanes));
+        const IntVec gap =
+            hn::BitCast(di, hn::SaturatedSub(code, hn::Min(hn::Max(code, least), most)));
+        sums[v] = add_pairs<kFused>(sums[v], gap, gap);
+      }
+    }
+    for (int v = 0; v < kVectors; ++v) {
+      const int own = first + v * kLanes;
+      out = append_kept(hn::Add(hn::Iota(di, 0), hn::Set(di, own)),
+                        hn::Lt(sums[v], hn::Load(di, limits + own)), out);
+    }
   }
   survivors.count = static_cast<int>(out - survivors.prototypes);
 }
 
-/// Takes up to kWord prototypes one rung up, and returns a bit for each that is still in.
+/// Takes the survivors one rung up. Their `lanes` become 0 if they are out.
 template <bool kFused, bool kIsFirst>
-HWY_INLINE std::uint64_t step_up(const Screen::Rung& rung, const Block& block,
-                                 const std::int32_t* list, int count,
-                                 const std::int32_t* thresholds, std::int32_t* stored) {
+HWY_INLINE void step_up(const Screen::Rung& rung, const Block& block,
+                        const std::int32_t* thresholds, Survivors survivors) {
   const Pair* windows = block.codes + rung.first_pair * kBlock;
   const Pair* codes = rung.codes.data();
   const int pairs = kIsFirst ? kFirstRungPairs : rung.pairs;
-  std::uint64_t alive = 0;
-  for (int first = 0; first < count; first += kAbreast) {
+  for (int first = 0; first < survivors.count; first += kAbreast) {
     std::int32_t prototypes[kAbreast];
     Scores scores;
     for (int p = 0; p < kAbreast; ++p) {
-      prototypes[p] = list[first + p];
-      load(kIsFirst ? block.start.data() : stored + prototypes[p] * std::int64_t{kBlock},
+      prototypes[p] = survivors.prototypes[first + p];
+      load(kIsFirst ? block.start.data() : survivors.scores + prototypes[p] * std::int64_t{kBlock},
            scores[p]);
     }
     add_rung<kFused>(windows, codes, pairs, prototypes, scores);
-    std::uint64_t tile = 0;
     for (int p = 0; p < kAbreast; ++p) {
+      std::int32_t* stored = survivors.scores + prototypes[p] * std::int64_t{kBlock};
       IntVec top = scores[p][0];
       for (int v = 0; v < kVectors; ++v) {
         top = hn::Max(top, scores[p][v]);
-        hn::Store(scores[p][v], di, stored + prototypes[p] * std::int64_t{kBlock} + v * kLanes);
+        hn::Store(scores[p][v], di, stored + v * kLanes);
       }
-      tile |= std::uint64_t{!hn::AllFalse(di, hn::Gt(top, hn::Set(di, thresholds[prototypes[p]])))}
-              << p;
+      survivors.lanes[first + p] =
+          static_cast<std::uint16_t>(bits_of(hn::Gt(top, hn::Set(di, thresholds[prototypes[p]]))));
     }
-    alive |= tile << first;
   }
-  return alive & ~std::uint64_t{0} >> (kWord - count);
 }
 
 template <bool kFused>
@@ -149,17 +130,19 @@ void climb(const Screen& screen, const Block& block, const std::int32_t* thresho
     if (count == 0) break;
     // The last tile is filled with copies of its last prototype, which all store the same scores.
     std::fill_n(list + count, kAbreast, list[count - 1]);
-    int kept = 0;
-    for (int first = 0; first < count; first += kWord) {
-      const int size = std::min(kWord, count - first);
-      const std::uint64_t alive =
-          rung.first_pair == 0
-              ? step_up<kFused, true>(rung, block, list + first, size, thresholds, survivors.scores)
-              : step_up<kFused, false>(rung, block, list + first, size, thresholds,
-                                       survivors.scores);
-      for_each_bit(alive, [&](int bit) { list[kept++] = list[first + bit]; });
+    survivors.count = count;
+    rung.first_pair == 0 ? step_up<kFused, true>(rung, block, thresholds, survivors)
+                         : step_up<kFused, false>(rung, block, thresholds, survivors);
+    // Listing each survivor at once would make the store's address wait for its verdict, which
+    // holds up the loads of the next tile.
+    const hn::Rebind<std::uint16_t, Ints> dv;
+    std::int32_t* end = list;
+    for (int i = 0; i < count; i += kLanes) {
+      const auto alive =
+          hn::Gt(hn::PromoteTo(di, hn::LoadU(dv, survivors.lanes + i)), hn::Zero(di));
+      end = append_kept(hn::LoadU(di, list + i), hn::And(alive, hn::FirstN(di, count - i)), end);
     }
-    count = kept;
+    count = static_cast<int>(end - list);
   }
   for (int i = 0; i < count; ++i) {
     IntVec scores[kVectors];

@@ -108,16 +108,36 @@ HWY_INLINE IntVec total_of(IntVec sums, IntVec offset) {
   return hn::ShiftRight<16>(hn::ShiftLeft<16>(wrapped));
 }
 
-template <class Take>
-HWY_INLINE void for_each_bit(std::uint64_t bits, Take take) {
-  for (; bits != 0; bits &= bits - 1) take(std::countr_zero(bits));
-}
-
 template <class Mask>
 HWY_INLINE std::uint64_t bits_of(Mask mask) {
   std::conditional_t<(kLanes > 8), std::uint16_t, std::uint8_t> bits[8];
   hn::StoreMaskBits(di, mask, reinterpret_cast<std::uint8_t*>(bits));
   return bits[0];
+}
+
+/// For each mask of up to eight lanes, the lanes that it has.
+constexpr auto kLanesOfMask = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (unsigned mask = 0; mask < table.size(); ++mask) {
+    for (unsigned rest = mask, next = 0; rest != 0; rest &= rest - 1)
+      table[mask][next++] = static_cast<std::uint8_t>(std::countr_zero(rest));
+  }
+  return table;
+}();
+
+/// Appends the `kept` lanes to a list, and may overwrite a vector's length. Returns its new end.
+template <class Mask>
+HWY_INLINE std::int32_t* append_kept(IntVec values, Mask kept, std::int32_t* end) {
+  const std::uint64_t bits = bits_of(kept);
+  if constexpr (kLanes > 8) {
+    values = hn::Compress(values, kept);
+  } else {
+    // Highway 1.0 copies its own table to the stack at each call.
+    const auto lanes = hn::LoadU(hn::Rebind<std::uint8_t, Ints>(), kLanesOfMask[bits].data());
+    values = hn::TableLookupLanes(values, hn::IndicesFromVec(di, hn::PromoteTo(di, lanes)));
+  }
+  hn::StoreU(values, di, end);
+  return end + std::popcount(bits);
 }
 
 #undef HMAX_VNNI

@@ -25,34 +25,44 @@ std::vector<Strip> strips_of(const FilterStep& step, std::int64_t cells) {
   return all;
 }
 
-/// The responses of a strip to filters of depth 1, a row at a time.
+/// The responses of a strip to filters of depth 1, a row at a time, as a plane for each filter.
 class Correlator {
  public:
+  /// The latest `rows_kept` rows stay valid.
   Correlator(const Context& context, const FilterStep& step, const Strip& strip,
-             const FoldedFilters& folded, Scratch& scratch)
+             const FoldedFilters& folded, int rows_kept, Scratch& scratch)
       : kernels_(context.kernels),
         folded_(folded),
         scratch_(scratch),
         first_row_(strip.rows.begin),
         width_(strip.pass->units.columns.size()) {
     const PackedGroup& packed = context.filters->groups[strip.pass->group];
+    const int count = packed.group->size();
     cells_ = context.band(step.input, strip.pass->input_band)
                  .crop(cells_under(strip.corners(), packed.group->shape));
-    if (!packed.chords) return;
-    const ChordPlanes& all =
-        all_.emplace(Extent3{packed.group->size(), strip.rows.size(), width_}, scratch);
-    kernels_.correlate_chords(*packed.chords, cells_, all, scratch);
+    has_all_ = packed.chords.has_value();
+    rows_kept_ = has_all_ ? strip.rows.size() : rows_kept;
+    if (packed.chords) {
+      const ChordPlanes all({count, rows_kept_, width_}, scratch);
+      kernels_.correlate_chords(*packed.chords, cells_, all, scratch);
+      first_ = all.first;
+      row_pitch_ = all.pitch;
+      plane_pitch_ = all.plane_size;
+    } else {
+      plane_pitch_ = round_up(width_, kPanel) + kPanel;
+      row_pitch_ = count * plane_pitch_;
+      first_ = scratch.take<float>(rows_kept_ * row_pitch_);
+    }
   }
 
-  /// Writes row y of the pass to planes that start at its first column.
-  void write(int y, float* planes, std::int64_t pitch) const {
-    y -= first_row_;
-    if (!all_)
-      return kernels_.correlate_row(folded_, cells_.row(y), cells_.pitch, width_, planes, pitch,
-                                    scratch_);
-    for (int m = 0; m < std::ssize(folded_.filters); ++m)
-      std::copy_n(all_->first + m * all_->plane_size + y * all_->pitch, width_, planes + m * pitch);
+  void make(int y) const {
+    if (has_all_) return;
+    kernels_.correlate_row(folded_, cells_.row(y - first_row_), cells_.pitch, width_, row(y),
+                           plane_pitch_, scratch_);
   }
+  /// Row y of the pass in the first plane, from the pass's first column on.
+  float* row(int y) const { return first_ + (y - first_row_) % rows_kept_ * row_pitch_; }
+  std::int64_t plane_pitch() const { return plane_pitch_; }
 
  private:
   const Kernels& kernels_;
@@ -61,7 +71,11 @@ class Correlator {
   int first_row_;
   int width_;
   HostView<const float> cells_;
-  std::optional<ChordPlanes> all_;
+  bool has_all_;
+  int rows_kept_;
+  float* first_;
+  std::int64_t row_pitch_;
+  std::int64_t plane_pitch_;
 };
 
 void filter_strip(const Context& context, const FilterStep& step, const Strip& strip,
@@ -79,11 +93,11 @@ void filter_strip(const Context& context, const FilterStep& step, const Strip& s
   };
 
   if (packed.folded) {
-    const std::int64_t pitch = padded_pitch(corners.columns.size());
-    float* planes = scratch.take<float>(group.size() * pitch);
-    const Correlator correlator(context, step, strip, *packed.folded, scratch);
+    const Correlator correlator(context, step, strip, *packed.folded, 1, scratch);
+    const std::int64_t pitch = correlator.plane_pitch();
     for (int y = corners.rows.begin; y < corners.rows.end; ++y) {
-      correlator.write(y - pass.shift.y, planes, pitch);
+      correlator.make(y - pass.shift.y);
+      const float* planes = correlator.row(y - pass.shift.y);
       for (int m = 0; m < group.size(); ++m) {
         float* out = &unit(m, {y, corners.columns.begin});
         const std::int64_t lanes = output.lanes();
@@ -141,38 +155,39 @@ void filter_and_pool(const Context& context, const PooledFilterStep& step, const
   const auto [depth, height, width] =
       context.plan.slot(step.filter.output, pass.output_band).extent;
   const int lanes = lanes_of(depth);
-  const std::int64_t pitch = round_up(width, kPanel) + kPanel;
-  const std::int64_t row_size = lanes * pitch;
-  float* ring = scratch.take<float>(tallest * row_size, 0.0F);
-  float* pooled = scratch.take<float>(row_size);
-  float* cells = scratch.take<float>(row_size);
+  const std::int64_t pitch = padded_pitch(width);
+  float* pooled = scratch.take<float>(lanes * pitch, 0.0F);
+  float* cells = scratch.take<float>(lanes * pitch);
   const float** window = scratch.take<const float*>(tallest);
   const Activation& how = step.filter.activation;
-  const Correlator correlator(context, step.filter, strip, *filters, scratch);
+  const Correlator correlator(context, step.filter, strip, *filters, tallest, scratch);
+  const std::int64_t plane_pitch = correlator.plane_pitch();
+  const Interval columns = pass.units.columns;
 
   for (int y = strip.rows.begin; y < strip.rows.end; ++y) {
-    float* planes = ring + y % tallest * row_size;
-    float* first = planes + pass.units.columns.begin;
-    const int count = pass.units.columns.size();
-    correlator.write(y, first, pitch);
+    correlator.make(y);
+    float* planes = correlator.row(y);
     if (how.inhibit > 0) {
-      context.kernels.inhibit_row(first, pitch, depth, count, static_cast<float>(how.inhibit));
+      context.kernels.inhibit_row(planes, plane_pitch, depth, columns.size(),
+                                  static_cast<float>(how.inhibit));
     }
-    for (int d = 0; d < depth; ++d) {
-      float* plane = first + d * pitch;
-      if (how.power != 1) std::for_each_n(plane, count, [&](float& v) { v = how.raise(v); });
-      std::fill(plane + count, planes + d * pitch + width, 0.0F);
-    }
+    for (int d = 0; d < depth && how.power != 1; ++d)
+      std::for_each_n(planes + d * plane_pitch, columns.size(),
+                      [&](float& v) { v = how.raise(v); });
 
     for (Reader& reader : readers) {
       for (; reader.next_row < std::ssize(reader.source->rows); ++reader.next_row) {
         const Interval rows = intersect(reader.source->rows[reader.next_row], strip.rows);
         if (rows.end > y + 1) break;
         if (rows.empty()) continue;
-        for (int r = rows.begin; r < rows.end; ++r)
-          window[r - rows.begin] = ring + r % tallest * row_size;
-        context.kernels.pool_rows(std::span(window, rows.size()), row_size, step.pool.reduction,
-                                  pooled);
+        for (int r = 0; r < rows.size(); ++r) window[r] = correlator.row(rows.begin + r);
+        for (int d = 0; d < depth; ++d) {
+          float* plane = pooled + d * pitch;
+          context.kernels.pool_rows(std::span(window, rows.size()), columns.size(),
+                                    step.pool.reduction, plane + columns.begin);
+          std::fill(plane + columns.end, plane + width, 0.0F);
+          for (int r = 0; r < rows.size(); ++r) window[r] += plane_pitch;
+        }
         context.kernels.interleave(pooled, pitch, lanes, width, cells);
         const std::scoped_lock lock(merging);
         context.kernels.pool_columns(

@@ -19,9 +19,22 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png"}
-# These presets run at an image's own size. 140 is the size of the Mutch presets' frame.
-PRESET_OPTIONS = {"cbcl": ["--resize", "140"], "serre2007": ["--resize", "140"]}
-PRESETS = ["standard", "cbcl", "serre2007", "mutch2008-base", "mutch2008", "spatial"]
+# Mutch and Lowe's paper scales the shorter side to 140. Presets that would run at an image's own
+# size get the same, and theirs get the paper's framing in place of the released code's square.
+RESIZED = ["--resize", "140"]
+FRAMED = [*RESIZED, "--set", "c0.frame=none"]
+PRESET_OPTIONS = {
+    "standard": [],
+    "cbcl": RESIZED,
+    "serre2007": RESIZED,
+    "colour-so": RESIZED,
+    "colour-do": RESIZED,
+    "mutch2008-base": FRAMED,
+    "mutch2008": FRAMED,
+    "spatial": [],
+    "multipath": [],
+}
+PRESETS = list(PRESET_OPTIONS)
 
 
 @dataclass
@@ -38,6 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--train", type=int, default=15, help="training images a class")
     parser.add_argument("--test", type=int, default=15, help="test images a class")
     parser.add_argument("--classes", type=int, help="use only the first N classes")
+    parser.add_argument("--built-in", action="store_true", help="do not learn dictionaries")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--hmax", type=Path, default=ROOT / "build" / "hmax")
@@ -100,9 +114,10 @@ def score(
     options = ["--model", preset, *PRESET_OPTIONS.get(preset, [])]
     options += ["--device", arguments.device, "--list", "-"]
     with tempfile.TemporaryDirectory(prefix="hmax-caltech-") as folder:
-        dictionary = f"{folder}/dictionary.npz"
-        hmax("learn", *options, "--seed", seed, "-o", dictionary, lines=lists["train"])
-        options += ["--dictionary", dictionary]
+        if not arguments.built_in:
+            dictionary = f"{folder}/dictionary.npz"
+            hmax("learn", *options, "--seed", seed, "-o", dictionary, lines=lists["train"])
+            options += ["--dictionary", dictionary]
         start = time.perf_counter()
         for name, lines in lists.items():
             hmax("extract", *options, "-o", f"{folder}/{name}.npz", lines=lines)

@@ -15,13 +15,17 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLES = "data/samples"
-# Each dictionary and the preset that learns it. cbcl shares the one of standard.
+# Each dictionary and the preset that learns it. cbcl shares the one of standard, and
+# serre2007-torch that of serre2007.
 PRESETS = {
     "cbcl": "standard",
     "serre2007": "serre2007",
     "mutch2008-base": "mutch2008-base",
     "mutch2008": "mutch2008",
     "spatial": "spatial",
+    "colour-so": "colour-so",
+    "colour-do": "colour-do",
+    "multipath": "multipath",
 }
 
 
@@ -34,9 +38,10 @@ def learn(hmax: Path, preset: str, output: Path) -> None:
         )
         # The file must not depend on where the repository lies.
         arrays = dict(np.load(learned))
-        provenance = json.loads(str(arrays["provenance"]))
-        provenance["images"] = [str(Path(p).relative_to(ROOT)) for p in provenance["images"]]
-        arrays["provenance"] = np.array(json.dumps(provenance))
+        for name in [name for name in arrays if name.endswith("provenance")]:
+            provenance = json.loads(str(arrays[name]))
+            provenance["images"] = [str(Path(p).relative_to(ROOT)) for p in provenance["images"]]
+            arrays[name] = np.array(json.dumps(provenance))
         np.savez(learned, **arrays)
         subprocess.run(
             [str(hmax), "filters", str(learned), "-o", str(output), "--force"], check=True

@@ -27,12 +27,14 @@ struct ExtractorOptions {
   std::function<void(const std::string&)> on_warning;
 };
 
-/// A grey image that the caller owns, top row first.
+/// An image that the caller owns, top row first. As with files, a grey model makes colour grey, and
+/// a colour model makes three equal channels of grey.
 struct Pixels {
   std::variant<const std::uint8_t*, const float*> data;  ///< White is 255, or 1.
   int width = 0;
   int height = 0;
-  std::ptrdiff_t pitch = 0;  ///< Elements from one row to the next; 0 means `width`.
+  std::ptrdiff_t pitch = 0;  ///< Elements from one row to the next; 0 if there are no gaps.
+  int channels = 1;          ///< Or 3, with the red, green and blue of a pixel side by side.
 };
 
 /// One band of a layer.

@@ -82,7 +82,7 @@ cd "$bundle/tests" || exit 1
 samples=$bundle/data/samples
 workload=(--model cbcl --dictionary "$scratch/4000.npz")
 step "devices" 20 "$steps" devices
-step "CPU tests" 90 "$bundle/bin/test_cpu"
+step "CPU tests" 90 "$bundle/bin/test_cpu" --test-suite-exclude=large
 gpu_step "GPU tests" 100 "$bundle/bin/test_cuda"
 for preset in "${presets[@]}"; do
   gpu_step "$preset agrees with the CPU" $((70 / ${#presets[@]})) "$steps" agree "$scratch" "$preset"
@@ -92,8 +92,11 @@ step "learn 4,000 prototypes" 20 "$hmax" learn "$samples" --model cbcl --resize 
   --count 4000 --device cpu -o "$scratch/4000.npz"
 for search in "${searches[@]}"; do
   bench "4,000 prototypes, $search search" $((20 / ${#searches[@]})) "${workload[@]}" --search "$search"
-  for preset in "${presets[@]}"; do
-    bench "$preset on photographs, $search search" $((120 / ${#presets[@]} / ${#searches[@]})) \
+  # Every preset has the default search. These three stand for all in the others.
+  timed=(cbcl serre2007 spatial)
+  [[ $search != "${searches[0]}" ]] || timed=("${presets[@]}")
+  for preset in "${timed[@]}"; do
+    bench "$preset on photographs, $search search" $((120 / (${#presets[@]} + 3 * (${#searches[@]} - 1)))) \
       --model "$preset" --search "$search" --resize 256x256 "$samples"
   done
 done

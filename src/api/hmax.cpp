@@ -64,13 +64,11 @@ class FirstRefusal final : public Observer {
 };
 
 MemorySource source_of(std::span<const Pixels> images) {
-  std::vector<Image> borrowed;
+  std::vector<PackedPixels> borrowed;
   for (const Pixels& image : images) {
-    const auto view_of = [&]<class Sample>(const Sample* data) -> ImageView {
-      return HostView<const Sample>{
-          data, {1, image.height, image.width}, image.pitch == 0 ? image.width : image.pitch};
-    };
-    borrowed.emplace_back(std::visit(view_of, image.data));
+    const std::int64_t pitch =
+        image.pitch == 0 ? std::int64_t{image.width} * image.channels : image.pitch;
+    borrowed.push_back({image.data, {image.channels, image.height, image.width}, pitch});
   }
   return MemorySource(std::move(borrowed));
 }

@@ -13,12 +13,14 @@ enum class ResponseKind {
   gaussian,               ///< exp(-gain |x - f|^2)
   distance,               ///< |x - f|
   squared_distance,       ///< |x - f|^2
+  dot,                    ///< f.x
+  rectified_dot,          ///< max(f.x, 0)
 };
 
 /// Which end of a layer's range is the good match.
 enum class Best { largest, smallest };
 
-/// What a pool makes of the values in its window.
+/// Which value a pool keeps.
 enum class Reduction { max, min };
 
 HMAX_HD constexpr Reduction keeping(Best best) {
@@ -37,7 +39,13 @@ HMAX_HD constexpr float cost_sign(Reduction reduction) {
 }
 
 HMAX_HD constexpr bool uses_distance(ResponseKind kind) {
-  return kind != ResponseKind::normalized_dot && kind != ResponseKind::signed_normalized_dot;
+  return kind == ResponseKind::gaussian || kind == ResponseKind::distance ||
+         kind == ResponseKind::squared_distance;
+}
+
+/// Whether it divides by the length of the window.
+HMAX_HD constexpr bool is_normalized(ResponseKind kind) {
+  return kind == ResponseKind::normalized_dot || kind == ResponseKind::signed_normalized_dot;
 }
 
 HMAX_HD constexpr Best best_of(ResponseKind kind) {
@@ -49,12 +57,20 @@ struct Response {
   double epsilon = 0;
   double gain = 1;
 
+  /// What it makes of a negative dot product.
+  template <class Real>
+  HMAX_HD Real rectify(Real dot) const {
+    if (kind == ResponseKind::normalized_dot) return std::fabs(dot);
+    return kind == ResponseKind::rectified_dot && dot <= 0 ? 0 : dot;
+  }
+
   /// An all-zero window gives 0, also where epsilon is 0.
   template <class Real>
   HMAX_HD Real from_dot(Real dot, Real energy) const {
+    if (!is_normalized(kind)) return rectify(dot);
     const Real padded = energy + static_cast<Real>(epsilon);
     if (padded <= 0) return 0;
-    return (kind == ResponseKind::normalized_dot ? std::fabs(dot) : dot) / std::sqrt(padded);
+    return rectify(dot) / std::sqrt(padded);
   }
 
   /// Monotonic, so the nearest window is the best one for every kind.
@@ -65,40 +81,20 @@ struct Response {
   }
 };
 
-/// What a stage does to each cell once it is computed: first inhibition, then the power.
-struct Activation {
-  double inhibit = 0;       ///< Channels under lo + inhibit (hi - lo) of their cell become 0.
-  double power = 1;         ///< v becomes sign(v) ((|v| + offset)^power - offset^power).
-  double power_offset = 0;  ///< Bounds the slope at 0, where a root magnifies rounding errors.
+/// What a pool computes in place of keeping a value: the mean, or (mean |v|^p)^(1/p). It sums in
+/// double, where no such power of a float32 overflows.
+struct Average {
+  double p = 0;  ///< From 1 to 8, or 0 for the plain mean.
 
-  HMAX_HD bool active() const { return inhibit > 0 || power != 1; }
-
-  template <class Real>
-  HMAX_HD Real raise(Real value) const {
-    const auto offset = static_cast<Real>(power_offset);
-    const auto exponent = static_cast<Real>(power);
-    const Real size = std::fabs(value) + offset;
-    return std::copysign(power == 0.5 ? std::sqrt(size) - std::sqrt(offset)
-                                      : std::pow(size, exponent) - std::pow(offset, exponent),
-                         value);
+  HMAX_HD double term(double value) const {
+    if (p == 0) return value;
+    return p == 2 ? value * value : std::pow(std::fabs(value), p);
   }
-
-  template <class Real>
-  HMAX_HD void apply(Real* cell, int depth) const {
-    if (inhibit > 0) {
-      Real low = cell[0];
-      Real high = cell[0];
-      for (int d = 1; d < depth; ++d) {
-        low = cell[d] < low ? cell[d] : low;
-        high = cell[d] > high ? cell[d] : high;
-      }
-      // At a level of 1, rounding must not lift the threshold above the strongest channel.
-      const Real threshold = std::fmin(low + static_cast<Real>(inhibit) * (high - low), high);
-      for (int d = 0; d < depth; ++d) cell[d] = cell[d] < threshold ? 0 : cell[d];
-    }
-    if (power != 1) {
-      for (int d = 0; d < depth; ++d) cell[d] = raise(cell[d]);
-    }
+  /// The average of nothing is 0.
+  HMAX_HD double of(double total, double count) const {
+    if (count == 0) return 0;
+    if (p == 0) return total / count;
+    return p == 2 ? std::sqrt(total / count) : std::pow(total / count, 1 / p);
   }
 };
 

@@ -54,8 +54,15 @@ class ArgminTable {
       }
     }
   }
+  void update(Interval cells, Interval channels, const Argmin* candidates) {
+    for (int i = cells.begin; i < cells.end; ++i) {
+      const std::int64_t first = first_element(i) + channels.begin;
+      for (int c = 0; c < channels.size(); ++c) minima_[first + c].update(candidates[c]);
+      std::fill_n(&entered_[first], channels.size(), 1);
+    }
+  }
   void update(Interval cells, int channel, Argmin candidate) {
-    update(cells, {&channel, 1}, &candidate);
+    update(cells, Interval{channel, channel + 1}, &candidate);
   }
 
   /// Gives each of `best` the score that a unit must at least tie to be the best in any of the
@@ -80,6 +87,7 @@ class ArgminTable {
         for (int d = 0; d < lanes; ++d)
           out[first + d] = entered_[first + d] != 0 ? value(d, minima_[first + d].score) : 0;
       }
+      if (step_.output != context_.plan.matching_layer) return;
       for (std::size_t i = 0; i < context_.winners.size(); ++i)
         context_.winners[i] = minima_[i].unit != Argmin::kNoUnit ? minima_[i].unit : kNoWinner;
     });

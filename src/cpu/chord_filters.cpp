@@ -87,7 +87,8 @@ bool join(std::vector<Walk>& walks, const FilterGroup& group, int member, int sl
 
 std::optional<ChordFilters> ChordFilters::of(const FilterGroup& group, Response response) {
   const int side = group.shape.width;
-  if (side < kLeastSide || side % 2 == 0 || group.shape.height != side) return std::nullopt;
+  if (side < kLeastSide || side % 2 == 0 || group.shape != Extent3{1, side, side})
+    return std::nullopt;
   ChordFilters filters{side, response, {}, {lay_out(side, 0)}};
   std::vector<Walk> slanted;
   for (int m = 0; m < group.size(); ++m) {

@@ -66,12 +66,11 @@ class CpuBackend final : public Backend {
     const Plan& plan = *item.plan;
     assert(extent_of(item.image) == plan.pixels.extent);
     Context context{kernels_, workers_, plan, arena.grow_to(plan.arena_size + kSlack), kInputStage};
+    context.winners = item.winners;
     load_pixels(context, item.image);
     for (const Step& step : plan.steps) {
       context.stage = step.stage;
       context.filters = step.stage == kInputStage ? nullptr : stages_[step.stage].get();
-      const bool matches = plan.matching_step && &step == &plan.steps[*plan.matching_step];
-      context.winners = matches ? item.winners : std::span<std::int32_t>();
       std::visit([&](const auto& work) { cpu::run(context, work); }, step.work);
     }
     for (int i = 0; i < std::ssize(plan.exports); ++i) {

@@ -29,6 +29,7 @@ namespace {
 
 #include "cpu/simd/vectors-inl.h"
 
+#include "cpu/simd/cells-inl.h"
 #include "cpu/simd/chords-inl.h"
 #include "cpu/simd/correlate-inl.h"
 #include "cpu/simd/pool-inl.h"
@@ -65,17 +66,25 @@ const Kernels* table_of() {
       .stretch = stretch,
       .correlate_row = correlate_row,
       .correlate_chords = correlate_chords,
+      .normalize_row = normalize_row,
       .inhibit_row = inhibit_row,
+      .compete_row = compete_row,
+      .compete = compete,
+      .group_lengths = group_lengths,
       .interleave = interleave,
       .pool_rows = pool_rows,
       .pool_columns = pool_columns,
+      .add_terms = add_terms,
+      .keep_cheapest = keep_cheapest,
       .squared_distances = compare<Measure::squared_distance>,
       .dot_products = compare<Measure::dot>,
+      .finish_dots = finish_dots,
       .normalize = normalize,
       .energy = energy_of,
       .keep_least = keep_least,
       .measure = measure,
       .sparse_distances = sparse_distances,
+      .nearest_sparse = nearest_sparse,
       .combine = combine,
       .screen = kScreens<kFused>.first,
       .dots = kScreens<kFused>.second};

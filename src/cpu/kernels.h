@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "cpu/chord_filters.h"
 #include "cpu/packed_filters.h"
@@ -40,6 +41,23 @@ struct Windows {
   std::int64_t pitch = 0;
 };
 
+/// The channels of a band's cells, each as a plane.
+struct InputPlanes {
+  const float* first = nullptr;
+  std::int64_t pitch = 0;
+  std::int64_t plane_size = 0;
+};
+
+/// One row of each channel.
+struct RowPlanes {
+  float* first = nullptr;
+  std::int64_t pitch = 0;  ///< From one channel to the next.
+  int depth = 0;
+  int width = 0;
+
+  float* plane(int channel) const { return first + channel * pitch; }
+};
+
 /// Planes of responses, [filter][y][x]. Kernels may overwrite kMargin floats on each side of a row.
 struct ChordPlanes {
   static constexpr int kMargin = 32;
@@ -67,16 +85,21 @@ struct Kernels {
   /// Applies `match_range` to exactly these values.
   void (*stretch)(std::span<float> values, Range from, Range to);
 
-  /// One row of a dot response to a band of depth 1: `width` windows from `corner` on. Filter m
-  /// goes to out + m out_pitch.
-  void (*correlate_row)(const FoldedFilters& filters, const float* corner, std::int64_t pitch,
-                        int width, float* out, std::int64_t out_pitch, Scratch& scratch);
-  /// The same for all the windows in `cells`.
+  /// One row of a correlation, whose first window starts at the first of `cells`.
+  void (*correlate_row)(const FoldedFilters& filters, const InputPlanes& cells,
+                        const RowPlanes& out, Scratch& scratch);
+  /// The same for all the windows in `cells`, which have a depth of 1.
   void (*correlate_chords)(const ChordFilters& filters, HostView<const float> cells,
                            const ChordPlanes& out, Scratch& scratch);
-  /// Activation::inhibit on cells whose channels are `pitch` apart.
-  void (*inhibit_row)(float* planes, std::int64_t pitch, int depth, int width, float level);
-  /// From such planes, of which there are `lanes`, to cells.
+  /// Those parts of an Activation.
+  void (*normalize_row)(const RowPlanes& row, const DivisiveNorm& how);
+  void (*inhibit_row)(const RowPlanes& row, float level);
+  void (*compete_row)(const RowPlanes& row, float level);
+  /// The last, on exactly the channels of one cell.
+  void (*compete)(std::span<float> cell, float level);
+  /// An EnergyStep, on exactly these cells.
+  void (*group_lengths)(HostView<const float> cells, ChannelGroups groups, HostView<float> out);
+  /// From a row of each of `lanes` planes to cells.
   void (*interleave)(const float* planes, std::int64_t pitch, int lanes, int width, float* cells);
 
   /// The best of each column of `rows`.
@@ -86,9 +109,17 @@ struct Kernels {
   void (*pool_columns)(const float* cells, int lanes, std::span<const Interval> columns,
                        Reduction reduction, float* out);
 
+  /// Adds the term of each value to exactly as many sums.
+  void (*add_terms)(std::span<const float> values, Average average, double* sums);
+  /// Where sign values[i] is under least[i], takes it and notes the unit.
+  void (*keep_cheapest)(std::span<const float> values, float sign, std::int32_t unit, float* least,
+                        std::int32_t* winners);
+
   /// out[window][filter] for the kPanel filters of one panel, exactly.
   void (*squared_distances)(const Windows& windows, const float* panel, float* out);
   void (*dot_products)(const Windows& windows, const float* panel, float* out);
+  /// Turns such products into responses, with each window's scale, and times `sign`.
+  void (*finish_dots)(float* dots, std::span<const float> scales, ResponseKind kind, float sign);
   /// Preparation::contrast on a window that is padded with zeros to `pitch`, whole panels.
   /// `present` is 1 for each of its `count` values, and otherwise 0.
   void (*normalize)(float* window, const float* present, int pitch, float count, float contrast);
@@ -101,6 +132,9 @@ struct Kernels {
   /// out[4 y + x] for 4 x 4 windows of a band stored as [y][channel][x].
   void (*sparse_distances)(const float* corner, int pitch, std::int64_t row_pitch,
                            const SparseFilter& filter, float* out);
+  /// The least of those for one row of windows, and the first column that has it.
+  std::pair<float, int> (*nearest_sparse)(const float* corner, int pitch,
+                                          const SparseFilter& filter, int width);
 
   /// out[i] = sum over t of weights[t] first[t stride + i].
   void (*combine)(const float* first, std::int64_t stride, std::span<const float> weights,

@@ -38,13 +38,14 @@ Panels::Panels(std::span<const float> vectors, int length) : length_(length) {
   std::fill_n(out, kSlack, 0.0F);
 }
 
-SparseFilter::SparseFilter(Extent3 shape, std::span<const float> filter) {
+SparseFilter::SparseFilter(Extent3 shape, std::span<const float> filter, int dilation) {
   const std::vector<int> strongest = strongest_channels(shape, filter);
   weights.reserve(strongest.size());
   for (int y = 0; y < shape.height; ++y) {
     for (int x = 0; x < shape.width; ++x) {
       const int d = strongest[y * shape.width + x];
-      weights.push_back({y * shape.depth + d, x, filter[shape.index({d, y, x})]});
+      weights.push_back(
+          {y * dilation * shape.depth + d, x * dilation, filter[shape.index({d, y, x})]});
     }
   }
 }

@@ -41,7 +41,7 @@ class Panels {
 
 /// The one weight that a sparse filter keeps of each cell, row by row.
 struct SparseFilter {
-  SparseFilter(Extent3 shape, std::span<const float> filter);
+  SparseFilter(Extent3 shape, std::span<const float> filter, int dilation);
 
   struct Weight {
     int line;  ///< y depth + channel

@@ -40,14 +40,18 @@ PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernel
     PackedGroup& packed = groups[g];
     packed.group = &group;
     packed.response = method.responses[g];
+    packed.dilation = method.dilation;
+    packed.reach = {group.shape.depth, (group.shape.height - 1) * method.dilation + 1,
+                    (group.shape.width - 1) * method.dilation + 1};
     if (method.comparison == Comparison::sparse_distance) {
       for (int m = 0; m < group.size(); ++m)
-        packed.sparse.emplace_back(group.shape, group.filter(m));
+        packed.sparse.emplace_back(group.shape, group.filter(m), method.dilation);
       return;
     }
-    if (method.is_correlation()) {
+    if (method.is_correlation) {
       packed.folded.emplace(group, packed.response);
-      packed.chords = ChordFilters::of(group, packed.response);
+      // A single filter would leave half of a walk idle.
+      if (group.size() > 1) packed.chords = ChordFilters::of(group, packed.response);
     }
     const int length = cell_order_size(group.shape);
     const std::int64_t size = std::int64_t{group.size()} * length;
@@ -58,7 +62,8 @@ PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernel
     packed.panels = Panels(ordered, length);
     if (!screens) return;
     if (method.comparison == Comparison::distance) {
-      if (Screen::suits(group)) packed.screen.emplace(group, packed.panels, kernels);
+      if (method.dilation == 1 && Screen::suits(group))
+        packed.screen.emplace(group, packed.panels, kernels);
     } else if (DotScreen::suits(group)) {
       packed.dot_screen.emplace(ordered, group.size(), length, *kernels.dots);
     }

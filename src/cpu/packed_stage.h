@@ -14,7 +14,9 @@ enum class Search { screened, exhaustive };
 struct PackedGroup {
   const FilterGroup* group = nullptr;
   Response response;
-  std::optional<FoldedFilters> folded;  ///< For dot responses to plain windows of depth 1.
+  int dilation = 1;
+  Extent3 reach;                        ///< The cells from one corner of a window to the other.
+  std::optional<FoldedFilters> folded;  ///< For a correlation.
   std::optional<ChordFilters> chords;   ///< Used instead, if the filters allow.
   std::vector<SparseFilter> sparse;     ///< For a sparse stage, which has nothing else.
   Panels panels;

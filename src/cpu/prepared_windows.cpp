@@ -24,9 +24,15 @@ PreparedWindows::PreparedWindows(const Kernels& kernels, const Preparation& prep
 
 void PreparedWindows::add(const float* corner, std::int64_t band_pitch) {
   const Extent3 shape = packed_.group->shape;
-  const int run = shape.width * lanes_of(shape.depth);
+  const int lanes = lanes_of(shape.depth);
+  const std::int64_t dilation = packed_.dilation;
+  const int run = dilation == 1 ? shape.width * lanes : lanes;
   float* copy = copies_ + std::int64_t{count_} * pitch_;
-  for (int r = 0; r < shape.height; ++r) std::copy_n(corner + r * band_pitch, run, copy + r * run);
+  float* out = copy;
+  for (int r = 0; r < shape.height; ++r, corner += dilation * band_pitch) {
+    for (int i = 0; i < shape.width * lanes; i += run)
+      out = std::copy_n(corner + i * dilation, run, out);
+  }
   std::fill(copy + length_, copy + pitch_, 0.0F);
   if (const std::optional<double>& contrast = preparation_.contrast) {
     kernels_.normalize(copy, present_, pitch_, static_cast<float>(shape.size()),
@@ -64,14 +70,16 @@ void PreparedWindows::whiten() {
   }
 }
 
+void PreparedWindows::respond(int panel, float* values) const {
+  kernels_.dot_products(windows(), packed_.panels[panel], values);
+  kernels_.finish_dots(values, std::span(scales_, count_), packed_.response.kind, 1);
+}
+
 void PreparedWindows::score(int panel, float* scores) const {
+  const ResponseKind kind = packed_.response.kind;
   kernels_.dot_products(windows(), packed_.panels[panel], scores);
-  const bool is_signed = packed_.response.kind == ResponseKind::signed_normalized_dot;
-  for (int w = 0; w < count_; ++w) {
-    const float scale = -scales_[w];
-    for (float& dot : std::span<float, kPanel>(scores + w * kPanel, kPanel))
-      dot = (is_signed ? dot : std::abs(dot)) * scale;
-  }
+  kernels_.finish_dots(scores, std::span(scales_, count_),
+                       kind == ResponseKind::rectified_dot ? ResponseKind::dot : kind, -1);
 }
 
 }  // namespace hmax::cpu

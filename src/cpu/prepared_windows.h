@@ -4,7 +4,8 @@
 
 namespace hmax::cpu {
 
-/// Copies of windows for a dot response, normalised and whitened as the stage asks.
+/// Copies of windows, without the gaps of a dilation, and normalised and whitened as the stage
+/// asks.
 class PreparedWindows {
  public:
   PreparedWindows(const Kernels& kernels, const Preparation& preparation, const PackedGroup& packed,
@@ -21,11 +22,12 @@ class PreparedWindows {
   int pitch() const { return pitch_; }
   /// What turns each window's dot product into its response.
   const float* scales() const { return scales_; }
-  /// [window][filter]: minus the responses to one panel.
+  Windows windows() const { return {{corners_, static_cast<std::size_t>(count_)}, 1, length_, 0}; }
+  /// [window][filter]: the dot responses to one panel, or their scores.
+  void respond(int panel, float* values) const;
   void score(int panel, float* scores) const;
 
  private:
-  Windows windows() const { return {{corners_, static_cast<std::size_t>(count_)}, 1, length_, 0}; }
   void whiten();
 
   const Kernels& kernels_;

@@ -11,7 +11,7 @@ PanelScorer::PanelScorer(const Kernels& kernels, const Preparation& preparation,
       places_(scratch.take<Offset2>(kBatch)),
       corners_(scratch.take<const float*>(kBatch)),
       scores_(scratch.take<float>(kBatch * kPanel)) {
-  if (!uses_distance(packed.response.kind))
+  if (!uses_distance(packed.response.kind) || packed.dilation > 1)
     prepared_.emplace(kernels, preparation, packed, kBatch, scratch);
 }
 
@@ -30,16 +30,28 @@ std::span<const Offset2> PanelScorer::load(HostView<const float> band, Window2 c
     prepared_->clear();
     for (const float* corner : windows_.corners) prepared_->add(corner, band.pitch);
     prepared_->finish();
+    windows_ = prepared_->windows();
   }
   return {places_, count};
 }
 
 const float* PanelScorer::score(int panel) {
-  if (prepared_) {
+  if (prepared_ && !uses_distance(packed_.response.kind)) {
     prepared_->score(panel, scores_);
   } else {
     kernels_.squared_distances(windows_, packed_.panels[panel], scores_);
   }
+  return scores_;
+}
+
+const float* PanelScorer::values(int panel) {
+  if (prepared_ && !uses_distance(packed_.response.kind)) {
+    prepared_->respond(panel, scores_);
+    return scores_;
+  }
+  score(panel);
+  for (float& value : std::span(scores_, windows_.corners.size() * kPanel))
+    value = packed_.response.from_squared_distance(value);
   return scores_;
 }
 

@@ -1,5 +1,5 @@
 // The general ways to compare windows with filters. Both give scores, of which the least is the
-// best: a squared distance, or minus a dot response.
+// best: a squared distance, or minus a dot response, which keeps its sign if it is to be rectified.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,8 @@
 namespace hmax::cpu {
 
 inline float value_of(const Response& response, float score) {
-  return uses_distance(response.kind) ? response.from_squared_distance(score) : 0 - score;
+  return uses_distance(response.kind) ? response.from_squared_distance(score)
+                                      : response.rectify(0 - score);
 }
 
 /// Scores batches of windows against panels of dense filters.
@@ -26,6 +27,8 @@ class PanelScorer {
   std::span<const Offset2> load(HostView<const float> band, Window2 corners, std::int64_t first);
   /// [window][filter] for the windows that were loaded last.
   const float* score(int panel);
+  /// Likewise their units' values.
+  const float* values(int panel);
 
  private:
   const Kernels& kernels_;
@@ -33,7 +36,7 @@ class PanelScorer {
   Offset2* places_;
   const float** corners_;
   float* scores_;
-  std::optional<PreparedWindows> prepared_;  ///< For dot responses.
+  std::optional<PreparedWindows> prepared_;  ///< For dot responses, and for a dilation.
   Windows windows_;
 };
 
@@ -56,6 +59,19 @@ class SparseScorer {
           }
         }
       }
+    }
+  }
+
+  /// The same, but it may leave out any window that is not the first best of its row.
+  template <class Take>
+  void search(const SparseFilter& filter, Window2 corners, Take take) const {
+    if (corners.columns.size() < kPanel) return score(filter, corners, take);
+    const int left = corners.columns.begin;
+    for (int y = corners.rows.begin; y < corners.rows.end; ++y) {
+      const auto [least, x] =
+          kernels_->nearest_sparse(values_ + (y - origin_.y) * row_pitch_ + (left - origin_.x),
+                                   pitch_, filter, corners.columns.size());
+      take(Offset2{y, left + x}, least);
     }
   }
 

@@ -19,9 +19,13 @@ struct Context {
   float* arena;
   int stage;
   const PackedStage* filters;       ///< Null unless the stage filters.
-  std::span<std::int32_t> winners;  ///< Empty unless this is the matching step and they are wanted.
+  std::span<std::int32_t> winners;  ///< Those of the plan's matching layer, or empty.
 
   HostView<float> band(int layer, int index) const { return plan.slot(layer, index).in(arena); }
+  HostView<float> cells(int layer, const Strip& strip) const {
+    const HostView<float> whole = band(layer, strip.band);
+    return whole.crop({strip.rows, {0, whole.extent.width}});
+  }
   std::span<float> values(int layer) const {
     return {arena + plan.layers[layer].offset, static_cast<std::size_t>(plan.layers[layer].size)};
   }
@@ -50,14 +54,22 @@ inline std::vector<Interval> strips(Interval rows, std::int64_t width,
 
 void load_pixels(const Context& context, const ImageView& image);
 void run(const Context& context, const ResampleStep& step);
-void run(const Context& context, const PadStep& step);
+void run(const Context& context, const CopyStep& step);
+void run(const Context& context, const ActivationStep& step);
+void run(const Context& context, const EnergyStep& step);
 void run(const Context& context, const FilterStep& step);
 void run(const Context& context, const PooledFilterStep& step);
 void run(const Context& context, const LocalPoolStep& step);
 void run(const Context& context, const GlobalPoolStep& step);
 void run(const Context& context, const SearchStep& step);
+void run(const Context& context, const StreamedStep& step);
 
 /// Applies `how` to every cell of a layer.
 void activate(const Context& context, const Activation& how, int layer);
+void activate(const Kernels& kernels, const Activation& how, HostView<float> cells);
+
+/// Writes a strip of the step's output, with its activation, to `cells`, which have just its rows.
+void filter_strip(const Context& context, const FilterStep& step, const Strip& strip,
+                  HostView<float> cells, Scratch& scratch);
 
 }  // namespace hmax::cpu

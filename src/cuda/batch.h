@@ -57,7 +57,8 @@ struct TaskList {
 /// One image of a batch, in device memory.
 struct ImageMemory {
   std::byte* regions[kRegions] = {};
-  Table<TaskList> lists;  ///< One for each launch.
+  Table<TaskList> lists;  ///< As Program::items.
+  int list_count = 0;     ///< Other images of the batch may have more rounds.
   const std::byte* pixels = nullptr;
   bool pixels_are_bytes = false;
 

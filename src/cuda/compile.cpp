@@ -7,6 +7,31 @@
 namespace hmax::cuda {
 namespace {
 
+/// Cuts a streamed layer into rounds of strips, which all use the same stretch of scratch. There is
+/// at least one round.
+std::vector<std::vector<StoredStrip>> rounds_of(const Layer& layer, ProgramWriter& writer) {
+  constexpr std::int64_t kRoundValues = 1 << 20;
+  std::vector<std::vector<StoredStrip>> rounds(1);
+  std::int64_t used = 0;
+  std::int64_t most = 0;
+  for (const Strip& strip : strips_of(layer)) {
+    StoredStrip stored = StoredStrip::in(layer, strip);
+    if (used > 0 && used + stored.cells.size() > kRoundValues) {
+      rounds.emplace_back();
+      used = 0;
+    }
+    stored.cells.offset = std::exchange(used, used + stored.cells.size());
+    rounds.back().push_back(stored);
+    most = std::max(most, used);
+  }
+  const std::int64_t first =
+      writer.reserve<float, Region::arena>(most).offset_bytes / std::int64_t{sizeof(float)};
+  for (std::vector<StoredStrip>& round : rounds) {
+    for (StoredStrip& stored : round) stored.cells.offset += first;
+  }
+  return rounds;
+}
+
 class Compiler {
  public:
   Compiler(const Plan& plan, const PackedModel& model, Search search)
@@ -22,8 +47,9 @@ class Compiler {
     for (const Step& step : plan_.steps) {
       writer_.begin_step(step.stage);
       std::visit([&](const auto& work) { add(work, step.stage); }, step.work);
-      const bool ends_stage = &step == &plan_.steps.back() || (&step + 1)->stage != step.stage;
-      if (ends_stage && std::holds_alternative<ResampleStep>(step.work)) end_resampling();
+      const bool goes_on = &step != &plan_.steps.back() && (&step + 1)->stage == step.stage &&
+                           std::holds_alternative<ResampleStep>((&step + 1)->work);
+      if (!goes_on && std::holds_alternative<ResampleStep>(step.work)) end_resampling();
     }
     Tasks<ExportTask> exports;
     for (const int index : plan_.exports) {
@@ -75,17 +101,34 @@ class Compiler {
     extremes_.clear();
   }
 
-  void add(const PadStep& step, int /*stage*/) {
-    Tasks<PadTask> tasks;
-    for (const PadStep::Copy& copy : step.copies) {
-      tasks.add(copy.target.size(),
-                {copy.source, copy.target, writer_.table(copy.rows), writer_.table(copy.columns)});
+  void add(const CopyStep& step, int /*stage*/) {
+    Tasks<CopyTask> tasks;
+    for (const CopyStep::Copy& copy : step.copies) {
+      const Table<int> rows = writer_.table(copy.rows);
+      const Table<int> columns = writer_.table(copy.columns);
+      for (const CopyStep::Target& target : copy.targets) {
+        tasks.add(target.band.extent.plane().size() * target.lanes(),
+                  {copy.source, target.band, target.channels, target.first_channel, target.lanes(),
+                   rows, columns});
+      }
     }
-    writer_.launch(kPad, tasks);
+    writer_.launch(kCopy, tasks);
+  }
+
+  void add(const ActivationStep& step, int /*stage*/) { activate(step.layer, step.activation); }
+
+  void add(const EnergyStep& step, int /*stage*/) {
+    Tasks<EnergyTask> tasks;
+    for (int b = 0; b < std::ssize(plan_.layers[step.output].bands); ++b) {
+      const Slot& target = plan_.slot(step.output, b);
+      tasks.add(target.size(), {plan_.slot(step.input, b), target, step.groups});
+    }
+    writer_.launch(kEnergy, tasks);
   }
 
   void add(const FilterStep& step, int stage) {
-    write_filter(writer_, plan_, step, model_.stages.at(stage));
+    write_filter(writer_, plan_, step, model_.stages.at(stage),
+                 whole_bands(plan_.layers[step.output]));
     activate(step.output, step.activation);
   }
 
@@ -99,40 +142,44 @@ class Compiler {
       }
       const Slot& target = plan_.slot(step.output, b);
       tasks.add(target.size(), {target, writer_.table(inputs), static_cast<int>(inputs.size()),
-                                cost_sign(step.reduction)});
+                                cost_sign(step.reduction), step.average.value_or(Average())});
     }
-    writer_.launch(kLocalPool, tasks);
+    writer_.launch(step.average ? kLocalAverage : kLocalPool, tasks);
     activate(step.output, step.activation);
   }
 
   void add(const GlobalPoolStep& step, int /*stage*/) {
     const Layer& input = plan_.layers[step.input];
-    const PoolTables pool = begin_pool(step);
-    Tasks<AreaTask> tasks;
-    for (Interval channels; channels.begin < input.depth; channels.begin = channels.end) {
-      const Interval areas = step.channel_areas[channels.begin];
-      ++channels.end;
-      while (!step.vicinity && channels.end < input.depth &&
-             step.channel_areas[channels.end] == areas) {
-        ++channels.end;
-      }
-      step.for_each_area(input, channels.begin, [&](const Area& area) {
-        const Band& band = input.bands[area.band];
-        tasks.add(std::int64_t{area.units.rows.size()} * channels.size(),
-                  {band.slot, area.units, channels, cost_sign(step.reduction),
-                   number_units(band, area.units), pool.cells_of(area)});
-      });
-    }
-    writer_.launch(kPoolArea, tasks);
-    end_pool(step, pool, nullptr);
+    std::vector<StoredStrip> strips;
+    for (const Strip& strip : strips_of(input)) strips.push_back(StoredStrip::in(input, strip));
+    PoolWriter pool(writer_, plan_, step);
+    pool.add(strips);
+    pool.finish(nullptr);
+    activate(step.output, step.activation);
   }
 
   void add(const SearchStep& step, int stage) {
     const PackedStage& filters = model_.stages.at(stage);
-    const PoolTables pool = begin_pool(step.pool);
+    PoolWriter pool(writer_, plan_, step.pool);
     write_search(writer_, plan_, step, filters, pool, search_, model_.most_record_bytes);
-    const bool distances = uses_distance(filters.group(0).response.kind);
-    end_pool(step.pool, pool, distances ? filters.responses() : nullptr);
+    pool.finish(uses_distance(filters.group(0).response.kind) ? filters.responses() : nullptr);
+    activate(step.pool.output, step.pool.activation);
+  }
+
+  void add(const StreamedStep& step, int stage) {
+    std::vector<PoolWriter> pools;
+    pools.reserve(step.pools.size());
+    for (const GlobalPoolStep& pool : step.pools) pools.emplace_back(writer_, plan_, pool);
+    const auto rounds = rounds_of(plan_.layers[step.filter.output], writer_);
+    writer_.repeat(rounds.size(), [&](std::size_t round) {
+      write_filter(writer_, plan_, step.filter, model_.stages.at(stage), rounds[round]);
+      activate(rounds[round], step.filter.activation);
+      for (PoolWriter& pool : pools) pool.add(rounds[round]);
+    });
+    for (std::size_t i = 0; i < pools.size(); ++i) {
+      pools[i].finish(nullptr);
+      activate(step.pools[i].output, step.pools[i].activation);
+    }
   }
 
   void add(const PooledFilterStep& step, int stage) {
@@ -140,27 +187,15 @@ class Compiler {
     activate(step.pool.output, step.pool.activation);
   }
 
-  PoolTables begin_pool(const GlobalPoolStep& step) {
-    return {writer_.reserve<Argmin, Region::minima>(plan_.layers[step.output].size),
-            writer_.table(step.cells)};
-  }
-
-  void end_pool(const GlobalPoolStep& step, const PoolTables& pool, const Response* responses) {
-    const Layer& output = plan_.layers[step.output];
-    const auto winners = writer_.reserve<std::int32_t, Region::results>(output.size);
-    if (&step == plan_.matching_pool()) writer_.program().winners = winners;
-    writer_.launch(kWritePool, {output.size,
-                                {pool.minima, output.offset, lanes_of(output.depth),
-                                 cost_sign(step.reduction), responses, winners}});
-    activate(step.output, step.activation);
-  }
-
   void activate(int layer, const Activation& how) {
+    if (how.active()) activate(whole_bands(plan_.layers[layer]), how);
+  }
+
+  void activate(std::span<const StoredStrip> strips, const Activation& how) {
     if (!how.active()) return;
     Tasks<ActivationTask> tasks;
-    for (const Band& band : plan_.layers[layer].bands) {
-      tasks.add(band.slot.extent.plane().size(), {band.slot, how});
-    }
+    for (const StoredStrip& stored : strips)
+      tasks.add(stored.cells.extent.plane().size(), {stored.cells, how});
     writer_.launch(kActivate, tasks);
   }
 

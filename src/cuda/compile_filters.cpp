@@ -15,10 +15,12 @@ FilterTask task_for(const Plan& plan, const FilterStep& step, const PackedStage&
   const Offset2 corner = units.origin() + pass.shift;
   const int lanes = lanes_of(input.extent.depth);
   const std::int64_t pitch = std::int64_t{input.extent.width} * lanes;
-  if (pitch * (stage.group(pass.group).shape.height + kPlaneRows) > std::numeric_limits<int>::max())
+  const Filters& filters = stage.group(pass.group);
+  if (pitch * (filters.shape.height * filters.dilation + kPlaneRows) >
+      std::numeric_limits<int>::max())
     throw Error("a layer is too wide for the GPU");
   return {.filters = stage.address(pass.group),
-          .members = {0, stage.group(pass.group).count},
+          .members = {0, filters.count},
           .corner = input.offset + corner.y * pitch + std::int64_t{corner.x} * lanes,
           .pitch = static_cast<int>(pitch),
           .extent = units.extent(),
@@ -59,7 +61,7 @@ class ExactTasks {
 class SearchWriter {
  public:
   SearchWriter(ProgramWriter& writer, const Plan& plan, const SearchStep& step,
-               const PackedStage& stage, const PoolTables& pool)
+               const PackedStage& stage, const PoolWriter& pool)
       : writer_(writer), plan_(plan), step_(step), stage_(stage), pool_(pool) {
     passes_.resize(stage.groups() * plan.layers[step.filter.output].bands.size());
     for (const FilterPass& pass : step.filter.passes) pass_of(pass.group, pass.output_band) = &pass;
@@ -148,7 +150,7 @@ class SearchWriter {
   const Plan& plan_;
   const SearchStep& step_;
   const PackedStage& stage_;
-  const PoolTables& pool_;
+  const PoolWriter& pool_;
   std::vector<const FilterPass*> passes_;
 
   Tasks<LocalSearchTask> locals_;
@@ -198,31 +200,32 @@ void write_pooled_filter(ProgramWriter& writer, const Plan& plan, const PooledFi
 }
 
 void write_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& step,
-                  const PackedStage& stage) {
-  const Layer& output = plan.layers[step.output];
-  std::vector<std::int64_t> written(output.bands.size());
-  ExactTasks tasks;
-  for (const FilterPass& pass : step.passes) {
-    const Slot& slot = output.bands[pass.output_band].slot;
-    FilterTask task = task_for(plan, step, stage, pass, pass.units);
-    const Offset2 first = pass.units.origin();
-    task.output = slot.offset + slot.extent.index({0, first.y, first.x}) * task.lanes;
-    task.units = {0, slot.extent.width};
-    tasks.add(task, stage, pass.group);
-    written[pass.output_band] += task.extent.size() * task.members.size();
-  }
-
+                  const PackedStage& stage, std::span<const StoredStrip> strips) {
   Tasks<ClearTask> clears;
-  for (std::size_t b = 0; b < written.size(); ++b) {
-    const Slot& slot = output.bands[b].slot;
-    if (written[b] < slot.size()) clears.add(slot.size(), {slot.offset});
+  ExactTasks tasks;
+  for (const StoredStrip& stored : strips) {
+    const Slot& slot = stored.cells;
+    std::int64_t written = 0;
+    for (const FilterPass& pass :
+         std::ranges::equal_range(step.passes, stored.strip.band, {}, &FilterPass::output_band)) {
+      const Window2 units{intersect(pass.units.rows, stored.strip.rows), pass.units.columns};
+      if (units.empty()) continue;
+      FilterTask task = task_for(plan, step, stage, pass, units);
+      const Offset2 first = stored.part_of(units).origin();
+      task.output =
+          slot.offset + slot.extent.index({0, first.y, first.x}) * task.lanes + pass.first_channel;
+      task.units = {0, slot.extent.width};
+      tasks.add(task, stage, pass.group);
+      written += task.extent.size() * task.members.size();
+    }
+    if (written < slot.size()) clears.add(slot.size(), {slot.offset});
   }
   writer.launch(kClear, clears);
   tasks.launch(writer);
 }
 
 void write_search(ProgramWriter& writer, const Plan& plan, const SearchStep& step,
-                  const PackedStage& stage, const PoolTables& pool, Search search,
+                  const PackedStage& stage, const PoolWriter& pool, Search search,
                   std::int64_t most_record_bytes) {
   SearchWriter(writer, plan, step, stage, pool).write(search, most_record_bytes);
 }

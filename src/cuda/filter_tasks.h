@@ -12,7 +12,7 @@ namespace hmax::cuda {
 /// One value of a filter, and where it lies in a window.
 struct Weight {
   int row;
-  int element;  ///< Within the row.
+  int element;  ///< Within the row. Both count the gaps of a dilation.
   float value;
 };
 
@@ -21,6 +21,7 @@ struct Filters {
   Extent3 shape;
   int count = 0;
   Response response;
+  int dilation = 1;
   const int* channels = nullptr;  ///< The output channel of each member.
 
   /// [member][y][x][lane], padded with zeros to whole chunks. Any whitening is folded in.

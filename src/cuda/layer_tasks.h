@@ -1,6 +1,7 @@
 // The kernels that make and pool layers, and what they read. Every item is one thread's.
 #pragma once
 
+#include "core/activation.h"
 #include "cuda/batch.h"
 #include "plan/layer.h"
 
@@ -56,14 +57,25 @@ struct StretchTask {
 };
 extern const Kernel<StretchTask> kStretch;
 
-/// An item is an element of the target.
-struct PadTask {
+/// One target of a CopyStep. An item is one of the `lanes` that it writes in a cell.
+struct CopyTask {
   Slot source;
   Slot target;
+  Interval channels;
+  int first_channel = 0;
+  int lanes = 0;
   Table<int> rows;
   Table<int> columns;
 };
-extern const Kernel<PadTask> kPad;
+extern const Kernel<CopyTask> kCopy;
+
+/// An item is an element of the target.
+struct EnergyTask {
+  Slot source;
+  Slot target;
+  ChannelGroups groups;
+};
+extern const Kernel<EnergyTask> kEnergy;
 
 /// Writes zeros. An item is an element.
 struct ClearTask {
@@ -97,8 +109,10 @@ struct LocalPoolTask {
   Table<PoolInput> inputs;
   int input_count = 0;
   float sign = 1;  ///< 1 keeps the smallest value, -1 the largest.
+  Average average;
 };
 extern const Kernel<LocalPoolTask> kLocalPool;
+extern const Kernel<LocalPoolTask> kLocalAverage;
 
 /// A cost and the unit that has it, as one integer: the cost's rank above the unit's number. The
 /// least of several is then the least cost, and in a tie the first unit, in whatever order they
@@ -144,5 +158,37 @@ struct PoolOutputTask {
   InResults<std::int32_t> winners;
 };
 extern const Kernel<PoolOutputTask> kWritePool;
+
+/// What an element of an averaging global pool has been shown so far.
+struct Sum {
+  double total;
+  double count;
+};
+
+struct SummedArea {
+  Slot band;
+  Window2 units;
+  Table<int> cells;
+  int cell_count = 0;
+};
+
+/// Adds areas to the sums of the cells that they list. An item is a channel of a cell, and takes
+/// its areas in order, so that no sum depends on the order of the threads.
+struct SumTask {
+  InArena<Sum> sums;  ///< Laid out like the pool's output.
+  Interval channels;
+  Table<SummedArea> areas;
+  int area_count = 0;
+  Average average;
+};
+extern const Kernel<SumTask> kSumAreas;
+
+/// Turns the sums into the pool's output. An item is an element.
+struct AverageOutputTask {
+  InArena<Sum> sums;
+  std::int64_t offset = 0;
+  Average average;
+};
+extern const Kernel<AverageOutputTask> kWriteAverages;
 
 }  // namespace hmax::cuda

@@ -1,6 +1,7 @@
 #include "cuda/pack_folds.h"
 
 #include <array>
+#include <utility>
 
 namespace hmax::cuda {
 namespace {
@@ -39,30 +40,42 @@ Interval append_uses(const FoldedFilters& filters, const SweptParts& parts,
   return {begin, static_cast<int>(uses.size())};
 }
 
+/// The parts of one channel that a half turn does or does not negate, as those that are even across
+/// and those that are odd.
+std::array<std::vector<int>, 2> parts_of(const FoldedFilters& filters, int channel,
+                                         bool turns_over) {
+  std::array<std::vector<int>, 2> found;
+  for (int p = 0; p < std::ssize(filters.parts); ++p) {
+    const FoldedFilters::Part& part = filters.parts[p];
+    if (part.channel == channel && (part.odd_down != part.odd_across) == turns_over)
+      found[part.odd_across ? 1 : 0].push_back(p);
+  }
+  return found;
+}
+
 }  // namespace
 
 Folds pack_folds(const FoldedFilters& filters, Uploads& uploads) {
   std::vector<Sweep> sweeps;
   std::vector<float4> weights;
   std::vector<PartUse> uses;
-  for (const bool turns_over : {false, true}) {
-    std::vector<int> even;
-    std::vector<int> odd;
-    for (int p = 0; p < std::ssize(filters.parts); ++p) {
-      const FoldedFilters::Part& part = filters.parts[p];
-      if ((part.odd_down != part.odd_across) == turns_over)
-        (part.odd_across ? odd : even).push_back(p);
-    }
-    while (!even.empty() || !odd.empty()) {
-      const int even_parts = even.size() >= odd.size() + 2 ? 3 : 2;
-      SweptParts parts;
-      for (int i = 0; i < 4; ++i) {
-        std::vector<int>& waiting = i < even_parts ? even : odd;
-        parts[i] = waiting.empty() ? kNoPart : waiting.back();
-        if (!waiting.empty()) waiting.pop_back();
+  for (int channel = 0; channel < filters.depth; ++channel) {
+    bool lacks_energy = is_normalized(filters.response.kind);
+    for (const bool turns_over : {false, true}) {
+      auto [even, odd] = parts_of(filters, channel, turns_over);
+      // A channel that no filter weighs still counts in the energy.
+      while (!even.empty() || !odd.empty() || (turns_over && lacks_energy)) {
+        const int even_parts = even.size() >= odd.size() + 2 ? 3 : 2;
+        SweptParts parts;
+        for (int i = 0; i < 4; ++i) {
+          std::vector<int>& waiting = i < even_parts ? even : odd;
+          parts[i] = waiting.empty() ? kNoPart : waiting.back();
+          if (!waiting.empty()) waiting.pop_back();
+        }
+        append_weights(filters, parts, weights);
+        sweeps.push_back({even_parts, turns_over ? -1.0F : 1.0F, append_uses(filters, parts, uses),
+                          channel, std::exchange(lacks_energy, false)});
       }
-      append_weights(filters, parts, weights);
-      sweeps.push_back({even_parts, turns_over ? -1.0F : 1.0F, append_uses(filters, parts, uses)});
     }
   }
   if (sweeps.empty()) return {};

@@ -46,7 +46,7 @@ std::vector<float> fold_whitening(const FilterGroup& group, const Whitening& whi
   return folded;
 }
 
-std::vector<Weight> as_weights(const FilterGroup& group, int weight_count) {
+std::vector<Weight> as_weights(const FilterGroup& group, int weight_count, int dilation) {
   const Extent3 shape = group.shape;
   std::vector<Weight> weights(std::int64_t{weight_count} * group.size());
   for (int m = 0; m < group.size(); ++m) {
@@ -58,7 +58,8 @@ std::vector<Weight> as_weights(const FilterGroup& group, int weight_count) {
       const Interval channels =
           weight_count == shape.size() ? Interval{0, shape.depth} : Interval{channel, channel + 1};
       for (int d = channels.begin; d < channels.end; ++d) {
-        weights[next++ * group.size() + m] = {cell.y, cell.x * lanes_of(shape.depth) + d,
+        weights[next++ * group.size() + m] = {cell.y * dilation,
+                                              cell.x * dilation * lanes_of(shape.depth) + d,
                                               filter[shape.index({d, cell.y, cell.x})]};
       }
     });
@@ -70,8 +71,8 @@ std::vector<Weight> as_weights(const FilterGroup& group, int weight_count) {
 
 PackedStage::PackedStage(const FilterMethod& method, Search search) : bank_(method.bank) {
   const bool sparse = method.comparison == Comparison::sparse_distance;
-  const bool screens =
-      search != Search::float32 && method.feeds(Consumer::global_pool) && bank_->shape(0).depth > 1;
+  const bool screens = search != Search::float32 && method.feeds(Consumer::global_pool) &&
+                       bank_->shape(0).depth > 1 && method.dilation == 1;
   std::optional<DistancePacker> distances;
   if (screens && method.comparison == Comparison::distance)
     rounding_ = distances.emplace(*bank_).rounding(uploads_);
@@ -82,16 +83,17 @@ PackedStage::PackedStage(const FilterMethod& method, Search search) : bank_(meth
     const std::vector<float> rows =
         as_rows(group.whitening ? fold_whitening(group, *group.whitening) : group.values, filters);
     filters.rows = uploads_.add(rows);
-    if (method.is_correlation())
+    if (method.is_correlation)
       folds_.push_back(pack_folds(FoldedFilters(group, filters.response), uploads_));
     if (method.preparation.plain() && (sparse || method.feeds(Consumer::localized_pool))) {
       filters.weight_count =
           static_cast<int>(sparse ? group.shape.plane().size() : group.shape.size());
-      filters.weights = uploads_.add(as_weights(group, filters.weight_count));
+      filters.weights = uploads_.add(as_weights(group, filters.weight_count, method.dilation));
     }
     Halves& halves = halves_.emplace_back();
     if (distances) halves = distances->pack(group, search == Search::cascade, uploads_);
-    if (screens && method.comparison == Comparison::dot)
+    // The margin of the dot screen is for windows of at most unit length.
+    if (screens && is_normalized(filters.response.kind))
       halves = pack_dots(rows, filters.pitch(), uploads_);
   }
   device_groups_ = uploads_.add(groups_);
@@ -114,6 +116,7 @@ Filters PackedStage::describe(const FilterMethod& method, int index) {
   Filters filters{.shape = group.shape,
                   .count = group.size(),
                   .response = method.responses[index],
+                  .dilation = method.dilation,
                   .channels = uploads_.add(channels),
                   .normalizes = method.preparation.contrast.has_value(),
                   .contrast = static_cast<float>(method.preparation.contrast.value_or(0))};

@@ -1,4 +1,4 @@
-// The kernels for dot responses to plain windows of depth 1, as in S1. See FoldedFilters.
+// The kernels for correlations, as in S1. See FoldedFilters.
 #pragma once
 
 #include "cuda/filter_tasks.h"
@@ -11,6 +11,8 @@ struct Sweep {
   int even_parts = 0;  ///< 2 or 3.
   float turn = 1;      ///< What a half turn multiplies each of them by: 1 or -1.
   Interval uses;
+  int channel = 0;           ///< Of the input.
+  bool adds_energy = false;  ///< One sweep of each channel does.
 };
 
 /// How much a member has of each part of a sweep.

@@ -17,12 +17,14 @@ namespace hmax::cuda {
 struct Program {
   struct Call {
     Launcher launch;
-    std::int64_t items;  ///< May be 0.
     int shared_bytes;
     int stage;
+    /// If not 0, so many calls from this one on are made again for each round.
+    int repeated = 0;
   };
 
   std::vector<Call> calls;
+  std::vector<std::int64_t> items;  ///< [round][call]. Any may be 0.
   std::vector<std::byte> tables;
   Table<TaskList> lists;
   std::array<std::int64_t, kRegions> region_bytes{};
@@ -92,15 +94,36 @@ class ProgramWriter {
 
   template <class Task>
   void launch(const Kernel<Task>& kernel, const Tasks<Task>& tasks, int shared_bytes = 0) {
-    program_.calls.push_back({kernel.launch, tasks.items, shared_bytes, stage_});
-    lists_.push_back({tasks.items,
-                      static_cast<int>(tasks.tasks.size()),
-                      table(tasks.first_items),
-                      {table(tasks.tasks).offset_bytes}});
+    if (round_ == 0) program_.calls.push_back({kernel.launch, shared_bytes, stage_});
+    lists_[round_].resize(++call_);
+    lists_[round_].back() = {tasks.items,
+                             static_cast<int>(tasks.tasks.size()),
+                             table(tasks.first_items),
+                             {table(tasks.tasks).offset_bytes}};
+  }
+
+  /// Calls `write(round)` for each round, of which there is at least one. It must launch the same
+  /// kernels each time.
+  template <class Write>
+  void repeat(std::size_t rounds, Write write) {
+    const int first = call_;
+    lists_.resize(std::max(lists_.size(), rounds));
+    for (round_ = 0; round_ < rounds; ++round_) {
+      call_ = first;
+      write(round_);
+    }
+    round_ = 0;
+    program_.calls[first].repeated = call_ - first;
   }
 
   Program finish() && {
-    program_.lists = table(lists_);
+    std::vector<TaskList> all;
+    for (std::vector<TaskList>& round : lists_) {
+      round.resize(program_.calls.size());
+      all.insert(all.end(), round.begin(), round.end());
+    }
+    for (const TaskList& list : all) program_.items.push_back(list.items);
+    program_.lists = table(all);
     std::int64_t& arena_bytes = program_.region_bytes[static_cast<int>(Region::arena)];
     arena_bytes = std::max(arena_bytes, scratch_start_);
     return std::move(program_);
@@ -108,7 +131,9 @@ class ProgramWriter {
 
  private:
   Program program_;
-  std::vector<TaskList> lists_;
+  std::vector<std::vector<TaskList>> lists_{1};  ///< [round][call]
+  std::size_t round_ = 0;
+  int call_ = 0;
   std::array<std::int64_t, kRegions> ends_{};
   std::int64_t scratch_start_;
   int stage_ = 0;

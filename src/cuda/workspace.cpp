@@ -1,5 +1,6 @@
 #include "cuda/workspace.h"
 
+#include <algorithm>
 #include <cassert>
 #include <map>
 #include <numeric>
@@ -31,6 +32,35 @@ void make_room(Buffer<std::byte, Memory>& buffer, std::int64_t size_bytes) {
   } catch (const OutOfMemory&) {
     buffer.grow_to(size_bytes);
   }
+}
+
+struct ScheduledList {
+  int list;
+  std::int64_t most_items;
+};
+
+/// The lists in which some image has work, in the order of their launches.
+std::vector<ScheduledList> schedule(std::span<const CompiledItem> items) {
+  const std::vector<Program::Call>& calls = items.front().program->calls;
+  std::vector<std::int64_t> most;
+  for (const CompiledItem& item : items) {
+    assert(std::ranges::equal(item.program->calls, calls, {}, &Program::Call::launch,
+                              &Program::Call::launch));
+    const std::vector<std::int64_t>& own = item.program->items;
+    most.resize(std::max(most.size(), own.size()));
+    for (std::size_t i = 0; i < own.size(); ++i) most[i] = std::max(most[i], own[i]);
+  }
+  std::vector<ScheduledList> lists;
+  const auto count = static_cast<int>(calls.size());
+  for (int first = 0, together = 0; first < count; first += together) {
+    together = std::max(calls[first].repeated, 1);
+    for (int round = first; round < std::ssize(most); round += count) {
+      for (int list = round; list < round + together; ++list) {
+        if (most[list] > 0) lists.push_back({list, most[list]});
+      }
+    }
+  }
+  return lists;
 }
 
 }  // namespace
@@ -122,6 +152,7 @@ void Workspace::stage(std::span<const CompiledItem> items, const Layout& layout)
     copy_pixels(image, upload_.data() + place.pixels);
     ImageMemory memory{
         .lists = items[i].program->lists,
+        .list_count = static_cast<int>(items[i].program->items.size()),
         .pixels = device_.data() + place.pixels,
         .pixels_are_bytes = std::holds_alternative<HostView<const std::uint8_t>>(image)};
     for (int r = 0; r < kRegions; ++r) memory.regions[r] = device_.data() + place.regions[r];
@@ -148,18 +179,12 @@ std::vector<int> Workspace::enqueue(std::span<const CompiledItem> items, const L
   check(cudaMemsetAsync(device + layout.minima.offset, 0xFF, layout.minima.size, stream),
         "clearing a batch");
   const std::vector<Program::Call>& calls = items.front().program->calls;
-  for (int i = 0; i < std::ssize(calls); ++i) {
-    std::int64_t most_items = 0;
-    for (const auto& [program, offset] : layout.tables) {
-      assert(program->calls.size() == calls.size() && program->calls[i].launch == calls[i].launch);
-      most_items = std::max(most_items, program->calls[i].items);
-    }
-    if (most_items == 0) continue;
-    enter(calls[i].stage);
+  for (const auto [list, most_items] : schedule(items)) {
+    const Program::Call& call = calls[list % calls.size()];
+    enter(call.stage);
     if (profile != nullptr) ++profile->launches;
-    const Batch batch{reinterpret_cast<const ImageMemory*>(device), i};
-    calls[i].launch(
-        {batch, static_cast<int>(items.size()), most_items, stream, calls[i].shared_bytes});
+    const Batch batch{reinterpret_cast<const ImageMemory*>(device), list};
+    call.launch({batch, static_cast<int>(items.size()), most_items, stream, call.shared_bytes});
   }
   check(cudaMemcpyAsync(download_.data(), device + layout.results.offset, layout.results.size,
                         cudaMemcpyDeviceToHost, stream),

@@ -129,6 +129,19 @@ void Canvas::shade(Window2 window, HostView<const float> values, const Shading& 
   });
 }
 
+void Canvas::paint(Window2 window, const float* values, Extent3 extent, float black, float white) {
+  const auto plane = [&](int d) {
+    return HostView<const float>::dense(values + extent.index({d, 0, 0}),
+                                        {1, extent.height, extent.width});
+  };
+  if (extent.depth == 1) return shade(window, plane(0), {Palette::grey, black, white});
+  for (int d = 0; d < kChannels && !visible(window).empty() && !extent.empty(); ++d) {
+    const Bitmap shaded = opencv().shade(plane(d), window.extent(), {Palette::grey, black, white});
+    for_each_pixel(visible(window),
+                   [&](Offset2 at) { pixels_.pixel(at)[d] = *shaded.pixel(at - window.origin()); });
+  }
+}
+
 void Canvas::heading(int left, const std::string& title, const std::string& subtitle) {
   const int room = pixels_.extent.width - 2 * left;
   write({42, left}, shortened(title, 36, room), {36});

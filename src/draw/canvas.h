@@ -57,6 +57,8 @@ class Canvas {
   void write(Offset2 anchor, const std::string& line, const TextStyle& style);
   /// Stretches one plane of values over `window`: averaged when reduced, as blocks when enlarged.
   void shade(Window2 window, HostView<const float> values, const Shading& shading);
+  /// Likewise one grey plane, or red, green and blue ones that follow each other in `values`.
+  void paint(Window2 window, const float* values, Extent3 extent, float black, float white);
   /// A title and a fainter line below it, which take kHeadingHeight.
   void heading(int left, const std::string& title, const std::string& subtitle);
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <numbers>
 #include <numeric>
 
 #include "core/message.h"
+#include "draw/channel_tags.h"
 
 namespace hmax {
 namespace {
@@ -42,8 +42,15 @@ void draw_planes(Canvas& canvas, Window2 window, Extent3 shape, std::span<const 
   }
 }
 
+void draw_colours(Canvas& canvas, Window2 window, Extent3 shape, std::span<const float> values) {
+  const auto [low, high] = std::ranges::minmax(values);
+  const float peak = std::max(-low, high);
+  canvas.paint(centred(window, fitted(shape.plane(), window.extent())), values.data(), shape,
+               low < 0 ? -peak : 0, peak);
+}
+
 void draw_bars(Canvas& canvas, Window2 window, Extent3 shape, std::span<const float> values,
-               const std::vector<double>& angles, const Filter& filter, float faint) {
+               const std::vector<ChannelTag>& tags, const Filter& filter, float faint) {
   window = centred(window, fitted(shape.plane(), window.extent()));
   canvas.fill(window, kTile);
   const auto [least, most] = std::ranges::minmax(values);
@@ -62,9 +69,9 @@ void draw_bars(Canvas& canvas, Window2 window, Extent3 shape, std::span<const fl
     const double strength = (values[i] - low) / (high - low);
     draw_bar(canvas,
              {window.rows.begin + (y + 0.65) * step, window.columns.begin + (x + 0.65) * step},
-             angles[channel], step * (0.3 + 0.55 * strength),
+             tags[channel].angle.value_or(0), step * (0.3 + 0.55 * strength),
              std::max((shape.depth > 6 ? 0.07 : 0.12) * step, 1.2),
-             mix(kTile, kInk, filter.sparse ? strength : strength * strength));
+             mix(kTile, tags[channel].ink, filter.sparse ? strength : strength * strength));
   }
 }
 
@@ -79,23 +86,17 @@ struct Selection {
   int common_side = 0;  ///< If not 0, filters are drawn to one scale, at which this fills a tile.
 };
 
-bool holds_gabors(const FilterBank& bank, const Gabor& gabor) {
-  const FilterBank made = make_gabor_bank(gabor);
-  bool same = made.size() == bank.size();
-  for (int i = 0; same && i < bank.size(); ++i)
-    same = std::ranges::equal(made.values(i), bank.values(i));
-  return same;
-}
-
-/// One row an orientation if there are several sizes.
+/// One row for each filter of a size, if there are several sizes.
 Selection select_gabors(const Gabor& gabor) {
-  const auto angles = static_cast<int>(gabor.orientations.size());
+  const std::vector<ChannelTag> tags = gabor_tags(gabor);
+  const auto angles = static_cast<int>(tags.size());
   const auto sizes = static_cast<int>(gabor.size.size());
   Selection selection{{}, sizes > 1 ? sizes : angles, std::ranges::max(gabor.size)};
   if (sizes == 1 && angles > 8) selection.columns = 6;
+  if (sizes == 1 && !tags[0].name.empty()) selection.columns = 4;  // Their captions are long.
   for (int a = 0; a < angles; ++a) {
     for (int s = 0; s < sizes; ++s) {
-      const std::string angle = text(", ", std::setprecision(4), gabor.orientations[a], " deg");
+      const std::string angle = ", " + tags[a].caption();
       selection.filters.push_back(
           {s * angles + a, text(gabor.size[s], " px", sizes > 1 ? "" : angle)});
     }
@@ -118,31 +119,19 @@ Selection select_first(const FilterBank& bank) {
   return selection;
 }
 
-std::string describe(const FilterBank& bank, std::int64_t shown, bool as_bars) {
+std::string describe(const FilterBank& bank, std::int64_t shown,
+                     const std::vector<ChannelTag>& tags) {
   const std::string count =
       text(shown < bank.size() ? text(shown, " of ") : "", bank.size(), " filters");
-  if (!as_bars) return count + "; lighter is a greater weight";
+  if (are_colours(tags)) return count + "; more of a colour is a greater weight on it";
+  if (!have_angles(tags)) return count + "; lighter is a greater weight";
   return text(count, " over ", bank.shape(0).depth,
-              " orientations; a longer, darker bar is a greater positive weight",
+              tags[0].name.empty() ? " orientations" : " channels",
+              "; a longer, darker bar is a greater positive weight",
               bank.is_whitened() ? " on the whitened input" : "");
 }
 
 }  // namespace
-
-std::vector<double> channel_angles(const Model& model, int stage, int depth) {
-  while (stage != kInputStage && model.stages[stage].filter() == nullptr)
-    stage = model.input_of(stage);
-  if (stage == kInputStage) return {};
-  const Filter& filter = *model.stages[stage].filter();
-  if (!filter.gabor) return {};
-  std::vector<double> angles;
-  const std::size_t sizes = filter.sizes_as == SizesAs::channels ? filter.gabor->size.size() : 1;
-  for (std::size_t s = 0; s < sizes; ++s) {
-    std::ranges::copy(filter.gabor->orientations, std::back_inserter(angles));
-  }
-  if (std::ssize(angles) != depth) return {};
-  return angles;
-}
 
 void draw_bar(Canvas& canvas, Point centre, double degrees, double length, double thickness,
               Colour colour) {
@@ -163,11 +152,13 @@ float faint_weight(const FilterBank& bank) {
 void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int index,
                  const Model& model, int stage, float faint) {
   const Extent3 shape = bank.shape(index);
-  const std::vector<double> angles = channel_angles(model, model.input_of(stage), shape.depth);
-  if (angles.empty()) {
+  const std::vector<ChannelTag> tags = channel_tags(model, model.input_of(stage), shape.depth);
+  if (are_colours(tags)) {
+    draw_colours(canvas, window, shape, bank.values(index));
+  } else if (!have_angles(tags)) {
     draw_planes(canvas, window, shape, bank.values(index));
   } else {
-    draw_bars(canvas, window, shape, bank.values(index), angles, *model.stages[stage].filter(),
+    draw_bars(canvas, window, shape, bank.values(index), tags, *model.stages[stage].filter(),
               faint);
   }
 }
@@ -175,7 +166,7 @@ void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int ind
 void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
                        const std::string& title, const std::filesystem::path& path) {
   const std::optional<Gabor>& gabor = model.stages[stage].required_filter().gabor;
-  const bool generated = gabor && holds_gabors(bank, *gabor);
+  const bool generated = gabor && same_filters(bank, make_gabor_bank(*gabor));
   const auto [filters, columns, common_side] =
       generated ? select_gabors(*gabor) : select_first(bank);
 
@@ -186,10 +177,13 @@ void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
   const int rows = divide_up(static_cast<int>(filters.size()), columns);
   Canvas canvas({Canvas::kHeadingHeight + rows * row_pitch + kGap,
                  std::max(kSheetWidth, 2 * kMargin + columns * pitch - kGap)});
-  const bool as_bars = !channel_angles(model, model.input_of(stage), bank.shape(0).depth).empty();
-  std::string subtitle = describe(bank, std::ssize(filters), as_bars);
-  if (generated && gabor->size.size() > 1)
-    subtitle += text("; rows at ", join(gabor->orientations), " deg");
+  std::string subtitle = describe(bank, std::ssize(filters),
+                                  channel_tags(model, model.input_of(stage), bank.shape(0).depth));
+  if (generated && gabor->size.size() > 1) {
+    subtitle += text("; rows at ", join(gabor->orientations), " deg",
+                     gabor->phase.size() > 1 ? ", each by phase" : "",
+                     gabor->opponent ? ", each by opponent colours" : "");
+  }
   canvas.heading(kMargin, title, subtitle);
   const float faint = faint_weight(bank);
   for (int i = 0; i < std::ssize(filters); ++i) {

@@ -10,10 +10,6 @@
 
 namespace hmax {
 
-/// The angle, as in Gabor::orientations, of each of the `depth` channels that a stage puts out.
-/// Empty unless they are the orientations of a Gabor bank, and for kInputStage.
-std::vector<double> channel_angles(const Model& model, int stage, int depth);
-
 /// A bar like the stripes of a Gabor filter at `degrees`.
 void draw_bar(Canvas& canvas, Point centre, double degrees, double length, double thickness,
               Colour colour);
@@ -23,8 +19,8 @@ float faint_weight(const FilterBank& bank);
 
 /// Draws one filter in the middle of `window`, as `stage` would use it. Over orientation channels
 /// it is a bar for each cell and channel, longer and darker for a greater weight. Weights are
-/// scaled to the filter's greatest, or to `faint` if that is more. Otherwise each channel is a grey
-/// picture.
+/// scaled to the filter's greatest, or to `faint` if that is more. Over red, green and blue it is a
+/// colour picture. Otherwise each channel is a grey one.
 void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int index,
                  const Model& model, int stage, float faint);
 

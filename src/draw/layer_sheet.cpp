@@ -6,6 +6,7 @@
 #include <iomanip>
 
 #include "core/message.h"
+#include "draw/channel_tags.h"
 #include "draw/filter_sheet.h"
 #include "draw/match_panel.h"
 
@@ -67,7 +68,8 @@ std::vector<Planes> split_channels(const Layer& layer, std::span<const float> va
 
 /// One scale for a whole layer, on which a good match is bright. Responses have long tails, so
 /// the largest few saturate.
-Shading shading_of(const std::vector<Planes>& channels, const Layer& layer, Palette palette) {
+Shading shading_of(const std::vector<Planes>& channels, const Layer& layer) {
+  const Palette palette = Palette::inferno;
   constexpr double kSaturatedShare = 0.005;
   std::vector<float> all;
   all.reserve(layer.export_size() / layer.depth * channels.size());
@@ -79,7 +81,6 @@ Shading shading_of(const std::vector<Planes>& channels, const Layer& layer, Pale
   if (layer.depth > kMostChannels) std::erase(all, 0.F);
   if (all.empty()) return {palette};
   const auto [least, most] = std::ranges::minmax(all);
-  if (palette == Palette::grey) return {palette, 0, std::max(most, 1.F)};
   const auto top = all.end() - 1 - static_cast<std::ptrdiff_t>(kSaturatedShare * all.size());
   std::nth_element(all.begin(), top, all.end());
   const float high = *top > least ? *top : most;
@@ -87,23 +88,25 @@ Shading shading_of(const std::vector<Planes>& channels, const Layer& layer, Pale
   return layer.best == Best::largest ? Shading{palette, low, high} : Shading{palette, high, low};
 }
 
+using DrawBand = std::function<void(Canvas&, Window2, std::size_t band)>;
+
 /// All bands side by side, to one scale.
-Section band_strip(Planes planes, Shading shading) {
+Section band_strip(const std::vector<Extent2>& extents, DrawBand draw_band) {
   Extent2 whole;
-  for (const Extent2 extent : planes.extents) {
+  for (const Extent2 extent : extents) {
     whole = {std::max(whole.height, extent.height), whole.width + extent.width};
   }
-  const int gaps = std::min(kGap * static_cast<int>(planes.extents.size() - 1), kWidth / 4);
+  const int gaps = std::min(kGap * static_cast<int>(extents.size() - 1), kWidth / 4);
   const Extent2 strip = fitted(whole, {360, kWidth - gaps});
   const double zoom = 1.0 * strip.width / whole.width;
   return {.height = strip.height,
-          .draw = [=, planes = std::move(planes)](Canvas& canvas, Offset2 corner) {
-            for (std::size_t band = 0; band < planes.extents.size(); ++band) {
-              const Extent2 size{static_cast<int>(zoom * planes.extents[band].height),
-                                 static_cast<int>(std::lround(zoom * planes.extents[band].width))};
-              canvas.shade(Window2::at(corner + Offset2{strip.height - size.height, 0}, size),
-                           planes.view(band), shading);
-              corner.x += size.width + gaps / std::max<int>(planes.extents.size() - 1, 1);
+          .draw = [=, draw_band = std::move(draw_band)](Canvas& canvas, Offset2 corner) {
+            for (std::size_t band = 0; band < extents.size(); ++band) {
+              const Extent2 size{static_cast<int>(zoom * extents[band].height),
+                                 static_cast<int>(std::lround(zoom * extents[band].width))};
+              draw_band(canvas, Window2::at(corner + Offset2{strip.height - size.height, 0}, size),
+                        band);
+              corner.x += size.width + gaps / std::max<int>(extents.size() - 1, 1);
             }
           }};
 }
@@ -127,17 +130,18 @@ std::vector<Window2> place_bands(const std::vector<Extent2>& extents, int width)
 }
 
 void draw_channel_title(Canvas& canvas, Offset2 corner, int channel,
-                        const std::vector<double>& angles) {
-  const Offset2 start = corner + Offset2{kChannelTitleHeight / 2 - 2, 0};
-  if (angles.empty()) {
-    canvas.write(start, text("channel ", channel), {20});
-    return;
+                        const std::vector<ChannelTag>& tags) {
+  Offset2 start = corner + Offset2{kChannelTitleHeight / 2 - 2, 0};
+  if (tags.empty()) return canvas.write(start, text("channel ", channel), {20});
+  const ChannelTag& tag = tags[channel];
+  if (tag.angle) {
+    draw_bar(canvas, {1.0 * start.y, start.x + 11.0}, *tag.angle, 17, 3.5, tag.ink);
+    start.x += 30;
   }
-  draw_bar(canvas, {1.0 * start.y, start.x + 11.0}, angles[channel], 17, 3.5, kInk);
-  canvas.write(start + Offset2{0, 30}, text(std::setprecision(4), angles[channel], " deg"), {20});
+  canvas.write(start, tag.caption(), {20});
 }
 
-Section channel_grid(std::vector<Planes> channels, Shading shading, std::vector<double> angles) {
+Section channel_grid(std::vector<Planes> channels, Shading shading, std::vector<ChannelTag> tags) {
   const auto count = static_cast<int>(channels.size());
   const int columns = std::clamp(count, 4, 6);
   const int pitch = (kWidth + 2 * kGap) / columns;
@@ -147,11 +151,11 @@ Section channel_grid(std::vector<Planes> channels, Shading shading, std::vector<
     row_pitch = std::max(row_pitch, kChannelTitleHeight + window.rows.end + kGap);
   }
   return {.height = divide_up(count, columns) * row_pitch - kGap,
-          .draw = [=, channels = std::move(channels), angles = std::move(angles)](Canvas& canvas,
-                                                                                  Offset2 corner) {
+          .draw = [=, channels = std::move(channels), tags = std::move(tags)](Canvas& canvas,
+                                                                              Offset2 corner) {
             for (int d = 0; d < count; ++d) {
               const Offset2 cell = corner + Offset2{d / columns * row_pitch, d % columns * pitch};
-              draw_channel_title(canvas, cell, d, angles);
+              draw_channel_title(canvas, cell, d, tags);
               for (std::size_t band = 0; band < windows.size(); ++band) {
                 canvas.shade(windows[band] + (cell + Offset2{kChannelTitleHeight, 0}),
                              channels[d].view(band), shading);
@@ -160,31 +164,65 @@ Section channel_grid(std::vector<Planes> channels, Shading shading, std::vector<
           }};
 }
 
-Section layer_section(const Trace& trace, int stage, int place) {
-  const Layer& layer = trace.plan.exported(place);
-  std::vector<Planes> channels =
-      split_channels(layer, trace.row.subspan(trace.plan.row_offset(place), layer.export_size()));
-  const std::vector<Extent2> extents = channels[0].extents;
-  if (extents.empty()) return {layer.name, "the image is too small for this layer"};
+std::string describe_bands(const char* kind, const std::vector<Extent2>& extents) {
+  if (extents.size() == 1) return text(kind, ", 1 band of ", extents[0]);
+  return text(kind, ", ", extents.size(), " bands from ", extents[0], " to ", extents.back());
+}
 
-  const auto& operation = trace.model.stages[stage].operation;
-  const bool pixels = std::holds_alternative<Pyramid>(operation) && layer.depth == 1;
-  const Shading shading = shading_of(channels, layer, pixels ? Palette::grey : Palette::inferno);
-  Section section = channels.size() == 1
-                        ? band_strip(std::move(channels[0]), shading)
-                        : channel_grid(std::move(channels), shading,
-                                       channel_angles(trace.model, stage, layer.depth));
+/// Black and white are where the stage's gain and offset put them.
+Section pyramid_section(const Layer& layer, std::span<const float> values, const Activation& how) {
+  std::vector<Extent2> extents;
+  std::vector<const float*> starts;
+  for (int b = 0; b < std::ssize(layer.bands); ++b) {
+    if (layer.bands[b].extent().empty()) continue;
+    extents.push_back(layer.bands[b].extent().plane());
+    starts.push_back(values.data() + layer.export_offset(b));
+  }
+  const auto black = static_cast<float>(how.offset);
+  const float white = std::max(std::ranges::max(values), static_cast<float>(how.gain + how.offset));
+  Section section = band_strip(
+      extents, [=, depth = layer.depth](Canvas& canvas, Window2 window, std::size_t band) {
+        canvas.paint(window, starts[band], {depth, extents[band].height, extents[band].width},
+                     black, white);
+      });
   section.name = layer.name;
-  const char* kind = trace.model.stages[stage].filter() ? "filter responses" : "pooled responses";
-  section.description = text(pixels ? "image pyramid" : kind, ", ", extents.size(),
-                             extents.size() == 1 ? " band of " : " bands from ", extents[0]);
-  if (extents.size() > 1) section.description += text(" to ", extents.back());
+  section.description = describe_bands("image pyramid", extents);
+  return section;
+}
+
+const char* kind_of(const Stage& stage) {
+  if (stage.filter() != nullptr) return "filter responses";
+  if (std::holds_alternative<Energy>(stage.operation)) return "energies";
+  return std::holds_alternative<Join>(stage.operation) ? "joined responses" : "pooled responses";
+}
+
+Section layer_section(const Trace& trace, int index, int place) {
+  const Layer& layer = trace.plan.exported(place);
+  const Stage& stage = trace.model.stages[index];
+  const auto values = trace.row.subspan(trace.plan.row_offset(place), layer.export_size());
+  if (values.empty()) return {layer.name, "the image is too small for this layer"};
+  if (std::holds_alternative<Pyramid>(stage.operation))
+    return pyramid_section(layer, values, stage.activation);
+
+  std::vector<Planes> channels = split_channels(layer, values);
+  const std::vector<Extent2> extents = channels[0].extents;
+  const Shading shading = shading_of(channels, layer);
+  Section section;
+  if (channels.size() == 1) {
+    section = band_strip(extents, [=, planes = std::move(channels[0])](
+                                      Canvas& canvas, Window2 window, std::size_t band) {
+      canvas.shade(window, planes.view(band), shading);
+    });
+  } else {
+    section =
+        channel_grid(std::move(channels), shading, channel_tags(trace.model, index, layer.depth));
+  }
+  section.name = layer.name;
+  section.description = describe_bands(kind_of(stage), extents);
   if (layer.depth > kMostChannels)
     section.description += text("; best of ", layer.depth, " channels");
-  if (!pixels) {
-    section.description +=
-        text(std::setprecision(2), "; black is ", shading.low, ", yellow is ", shading.high);
-  }
+  section.description +=
+      text(std::setprecision(2), "; black is ", shading.low, ", yellow is ", shading.high);
   return section;
 }
 
@@ -198,15 +236,21 @@ Section match_section(const Trace& trace, const std::string& name) {
 }  // namespace
 
 std::vector<int> default_sheet_stages(const Model& model) {
+  int last = static_cast<int>(model.stages.size()) - 1;
+  if (std::holds_alternative<Join>(model.stages[last].operation)) {
+    for (const int joined : model.inputs_of(last)) {
+      if (joined != kInputStage && model.stages[joined].finds_matches()) last = joined;
+    }
+  }
+  const std::vector<int> prototypes = prototype_stages(model);
   std::vector<int> stages;
-  for (int s = 0; s < std::ssize(model.stages); ++s) {
-    const auto filters = std::ranges::count_if(model.needed_for({&s, 1}), [&](int needed) {
-      return model.stages[needed].filter() != nullptr;
-    });
-    const bool last = s + 1 == std::ssize(model.stages);
-    if (filters < 2 || (last && std::holds_alternative<GlobalPool>(model.stages[s].operation)))
+  for (int s = 0; s <= last; ++s) {
+    const std::vector<int> needed = model.needed_for({&s, 1});
+    const bool is_early = std::ranges::find_first_of(needed, prototypes) == needed.end();
+    if (is_early || (s == last && std::holds_alternative<GlobalPool>(model.stages[s].operation)))
       stages.push_back(s);
   }
+  if (stages.empty()) stages.push_back(last);
   return stages;
 }
 

@@ -21,8 +21,8 @@ struct Trace {
   std::span<const std::optional<Match>> matches;  ///< Of the last stage, or none.
 };
 
-/// The stages that a sheet shows unless told otherwise: those before the dictionary's, and a final
-/// global pool.
+/// The stages that a sheet shows unless told otherwise: those that need no prototypes, and a final
+/// global pool, or the last of those that a final join has.
 std::vector<int> default_sheet_stages(const Model& model);
 
 /// Draws every band of the exported layers, and then the best matches on the image.

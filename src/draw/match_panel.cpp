@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cassert>
 #include <cmath>
 #include <iomanip>
 #include <numeric>
@@ -44,7 +43,10 @@ const FilterBank* prototypes_of(const Trace& trace) {
   const int stage = searched_stage(trace);
   const Filter* filter = stage == kInputStage ? nullptr : trace.model.stages[stage].filter();
   const int depth = trace.plan.layers[trace.plan.matching_pool()->output].depth;
-  return filter != nullptr && filter->bank->size() == depth ? filter->bank.get() : nullptr;
+  return filter != nullptr && filter->channels == ChannelUse::together &&
+                 filter->bank->size() == depth
+             ? filter->bank.get()
+             : nullptr;
 }
 
 double energy_of(std::span<const float> filter) {
@@ -100,7 +102,7 @@ std::vector<std::vector<Mark>> ranked_marks(const Trace& trace) {
         continue;
       mark.miss = relative_miss(filter, mark.channel, mark.value);
       const Layer& searched = plan.layers[plan.matching_pool()->input];
-      const Extent3 shape = bank->shape(mark.channel);
+      const Extent2 shape = filter.reach_of(bank->shape(mark.channel));
       mark.size = {shape.height * searched.row_spacing_in_image(match->band),
                    shape.width * searched.column_spacing_in_image(match->band)};
     }
@@ -131,13 +133,20 @@ std::vector<Mark> choose_marks(const Trace& trace) {
   return chosen;
 }
 
-/// Of a grey image.
-std::vector<float> intensities_of(const ImageView& image) {
+/// As [depth, y, x].
+std::vector<float> planes_of(const ImageView& image) {
   const Extent3 extent = extent_of(image);
-  assert(extent.depth == 1);
-  std::vector<float> pixels(extent.size());
-  copy_intensities(image, {0, extent.height}, HostView<float>::dense(pixels.data(), extent));
-  return pixels;
+  std::vector<float> planes(extent.size());
+  std::visit(
+      [&](const auto& view) {
+        float* out = planes.data();
+        for (int line = 0; line < extent.depth * extent.height; ++line) {
+          for (int x = 0; x < extent.width; ++x)
+            *out++ = intensity_of<float>(view[{line / extent.height, line % extent.height, x}]);
+        }
+      },
+      image);
+  return planes;
 }
 
 void draw_box(Canvas& canvas, Point low, Point high, Colour colour) {
@@ -159,10 +168,8 @@ void draw_badge(Canvas& canvas, Point centre, int mark) {
 void draw_marked_image(Canvas& canvas, Window2 window, const ImageView& image,
                        const std::vector<Mark>& marks) {
   const Extent2 extent = extent_of(image).plane();
-  const std::vector<float> pixels = intensities_of(image);
-  canvas.shade(window,
-               HostView<const float>::dense(pixels.data(), {1, extent.height, extent.width}),
-               {Palette::grey, 0, std::max(std::ranges::max(pixels), 1.F)});
+  const std::vector<float> pixels = planes_of(image);
+  canvas.paint(window, pixels.data(), extent_of(image), 0, std::max(std::ranges::max(pixels), 1.F));
   const auto corner = [&](const Mark& mark, double side) {
     const auto along = [side](double centre, double size, int count, Interval to) {
       return to.begin + to.size() * std::clamp((centre + side * size / 2) / count, 0.0, 1.0);

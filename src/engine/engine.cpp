@@ -143,8 +143,11 @@ Engine::Engine(const Model& model, const Exports& exports, const DeviceRequest& 
   s.model = std::move(needed.model);
   s.exports = {needed.stages, exports.matches};
   const Stage& latest = s.model.stages.back();
-  if (exports.matches && !std::holds_alternative<GlobalPool>(latest.operation))
-    throw UsageError(text("matches come from a global pool, which ", latest.name, " is not"));
+  if (exports.matches && !latest.finds_matches()) {
+    const bool averages = std::holds_alternative<GlobalPool>(latest.operation);
+    throw UsageError(text("matches come from a global pool", averages ? " of the best" : "",
+                          ", which ", latest.name, " is not"));
+  }
   s.untrimmed = s.model;
   s.untrimmed.input.trims_overshoot = false;
   const MemoryBudget at_start = memory_budget();

@@ -34,7 +34,7 @@ class TooLarge : public ImageError {
 
 struct Exports {
   std::vector<int> stages;  ///< Distinct indices in the model.
-  bool matches = false;     ///< The latest of the stages must then be a global pool.
+  bool matches = false;     ///< The latest of the stages must then find matches.
 };
 
 /// Runs images through a model on a device. Decoding, computing and delivery overlap, within the

@@ -94,9 +94,9 @@ std::optional<std::size_t> groups_used(const Model& model, std::span<const int> 
   try {
     for (const Step& step :
          make_plan(shrunk(model, side), ragged(side), exports, Fusion::global_pools).steps) {
-      const auto* search = std::get_if<SearchStep>(&step.work);
-      const auto* filter =
-          search != nullptr ? &search->filter : std::get_if<FilterStep>(&step.work);
+      const auto* filter = std::get_if<FilterStep>(&step.work);
+      if (const auto* search = std::get_if<SearchStep>(&step.work)) filter = &search->filter;
+      if (const auto* stream = std::get_if<StreamedStep>(&step.work)) filter = &stream->filter;
       if (filter == nullptr) continue;
       for (const FilterPass& pass : filter->passes) used.emplace(step.stage, pass.group);
     }
@@ -110,7 +110,7 @@ std::optional<std::size_t> groups_used(const Model& model, std::span<const int> 
 std::optional<int> side_for(const Model& model, std::span<const int> exports) {
   std::size_t all = 0;
   for (const Stage& stage : model.stages) {
-    if (stage.filter() != nullptr) all += stage.filter()->bank->groups().size();
+    if (stage.filter() != nullptr) all += stage.filter()->applied_bank()->groups().size();
   }
   std::optional<int> best;
   std::optional<std::size_t> most;

@@ -56,7 +56,7 @@ bool holds_dictionary(const std::filesystem::path& path) {
     if (named ? !holds_filter_arrays(*open_array_file(path)) : format_of(path) != FileFormat::txt)
       return false;
     try {
-      const FilterBank bank = read_filters(path, std::nullopt);
+      const FilterBank bank = read_filters({path}, std::nullopt);
       return !are_gabors(bank) && (named || !are_layers(bank));
     } catch (const UsageError&) {
       return named;  // It may only lack its depth.
@@ -69,7 +69,7 @@ bool holds_dictionary(const std::filesystem::path& path) {
 std::vector<Extent3> block_shapes(const std::filesystem::path& path) {
   std::vector<Extent3> shapes;
   try {
-    const FilterBank bank = read_filters(path, std::nullopt);
+    const FilterBank bank = read_filters({path}, std::nullopt);
     for (int i = 0; i < bank.size(); ++i) shapes.push_back(bank.shape(i));
   } catch (const UsageError&) {
     return {};

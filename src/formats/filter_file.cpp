@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <iomanip>
+#include <cassert>
+#include <deque>
 
 #include "arrays/mat_reader.h"
 #include "arrays/npz.h"
 #include "formats/file_formats.h"
+#include "formats/filter_arrays.h"
 #include "formats/filter_patches.h"
 #include "formats/filter_text.h"
 #include "system/hash.h"
@@ -15,154 +16,70 @@
 namespace hmax {
 namespace {
 
-/// Such as whitening_mean_12x4x4, by depth, height and width.
-std::string whitening_name(const char* part, Extent3 shape) {
-  return text("whitening_", part, '_', shape.depth, 'x', shape.height, 'x', shape.width);
+/// Lists the stages of a file that has several. The arrays of all but the first have a prefix.
+constexpr const char* kStagesArray = "stages";
+
+std::string prefix_for(const std::string& stage) {
+  return stage + "__";
 }
 
-bool all_finite(std::span<const float> values) {
-  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
-}
+/// A filter file that is open for reading.
+class FilterFile {
+ public:
+  explicit FilterFile(const std::filesystem::path& path) : name_(path.string()), contents_(path) {
+    const std::string_view start = contents_->characters();
+    const std::optional<FileFormat> format = format_of(path);
+    const bool zipped = start.starts_with("PK") || format == FileFormat::npz;
+    in_matlab_ = start.starts_with("MATLAB") || (!zipped && format == FileFormat::mat);
+    if (in_matlab_ || zipped)
+      arrays_ = in_matlab_ ? open_mat(path) : open_npz(contents_->bytes(), name_);
+  }
+  explicit FilterFile(const FilterSource& source)
+      : name_(source.name), arrays_(open_npz(source.npz, source.name)) {}
 
-std::vector<float> finite_values(const ArrayFile& file, const std::string& array,
-                                 std::int64_t count) {
-  const auto reader = file.open(array);
-  if (element_count(reader->shape()) != count) {
-    throw UsageError(text(file.name(), ": ", array, " has the shape [", join(reader->shape()),
-                          "], but should hold ", count, " values"));
+  std::vector<std::string> stages() const {
+    if (arrays_ == nullptr || !arrays_->has(kStagesArray)) return {};
+    return arrays_->open(kStagesArray)->strings();
   }
-  std::vector<float> values = reader->floats();
-  if (!all_finite(values))
-    throw UsageError(text(file.name(), ": ", array, " has a value that is not finite"));
-  return values;
-}
 
-FilterBank read_values(const ArrayFile& file) {
-  if (!file.has("shapes") || !file.has("values")) {
-    throw UsageError(text(file.name(), ": this is no filter file, which needs shapes and values ",
-                          "(or, in .mat, patches or cPatches); it holds ", join(file.names())));
-  }
-  const auto table = file.open("shapes");
-  if (table->shape().size() != 2 || table->shape()[1] != 3) {
-    throw UsageError(
-        text(file.name(), ": shapes should be [filters, 3], not [", join(table->shape()), ']'));
-  }
-  const std::vector<double> sides = table->doubles();
-  const auto values = file.open("values");
-  const std::int64_t held = element_count(values->shape());
-  double declared = 0;
-  for (std::size_t i = 0; i < sides.size(); ++i) {
-    if (!(sides[i] >= 1 && sides[i] < 1 << 24) || sides[i] != std::floor(sides[i])) {
-      throw UsageError(
-          text(file.name(), ": shapes, filter ", i / 3 + 1, ": a side cannot be ", sides[i]));
+  FilterBank read(std::optional<int> depth, const std::string& stage) const {
+    if (arrays_ == nullptr) return parse_filter_text(contents_.value().bytes(), name_);
+    const std::vector<std::string> held = stages();
+    const bool is_first = stage.empty() || held.empty() || stage == held.front();
+    if (!is_first && std::ranges::count(held, stage) == 0) {
+      throw UsageError(text(name_, " has the filters of the stages ", join(held), ", but none of ",
+                            stage,
+                            "; `hmax filters` writes those of one stage to a file that any "
+                            "stage takes"));
     }
-    if (i % 3 == 2) declared += sides[i - 2] * sides[i - 1] * sides[i];
+    return read_filter_arrays(*arrays_, is_first ? "" : prefix_for(stage), in_matlab_, depth);
   }
-  if (declared != static_cast<double>(held)) {
-    throw UsageError(text(file.name(), ": shapes declares ", std::fixed, std::setprecision(0),
-                          declared, " values, but values holds ", held));
-  }
-  FilterBank bank;
-  std::vector<float> filter;
-  for (std::size_t i = 0; i < sides.size(); i += 3) {
-    const Extent3 shape{static_cast<int>(sides[i]), static_cast<int>(sides[i + 1]),
-                        static_cast<int>(sides[i + 2])};
-    filter.resize(shape.size());
-    values->read(filter);
-    bank.add(shape, filter);
-  }
-  return bank;
+
+ private:
+  std::string name_;
+  std::optional<FileContents> contents_;
+  std::unique_ptr<ArrayFile> arrays_;  ///< Null for text.
+  bool in_matlab_ = false;
+};
+
+FilterFile open_filters(const FilterSource& source) {
+  return source.npz.empty() ? FilterFile(std::filesystem::path(source.name)) : FilterFile(source);
 }
 
-void read_origins(const ArrayFile& file, FilterBank& bank) {
-  const std::vector<float> origins = finite_values(file, "origins", 3 * std::int64_t{bank.size()});
-  for (std::size_t i = 0; i < origins.size(); i += 3) {
-    const float band = origins[i];
-    if (band < 0 || band >= 1 << 24 || band != std::floor(band)) {
-      throw UsageError(
-          text(file.name(), ": origins, filter ", i / 3 + 1, ": a band cannot be ", band));
-    }
-    bank.origins.push_back({static_cast<int>(band), origins[i + 1], origins[i + 2]});
+void write_arrays(const Dictionary& dictionary, OutputFile& file) {
+  std::deque<FilterArrays> banks;
+  std::vector<std::string> stages;
+  std::vector<ArraySource> arrays;
+  for (const auto& [stage, bank] : dictionary) {
+    banks.emplace_back(*bank).append_to(arrays, stages.empty() ? "" : prefix_for(stage));
+    stages.push_back(stage);
   }
-}
-
-/// Checks the filters of `bank`, and adds the optional arrays.
-FilterBank complete(const ArrayFile& file, FilterBank bank) {
-  if (bank.size() == 0) throw UsageError(file.name() + ": it holds no filters");
-  for (int i = 0; i < bank.size(); ++i) {
-    if (!all_finite(bank.values(i))) {
-      throw UsageError(text(file.name(), ": filter ", i + 1, " has a value that is not finite"));
-    }
-  }
-  if (file.has("origins")) read_origins(file, bank);
-  if (file.has("sources")) {
-    bank.sources = file.open("sources")->strings();
-    if (std::ssize(bank.sources) != bank.size()) {
-      throw UsageError(text(file.name(), ": it has ", bank.size(), " filters but ",
-                            bank.sources.size(), " sources"));
-    }
-  }
-  if (file.has("provenance")) bank.provenance = file.string("provenance");
-  for (int g = 0; g < std::ssize(bank.groups()); ++g) {
-    const Extent3 shape = bank.groups()[g].shape;
-    if (!file.has(whitening_name("matrix", shape))) continue;
-    bank.set_whitening(g, {finite_values(file, whitening_name("mean", shape), shape.size()),
-                           finite_values(file, whitening_name("matrix", shape),
-                                         checked_product(shape.size(), shape.size()))});
-  }
-  return bank;
-}
-
-void check_version(const ArrayFile& file) {
-  if (!file.has("version")) return;
-  const float found = finite_values(file, "version", 1)[0];
-  if (found > static_cast<float>(type_of(Content::filters).version)) {
-    throw UsageError(
-        text(file.name(), ": its format is version ", found, "; it needs a newer hmax"));
-  }
-}
-
-FilterBank read_filters_mat(const std::filesystem::path& path, std::optional<int> depth) {
-  const auto file = open_mat(path);
-  const bool ours = file->has("shapes") && file->has("values");
-  if (ours) check_version(*file);
-  std::optional<FilterBank> patches = read_patches(*file, depth);
-  if (patches && ours && hash_of(*patches) != hash_of(read_values(*file))) {
-    throw UsageError(
-        path.string() +
-        ": patches and values hold different filters; remove the one that is out of date");
-  }
-  return complete(*file, patches ? std::move(*patches) : read_values(*file));
-}
-
-void write_arrays(const FilterBank& bank, OutputFile& file) {
-  std::vector<std::int32_t> shapes;
-  std::vector<float> values;
-  std::vector<float> origins;
-  for (int i = 0; i < bank.size(); ++i) {
-    shapes.insert(shapes.end(), {bank.shape(i).depth, bank.shape(i).height, bank.shape(i).width});
-    values.insert(values.end(), bank.values(i).begin(), bank.values(i).end());
-  }
-  for (const Origin& origin : bank.origins) {
-    origins.insert(origins.end(), {static_cast<float>(origin.band), origin.y, origin.x});
-  }
-  std::vector<ArraySource> arrays{array_of("shapes", {bank.size(), 3}, shapes),
-                                  array_of("values", {std::ssize(values)}, values)};
-  if (!origins.empty()) arrays.push_back(array_of("origins", {bank.size(), 3}, origins));
-  if (!bank.sources.empty()) arrays.push_back(array_of("sources", bank.sources));
-  if (!bank.provenance.empty()) arrays.push_back(text_array("provenance", bank.provenance));
-  for (const FilterGroup& group : bank.groups()) {
-    if (!group.whitening) continue;
-    const std::int64_t size = group.shape.size();
-    arrays.push_back(array_of(whitening_name("mean", group.shape), {size}, group.whitening->mean));
-    arrays.push_back(
-        array_of(whitening_name("matrix", group.shape), {size, size}, group.whitening->matrix));
-  }
+  if (stages.size() > 1) arrays.push_back(array_of(kStagesArray, stages));
   const std::array<std::int32_t, 1> version{type_of(Content::filters).version};
   arrays.push_back(array_of("version", {}, version));
   if (format_of(file.path()) == FileFormat::npz)
     return write_npz(file, arrays, Compression::deflate);
-  auto [patches, sizes] = patch_arrays(bank);
+  auto [patches, sizes] = patch_arrays(*dictionary.front().bank);
   arrays.push_back(std::move(sizes));
   write_mat(file, arrays, {&patches, 1});
 }
@@ -182,36 +99,48 @@ void write_text(const FilterBank& bank, OutputFile& file, const Notify& warn) {
 
 }  // namespace
 
-FilterBank read_filters(const std::filesystem::path& path, std::optional<int> depth) {
-  const FileContents contents(path);
-  const std::string_view start = contents.characters();
-  const std::optional<FileFormat> format = format_of(path);
-  if (start.starts_with("MATLAB")) return read_filters_mat(path, depth);
-  if (start.starts_with("PK") || format == FileFormat::npz)
-    return read_filters_npz(contents.bytes(), path.string());
-  if (format == FileFormat::mat) return read_filters_mat(path, depth);
-  return parse_filter_text(contents.bytes(), path.string());
+FilterBank read_filters(const FilterSource& source, std::optional<int> depth,
+                        const std::string& stage) {
+  return open_filters(source).read(depth, stage);
 }
 
-FilterBank read_filters_npz(std::span<const std::byte> bytes, const std::string& name) {
-  const auto file = open_npz(bytes, name);
-  check_version(*file);
-  return complete(*file, read_values(*file));
+std::vector<std::string> stages_in(const FilterSource& source) {
+  // Any other file could be read only once, and reading its filters will say what is wrong.
+  std::error_code missing;
+  if (source.npz.empty() && !std::filesystem::is_regular_file(source.name, missing)) return {};
+  return open_filters(source).stages();
 }
 
-void write_filters(const FilterBank& bank, const std::filesystem::path& path, const Notify& warn) {
+Dictionary read_dictionary(const FilterSource& source, std::optional<int> depth) {
+  const FilterFile file = open_filters(source);
+  std::vector<std::string> stages = file.stages();
+  if (stages.empty()) stages.emplace_back();
+  Dictionary dictionary;
+  for (const std::string& stage : stages)
+    dictionary.push_back({stage, std::make_shared<FilterBank>(file.read(depth, stage))});
+  return dictionary;
+}
+
+void write_dictionary(const Dictionary& dictionary, const std::filesystem::path& path,
+                      const Notify& warn) {
   check_output(path, type_of(Content::filters).formats);
+  assert(dictionary.size() == 1 || holds_named_arrays(path));
   OutputFile file(path);
-  holds_named_arrays(path) ? write_arrays(bank, file) : write_text(bank, file, warn);
+  holds_named_arrays(path) ? write_arrays(dictionary, file)
+                           : write_text(*dictionary.front().bank, file, warn);
   file.commit();
 }
 
-bool holds_filters(const std::filesystem::path& path, const FilterBank& bank) {
+bool is_kept_by(const std::filesystem::path& path, const Dictionary& dictionary,
+                bool (*keeps)(const FilterBank& stored, const FilterBank& written)) {
   try {
-    return std::ranges::equal(read_filters(path, bank.shape(0).depth).groups(), bank.groups(),
-                              [](const FilterGroup& a, const FilterGroup& b) {
-                                return a.shape == b.shape && a.values == b.values;
-                              });
+    const Dictionary stored = read_dictionary({path}, dictionary.front().bank->shape(0).depth);
+    return std::ranges::all_of(stored, [&](const StageFilters& old) {
+      const auto now = old.stage.empty()
+                           ? dictionary.begin()
+                           : std::ranges::find(dictionary, old.stage, &StageFilters::stage);
+      return now != dictionary.end() && keeps(*old.bank, *now->bank);
+    });
   } catch (const UsageError&) {
     return false;
   }

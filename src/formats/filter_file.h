@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "arrays/array.h"
 #include "core/message.h"
@@ -12,17 +14,37 @@
 
 namespace hmax {
 
-/// Reads CBCL text, .npz or .mat, told apart by content. `depth` is that of the stage's input,
-/// which a `cPatches` file does not state. Throws UsageError naming the file and the position.
-FilterBank read_filters(const std::filesystem::path& path, std::optional<int> depth);
-FilterBank read_filters_npz(std::span<const std::byte> bytes, const std::string& name);
+/// A filter file: CBCL text, .npz or .mat, told apart by content.
+struct FilterSource {
+  std::string name;                ///< Its path,
+  std::span<const std::byte> npz;  ///< unless it is in memory.
+};
 
-/// Writes .txt, .npz or .mat, by the extension. Equal banks give equal bytes. Tells `warn` what
-/// the format cannot hold.
-void write_filters(const FilterBank& bank, const std::filesystem::path& path, const Notify& warn);
+struct StageFilters {
+  std::string stage;  ///< A file of one bank names none, and any stage can take it.
+  std::shared_ptr<const FilterBank> bank;
+};
+/// All that a filter file holds.
+using Dictionary = std::vector<StageFilters>;
 
-/// Whether `path` is a filter file with the same shapes and values as `bank`.
-bool holds_filters(const std::filesystem::path& path, const FilterBank& bank);
+/// `depth` is that of the stage's input, which a `cPatches` file does not state. Of several banks
+/// it reads that of `stage`, or by default the first. Throws UsageError naming the file and the
+/// position.
+FilterBank read_filters(const FilterSource& source, std::optional<int> depth,
+                        const std::string& stage = "");
+Dictionary read_dictionary(const FilterSource& source, std::optional<int> depth);
+/// None unless it has several banks.
+std::vector<std::string> stages_in(const FilterSource& source);
+
+/// Writes .npz, .mat or, for one bank, .txt, by the extension. Equal banks give equal bytes. Tells
+/// `warn` what the format cannot hold.
+void write_dictionary(const Dictionary& dictionary, const std::filesystem::path& path,
+                      const Notify& warn);
+
+/// Whether `path` is a filter file, and `dictionary` has a counterpart that `keeps` each of its
+/// banks.
+bool is_kept_by(const std::filesystem::path& path, const Dictionary& dictionary,
+                bool (*keeps)(const FilterBank& stored, const FilterBank& written));
 /// Whether its arrays have the names of some kind of filter file.
 bool holds_filter_arrays(const ArrayFile& file);
 

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "core/option_names.h"
 #include "formats/builtin.h"
-#include "formats/filter_file.h"
 #include "formats/model_json.h"
 #include "formats/provenance.h"
 #include "model/doubts.h"
+#include "model/generated_filters.h"
 #include "model/validate.h"
 #include "system/json_fields.h"
 #include "system/json_file.h"
@@ -34,26 +35,50 @@ auto with_context(const std::string& context, Read read) {
   }
 }
 
-Model read_preset_or_file(const std::string& name) {
+bool is_preset(const std::string& name) {
+  return std::ranges::count(builtin_models(), name, &BuiltinFile::name) > 0;
+}
+
+Json read_document(const std::string& name) {
   const auto presets = builtin_models();
-  if (const auto it = std::ranges::find(presets, name, &BuiltinFile::name); it != presets.end()) {
-    return model_from_json(parse_json(it->bytes, name));
-  }
+  if (const auto it = std::ranges::find(presets, name, &BuiltinFile::name); it != presets.end())
+    return parse_json(it->bytes, name);
   const std::filesystem::path path(name);
   std::error_code ignored;
   if (!path.has_extension() && !path.has_parent_path() && !is_regular_file(path, ignored)) {
     throw UsageError(
         text("there is no preset or model file \"", name, "\"; ", suggest(name, preset_names())));
   }
-  const Json json = read_json(path);
-  Model model = with_context(name, [&] { return model_from_json(json); });
-  for (Stage& stage : model.stages) {
-    Filter* filter = stage.filter();
-    if (filter != nullptr && !filter->filters.empty() && !filter->filters.starts_with(kBuiltin)) {
-      filter->filters = path.parent_path() / filter->filters;
-    }
+  Json json = read_json(path);
+  if (!member(json, "stages").is_array()) return json;
+  for (Json& stage : json["stages"]) {
+    const Json& filters = member(stage, "filters");
+    if (filters.is_string() && filters != "" && !plain_text(filters).starts_with(kBuiltin))
+      stage["filters"] = (path.parent_path() / plain_text(filters)).string();
   }
-  return model;
+  return json;
+}
+
+/// Adds the name, and those of all that it extends, to `chain`.
+Model read_preset_or_file(const std::string& name, std::vector<std::string>& chain) {
+  for (const std::string& earlier : chain) {
+    if (std::error_code missing;
+        !is_preset(name) && std::filesystem::equivalent(earlier, name, missing))
+      throw UsageError(name + " extends itself");
+  }
+  chain.push_back(name);
+  const Json json = read_document(name);
+  return with_context(name, [&] {
+    if (!json.contains("extends")) return model_from_json(json);
+    const Model base = with_context("extends", [&] {
+      const std::string given = string().read(json["extends"]);
+      const std::filesystem::path file = std::filesystem::path(name).parent_path() / given;
+      std::error_code missing;
+      const bool is_file = !is_preset(given) && (file.has_extension() || exists(file, missing));
+      return read_preset_or_file(is_file ? file.string() : given, chain);
+    });
+    return model_from_json(extended(model_to_json(base), json));
+  });
 }
 
 /// The option and the cause, without the path to the key, which the user has just typed.
@@ -91,24 +116,44 @@ Model apply_settings(const Model& model, const std::vector<Setting>& settings) {
   return result;
 }
 
-/// `argument` is FILE or STAGE=FILE.
-int stage_filled_by(const Model& model, const std::string& argument) {
-  const auto named = std::ranges::find_if(
-      model.stages, [&](const Stage& stage) { return argument.starts_with(stage.name + '='); });
-  return named == model.stages.end() ? dictionary_stage(model)
-                                     : static_cast<int>(named - model.stages.begin());
-}
+/// What a request's dictionary does with FILE or STAGE=FILE.
+struct Filling {
+  Filling(const Model& model, const std::string& argument) : file(argument) {
+    const auto named = std::ranges::find_if(
+        model.stages, [&](const Stage& stage) { return argument.starts_with(stage.name + '='); });
+    is_named = named != model.stages.end();
+    if (is_named) {
+      file.erase(0, named->name.size() + 1);
+      stages = {static_cast<int>(named - model.stages.begin())};
+      return;
+    }
+    const std::vector<int> candidates = prototype_stages(model);
+    const std::vector<std::string> held =
+        candidates.size() > 1 ? stages_in(find_filters(file)) : std::vector<std::string>();
+    std::ranges::copy_if(candidates, std::back_inserter(stages), [&](int stage) {
+      return std::ranges::count(held, model.stages[stage].name) > 0;
+    });
+    if (stages.empty()) stages = {dictionary_stage(model)};
+  }
 
-void use_dictionary(Model& model, const std::string& argument) {
-  Stage& stage = model.stages[stage_filled_by(model, argument)];
-  const bool is_named = argument.starts_with(stage.name + '=');
-  with_context(option_name("dictionary", argument), [&] { stage.required_filter(); });
-  stage.filter()->gabor.reset();
-  stage.filter()->filters = argument.substr(is_named ? stage.name.size() + 1 : 0);
-}
+  std::string file;
+  std::vector<int> stages;
+  bool is_named = false;
+};
 
-bool is_preset(const std::string& name) {
-  return std::ranges::count(builtin_models(), name, &BuiltinFile::name) > 0;
+/// A file of several stages leaves those alone that an argument names.
+void use_dictionaries(Model& model, const std::vector<std::string>& arguments) {
+  std::set<int> named;
+  for (const std::string& argument : arguments) {
+    const Filling filling(model, argument);
+    for (const int stage : filling.stages) {
+      if (filling.stages.size() > 1 && named.contains(stage)) continue;
+      if (filling.is_named) named.insert(stage);
+      with_context(option_name("dictionary", argument),
+                   [&] { model.stages[stage].required_filter(); });
+      model.stages[stage].filter()->use_file(filling.file);
+    }
+  }
 }
 
 void warn_of_idle_stage(const ModelRequest& request, const Model& model, int index,
@@ -119,7 +164,7 @@ void warn_of_idle_stage(const ModelRequest& request, const Model& model, int ind
     if (setting.assignment.starts_with(name + '.')) warn(setting.assignment + reason);
   }
   for (const std::string& dictionary : request.dictionaries) {
-    if (stage_filled_by(model, dictionary) == index)
+    if (Filling(model, dictionary).stages == std::vector{index})
       warn(option_name("dictionary", dictionary) + reason);
   }
 }
@@ -162,8 +207,9 @@ std::vector<std::string> preset_names() {
 }
 
 Model read_model(const ModelRequest& request) {
-  Model model = apply_settings(read_preset_or_file(request.model), request.settings);
-  for (const std::string& dictionary : request.dictionaries) use_dictionary(model, dictionary);
+  std::vector<std::string> chain;
+  Model model = apply_settings(read_preset_or_file(request.model, chain), request.settings);
+  use_dictionaries(model, request.dictionaries);
   check_input(model.input);
   return model;
 }
@@ -171,8 +217,9 @@ Model read_model(const ModelRequest& request) {
 void warn_of_settings(const ModelRequest& request, const Model& model, const ModelUse& use,
                       const Notify& warn) {
   for (int s = 0; s < std::ssize(model.stages); ++s) {
-    if (s == use.learned || std::ranges::count(use.stages, s) > 0) {
-      warn_of_stage(request, model.stages[s], s == use.learned, warn);
+    const bool learns = std::ranges::count(use.learned, s) > 0;
+    if (learns || std::ranges::count(use.stages, s) > 0) {
+      warn_of_stage(request, model.stages[s], learns, warn);
     } else {
       warn_of_idle_stage(request, model, s, warn);
     }
@@ -182,42 +229,50 @@ void warn_of_settings(const ModelRequest& request, const Model& model, const Mod
 std::vector<std::string> files_read(const ModelRequest& request, const Model& model,
                                     std::span<const int> stages) {
   std::vector<std::string> files;
-  if (!is_preset(request.model)) files.push_back(request.model);
+  // A model that is no regular file, such as a pipe, cannot be read again.
+  if (std::error_code missing;
+      !is_preset(request.model) && std::filesystem::is_regular_file(request.model, missing))
+    read_preset_or_file(request.model, files);
+  std::erase_if(files, is_preset);
   for (const int stage : model.needed_for(stages)) {
     if (const Filter* filter = model.stages[stage].filter()) files.push_back(filter->filters);
   }
   return files;
 }
 
-std::shared_ptr<const FilterBank> load_bank(const Stage& stage, std::optional<int> depth) {
+FilterSource find_filters(const std::string& given) {
+  const auto files = builtin_dictionaries();
+  if (!given.starts_with(kBuiltin)) {
+    if (std::error_code ignored; std::ranges::count(files, given, &BuiltinFile::name) > 0 &&
+                                 !std::filesystem::exists(given, ignored)) {
+      throw UsageError(
+          text("there is no file \"", given, "\"; did you mean \"", kBuiltin, given, "\"?"));
+    }
+    return {given};
+  }
+  const std::string name = given.substr(kBuiltin.size());
+  const auto file = std::ranges::find(files, name, &BuiltinFile::name);
+  if (file == files.end()) {
+    throw UsageError(
+        text("there is no built-in dictionary \"", name, "\"; ", suggest(name, names_of(files))));
+  }
+  return {given, std::as_bytes(std::span(file->bytes))};
+}
+
+std::shared_ptr<const FilterBank> load_bank(const Stage& stage, int depth) {
   const Filter& filter = stage.required_filter();
-  if (const std::optional<Gabor>& gabor = filter.gabor) {
+  if (filter.is_generated()) {
     return std::make_shared<FilterBank>(
-        with_context("stage " + stage.name, [&] { return make_gabor_bank(*gabor); }));
+        with_context("stage " + stage.name, [&] { return generate_filters(filter, depth); }));
   }
   if (filter.filters.empty()) {
     throw UsageError(text("stage ", stage.name,
                           " has no filters: make them with `hmax learn --stage ", stage.name,
                           "`, then pass ", option_name("dictionary", stage.name + "=FILE")));
   }
-  if (!filter.filters.starts_with(kBuiltin)) {
-    if (std::error_code ignored;
-        std::ranges::count(builtin_dictionaries(), filter.filters, &BuiltinFile::name) > 0 &&
-        !std::filesystem::exists(filter.filters, ignored)) {
-      throw UsageError(text("there is no file \"", filter.filters, "\"; did you mean \"", kBuiltin,
-                            filter.filters, "\"?"));
-    }
-    return std::make_shared<FilterBank>(read_filters(filter.filters, depth));
-  }
-  const std::string name = filter.filters.substr(kBuiltin.size());
-  const auto files = builtin_dictionaries();
-  const auto file = std::ranges::find(files, name, &BuiltinFile::name);
-  if (file == files.end()) {
-    throw UsageError(
-        text("there is no built-in dictionary \"", name, "\"; ", suggest(name, names_of(files))));
-  }
+  if (filter.channels != ChannelUse::together) depth = 1;
   return std::make_shared<FilterBank>(
-      read_filters_npz(std::as_bytes(std::span(file->bytes)), filter.filters));
+      read_filters(find_filters(filter.filters), depth, stage.name));
 }
 
 void load_banks_for(Model& model, std::span<const int> stages, const Notify& warn) {

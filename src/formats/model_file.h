@@ -1,10 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/message.h"
+#include "formats/filter_file.h"
 #include "model/model.h"
 
 namespace hmax {
@@ -17,7 +17,7 @@ struct Setting {
 /// A model as the user names it.
 struct ModelRequest {
   std::string model = "standard";         ///< A preset, or a JSON file.
-  std::vector<std::string> dictionaries;  ///< FILE for the dictionary stage, or STAGE=FILE.
+  std::vector<std::string> dictionaries;  ///< FILE for the stages that it has, or STAGE=FILE.
   std::vector<Setting> settings;          ///< Applied in order.
 };
 
@@ -29,15 +29,15 @@ Model read_model(const ModelRequest& request);
 
 /// What a job does with a model.
 struct ModelUse {
-  std::vector<int> stages;     ///< Those that run, in order.
-  std::optional<int> learned;  ///< The stage whose filters are learned, and so not read.
+  std::vector<int> stages;   ///< Those that run, in order.
+  std::vector<int> learned;  ///< Those whose filters are learned, and so not read.
 };
 
 /// Warns of settings that the user made and that have no effect on `use`, and of doubtful ones.
 void warn_of_settings(const ModelRequest& request, const Model& model, const ModelUse& use,
                       const Notify& warn);
 
-/// The model file and the filter files that are read for `stages`.
+/// The model files and the filter files that are read for `stages`.
 std::vector<std::string> files_read(const ModelRequest& request, const Model& model,
                                     std::span<const int> stages);
 
@@ -45,7 +45,10 @@ std::vector<std::string> files_read(const ModelRequest& request, const Model& mo
 /// those stages fit together.
 void load_banks_for(Model& model, std::span<const int> stages, const Notify& warn);
 
-/// Generates or loads the bank of one filter stage, whose input has `depth` channels if known.
-std::shared_ptr<const FilterBank> load_bank(const Stage& stage, std::optional<int> depth);
+/// For a path, or builtin:NAME. Throws UsageError for a name that is none.
+FilterSource find_filters(const std::string& given);
+
+/// Generates or loads the bank of one filter stage, whose input has `depth` channels.
+std::shared_ptr<const FilterBank> load_bank(const Stage& stage, int depth);
 
 }  // namespace hmax

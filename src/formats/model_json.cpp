@@ -10,11 +10,12 @@ namespace hmax {
 namespace {
 
 constexpr int kVersion = 1;
-constexpr int kMostStages = 32;
+constexpr int kMostStages = 64;
 constexpr int kMostScales = 64;
 constexpr int kMostSide = 14000;  // Its square is just within the pixel limit.
 
-const std::vector<std::string> kStageTypes{"pyramid", "filter", "local_pool", "global_pool"};
+const std::vector<std::string> kStageTypes{"pyramid",     "filter", "local_pool",
+                                           "global_pool", "energy", "join"};
 
 /// The numbers in text like "640x480+10+20" that has exactly these `separators`, or nothing.
 std::vector<int> split_numbers(const Json& json, std::string_view separators) {
@@ -117,7 +118,9 @@ Fields input_fields(Input& input) {
            "How an image of another aspect gets to WxH.")
       .add("background", input.background, number(0, 1), "The grey of transparency and padding.")
       .add("range", input.range, or_none(sample_range()),
-           "The samples that mean black and white, as [LOW, HIGH].");
+           "The samples that mean black and white, as [LOW, HIGH].")
+      .add("colour", input.colour, choice<ColourSpace>({"grey", "rgb"}),
+           "One channel, or red, green and blue.");
 }
 
 Fields gabor_fields(Gabor& gabor) {
@@ -130,8 +133,15 @@ Fields gabor_fields(Gabor& gabor) {
            "A list of degrees (0 has vertical stripes), or how many to spread over 180.")
       .add("aspect", gabor.aspect, number(0, 100),
            "Below 1, the envelope is long along the stripes.")
-      .add("phase", gabor.phase, number(-360, 360), "Degrees: 0 detects bars and 90 edges.")
-      .add("decimals", gabor.decimals, or_none(integer(1, 9)), "Rounds the finished filters.");
+      .add("phase", gabor.phase, one_or_list(number(-360, 360), 16),
+           "Degrees: 0 detects bars and 90 edges. [0, 90] makes quadrature pairs.")
+      .add("decimals", gabor.decimals, or_none(integer(1, 9)), "Rounds the finished filters.")
+      .add("stripes", gabor.stripes, choice<Stripes>({"cosine", "second_derivative"}),
+           "What the Gaussian envelope multiplies.")
+      .add("disc", gabor.disc, boolean(), "Cut each filter to the disc in its square.")
+      .add("norm", gabor.norm, choice<Norm>({"length", "deviation"}),
+           "Scale each filter to a length, or a standard deviation, of 1.")
+      .add("opponent", gabor.opponent, boolean(), "Make eight colour-opponent filters of each.");
 }
 
 Fields learning_fields(Learning& learn) {
@@ -171,12 +181,16 @@ void add_fields(Fields& fields, Filter& filter) {
   fields.add("gabor", filter.gabor, gabor, "Generates the filters.")
       .add("filters", filter.filters, string(),
            "A filter file, relative to the model file, or builtin:NAME.")
+      .add("mix", filter.mix, or_none(list(list(number(-1e6, 1e6), 4096), 4096)),
+           "Filters of one cell: a row of weights for each, with one for every channel.")
+      .add("combinations", filter.combinations, or_none(integer(1, 4)),
+           "Generates all filters of this side that have a 1 in one channel of each cell.")
       .add("response", filter.response,
            choice<ResponseKind>({"normalized_dot", "signed_normalized_dot", "gaussian", "distance",
-                                 "squared_distance"}),
+                                 "squared_distance", "dot", "rectified_dot"}),
            "What a unit makes of its window and filter.")
       .add("epsilon", filter.epsilon, number(0, 1e6),
-           "Added to a window's energy in a dot response.")
+           "Added to a window's energy in a normalized dot response.")
       .add("sigma", filter.sigma, number(1e-6, 1e6), "Of the gaussian response.")
       .add("size_correction", filter.size_correction, integer(0, 1024),
            "If not 0, sigma grows with a filter's side and holds as given at this side.")
@@ -185,22 +199,34 @@ void add_fields(Fields& fields, Filter& filter) {
            "What lies outside a band; none keeps windows inside.")
       .add("keep_borders", filter.keep_borders, boolean(),
            "If false, units whose window touches the padding are 0.")
-      .add("sizes_as", filter.sizes_as, choice<SizesAs>({"channels", "bands"}),
+      .add("sizes_as", filter.sizes_as, choice<SizesAs>({"channels", "bands", "matched"}),
            "What filters of different sizes become in the output.")
+      .add("channels", filter.channels, choice<ChannelUse>({"together", "each", "matched"}),
+           "Filters read all channels at once, each channel in turn, or each its own run of them.")
+      .add("dilation", filter.dilation, integer(1, 64), "From one cell of a window to the next.")
       .add("contrast", filter.contrast, or_none(number(1e-4, 1e6)),
            "Remove each window's mean, and divide by its length plus this.")
       .add("whiten", filter.whiten, boolean(), "Whiten windows as the filter file says.")
       .add("learn", filter.learn, learning, "Defaults of hmax learn.");
 }
 
+void add_fields(Fields& fields, Pooling& pooling) {
+  fields
+      .add("reduction", pooling.reduction, choice<PoolKind>({"best", "mean", "lp"}),
+           "Keep the best match, or take the mean, or the p-th root of the mean p-th power.")
+      .add("p", pooling.p, number(1, 8), "Of lp.");
+}
+
 void add_fields(Fields& fields, LocalPool& pool) {
   const auto cells = one_or_list(integer(1, 1024), 1024);
   fields.add("size", pool.size, cells, "The window's side; one value, or one for each band made.")
       .add("step", pool.step, cells, "Cells between windows; one value, or one for each band made.")
-      .add("scales", pool.scales, integer(1, kMostScales), "Bands pooled into one.")
+      .add("scales", pool.scales, one_or_list(integer(1, kMostScales), kMostScales),
+           "Bands pooled into one; one value, or one for each band made.")
       .add("scale_step", pool.scale_step, integer(1, kMostScales), "Bands between pools.")
-      .add("layout", pool.layout, choice<PoolLayout>({"inside", "cover", "centred"}),
+      .add("layout", pool.layout, choice<PoolLayout>({"inside", "cover", "centred", "cover_end"}),
            "Where the windows lie.");
+  add_fields(fields, pool.pooling);
 }
 
 void add_fields(Fields& fields, GlobalPool& pool) {
@@ -212,6 +238,51 @@ void add_fields(Fields& fields, GlobalPool& pool) {
            "With radius: search only this many bands from the origin's.")
       .add("unmatched", pool.unmatched, choice<Unmatched>({"refuse", "zero"}),
            "What happens to an image in which a filter fits no band.");
+  add_fields(fields, pool.pooling);
+}
+
+void add_fields(Fields& fields, ChannelGroups& groups) {
+  const auto count = integer(1, 1'000'000);
+  const Codec<int> size{[=](const Json& json) { return json == "all" ? 0 : count.read(json); },
+                        [](int value) { return value == 0 ? Json("all") : Json(value); },
+                        {{"anyOf", {count.schema, {{"const", "all"}}}}}};
+  fields.add("size", groups.size, size, "The channels in a group.")
+      .add("stride", groups.stride, count, "From one channel of a group to the next.");
+}
+
+void add_fields(Fields& fields, Energy& energy) {
+  add_fields(fields, energy.groups);
+}
+
+void add_fields(Fields& /*fields*/, Join& /*join*/) {}
+
+Fields normalization_fields(DivisiveNorm& normalization) {
+  Fields fields;
+  add_fields(fields, normalization.groups);
+  return fields.add("constant", normalization.constant, number(0, 1e6),
+                    "Its square is added to the mean square of the group.");
+}
+
+Codec<DivisiveNorm> normalization() {
+  const auto optional = or_none(object(normalization_fields));
+  return {[=](const Json& json) {
+            const std::optional<DivisiveNorm> given = optional.read(json);
+            return given ? DivisiveNorm{true, given->groups, given->constant} : DivisiveNorm();
+          },
+          [=](const DivisiveNorm& value) {
+            return optional.write(value.active ? std::optional(value) : std::nullopt);
+          },
+          optional.schema};
+}
+
+/// None stands for the stage before.
+Codec<std::vector<std::string>> stage_names() {
+  const auto names = one_or_list(string(), kMostStages);
+  return {[=](const Json& json) {
+            return json == Json::array() ? std::vector<std::string>() : names.read(json);
+          },
+          names.write,
+          {{"anyOf", {names.schema, {{"const", Json::array()}}}}}};
 }
 
 Fields stage_fields(Stage& stage, std::string& type) {
@@ -219,19 +290,28 @@ Fields stage_fields(Stage& stage, std::string& type) {
   this_type.schema = {{"const", type}};
   Fields fields;
   fields.add("name", stage.name, string(), "Names the stage in options and in output files.")
-      .add("type", type, this_type, "The kind of stage.");
+      .add("type", type, this_type, "The kind of stage.")
+      .add("from", stage.from, stage_names(),
+           "The stage that it reads, or input; for a join, a list. By default the one before.");
   std::visit([&](auto& operation) { add_fields(fields, operation); }, stage.operation);
-  if (std::holds_alternative<Pyramid>(stage.operation)) return fields;
+  static const auto normalize = normalization();
   return fields
+      .add("gain", stage.activation.gain, number(1e-6, 1e6), "Multiply each value by this.")
+      .add("offset", stage.activation.offset, number(-1e6, 1e6), "Then add this.")
+      .add("normalize", stage.activation.normalize, normalize,
+           "Divide by the root mean square of a group of channels.")
       .add("inhibit", stage.activation.inhibit, number(0, 1),
            "Zero the channels below this share of each cell's range.")
+      .add("compete", stage.activation.compete, number(0, 1),
+           "Take this share of each cell's greatest value off all its channels, down to 0.")
       .add("power", stage.activation.power, number(0.05, 8), "Then raise each value to this power.")
       .add("power_offset", stage.activation.power_offset, number(0, 100),
            "Add this before the power, and take its own power off afterwards.");
 }
 
 Stage stage_of_type(std::size_t type) {
-  const std::vector<decltype(Stage::operation)> all{Pyramid{}, Filter{}, LocalPool{}, GlobalPool{}};
+  const std::vector<decltype(Stage::operation)> all{Pyramid{},    Filter{}, LocalPool{},
+                                                    GlobalPool{}, Energy{}, Join{}};
   return {.operation = all[type]};
 }
 
@@ -260,7 +340,9 @@ Codec<std::vector<Stage>> stages() {
   }
   const auto write = [](Stage stage) {
     std::string type = kStageTypes[stage.operation.index()];
-    return stage_fields(stage, type).write();
+    Json json = stage_fields(stage, type).write();
+    if (stage.from.empty()) json.erase("from");
+    return json;
   };
   Codec<std::vector<Stage>> codec = list<Stage>({nullptr, write, {{"oneOf", kinds}}}, kMostStages);
   codec.read = [](const Json& json) {
@@ -298,7 +380,7 @@ struct Document {
         .add("version", version, integer(1, kVersion), "Of the model format.")
         .add("description", model.description, string(), "One line for people.")
         .add("input", model.input, input, "What happens before the first stage.")
-        .add("stages", model.stages, all_stages, "Each reads the one before.");
+        .add("stages", model.stages, all_stages, "In an order in which they can run.");
   }
 };
 
@@ -326,7 +408,14 @@ Json model_schema() {
   Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "hmax model"}};
   schema.update(Document().fields().schema());
   schema["properties"]["stages"].erase("default");
-  schema["required"] = {"version", "stages"};
+  schema["properties"]["extends"] = {{"type", "string"},
+                                     {"description", "A preset, or a model file, to start from."}};
+  // A stage that changes one of the base has no type to tell its keys by.
+  Json& items = schema["properties"]["stages"]["items"];
+  schema["if"] = {{"required", {"extends"}}};
+  schema["else"] = {{"required", {"version", "stages"}},
+                    {"properties", {{"stages", {{"items", items}}}}}};
+  items = {{"type", "object"}, {"required", {"name"}}};
   return schema;
 }
 

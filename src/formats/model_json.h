@@ -19,4 +19,7 @@ Json model_schema();
 /// Changes one setting, given as STAGE.KEY=VALUE or input.KEY=VALUE, in a model's JSON.
 void apply_setting(Json& json, const std::string& setting);
 
+/// A model with all its settings, changed as the JSON of a file that extends it says.
+Json extended(Json base, const Json& changes);
+
 }  // namespace hmax

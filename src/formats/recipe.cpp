@@ -62,7 +62,7 @@ std::vector<Field> Recipe::fields() const {
 }
 
 Recipe Recipe::only(const std::string& layer) const {
-  Recipe part{.identity = identity.up_to(layer), .layers = layers};
+  Recipe part{.identity = identity.needed_for(layer), .layers = layers};
   std::erase_if(part.layers, [&](const LayerLayout& stored) { return stored.name != layer; });
   return part;
 }

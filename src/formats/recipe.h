@@ -48,7 +48,7 @@ struct Recipe {
 
   /// The layers, then the matches.
   std::vector<Field> fields() const;
-  /// That of one layer alone, with no stage after it.
+  /// That of one layer alone, with only the stages that it needs.
   Recipe only(const std::string& layer) const;
   /// Such as "c1.size=8, not 10": the first thing in which this differs from `wanted`.
   std::optional<std::string> difference(const Recipe& wanted) const;

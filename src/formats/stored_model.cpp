@@ -9,10 +9,24 @@
 namespace hmax {
 namespace {
 
+/// With all inputs spelled out, by the names that the stages in their places have in `namer`.
+Json with_inputs(const Model& model, const Model& namer) {
+  Json json = model_to_json(model);
+  if (model.stages.size() != namer.stages.size()) return json;
+  for (int s = 0; s < std::ssize(model.stages); ++s) {
+    std::vector<std::string> names;
+    for (const int input : model.inputs_of(s))
+      names.push_back(input == kInputStage ? kInputName : namer.stages[input].name);
+    json["stages"][s]["from"] = join(names, ",");
+  }
+  return json;
+}
+
 /// Both identities, with defaults for what either lacks.
 std::pair<Json, Json> with_defaults(const Json& stored, const Json& wanted) {
   try {
-    return {model_to_json(model_from_json(stored)), model_to_json(model_from_json(wanted))};
+    const Model now = model_from_json(wanted);
+    return {with_inputs(model_from_json(stored), now), with_inputs(now, now)};
   } catch (const UsageError&) {
     return {stored, wanted};  // A later version wrote it, and the comparison will name what is new.
   }
@@ -53,8 +67,7 @@ StoredModel StoredModel::identity_of(const Model& model) {
     const Filter* filter = model.stages[s].filter();
     if (filter == nullptr) continue;
     Json& stage = json["stages"][s];
-    stage.erase("gabor");
-    stage.erase("learn");
+    for (const char* key : {"gabor", "mix", "combinations", "learn"}) stage.erase(key);
     stage["filters"] = hash_of(*filter->bank);
   }
   return StoredModel(json);
@@ -68,12 +81,13 @@ Json StoredModel::json() const {
   return Json::parse(text_);
 }
 
-StoredModel StoredModel::up_to(const std::string& stage) const {
-  Json model = json();
-  Json& stages = model["stages"];
-  while (stages.size() > 1 && member(stages.back(), "name") != stage)
-    stages.erase(stages.size() - 1);
-  return StoredModel(model);
+StoredModel StoredModel::needed_for(const std::string& stage) const {
+  try {
+    const Model model = model_from_json(json());
+    return StoredModel(model_to_json(Submodel(model, std::array{model.find(stage)}).model));
+  } catch (const UsageError&) {
+    return *this;  // A later version wrote it.
+  }
 }
 
 std::string StoredModel::description() const {
@@ -94,7 +108,12 @@ std::optional<std::string> StoredModel::difference(const StoredModel& wanted) co
 }
 
 std::optional<std::string> StoredModel::difference_in_stages(const StoredModel& wanted) const {
-  const auto [old, now] = with_defaults(json(), wanted.json());
+  auto [old, now] = with_defaults(json(), wanted.json());
+  for (Json* model : {&old, &now}) {
+    for (Json& stage : (*model)["stages"]) {
+      if (member(stage, "layout") == "cover_end") stage["layout"] = "cover";
+    }
+  }
   return first_in_stages(member(old, "stages"), member(now, "stages"));
 }
 

@@ -23,8 +23,8 @@ class StoredModel {
 
   bool empty() const { return text_ == "null"; }
   Json json() const;
-  /// Without the stages after the one of this name.
-  StoredModel up_to(const std::string& stage) const;
+  /// With only the stage of this name, and those that it needs.
+  StoredModel needed_for(const std::string& stage) const;
   /// These are empty if the record lacks them.
   std::string description() const;
   std::string resize() const;
@@ -32,7 +32,8 @@ class StoredModel {
   /// For identities. Such as "c1.size=8, not 10": the first setting in which this differs from
   /// `wanted`. Settings newer than a file have their defaults there. Names do not count.
   std::optional<std::string> difference(const StoredModel& wanted) const;
-  /// The same, but the input does not count either.
+  /// The same, for whether prototypes suit a model: neither the input counts, nor the empty
+  /// windows of `cover_end`.
   std::optional<std::string> difference_in_stages(const StoredModel& wanted) const;
 
  private:

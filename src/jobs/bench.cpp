@@ -6,7 +6,6 @@
 #include "core/stopwatch.h"
 #include "jobs/open_engine.h"
 #include "learn/learn.h"
-#include "sources/memory_source.h"
 
 namespace hmax {
 namespace {
@@ -22,30 +21,6 @@ class WithoutProgress final : public Observer {
  private:
   Observer& observer_;
 };
-
-void learn_from_scenes(Model& model, int count, const BenchRequest& request, Observer& observer) {
-  const int stage = dictionary_stage(model);
-  load_banks_for(model, model.inputs_of(stage), observer.warnings());
-  Filter& filter = *model.stages[stage].filter();
-  filter.learn.count = count;
-  // Other scenes than those of the seed, in which each prototype would find itself.
-  MemorySource scenes(draw_images(Pattern::scene, {256, 256}, ~request.seed, 32));
-  filter.bank = std::make_shared<FilterBank>(
-      learn_filters(model, stage, scenes, request.seed, request.device, observer).bank);
-}
-
-std::vector<Image> hold_images(const BenchRequest& request, const Model& model,
-                               Observer& observer) {
-  if (request.inputs.empty())
-    return draw_images(request.pattern, {request.side, request.side}, request.seed, request.images);
-  const std::unique_ptr<ImageSource> source = open_images(request.inputs, observer);
-  std::vector<Image> images(std::min<std::int64_t>(request.images, source->count()));
-  for (std::int64_t i = 0; i < std::ssize(images); ++i) {
-    images[i] = load_image(*source, i * source->count() / std::ssize(images),
-                           model.input.pixel_settings(), observer);
-  }
-  return images;
-}
 
 /// Goes round some images. They are not hashed, which is no part of what is timed.
 class RepeatedImages final : public ImageSource {
@@ -69,6 +44,33 @@ class RepeatedImages final : public ImageSource {
   std::span<const Image> images_;
   std::int64_t count_;
 };
+
+void learn_from_scenes(Model& model, int count, const BenchRequest& request, Observer& observer) {
+  const int stage = dictionary_stage(model);
+  load_banks_for(model, model.inputs_of(stage), observer.warnings());
+  Filter& filter = *model.stages[stage].filter();
+  filter.learn.count = count;
+  // Other scenes than those of the seed, in which each prototype would find itself.
+  const std::vector<Image> drawn =
+      draw_images(Pattern::scene, {256, 256}, model.input.colour, ~request.seed, 32);
+  RepeatedImages scenes(drawn, std::ssize(drawn));
+  filter.bank = std::make_shared<FilterBank>(
+      learn_filters(model, stage, scenes, request.seed, request.device, observer).bank);
+}
+
+std::vector<Image> hold_images(const BenchRequest& request, const Model& model,
+                               Observer& observer) {
+  if (request.inputs.empty())
+    return draw_images(request.pattern, {request.side, request.side}, model.input.colour,
+                       request.seed, request.images);
+  const std::unique_ptr<ImageSource> source = open_images(request.inputs, observer);
+  std::vector<Image> images(std::min<std::int64_t>(request.images, source->count()));
+  for (std::int64_t i = 0; i < std::ssize(images); ++i) {
+    images[i] = load_image(*source, i * source->count() / std::ssize(images),
+                           model.input.pixel_settings(), observer);
+  }
+  return images;
+}
 
 /// Runs `count` images, going round `images`. Returns the seconds taken.
 double time_images(Engine& engine, const std::vector<Image>& images, std::int64_t count,

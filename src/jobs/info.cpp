@@ -137,10 +137,9 @@ void add_provenance(Facts& facts, const Provenance& provenance) {
   add("written by hmax", provenance.program_version());
 }
 
-Facts about_filters(const std::string& path, int depth) {
-  const FilterBank bank = read_filters(path, depth);
+Facts about_bank(const std::string& title, const FilterBank& bank) {
   const std::size_t sources = std::set(bank.sources.begin(), bank.sources.end()).size();
-  Facts facts{{text(path, ": ", counted(bank.size(), "filter"))},
+  Facts facts{{text(title, ": ", counted(bank.size(), "filter"))},
               {{"kind", "filters"},
                {"count", bank.size()},
                {"hash", hash_of(bank)},
@@ -159,6 +158,22 @@ Facts about_filters(const std::string& path, int depth) {
   if (sources > 0) facts.lines.push_back(text("  source images: ", sources));
   facts.lines.push_back("  hash: " + plain_text(facts.json["hash"]));
   add_provenance(facts, Provenance(bank.provenance));
+  return facts;
+}
+
+/// The first bank is described as in a file of its own, and all of them under "stages".
+Facts about_filters(const std::string& path, int depth) {
+  const Dictionary dictionary = read_dictionary({path}, depth);
+  if (dictionary.size() == 1) return about_bank(path, *dictionary.front().bank);
+  Facts facts;
+  for (const auto& [stage, bank] : dictionary) {
+    const Facts own = about_bank(text(path, ", stage ", stage), *bank);
+    if (facts.lines.empty()) facts.json = own.json;
+    facts.json["stages"][stage] = own.json;
+    facts.lines.insert(facts.lines.end(), own.lines.begin(), own.lines.end());
+    for (const auto& [term, meaning] : own.terms)
+      facts.lines.push_back(text("  ", term, ": ", meaning));
+  }
   return facts;
 }
 

@@ -47,7 +47,7 @@ LayersReport export_layers(const LayersRequest& request, Observer& observer) {
   Exports exports{picture && request.layers.empty() ? default_sheet_stages(model)
                                                     : find_stages(model, request.layers)};
   const Stage& latest = model.stages[std::ranges::max(exports.stages)];
-  exports.matches = picture && std::holds_alternative<GlobalPool>(latest.operation);
+  exports.matches = picture && latest.finds_matches();
   protect_inputs(request.output, files_read(request.model, model, exports.stages));
   Engine engine = open_engine(request.model, model, exports, request.device, observer);
   const Image image = load_image(source, 0, model.input.pixel_settings(), observer);

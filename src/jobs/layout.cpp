@@ -11,6 +11,7 @@ namespace {
 /// Whether the image's size can reach the shape of one of the stages.
 bool depends_on_size(const Model& model, std::span<const int> stages) {
   if (model.input.crop || std::holds_alternative<Extent2>(model.input.resize)) return false;
+  // The stages of a join have one shape, so any that fixes it does so for all.
   const auto fixes_size = [&](int index) {
     const Stage& stage = model.stages[index];
     const auto* pyramid = std::get_if<Pyramid>(&stage.operation);

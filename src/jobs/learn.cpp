@@ -1,6 +1,9 @@
 #include "jobs/learn.h"
 
+#include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "formats/filter_file.h"
 #include "formats/model_json.h"
@@ -11,24 +14,53 @@ namespace {
 
 namespace fs = std::filesystem;
 
-ModelRequest with_learning_settings(const LearnRequest& request, const Stage& stage) {
-  stage.required_filter();
-  ModelRequest model = request.model;
-  const auto set = [&](const std::string& key, const std::string& value) {
-    model.settings.push_back({text(stage.name, ".learn.", key, '=', value), key});
-  };
-  if (request.count) set("count", text(*request.count));
-  if (!request.sizes.empty()) set("sizes", join(request.sizes, ","));
-  if (!request.method.empty()) set("method", request.method);
+std::vector<int> stages_to_learn(const LearnRequest& request, const Model& model,
+                                 Observer& observer) {
+  if (!request.stage.empty()) return {model.find(request.stage)};
+  std::vector<int> stages = prototype_stages(model);
+  if (stages.empty()) return {dictionary_stage(model)};
+  if (stages.size() > 1 && !holds_named_arrays(request.output)) {
+    stages.resize(1);
+    observer.warn(text(request.output, ": a text file holds one stage, so only ",
+                       model.stages[stages[0]].name, " is learned; .npz and .mat hold them all"));
+  }
+  return stages;
+}
+
+/// Whether it needs another of the `learned` stages.
+bool is_deep(const Model& model, int stage, std::span<const int> learned) {
+  const std::vector<int> needed = model.needed_for(model.inputs_of(stage));
+  return std::ranges::find_first_of(needed, learned) != needed.end();
+}
+
+/// The model, with the request's learning settings and with no filters in the stages to learn.
+Model model_to_fill(const LearnRequest& request, const Model& plain, std::span<const int> stages) {
+  ModelRequest changed = request.model;
+  for (const int stage : stages) {
+    plain.stages[stage].required_filter();
+    if (is_deep(plain, stage, stages)) continue;
+    const auto set = [&](const std::string& key, const std::string& value) {
+      changed.settings.push_back({text(plain.stages[stage].name, ".learn.", key, '=', value), key});
+    };
+    if (request.count) set("count", text(*request.count));
+    if (!request.sizes.empty()) set("sizes", join(request.sizes, ","));
+    if (!request.method.empty()) set("method", request.method);
+  }
+  Model model = read_model(changed);
+  for (const int stage : stages) model.stages[stage].filter()->use_file("");
   return model;
 }
 
-/// Whether the output can be seen to differ without learning anything.
-bool surely_differs(const fs::path& output, const Model& model, int stage,
-                    const FilterRecord& wanted) {
+FilterRecord record_of(const Model& model, int stage, std::uint64_t seed) {
+  return {StoredModel::identity_before(model, stage), model.stages[stage].name,
+          dump_json(model_to_json(model)["stages"][stage]["learn"]), seed};
+}
+
+/// Whether the output's first bank can be seen to differ without learning anything.
+bool surely_differs(const fs::path& output, const Model& model, int stage, std::uint64_t seed) {
   FilterBank stored;
   try {
-    stored = read_filters(output, input_type(model, stage).depth);
+    stored = read_filters({output}, input_type(model, stage).depth);
   } catch (const UsageError&) {
     return true;
   }
@@ -36,42 +68,71 @@ bool surely_differs(const fs::path& output, const Model& model, int stage,
   const Provenance provenance(stored.provenance);
   const auto* earlier = provenance.record<FilterRecord>();
   return earlier != nullptr &&
-         (earlier->seed != wanted.seed || earlier->model.difference(wanted.model));
+         (earlier->seed != seed || earlier->model.difference(record_of(model, stage, seed).model));
+}
+
+/// Learns the stages in turn, and gives each its bank, which later ones may need. One of those that
+/// cannot be learned from these images does not cost the others.
+LearnReport learn_stages(Model& model, std::span<const int> stages, ImageSource& images,
+                         const LearnRequest& request, Observer& observer) {
+  LearnReport report;
+  std::set<std::int64_t> used;
+  std::map<std::int64_t, Refusal> refused;
+  for (const int stage : stages) {
+    const std::string& name = model.stages[stage].name;
+    if (stages.size() > 1) observer.note("learning " + name);
+    Learned learned;
+    try {
+      load_banks_for(model, model.inputs_of(stage), observer.warnings());
+      learned = learn_filters(model, stage, images, request.seed, request.device, observer);
+    } catch (const UsageError& error) {
+      if (!is_deep(model, stage, stages)) throw;
+      observer.warn(text(name, " was not learned: ", error.what()));
+      continue;
+    }
+    FilterRecord record = record_of(model, stage, request.seed);
+    for (const std::int64_t i : learned.images)
+      record.images.push_back(fs::absolute(images.name(i)).lexically_normal());
+    learned.bank.provenance = to_text(record);
+    model.stages[stage].filter()->bank = std::make_shared<FilterBank>(std::move(learned.bank));
+    report.dictionary.push_back({name, model.stages[stage].filter()->bank});
+    report.device = learned.device;
+    used.insert(learned.images.begin(), learned.images.end());
+    for (const Refusal& refusal : learned.refused) refused.emplace(refusal.index, refusal);
+  }
+  report.images = std::ssize(used);
+  for (const auto& [index, refusal] : refused) report.refused.push_back(refusal);
+  return report;
 }
 
 }  // namespace
 
-Learned learn(const LearnRequest& request, Observer& observer) {
+LearnReport learn(const LearnRequest& request, Observer& observer) {
   check_output(request.output, type_of(Content::filters).formats);
   const Model plain = read_model(request.model);
-  const int stage = request.stage.empty() ? dictionary_stage(plain) : plain.find(request.stage);
-  Model model = read_model(with_learning_settings(request, plain.stages[stage]));
-  load_banks_for(model, model.inputs_of(stage), observer.warnings());
-  warn_of_settings(request.model, model, {model.needed_for(model.inputs_of(stage)), stage},
-                   observer.warnings());
-  protect_inputs(request.output, files_read(request.model, model, model.inputs_of(stage)));
+  const std::vector<int> stages = stages_to_learn(request, plain, observer);
+  Model model = model_to_fill(request, plain, stages);
+  load_banks_for(model, model.inputs_of(stages.front()), observer.warnings());
+  warn_of_settings(request.model, model, {model.needed_for(stages), stages}, observer.warnings());
+  protect_inputs(request.output, files_read(request.model, model, stages));
   protect_inputs(request.output, request.inputs.lists);
   protect_inputs(request.output, request.inputs.inputs);
   const std::unique_ptr<ImageSource> images = open_images(request.inputs, observer);
 
-  FilterRecord record{StoredModel::identity_before(model, stage), model.stages[stage].name,
-                      dump_json(model_to_json(model)["stages"][stage]["learn"]), request.seed};
   const auto is_in_the_way = [&] {
     std::error_code missing;
     return request.existing == Existing::keep && fs::file_size(request.output, missing) > 0 &&
            !missing;
   };
   const auto refuse = [&] { refuse_to_replace(request.output, "does not hold these prototypes"); };
-  if (is_in_the_way() && surely_differs(request.output, model, stage, record)) refuse();
+  if (is_in_the_way() && surely_differs(request.output, model, stages.front(), request.seed))
+    refuse();
 
-  Learned learned = learn_filters(model, stage, *images, request.seed, request.device, observer);
-  for (const std::int64_t i : learned.images)
-    record.images.push_back(fs::absolute(images->name(i)).lexically_normal());
-  learned.bank.provenance = to_text(record);
-  if (is_in_the_way() && !holds_filters(request.output, learned.bank)) refuse();
-  write_filters(learned.bank, request.output, observer.warnings());
-  write_failures(request.output, learned.refused);
-  return learned;
+  LearnReport report = learn_stages(model, stages, *images, request, observer);
+  if (is_in_the_way() && !is_kept_by(request.output, report.dictionary, same_filters)) refuse();
+  write_dictionary(report.dictionary, request.output, observer.warnings());
+  write_failures(request.output, report.refused);
+  return report;
 }
 
 }  // namespace hmax

@@ -15,8 +15,9 @@ namespace hmax {
 struct LearnRequest {
   InputRequest inputs;
   ModelRequest model;
-  std::string stage;  ///< By default the dictionary's.
-  /// These three change the stage's `learn` settings, where they are given.
+  std::string stage;  ///< By default all that hold prototypes.
+  /// These three change the `learn` settings, where they are given; but not those of a stage that
+  /// needs another learned one, whose bands are of another size.
   std::optional<int> count;
   std::vector<std::string> sizes;
   std::string method;
@@ -26,9 +27,16 @@ struct LearnRequest {
   Existing existing = Existing::keep;
 };
 
+struct LearnReport {
+  Dictionary dictionary;
+  std::int64_t images = 0;  ///< That gave a window.
+  std::vector<Refusal> refused;
+  std::string device;
+};
+
 /// Learns a dictionary and writes it, with its sources, its provenance and the refused images.
 /// Features are comparable only under one dictionary, so an output that holds another is a
 /// UsageError unless it may be replaced. Where its settings show that, it comes before the work.
-Learned learn(const LearnRequest& request, Observer& observer);
+LearnReport learn(const LearnRequest& request, Observer& observer);
 
 }  // namespace hmax

@@ -61,7 +61,7 @@ Learned learn_filters(const Model& model, int stage, ImageSource& images, std::u
   check_learning(model, stage);
   const Filter& filter = *model.stages[stage].filter();
   Engine engine = engine_for_input(model, stage, device, observer);
-  WindowSampler sampler(engine, images, filter.learn, seed, observer);
+  WindowSampler sampler(engine, images, filter, seed, observer);
   const std::vector<std::int64_t> shares = sampler.shares();
   std::vector<std::int64_t> counts = shares;
   for (std::int64_t& count : counts) {

@@ -40,16 +40,17 @@ int pick_band(const std::vector<std::int64_t>& weights, Random& random) {
 
 }  // namespace
 
-WindowSampler::WindowSampler(Engine& engine, ImageSource& images, const Learning& learn,
+WindowSampler::WindowSampler(Engine& engine, ImageSource& images, const Filter& filter,
                              std::uint64_t seed, Observer& observer)
     : engine_(engine),
       images_(images),
-      learn_(learn),
+      filter_(filter),
+      learn_(filter.learn),
       seed_(seed),
       observer_(observer),
       extents_(images.count()),
-      holders_(learn.sizes.size()),
-      weights_(learn.sizes.size()) {
+      holders_(learn_.sizes.size()),
+      weights_(learn_.sizes.size()) {
   std::vector<std::vector<std::int64_t>> windows(images.count());
   std::vector<std::string> causes(images.count());
   engine.with_threads([&] {
@@ -58,8 +59,8 @@ WindowSampler::WindowSampler(Engine& engine, ImageSource& images, const Learning
       try {
         extents_[i] = images.extent(i);
         const auto plan = engine.plan(extents_[i]);
-        for (const int side : learn.sizes) {
-          const auto counts = windows_by_band(plan->exported(0), side, learn.band);
+        for (const int side : learn_.sizes) {
+          const auto counts = windows_by_band(plan->exported(0), reach_of(side), learn_.band);
           windows[i].push_back(std::reduce(counts.begin(), counts.end()));
         }
         if (std::ranges::max(windows[i]) == 0) causes[i] = "too small to hold a prototype";
@@ -153,14 +154,15 @@ void WindowSampler::cut_from(std::int64_t image, const Outcome& outcome,
   for (const Draw draw : draws) {
     Samples& into = samples[draw.size];
     const int side = into.shape.height;
-    std::vector<std::int64_t> weights = windows_by_band(layer, side, learn_.band);
+    const int reach = reach_of(side);
+    std::vector<std::int64_t> weights = windows_by_band(layer, reach, learn_.band);
     for (std::int64_t& weight : weights)
       weight = by_band ? std::min<std::int64_t>(weight, 1) : weight;
     int b = 0;
     Offset2 corner;
     for (int attempt = 0; attempt < kTries; ++attempt) {
       b = pick_band(weights, random);
-      const Window2 corners = corners_in(layer.bands[b], side);
+      const Window2 corners = corners_in(layer.bands[b], reach);
       corner = corners.origin() +
                Offset2{random.below(corners.rows.size()), random.below(corners.columns.size())};
       if (taken.emplace(side, b, corner.y, corner.x).second) break;
@@ -171,10 +173,12 @@ void WindowSampler::cut_from(std::int64_t image, const Outcome& outcome,
     float* out = into.window(draw.window).data();
     for (int d = 0; d < layer.depth; ++d) {
       for (int y = 0; y < side; ++y) {
-        out = std::copy_n(values + band.extent().index({d, corner.y + y, corner.x}), side, out);
+        const float* row =
+            values + band.extent().index({d, corner.y + y * filter_.dilation, corner.x});
+        for (int x = 0; x < side; ++x) *out++ = row[x * filter_.dilation];
       }
     }
-    into.origins[draw.window] = origin_of(layer, b, corner, {side, side});
+    into.origins[draw.window] = origin_of(layer, b, corner, {reach, reach});
     into.images[draw.window] = image;
   }
 }

@@ -26,7 +26,7 @@ struct Samples {
 class WindowSampler {
  public:
   /// Reads the size of every image. Throws UsageError if no image holds a window of some size.
-  WindowSampler(Engine& engine, ImageSource& images, const Learning& learn, std::uint64_t seed,
+  WindowSampler(Engine& engine, ImageSource& images, const Filter& filter, std::uint64_t seed,
                 Observer& observer);
 
   /// How many of `learn.count` prototypes each of `learn.sizes` gets.
@@ -43,12 +43,14 @@ class WindowSampler {
     std::int64_t window;
   };
 
+  int reach_of(int side) const { return filter_.reach_of({1, side, side}).height; }
   void require_every_size() const;
   void cut_from(std::int64_t image, const Outcome& outcome, const std::vector<Draw>& draws,
                 std::uint64_t round, std::vector<Samples>& samples) const;
 
   Engine& engine_;
   ImageSource& images_;
+  const Filter& filter_;
   const Learning& learn_;
   std::uint64_t seed_;
   Observer& observer_;

@@ -25,10 +25,18 @@ void add_idle(const Filter& filter, std::vector<IdleSetting>& found) {
   const bool gaussian = filter.response == ResponseKind::gaussian;
   idle.unless(gaussian, "sigma", &Filter::sigma, "the gaussian response");
   idle.unless(gaussian, "size_correction", &Filter::size_correction, "the gaussian response");
-  idle.unless(!uses_distance(filter.response), "epsilon", &Filter::epsilon,
+  idle.unless(is_normalized(filter.response), "epsilon", &Filter::epsilon,
               "a normalized dot response");
   idle.unless(filter.address != Address::none, "keep_borders", &Filter::keep_borders,
               "an address other than none");
+  if (filter.gabor) {
+    const Idle<Gabor> gabor{*filter.gabor, found};
+    const bool cosine = filter.gabor->stripes == Stripes::cosine;
+    gabor.unless(cosine, "gabor.wavelength", &Gabor::wavelength, "cosine stripes");
+    gabor.unless(cosine, "gabor.phase", &Gabor::phase, "cosine stripes");
+    gabor.unless(!filter.gabor->opponent, "gabor.norm", &Gabor::norm,
+                 "filters that are not opponent");
+  }
   const Idle<Learning> learn{filter.learn, found};
   learn.unless(filter.learn.method == LearnMethod::kmeans, "learn.rounds", &Learning::rounds,
                "kmeans");
@@ -46,7 +54,17 @@ std::vector<IdleSetting> idle_settings(const Stage& stage) {
     idle.unless(pyramid->scales > 1, "factor", &Pyramid::factor, "several scales");
     idle.unless(pyramid->scales > 1, "keep_range", &Pyramid::keep_range, "several scales");
   }
+  const auto add_pooling = [&](const Pooling& pooling) {
+    Idle<Pooling>{pooling, found}.unless(pooling.reduction == PoolKind::lp, "p", &Pooling::p,
+                                         "the lp reduction");
+  };
+  if (const auto* pool = std::get_if<LocalPool>(&stage.operation)) {
+    add_pooling(pool->pooling);
+    Idle<LocalPool>{*pool, found}.unless(pool->scales.size() == 1, "scale_step",
+                                         &LocalPool::scale_step, "one number of scales");
+  }
   if (const auto* pool = std::get_if<GlobalPool>(&stage.operation)) {
+    add_pooling(pool->pooling);
     Idle<GlobalPool>{*pool, found}.unless(pool->radius.has_value(), "scale_radius",
                                           &GlobalPool::scale_radius, "a radius");
   }
@@ -64,6 +82,10 @@ std::vector<std::string> doubts_about(const Stage& stage) {
   }
   const Filter* filter = stage.filter();
   if (filter == nullptr) return doubts;
+  if (filter->mix && uses_distance(filter->response)) {
+    doubts.emplace_back(
+        R"(its response measures the distance to each mix; to mix channels, give "response": "dot")");
+  }
   if (const std::optional<Gabor>& gabor = filter->gabor) {
     if (uses_distance(filter->response)) {
       doubts.emplace_back(

@@ -26,6 +26,26 @@ bool FilterBank::is_whitened() const {
   });
 }
 
+FilterBank FilterBank::one_by_one() const {
+  FilterBank single;
+  for (const FilterGroup& group : groups_) {
+    for (int m = 0; m < group.size(); ++m) {
+      const std::span<const float> values = group.filter(m);
+      single.groups_.push_back(
+          {group.shape, {single.size()}, {values.begin(), values.end()}, group.whitening});
+      single.memberships_.push_back({single.size(), 0});
+    }
+  }
+  return single;
+}
+
+bool same_filters(const FilterBank& a, const FilterBank& b) {
+  bool same = a.size() == b.size();
+  for (int i = 0; same && i < a.size(); ++i)
+    same = a.shape(i) == b.shape(i) && std::ranges::equal(a.values(i), b.values(i));
+  return same;
+}
+
 std::vector<int> strongest_channels(Extent3 shape, std::span<const float> filter) {
   const std::int64_t cells = shape.plane().size();
   std::vector<int> strongest(cells, 0);

@@ -50,6 +50,8 @@ class FilterBank {
     return groups_[group_of(index)].filter(memberships_[index].member);
   }
   bool is_whitened() const;
+  /// The filters of each group in turn, each as a group of its own.
+  FilterBank one_by_one() const;
 
   std::vector<Origin> origins;       ///< One a filter, or none.
   std::vector<std::string> sources;  ///< The image that each filter was cut from, or none.
@@ -64,6 +66,9 @@ class FilterBank {
   std::vector<FilterGroup> groups_;
   std::vector<Membership> memberships_;
 };
+
+/// Whether they have the same shapes and values, in the same order.
+bool same_filters(const FilterBank& a, const FilterBank& b);
 
 /// For each cell of a filter, row by row, the channel where it is largest (the first on ties).
 /// A sparse stage compares only these entries.

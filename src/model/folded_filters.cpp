@@ -9,9 +9,10 @@ namespace {
 /// Parts that differ by less than this share of a filter's length differ by float32 rounding.
 constexpr double kRounding = 2e-7;
 
-FoldedFilters::Part fold(std::span<const float> filter, Extent2 shape, Extent2 quarter,
+FoldedFilters::Part fold(std::span<const float> filter, Extent2 shape, Extent2 quarter, int channel,
                          bool odd_down, bool odd_across) {
-  FoldedFilters::Part part{odd_down, odd_across};
+  filter = filter.subspan(channel * shape.size());
+  FoldedFilters::Part part{channel, odd_down, odd_across};
   for (int y = 0; y < quarter.height; ++y) {
     for (int x = 0; x < quarter.width; ++x) {
       const int far_y = shape.height - 1 - y;
@@ -39,7 +40,9 @@ double squared_length(const std::vector<float>& a, double sign, const std::vecto
 std::optional<FoldedFilters::Term> find_twin(const std::vector<FoldedFilters::Part>& parts,
                                              const FoldedFilters::Part& part, double negligible) {
   for (int i = 0; i < std::ssize(parts); ++i) {
-    if (parts[i].odd_down != part.odd_down || parts[i].odd_across != part.odd_across) continue;
+    if (parts[i].channel != part.channel || parts[i].odd_down != part.odd_down ||
+        parts[i].odd_across != part.odd_across)
+      continue;
     for (const float sign : {1.0F, -1.0F}) {
       if (squared_length(part.weights, sign, parts[i].weights) <= negligible) return {{i, sign}};
     }
@@ -50,7 +53,8 @@ std::optional<FoldedFilters::Term> find_twin(const std::vector<FoldedFilters::Pa
 }  // namespace
 
 FoldedFilters::FoldedFilters(const FilterGroup& group, Response how)
-    : shape(group.shape.plane()),
+    : depth(group.shape.depth),
+      shape(group.shape.plane()),
       quarter{divide_up(shape.height, 2), divide_up(shape.width, 2)},
       response(how),
       filters(group.size()) {
@@ -58,8 +62,8 @@ FoldedFilters::FoldedFilters(const FilterGroup& group, Response how)
     const std::span<const float> filter = group.filter(m);
     const double negligible = kRounding * kRounding *
                               std::inner_product(filter.begin(), filter.end(), filter.begin(), 0.0);
-    for (int parity = 0; parity < 4; ++parity) {
-      Part part = fold(filter, shape, quarter, parity / 2 == 1, parity % 2 == 1);
+    for (int kind = 0; kind < 4 * depth; ++kind) {
+      Part part = fold(filter, shape, quarter, kind / 4, kind / 2 % 2 == 1, kind % 2 == 1);
       if (squared_length(part.weights, 0, part.weights) <= negligible) continue;
       const std::optional<Term> twin = find_twin(parts, part, negligible);
       filters[m].push_back(twin.value_or(Term{static_cast<int>(parts.size()), 1}));

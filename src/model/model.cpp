@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <numeric>
 #include <set>
 
 #include "core/message.h"
@@ -15,6 +16,33 @@ Response Filter::response_for(Extent3 shape) const {
                                             : static_cast<double>(shape.plane().size()) /
                                                   (size_correction * size_correction);
   return {response, epsilon, 1 / (2 * sigma * sigma * alpha)};
+}
+
+void Filter::use_file(const std::string& file) {
+  gabor.reset();
+  mix.reset();
+  combinations.reset();
+  filters = file;
+}
+
+std::shared_ptr<const FilterBank> Filter::applied_bank() const {
+  return channels == ChannelUse::matched ? std::make_shared<FilterBank>(bank->one_by_one()) : bank;
+}
+
+std::optional<Average> Pooling::average() const {
+  if (reduction == PoolKind::best) return std::nullopt;
+  return Average{reduction == PoolKind::lp ? p : 0};
+}
+
+Interval LocalPool::bands_of(int band) const {
+  const int first =
+      scales.size() == 1 ? band * scale_step : std::reduce(scales.begin(), scales.begin() + band);
+  return {first, first + one_or_each(scales, band)};
+}
+
+bool Stage::finds_matches() const {
+  const auto* pool = std::get_if<GlobalPool>(&operation);
+  return pool != nullptr && pool->pooling.reduction == PoolKind::best;
 }
 
 const Filter& Stage::required_filter() const {
@@ -47,6 +75,11 @@ int Model::input_of(int stage) const {
   const std::vector<int> inputs = inputs_of(stage);
   assert(inputs.size() == 1);
   return inputs.front();
+}
+
+bool Model::reads_pixels(int stage) const {
+  const int source = inputs_of(stage).front();
+  return source == kInputStage || std::holds_alternative<Pyramid>(stages[source].operation);
 }
 
 std::vector<int> Model::readers_of(int stage) const {
@@ -87,12 +120,25 @@ std::vector<int> find_stages(const Model& model, const std::vector<std::string>&
   return stages;
 }
 
-int dictionary_stage(const Model& model) {
+std::vector<int> prototype_stages(const Model& model) {
+  std::vector<int> stages;
   for (int stage = 0; stage < std::ssize(model.stages); ++stage) {
-    if (model.stages[stage].filter() == nullptr) continue;
-    const int input = model.input_of(stage);
-    if (input != kInputStage && !std::holds_alternative<Pyramid>(model.stages[input].operation))
-      return stage;
+    const Filter* filter = model.stages[stage].filter();
+    if (filter == nullptr || filter->gabor || filter->mix ||
+        filter->channels != ChannelUse::together)
+      continue;
+    if (!model.reads_pixels(stage) || (filter->filters.empty() && !filter->is_generated()))
+      stages.push_back(stage);
+  }
+  return stages;
+}
+
+int dictionary_stage(const Model& model) {
+  for (const int stage : prototype_stages(model)) {
+    if (!model.reads_pixels(stage)) return stage;
+  }
+  for (int stage = 0; stage < std::ssize(model.stages); ++stage) {
+    if (model.stages[stage].filter() != nullptr && !model.reads_pixels(stage)) return stage;
   }
   throw UsageError("the model has no dictionary stage; name the filter stage that you mean");
 }

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/activation.h"
 #include "core/extent.h"
 #include "core/image.h"
 #include "core/response.h"
@@ -29,9 +30,8 @@ struct Input {
   std::optional<Window2> crop;
   Resize resize;
   Fit fit = Fit::crop;
-  double background = 0.5;                 ///< The grey behind transparent pixels, and of padding.
-  ColourSpace colour = ColourSpace::grey;  ///< Model files have no key for it.
-
+  double background = 0.5;  ///< The grey behind transparent pixels, and of padding.
+  ColourSpace colour = ColourSpace::grey;
   std::optional<SampleRange> range;
   /// Whether cubic resampling is kept within black and white. It has no key: the engine clears it
   /// for an image whose own values lie beyond them.
@@ -58,7 +58,18 @@ struct Pyramid {
 };
 
 /// What filters of different sizes become in the output.
-enum class SizesAs { channels, bands };
+enum class SizesAs {
+  channels,
+  bands,    ///< Each size makes a band from each band of the input.
+  matched,  ///< Size k makes band k, from band k alone.
+};
+
+/// How filters meet the channels of the input. Unless together, they have a depth of 1.
+enum class ChannelUse {
+  together,
+  each,     ///< Every filter meets every channel; the filter runs faster in the output.
+  matched,  ///< The channels are cut into equal runs, and each run meets one filter.
+};
 
 enum class LearnMethod { imprint, kmeans };
 
@@ -81,7 +92,11 @@ struct Learning {
 
 struct Filter {
   std::optional<Gabor> gabor;
-  std::string filters;  ///< A filter file, or `builtin:NAME`. Empty with `gabor`, or until learned.
+  std::string filters;  ///< A filter file, or `builtin:NAME`. Empty if generated, or until learned.
+  /// Filters of one cell, each a weight for every channel.
+  std::optional<std::vector<std::vector<double>>> mix;
+  /// The side of filters that have a 1 in one channel of each cell, in every possible way.
+  std::optional<int> combinations;
   ResponseKind response = ResponseKind::gaussian;
   double epsilon = 0;
   double sigma = 1;
@@ -90,6 +105,8 @@ struct Filter {
   Address address = Address::none;
   bool keep_borders = true;  ///< If false, units whose window touches the padding are 0.
   SizesAs sizes_as = SizesAs::channels;
+  ChannelUse channels = ChannelUse::together;
+  int dilation = 1;  ///< From one cell of a window to the next.
   /// If set, each window x first becomes (x - mean(x)) / (|x - mean(x)| + contrast).
   std::optional<double> contrast;
   bool whiten = false;  ///< Then applies the bank's Whitening. Both are for the dot responses only.
@@ -97,6 +114,19 @@ struct Filter {
 
   std::shared_ptr<const FilterBank> bank;  ///< Generated or loaded; null until then.
 
+  bool is_generated() const { return gabor || mix || combinations; }
+  /// Makes `file` the only source of its filters.
+  void use_file(const std::string& file);
+  /// Whether filter i of the bank makes channel i.
+  bool filters_are_channels() const {
+    return sizes_as == SizesAs::channels && channels == ChannelUse::together;
+  }
+  /// The bank, in groups whose members all meet the same windows.
+  std::shared_ptr<const FilterBank> applied_bank() const;
+  /// The cells from one corner of a window to the other.
+  Extent2 reach_of(Extent3 shape) const {
+    return {(shape.height - 1) * dilation + 1, (shape.width - 1) * dilation + 1};
+  }
   Response response_for(Extent3 shape) const;
   /// Whether learning looks at `learn.samples` windows, and not only at those that it keeps.
   bool learns_statistics() const { return whiten || learn.method == LearnMethod::kmeans; }
@@ -106,14 +136,31 @@ enum class PoolLayout {
   inside,   ///< Whole windows, from the top left corner on.
   cover,    ///< A window at every step, cut off at the far edges.
   centred,  ///< Whole windows, symmetric about the centre, over the same area at every scale.
+  /// As `cover`, and where a step ends on the far edge, one more window, which is empty and so 0.
+  cover_end,
+};
+
+enum class PoolKind { best, mean, lp };
+
+/// What a pool makes of the values in its window.
+struct Pooling {
+  PoolKind reduction = PoolKind::best;
+  double p = 2;  ///< Of lp.
+
+  /// Nothing if it keeps the best.
+  std::optional<Average> average() const;
 };
 
 struct LocalPool {
-  std::vector<int> size{8};  ///< In cells of the finest band pooled; one, or one a band.
-  std::vector<int> step{3};  ///< Cells between windows; likewise.
-  int scales = 2;
+  std::vector<int> size{8};    ///< In cells of the finest band pooled; one, or one a band.
+  std::vector<int> step{3};    ///< Cells between windows; likewise.
+  std::vector<int> scales{2};  ///< One count; or one a band, and then the pools follow each other.
   int scale_step = 2;
   PoolLayout layout = PoolLayout::inside;
+  Pooling pooling;
+
+  /// The input bands that one band pools.
+  Interval bands_of(int band) const;
 };
 
 /// What happens when a filter has no window to match in an image.
@@ -125,7 +172,16 @@ struct GlobalPool {
   std::optional<double> radius;
   int scale_radius = 1;  ///< With `radius`: and only this many bands from its own.
   Unmatched unmatched = Unmatched::refuse;
+  Pooling pooling;
 };
+
+/// Each group of channels becomes one: its Euclidean length.
+struct Energy {
+  ChannelGroups groups{2, 1};
+};
+
+/// The channels of several stages, one after the other.
+struct Join {};
 
 /// What stands for the image where a stage's name or index would.
 inline constexpr const char* kInputName = "input";
@@ -133,16 +189,18 @@ inline constexpr int kInputStage = -1;
 
 struct Stage {
   std::string name;
-  std::variant<Pyramid, Filter, LocalPool, GlobalPool> operation;
+  std::variant<Pyramid, Filter, LocalPool, GlobalPool, Energy, Join> operation;
   Activation activation;
   /// The names of the earlier stages that it reads; if none, the stage before, or the image for the
-  /// first. Model files have no key for it.
+  /// first.
   std::vector<std::string> from;
 
   const Filter* filter() const { return std::get_if<Filter>(&operation); }
   Filter* filter() { return std::get_if<Filter>(&operation); }
   /// For a stage that a user named. Throws UsageError if it is of another kind.
   const Filter& required_filter() const;
+  /// Whether it is a global pool that can say which unit gave each of its values.
+  bool finds_matches() const;
 };
 
 /// Stages in an order in which they can run. What asks about their inputs needs a model that has
@@ -159,6 +217,8 @@ struct Model {
   std::vector<int> inputs_of(int stage) const;
   /// For a stage that reads just one.
   int input_of(int stage) const;
+  /// Whether it reads the image, or its pyramid.
+  bool reads_pixels(int stage) const;
   /// The stages that read `stage`, which may be kInputStage, in order.
   std::vector<int> readers_of(int stage) const;
   /// The `wanted` stages and all that they need, in order.
@@ -177,8 +237,13 @@ struct Submodel {
 /// for a name that is unknown or repeated.
 std::vector<int> find_stages(const Model& model, const std::vector<std::string>& names);
 
-/// The stage that a dictionary fills unless another is named: the first filter stage that reads a
-/// pooled or filtered layer. Throws UsageError if there is none.
+/// The filter stages that hold prototypes, in order: those that read a pooled or filtered layer, or
+/// have no filters yet. Gabor filters and mixes are no prototypes.
+std::vector<int> prototype_stages(const Model& model);
+
+/// The stage that one bank of prototypes fills unless another is named: the first filter stage that
+/// does not read pixels, and if it can be, one that holds prototypes. Throws UsageError if there is
+/// none.
 int dictionary_stage(const Model& model);
 
 }  // namespace hmax

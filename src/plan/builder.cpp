@@ -1,7 +1,7 @@
 #include "plan/builder.h"
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
 namespace hmax {
 namespace {
@@ -9,6 +9,12 @@ namespace {
 constexpr std::int64_t kLine = 16;
 
 }  // namespace
+
+std::vector<int> unmoved(int count) {
+  std::vector<int> table(count);
+  std::iota(table.begin(), table.end(), 0);
+  return table;
+}
 
 int PlanBuilder::add_layer(LayerType type, const Frame& frame, const std::vector<BandAxes>& bands,
                            Storage storage) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <vector>
 
 #include "model/validate.h"
@@ -43,12 +44,19 @@ inline Axis whole_axis(int count, double origin, double spacing) {
   return {count, {0, count}, {0, count}, origin, spacing};
 }
 
-// These two add their steps, and return their layer.
+/// The integers from 0 up to `count`, as a CopyStep lists rows that stay where they are.
+std::vector<int> unmoved(int count);
+
+// These add their steps, and return their layer.
 /// Starts a plan: the pixels, the crop and the resizing.
 int plan_input(PlanBuilder& builder, Extent2 image, const Input& input);
 int plan_pyramid(PlanBuilder& builder, int input, const Pyramid& pyramid, int stage);
+int plan_energy(PlanBuilder& builder, int input, const Energy& energy, LayerType type, int stage);
+/// Throws ImageError if the units of the inputs do not lie on each other.
+int plan_join(PlanBuilder& builder, std::span<const int> inputs, LayerType type, int stage);
 
-// These return their step, which the caller may fuse with another. Padding is added as a step.
+// These return their step, which the caller may fuse with another. A filter's copy of its input is
+// added as a step.
 FilterStep plan_filter(PlanBuilder& builder, int input, const Filter& filter, LayerType type,
                        int stage, Storage storage);
 LocalPoolStep plan_local_pool(PlanBuilder& builder, int input, const LocalPool& pool,

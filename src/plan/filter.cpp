@@ -50,6 +50,7 @@ FilterAxis padded(const Axis& input, const std::vector<int>& sides, int widest, 
 }
 
 std::vector<int> pad_table(const Axis& input, int widest, Address address) {
+  if (address == Address::none) return unmoved(input.known.size());
   std::vector<int> table;
   const int size = input.complete.size();
   for (int i = -margin_before(widest); size > 0 && i < size + widest / 2; ++i) {
@@ -59,42 +60,65 @@ std::vector<int> pad_table(const Axis& input, int widest, Address address) {
   return table;
 }
 
-/// Returns the padded layer.
-int plan_padding(PlanBuilder& builder, const Layer& input, Extent2 widest, Address address,
-                 int stage) {
-  Plan& plan = builder.plan;
-  PadStep step;
-  std::vector<BandAxes> bands;
-  for (const Band& band : input.bands) {
-    const PadStep::Copy& copy = step.copies.emplace_back(
-        PadStep::Copy{.source = band.slot,
-                      .rows = pad_table(band.rows, widest.height, address),
-                      .columns = pad_table(band.columns, widest.width, address)});
-    bands.push_back({whole_axis(static_cast<int>(copy.rows.size()), 0, 1),
-                     whole_axis(static_cast<int>(copy.columns.size()), 0, 1)});
-  }
-  const int layer = builder.add_layer({.depth = input.depth}, input.frame, bands, Storage::aligned);
-  for (int b = 0; b < std::ssize(bands); ++b) step.copies[b].target = plan.slot(layer, b);
-  plan.steps.push_back({stage, std::move(step)});
-  return layer;
+/// The filter sizes, by their groups in the bank, that meet one band of the input.
+Interval sizes_for(const Filter& filter, int band) {
+  if (filter.sizes_as == SizesAs::matched) return {band, band + 1};
+  return {0, static_cast<int>(filter.bank->groups().size())};
 }
 
-/// Groups whose responses are the channels of one output band.
-struct GroupSet {
-  std::vector<int> groups;
+/// The heights and the widths that the windows of some sizes reach over.
+struct Sides {
+  Sides(const Filter& filter, Interval sizes) {
+    for (int g = sizes.begin; g < sizes.end; ++g) {
+      const Extent2 reach = filter.reach_of(filter.bank->groups()[g].shape);
+      heights.push_back(reach.height);
+      widths.push_back(reach.width);
+    }
+  }
+  Extent2 widest() const { return {std::ranges::max(heights), std::ranges::max(widths)}; }
+
   std::vector<int> heights;
   std::vector<int> widths;
 };
 
-std::vector<GroupSet> group_sets(const Filter& filter) {
-  std::vector<GroupSet> sets;
-  for (int g = 0; g < std::ssize(filter.bank->groups()); ++g) {
-    if (g == 0 || filter.sizes_as == SizesAs::bands) sets.emplace_back();
-    sets.back().groups.push_back(g);
-    sets.back().heights.push_back(filter.bank->groups()[g].shape.height);
-    sets.back().widths.push_back(filter.bank->groups()[g].shape.width);
+/// Returns a layer that has the input with its padding. If the filters take one channel at a time,
+/// each band of the input is a band of depth 1 for each channel there.
+int plan_copy(PlanBuilder& builder, const Layer& input, const Filter& filter, int stage) {
+  Plan& plan = builder.plan;
+  const int planes = filter.channels == ChannelUse::together ? 1 : input.depth;
+  const int depth = input.depth / planes;
+  CopyStep step;
+  std::vector<BandAxes> bands;
+  for (int b = 0; b < std::ssize(input.bands); ++b) {
+    const Band& band = input.bands[b];
+    const Extent2 widest = Sides(filter, sizes_for(filter, b)).widest();
+    const CopyStep::Copy& copy = step.copies.emplace_back(
+        CopyStep::Copy{.source = band.slot,
+                       .rows = pad_table(band.rows, widest.height, filter.address),
+                       .columns = pad_table(band.columns, widest.width, filter.address)});
+    bands.insert(bands.end(), planes,
+                 {whole_axis(static_cast<int>(copy.rows.size()), 0, 1),
+                  whole_axis(static_cast<int>(copy.columns.size()), 0, 1)});
   }
-  return sets;
+  const int layer = builder.add_layer({.depth = depth}, input.frame, bands, Storage::aligned);
+  for (int b = 0; b < std::ssize(bands); ++b)
+    step.copies[b / planes].targets.push_back(
+        {plan.slot(layer, b), Interval{0, depth} + b % planes});
+  plan.steps.push_back({stage, std::move(step)});
+  return layer;
+}
+
+/// `pass` is for one size on one band of an input of this depth, as if all channels went together.
+void add_passes(FilterStep& step, const Filter& filter, FilterPass pass, int depth) {
+  if (filter.channels == ChannelUse::together) return step.passes.push_back(pass);
+  const int members = filter.bank->groups()[pass.group].size();
+  const bool matched = filter.channels == ChannelUse::matched;
+  for (int c = 0; c < depth; ++c) {
+    FilterPass& own = step.passes.emplace_back(pass);
+    own.input_band = pass.input_band * depth + c;
+    own.first_channel = matched ? c : c * members;
+    if (matched) own.group = pass.group * members + c / (depth / members);
+  }
 }
 
 }  // namespace
@@ -102,32 +126,31 @@ std::vector<GroupSet> group_sets(const Filter& filter) {
 FilterStep plan_filter(PlanBuilder& builder, int input, const Filter& filter, LayerType type,
                        int stage, Storage storage) {
   const Layer source = builder.plan.layers[input];
-  const std::vector<Band>& inputs = source.bands;
-  Extent2 widest;
-  for (const FilterGroup& group : filter.bank->groups()) {
-    widest = {std::max(widest.height, group.shape.height),
-              std::max(widest.width, group.shape.width)};
-  }
   FilterStep step{.input = input};
-  if (filter.address != Address::none)
-    step.input = plan_padding(builder, source, widest, filter.address, stage);
+  if (filter.address != Address::none || filter.channels != ChannelUse::together)
+    step.input = plan_copy(builder, source, filter, stage);
   const auto plan_axis = [&](const Axis& axis, const std::vector<int>& sides, int widest_side) {
     return filter.address == Address::none ? inside(axis, sides)
                                            : padded(axis, sides, widest_side, filter.keep_borders);
   };
 
-  const std::vector<GroupSet> sets = group_sets(filter);
   std::vector<BandAxes> bands;
-  for (int b = 0; b < std::ssize(inputs); ++b) {
-    for (const GroupSet& set : sets) {
-      const FilterAxis rows = plan_axis(inputs[b].rows, set.heights, widest.height);
-      const FilterAxis columns = plan_axis(inputs[b].columns, set.widths, widest.width);
+  for (int b = 0; b < std::ssize(source.bands); ++b) {
+    const Interval sizes = sizes_for(filter, b);
+    const Extent2 widest = Sides(filter, sizes).widest();
+    const int sharing = filter.sizes_as == SizesAs::channels ? sizes.size() : 1;
+    for (int first = sizes.begin; first < sizes.end; first += sharing) {
+      const Sides sides(filter, {first, first + sharing});
+      const FilterAxis rows = plan_axis(source.bands[b].rows, sides.heights, widest.height);
+      const FilterAxis columns = plan_axis(source.bands[b].columns, sides.widths, widest.width);
       const Offset2 stored{rows.axis.known.begin, columns.axis.known.begin};
-      for (int i = 0; i < std::ssize(set.groups); ++i) {
+      for (int i = 0; i < sharing; ++i) {
         const Window2 units{rows.units[i], columns.units[i]};
         if (units.empty()) continue;
-        step.passes.push_back({set.groups[i], b, static_cast<int>(bands.size()), units - stored,
-                               Offset2{rows.shifts[i], columns.shifts[i]} + stored});
+        add_passes(step, filter,
+                   {first + i, b, static_cast<int>(bands.size()), units - stored,
+                    Offset2{rows.shifts[i], columns.shifts[i]} + stored},
+                   source.depth);
       }
       bands.push_back({rows.axis, columns.axis});
     }

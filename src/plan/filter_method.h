@@ -34,27 +34,29 @@ enum class Consumer {
   local_pool,      ///< Row by row, in a PooledFilterStep.
   global_pool,     ///< In a SearchStep, where the filters of a group share their areas.
   localized_pool,  ///< In a SearchStep, where each filter has small areas of its own.
+  stream,          ///< In a StreamedStep.
 };
 
 struct FilterMethod {
   /// `stage` is a filter stage, with its bank.
   FilterMethod(const Model& model, int stage);
 
-  /// Whether this is dot products with plain windows of one channel, as in S1.
-  bool is_correlation() const;
-  /// Whether member m of each group writes channel m, of a band that holds no other group.
-  bool groups_stand_alone() const;
-  /// The output channel of a group's member.
+  /// The output channel of a group's member, before a pass's `first_channel` is added.
   int channel(int group, int member) const {
-    return sizes_as == SizesAs::bands ? member : bank->groups()[group].indices[member];
+    return filters_are_channels ? bank->groups()[group].indices[member] : member;
   }
   bool feeds(Consumer consumer) const;
 
-  std::shared_ptr<const FilterBank> bank;
+  std::shared_ptr<const FilterBank> bank;  ///< As Filter::applied_bank gives it.
   Preparation preparation;
   Comparison comparison = Comparison::distance;
   std::vector<Response> responses;  ///< For each group.
-  SizesAs sizes_as = SizesAs::channels;
+  int dilation = 1;
+  bool filters_are_channels = true;
+  /// Whether this is dot products with plain windows of one channel or of pixels, as in S1.
+  bool is_correlation = false;
+  /// Whether member m of each group writes channel m, of a band that holds no other group.
+  bool groups_stand_alone = false;
   std::map<int, Consumer> consumers;  ///< For each stage that reads this one.
 };
 

@@ -75,15 +75,16 @@ Interval add_grid_areas(GlobalPoolStep& step, const std::vector<Valid>& valid,
 std::vector<std::vector<Valid>> valid_units(const Layer& input, PooledFilter source) {
   std::vector<std::vector<Valid>> groups(1);
   if (source.filter != nullptr) {
-    const bool by_group = source.filter->sizes_as == SizesAs::channels;
+    const bool by_group = source.filter->filters_are_channels();
     if (by_group) groups.resize(source.filter->bank->groups().size());
     for (const FilterPass& pass : source.step->passes) {
+      if (pass.first_channel > 0) continue;
       groups[by_group ? pass.group : 0].push_back({pass.output_band, pass.units});
     }
     return groups;
   }
   for (int b = 0; b < std::ssize(input.bands); ++b) {
-    const Window2 units = Window2::at({}, input.bands[b].slot.extent.plane());
+    const Window2 units = input.bands[b].complete() - input.bands[b].known().origin();
     if (!units.empty()) groups[0].push_back({b, units});
   }
   return groups;
@@ -91,10 +92,20 @@ std::vector<std::vector<Valid>> valid_units(const Layer& input, PooledFilter sou
 
 }  // namespace
 
+std::vector<Interval> GlobalPoolStep::channel_runs() const {
+  std::vector<Interval> runs;
+  for (int c = 0; c < std::ssize(channel_areas); ++c) {
+    if (c == 0 || vicinity || channel_areas[c] != channel_areas[c - 1]) runs.push_back({c, c});
+    ++runs.back().end;
+  }
+  return runs;
+}
+
 GlobalPoolStep plan_global_pool(PlanBuilder& builder, int input, const GlobalPool& pool,
                                 LayerType type, PooledFilter source) {
   const Layer& layer = builder.plan.layers[input];
-  GlobalPoolStep step{.input = input, .reduction = keeping(layer.best)};
+  GlobalPoolStep step{
+      .input = input, .reduction = keeping(layer.best), .average = pool.pooling.average()};
   const auto groups = valid_units(layer, source);
   const auto group_of = [&](int c) {
     return groups.size() == 1 ? 0 : source.filter->bank->group_of(c);

@@ -97,4 +97,13 @@ struct Layer {
   }
 };
 
+/// Some rows of a band's stored units.
+struct Strip {
+  int band = 0;
+  Interval rows;
+};
+
+/// Cuts the bands, in order, into strips that stay in a core's cache, or are a single row.
+std::vector<Strip> strips_of(const Layer& layer);
+
 }  // namespace hmax

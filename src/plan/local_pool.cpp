@@ -27,11 +27,19 @@ class PoolAxis {
     return result;
   }
 
+  /// The empty window of `cover_end` counts as known, if the one before it is.
+  void keep_empty_end() {
+    const int last = axis.count - 1;
+    if (layout_ != PoolLayout::cover_end || last * step_ != fine_.count) return;
+    if (axis.known.end == last) axis.complete.end = axis.known.end = axis.count;
+  }
+
   Axis axis;
 
  private:
   int count() const {
     if (layout_ == PoolLayout::cover) return divide_up(fine_.count, step_);
+    if (layout_ == PoolLayout::cover_end) return fine_.count > 0 ? fine_.count / step_ + 1 : 0;
     const int spare = fine_.count - size_;
     if (spare < 0) return 0;
     const int most = spare / step_ + 1;
@@ -75,16 +83,17 @@ LocalPoolStep plan_local_pool(PlanBuilder& builder, int input, const LocalPool& 
                               LayerType type) {
   const Layer& layer = builder.plan.layers[input];
   const std::vector<Band>& inputs = layer.bands;
-  LocalPoolStep step{.input = input, .reduction = keeping(layer.best)};
+  LocalPoolStep step{
+      .input = input, .reduction = keeping(layer.best), .average = pool.pooling.average()};
   std::vector<BandAxes> bands;
   for (int b = 0; b < type.bands; ++b) {
-    const int first = b * pool.scale_step;
+    const auto [first, end] = pool.bands_of(b);
     const int size = one_or_each(pool.size, b);
     PoolAxis rows(pool.layout, inputs[first].rows, size, one_or_each(pool.step, b));
     PoolAxis columns(pool.layout, inputs[first].columns, size, one_or_each(pool.step, b));
 
     std::vector<PoolSource>& sources = step.sources.emplace_back();
-    for (int j = first; j < first + pool.scales; ++j) {
+    for (int j = first; j < end; ++j) {
       PoolSource source{j, rows.intervals(inputs[j].rows), columns.intervals(inputs[j].columns)};
       const Window2 fed{fed_units(source.rows), fed_units(source.columns)};
       if (fed.empty()) continue;
@@ -92,6 +101,8 @@ LocalPoolStep plan_local_pool(PlanBuilder& builder, int input, const LocalPool& 
       columns.axis.complete = columns.axis.known = hull(columns.axis.known, fed.columns);
       sources.push_back(std::move(source));
     }
+    rows.keep_empty_end();
+    columns.keep_empty_end();
     for (PoolSource& source : sources) {
       keep_only(source.rows, rows.axis.known);
       keep_only(source.columns, columns.axis.known);

@@ -30,10 +30,12 @@ class Planner {
     image_layer_ = plan_input(builder_, image, model_.input);
     end_stage(kInputStage, image_layer_);
     for (const int stage : needed_) {
-      const int layer = std::visit([&](const auto& operation) { return add(stage, operation); },
-                                   model_.stages[stage].operation);
+      int& layer = plan.stage_layers[stage];
+      if (layer == kNoLayer) {
+        layer = std::visit([&](const auto& operation) { return add(stage, operation); },
+                           model_.stages[stage].operation);
+      }
       plan.layers[layer].name = model_.stages[stage].name;
-      plan.stage_layers[stage] = layer;
       end_stage(stage, layer);
     }
     for (const int stage : exports_) {
@@ -41,6 +43,8 @@ class Planner {
       if (plan.layers[plan.stage_layers[stage]].export_size() == 0)
         refuse(stage, plan.stage_layers[stage], text(model_.stages[stage].name, " would be empty"));
     }
+    if (const int latest = std::ranges::max(exports_); model_.stages[latest].finds_matches())
+      plan.matching_layer = plan.stage_layers[latest];
     return std::move(plan);
   }
 
@@ -50,29 +54,66 @@ class Planner {
     std::vector<int> fused_readers;
   };
 
+  /// How the stages that read a filter get its responses. The others read them from memory.
+  struct Readers {
+    bool need_memory = false;
+    std::vector<int> fused;
+    std::vector<int> streamed;
+  };
+
   // Each `add` returns the stage's layer.
   int add(int stage, const Pyramid& pyramid) {
-    return plan_pyramid(builder_, input_layer(stage), pyramid, stage);
+    return activate(stage, plan_pyramid(builder_, input_layer(stage), pyramid, stage));
+  }
+
+  int add(int stage, const Energy& energy) {
+    return activate(stage, plan_energy(builder_, input_layer(stage), energy, types_[stage], stage));
+  }
+
+  int add(int stage, const Join& /*join*/) {
+    std::vector<int> inputs = model_.inputs_of(stage);
+    for (int& input : inputs) input = layer_of(input);
+    return activate(stage, plan_join(builder_, inputs, types_[stage], stage));
   }
 
   int add(int stage, const Filter& filter) {
-    const std::vector<int> fused = fused_readers(stage);
-    const bool stored = is_exported(stage) || fused.size() < readers_of(stage).size();
+    const Readers readers = sort_readers(stage);
     FilterStep step = plan_filter(builder_, input_layer(stage), filter, types_[stage], stage,
-                                  stored ? Storage::aligned : Storage::none);
+                                  readers.need_memory ? Storage::aligned : Storage::none);
     step.activation = model_.stages[stage].activation;
-    if (stored) builder_.plan.steps.push_back({stage, step});
+    if (readers.need_memory) builder_.plan.steps.push_back({stage, step});
     // A fused step stands in its pool's place, and reads the filter's input from there.
-    if (!fused.empty()) keep_until(step.input, fused.back());
-    return (filters_[stage] = {std::move(step), fused}).step.output;
+    if (!readers.fused.empty()) keep_until(step.input, readers.fused.back());
+    builder_.plan.layers[step.output].name = model_.stages[stage].name;
+    builder_.plan.stage_layers[stage] = step.output;
+    filters_[stage] = {step, readers.fused};
+    if (!readers.streamed.empty()) add_stream(stage, std::move(step), readers.streamed);
+    return layer_of(stage);
+  }
+
+  /// The pools are planned ahead of their turn, so that the responses are made once for all.
+  void add_stream(int stage, FilterStep filter, const std::vector<int>& pools) {
+    StreamedStep step{std::move(filter)};
+    for (const int pool : pools) {
+      const int output = step.pools.emplace_back(plan_global(pool)).output;
+      builder_.plan.stage_layers[pool] = output;
+      keep_until(output, pool);
+    }
+    builder_.plan.steps.push_back({stage, std::move(step)});
   }
 
   int add(int stage, const LocalPool& pool) {
-    return add_pool<PooledFilterStep>(
-        stage, plan_local_pool(builder_, input_layer(stage), pool, types_[stage]));
+    LocalPoolStep step = plan_local_pool(builder_, input_layer(stage), pool, types_[stage]);
+    step.activation = model_.stages[stage].activation;
+    return add_pool<PooledFilterStep>(stage, std::move(step));
   }
 
-  int add(int stage, const GlobalPool& pool) {
+  int add(int stage, const GlobalPool& /*pool*/) {
+    return add_pool<SearchStep>(stage, plan_global(stage));
+  }
+
+  GlobalPoolStep plan_global(int stage) {
+    const auto& pool = std::get<GlobalPool>(model_.stages[stage].operation);
     const int input = input_layer(stage);
     if (builder_.plan.layers[input].units() > std::numeric_limits<std::int32_t>::max())
       throw ImageError("too large for this model: shrink it with " + option_name("resize"));
@@ -80,16 +121,14 @@ class Planner {
     if (const auto found = filters_.find(model_.input_of(stage)); found != filters_.end())
       source = {model_.stages[found->first].filter(), &found->second.step};
     GlobalPoolStep step = plan_global_pool(builder_, input, pool, types_[stage], source);
+    step.activation = model_.stages[stage].activation;
     if (pool.unmatched == Unmatched::refuse) require_matches(stage, source, step);
-    if (stage == std::ranges::max(exports_))
-      builder_.plan.matching_step = builder_.plan.steps.size();
-    return add_pool<SearchStep>(stage, std::move(step));
+    return step;
   }
 
   template <class Fused, class PoolStep>
   int add_pool(int stage, PoolStep step) {
     const int output = step.output;
-    step.activation = model_.stages[stage].activation;
     const auto filter = filters_.find(model_.input_of(stage));
     if (filter != filters_.end() && std::ranges::count(filter->second.fused_readers, stage) > 0) {
       builder_.plan.steps.push_back({filter->first, Fused{filter->second.step, std::move(step)}});
@@ -99,16 +138,33 @@ class Planner {
     return output;
   }
 
-  /// A search costs less than reading a stored layer back, so it is used even beside one. Rows are
-  /// streamed only if that spares the layer.
-  std::vector<int> fused_readers(int stage) const {
+  int activate(int stage, int layer) {
+    if (const Activation& how = model_.stages[stage].activation; how.active())
+      builder_.plan.steps.push_back({stage, ActivationStep{layer, how}});
+    return layer;
+  }
+
+  /// A search costs less than reading a stored layer back, so it is used even beside one; but a
+  /// stream has every response at hand. Rows and strips are pooled as they are made only if that
+  /// spares the layer.
+  Readers sort_readers(int stage) const {
     const FilterMethod method(model_, stage);
-    std::vector<int> readers = readers_of(stage);
-    const bool streams = fusion_ == Fusion::all_pools && !is_exported(stage) && readers.size() == 1;
-    std::erase_if(readers, [&](int reader) {
+    const std::vector<int> all = readers_of(stage);
+    const auto count = [&](Consumer consumer) {
+      return std::ranges::count(all, consumer, [&](int at) { return method.consumers.at(at); });
+    };
+    const bool by_rows = fusion_ == Fusion::all_pools && all.size() == 1;
+    Readers readers{.need_memory = is_exported(stage) || count(Consumer::stored) > 0 ||
+                                   (count(Consumer::local_pool) > 0 && !by_rows)};
+    for (const int reader : all) {
       const Consumer consumer = method.consumers.at(reader);
-      return consumer == Consumer::stored || (consumer == Consumer::local_pool && !streams);
-    });
+      if (count(Consumer::stream) > 0) {
+        if (!readers.need_memory) readers.streamed.push_back(reader);
+      } else if (consumer == Consumer::local_pool ? !readers.need_memory
+                                                  : consumer != Consumer::stored) {
+        readers.fused.push_back(reader);
+      }
+    }
     return readers;
   }
 
@@ -130,7 +186,7 @@ class Planner {
   }
 
   void require_matches(int stage, PooledFilter source, const GlobalPoolStep& step) const {
-    if (source.filter != nullptr && source.filter->sizes_as == SizesAs::channels) {
+    if (source.filter != nullptr && source.filter->filters_are_channels()) {
       const std::vector<FilterGroup>& groups = source.filter->bank->groups();
       const std::vector<FilterPass>& passes = source.step->passes;
       for (int g = 0; g < std::ssize(groups); ++g) {
@@ -159,10 +215,10 @@ class Planner {
                           "; enlarge it with ", option_name("resize")));
   }
 
-  int input_layer(int stage) const {
-    const int input = model_.input_of(stage);
-    return input == kInputStage ? image_layer_ : builder_.plan.stage_layers[input];
+  int layer_of(int stage) const {
+    return stage == kInputStage ? image_layer_ : builder_.plan.stage_layers[stage];
   }
+  int input_layer(int stage) const { return layer_of(model_.input_of(stage)); }
   /// Those that run.
   std::vector<int> readers_of(int stage) const {
     std::vector<int> readers = model_.readers_of(stage);

@@ -4,6 +4,16 @@
 #include <cassert>
 
 namespace hmax {
+namespace {
+
+std::span<const GlobalPoolStep> global_pools_of(const Step& step) {
+  if (const auto* pool = std::get_if<GlobalPoolStep>(&step.work)) return {pool, 1};
+  if (const auto* search = std::get_if<SearchStep>(&step.work)) return {&search->pool, 1};
+  if (const auto* streamed = std::get_if<StreamedStep>(&step.work)) return streamed->pools;
+  return {};
+}
+
+}  // namespace
 
 Origin origin_of(const Layer& layer, int band, Offset2 corner, Extent2 window) {
   const auto fraction = [](const Axis& axis, const FrameAxis& frame, int first, int side) {
@@ -11,6 +21,20 @@ Origin origin_of(const Layer& layer, int band, Offset2 corner, Extent2 window) {
   };
   return {band, fraction(layer.bands[band].rows, layer.frame.rows, corner.y, window.height),
           fraction(layer.bands[band].columns, layer.frame.columns, corner.x, window.width)};
+}
+
+std::vector<Strip> strips_of(const Layer& layer) {
+  constexpr std::int64_t kStripValues = 1 << 17;
+  std::vector<Strip> strips;
+  for (int b = 0; b < std::ssize(layer.bands); ++b) {
+    const Slot& slot = layer.bands[b].slot;
+    if (slot.extent.empty()) continue;
+    const int height = slot.extent.height;
+    const auto rows =
+        static_cast<int>(std::max<std::int64_t>(kStripValues / (slot.size() / height), 1));
+    for (int y = 0; y < height; y += rows) strips.push_back({b, {y, std::min(y + rows, height)}});
+  }
+  return strips;
 }
 
 std::int64_t Plan::row_offset(int index) const {
@@ -42,14 +66,17 @@ void Plan::unpack(int index, const float* packed, std::span<float> row) const {
 }
 
 const GlobalPoolStep* Plan::matching_pool() const {
-  if (!matching_step) return nullptr;
-  const auto& work = steps[*matching_step].work;
-  const auto* search = std::get_if<SearchStep>(&work);
-  return search != nullptr ? &search->pool : &std::get<GlobalPoolStep>(work);
+  if (matching_layer == kNoLayer) return nullptr;
+  for (const Step& step : steps) {
+    for (const GlobalPoolStep& pool : global_pools_of(step)) {
+      if (pool.output == matching_layer) return &pool;
+    }
+  }
+  return nullptr;
 }
 
 std::int64_t Plan::winners_size() const {
-  return matching_pool() != nullptr ? layers[matching_pool()->output].size : 0;
+  return matching_layer != kNoLayer ? layers[matching_layer].size : 0;
 }
 
 std::vector<std::optional<Match>> Plan::locate(std::span<const std::int32_t> winners) const {
@@ -68,7 +95,7 @@ std::vector<std::optional<Match>> Plan::locate(std::span<const std::int32_t> win
                  pixel(input_frame.columns, band->columns, x)};
   };
 
-  const Layer& pooled = layers[matching_pool()->output];
+  const Layer& pooled = layers[matching_layer];
   std::vector<std::optional<Match>> matches;
   matches.reserve(pooled.export_size());
   for (const Band& band : pooled.bands) {

@@ -10,7 +10,7 @@
 
 namespace hmax {
 
-/// Whether a plan may hold PooledFilterSteps. SearchSteps are made for every back end.
+/// Whether a plan may hold PooledFilterSteps. Global pools are fused for every back end.
 enum class Fusion { global_pools, all_pools };
 
 /// Where a global pool found a value: the band, and the window's centre in pixels of the image as
@@ -40,9 +40,8 @@ struct Plan {
   std::vector<int> stage_layers;  ///< For each stage its output in `layers`, or kNoLayer.
   std::vector<int> exports;       ///< Indices in `layers`, in the order asked for.
   std::int64_t arena_size = 0;    ///< In elements; a multiple of 16.
-  /// If the latest exported stage is a global pool, its place in `steps`. That pool can say which
-  /// unit gave each of its values.
-  std::optional<std::size_t> matching_step;
+  /// That of the latest exported stage, if it `finds_matches`.
+  int matching_layer = kNoLayer;
 
   const Slot& slot(int layer, int band) const { return layers[layer].bands[band].slot; }
   const Layer& exported(int index) const { return layers[exports[index]]; }
@@ -55,7 +54,7 @@ struct Plan {
   /// arena, or that stretch itself.
   void unpack(int index, const float* packed, std::span<float> row) const;
 
-  /// The pool of `matching_step`, or null.
+  /// The pool that writes `matching_layer`, or null.
   const GlobalPoolStep* matching_pool() const;
   /// Elements of BatchItem::winners: those of the matching pool's layer, padding lanes included.
   std::int64_t winners_size() const;

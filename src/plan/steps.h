@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/activation.h"
 #include "core/response.h"
 #include "model/filter_bank.h"
 #include "plan/vicinity.h"
@@ -36,27 +37,56 @@ struct ResampleStep {
   std::optional<Slot> range_like;
 };
 
-/// Copies bands with a border, so that filters only ever see whole windows.
-struct PadStep {
+/// Copies channels of bands: with a border, so that filters only ever see whole windows; into
+/// planes of their own, for filters that take one at a time; or side by side, for a join.
+struct CopyStep {
+  /// Where some channels of the source go. The last of a target's also clear its padding lanes.
+  struct Target {
+    Slot band;
+    Interval channels;
+    int first_channel = 0;  ///< In `band`.
+
+    /// The lanes of a cell that it writes.
+    HMAX_HD int lanes() const {
+      const int depth = band.extent.depth;
+      return first_channel + channels.size() == depth ? lanes_of(depth) - first_channel
+                                                      : channels.size();
+    }
+  };
   struct Copy {
     Slot source;
-    Slot target;
-    std::vector<int> rows;  ///< For each row of the target, its row in the source or kOutside (0).
+    std::vector<Target> targets;
+    std::vector<int> rows;  ///< For each row of a target, its row in the source or kOutside (0).
     std::vector<int> columns;
   };
   std::vector<Copy> copies;
 };
 
+/// Changes a layer in place, for the stages whose other steps have no activation.
+struct ActivationStep {
+  int layer = 0;
+  Activation activation;
+};
+
+/// Each channel of the output is the Euclidean length of a group of the input's, at the same unit.
+struct EnergyStep {
+  int input = 0;
+  int output = 0;
+  ChannelGroups groups;
+};
+
 /// One filter group applied to one band. Unit u reads the window whose corner is u + shift.
 struct FilterPass {
-  int group = 0;
+  int group = 0;  ///< In Filter::applied_bank.
   int input_band = 0;
   int output_band = 0;
   Window2 units;  ///< Never empty.
   Offset2 shift;
+  int first_channel = 0;  ///< Is added to those that the group writes.
 };
 
-/// The stage's FilterMethod says how. What no pass writes is 0.
+/// The stage's FilterMethod says how. What no pass writes is 0. The passes of one output band
+/// follow each other.
 struct FilterStep {
   int input = 0;
   int output = 0;
@@ -77,6 +107,7 @@ struct LocalPoolStep {
   int input = 0;
   int output = 0;
   Reduction reduction = Reduction::max;
+  std::optional<Average> average;  ///< In place of the reduction, over all sources together.
   std::vector<std::vector<PoolSource>> sources;  ///< For each output band.
   Activation activation;
 };
@@ -94,6 +125,10 @@ struct GlobalPoolStep {
   int input = 0;
   int output = 0;
   Reduction reduction = Reduction::max;
+  /// In place of the reduction. Its sums go through the input's `strips_of` in order, and through
+  /// each area's part of a strip row by row, so that they have the same bits on any number of
+  /// threads, and whether or not the input is stored.
+  std::optional<Average> average;
   /// For each channel, a range of `areas`. The channels of one filter group share theirs.
   std::vector<Interval> channel_areas;
   std::vector<Area> areas;
@@ -119,6 +154,9 @@ struct GlobalPoolStep {
       if (!area.units.empty()) visit(area);
     }
   }
+
+  /// The channels, cut into runs that take the same areas.
+  std::vector<Interval> channel_runs() const;
 };
 
 /// A filter and a global pool that reads it. This step neither reads nor writes `filter.output`; if
@@ -130,9 +168,17 @@ struct SearchStep {
   GlobalPoolStep pool;
 };
 
-/// A filter and the local pool that reads it, for back ends that ask for this fusion. The input has
-/// depth 1, the response is `normalized_dot` on plain windows, and each band of `filter.output`,
-/// which has no memory, comes from at most one pass.
+/// A filter and global pools that need all of its responses: to average them, or because of its
+/// activation. The responses are made and pooled a few strips at a time, and `filter.output` has no
+/// memory.
+struct StreamedStep {
+  FilterStep filter;
+  std::vector<GlobalPoolStep> pools;
+};
+
+/// A filter and the local pool that reads it, for back ends that ask for this fusion. The filter is
+/// a correlation whose responses are never negative, the pool keeps the greatest, and each band of
+/// `filter.output`, which has no memory, comes from at most one pass.
 struct PooledFilterStep {
   FilterStep filter;
   LocalPoolStep pool;
@@ -140,8 +186,8 @@ struct PooledFilterStep {
 
 struct Step {
   int stage = 0;  ///< Index in the model (the filter's, if fused), or kInputStage.
-  std::variant<ResampleStep, PadStep, FilterStep, LocalPoolStep, GlobalPoolStep, SearchStep,
-               PooledFilterStep>
+  std::variant<ResampleStep, CopyStep, ActivationStep, EnergyStep, FilterStep, LocalPoolStep,
+               GlobalPoolStep, SearchStep, StreamedStep, PooledFilterStep>
       work;
 };
 

@@ -19,13 +19,6 @@ Window2 whole(const Plane& plane) {
   return Window2::at({}, plane.extent.plane());
 }
 
-void activate(const Activation& how, const Bands& bands) {
-  for (const Plane& band : bands) {
-    for_each_unit(whole(band),
-                  [&](int y, int x) { how.apply(band.cell(y, x), band.extent.depth); });
-  }
-}
-
 template <class Visit>
 void for_each_value(const Plane& plane, Visit visit) {
   for_each_unit(whole(plane), [&](int y, int x) {
@@ -46,19 +39,33 @@ std::pair<double, double> extremes_of(const Plane& plane) {
   return extremes;
 }
 
-bool beats(Reduction reduction, double value, std::optional<double> holder) {
-  switch (reduction) {
-    case Reduction::max:
-      return !holder || value > *holder;
-    case Reduction::min:
-      break;
+/// What a pool makes of the values that it is shown.
+class Pooled {
+ public:
+  Pooled(Reduction reduction, std::optional<Average> average)
+      : reduction_(reduction), average_(average) {}
+
+  /// Returns whether the value is the best so far.
+  bool add(double value) {
+    total_ += average_ ? average_->term(value) : 0;
+    const bool wins =
+        ++count_ == 1 || (reduction_ == Reduction::max ? value > best_ : value < best_);
+    if (wins) best_ = value;
+    return wins;
   }
-  return !holder || value < *holder;
-}
+  double value() const { return average_ ? average_->of(total_, count_) : best_; }
+
+ private:
+  Reduction reduction_;
+  std::optional<Average> average_;
+  double best_ = 0;
+  double total_ = 0;
+  double count_ = 0;
+};
 
 template <class T>
 double dot(const std::vector<double>& window, const T* other) {
-  return std::inner_product(window.begin(), window.end(), other, 0.0);
+  return std::transform_reduce(window.begin(), window.end(), other, 0.0);
 }
 
 /// The window at `corner` in [depth, y, x] order, normalised and whitened as the stage asks.
@@ -67,8 +74,9 @@ std::vector<double> window_at(const Plane& band, Offset2 corner, const Filter& s
   std::vector<double> window;
   window.reserve(group.shape.size());
   for (int d = 0; d < group.shape.depth; ++d) {
-    for_each_unit(Window2::at(corner, group.shape.plane()), [&](int y, int x) {
-      window.push_back(band[{d, y, x}]);
+    for_each_unit(Window2::at({}, group.shape.plane()), [&](int y, int x) {
+      window.push_back(
+          band[{d, corner.y + y * settings.dilation, corner.x + x * settings.dilation}]);
     });
   }
   if (settings.contrast) {
@@ -132,14 +140,37 @@ void resample(const ResampleStep& step, double* arena) {
   });
 }
 
-void pad(const PadStep& step, double* arena) {
-  for (const PadStep::Copy& copy : step.copies) {
+void copy(const CopyStep& step, double* arena) {
+  for (const CopyStep::Copy& copy : step.copies) {
     const Plane source = copy.source.in(arena);
-    const Plane target = copy.target.in(arena);
-    clear({target});
-    for_each_unit(whole(target), [&](int y, int x) {
-      if (copy.rows[y] == kOutside || copy.columns[x] == kOutside) return;
-      std::copy_n(source.cell(copy.rows[y], copy.columns[x]), source.lanes(), target.cell(y, x));
+    for (const CopyStep::Target& target : copy.targets) {
+      const Plane band = target.band.in(arena);
+      for_each_unit(whole(band), [&](int y, int x) {
+        double* cell = band.cell(y, x) + target.first_channel;
+        std::fill_n(cell, target.lanes(), 0.0);
+        if (copy.rows[y] == kOutside || copy.columns[x] == kOutside) return;
+        std::copy_n(source.cell(copy.rows[y], copy.columns[x]) + target.channels.begin,
+                    target.channels.size(), cell);
+      });
+    }
+  }
+}
+
+void activate(const Activation& how, const Bands& bands) {
+  for (const Plane& band : bands) {
+    for_each_unit(whole(band),
+                  [&](int y, int x) { how.apply(band.cell(y, x), band.extent.depth); });
+  }
+}
+
+void energy(const EnergyStep& step, const Bands& input, const Bands& output) {
+  clear(output);
+  for (std::size_t b = 0; b < output.size(); ++b) {
+    for_each_unit(whole(output[b]), [&](int y, int x) {
+      for (int g = 0; g < output[b].extent.depth; ++g) {
+        output[b][{g, y, x}] =
+            std::sqrt(step.groups.sum_of_squares(g, input[b].cell(y, x), input[b].extent.depth));
+      }
     });
   }
 }
@@ -147,8 +178,9 @@ void pad(const PadStep& step, double* arena) {
 void filter(const Filter& settings, const FilterStep& step, const Bands& input,
             const Bands& output) {
   clear(output);
+  const std::shared_ptr<const FilterBank> bank = settings.applied_bank();
   for (const FilterPass& pass : step.passes) {
-    const FilterGroup& group = settings.bank->groups()[pass.group];
+    const FilterGroup& group = bank->groups()[pass.group];
     const Response response = settings.response_for(group.shape);
     const auto entries = compared_entries(settings, group);
     for_each_unit(pass.units, [&](int y, int x) {
@@ -157,7 +189,8 @@ void filter(const Filter& settings, const FilterStep& step, const Bands& input,
       const double energy = dot(window, window.data());
       for (int m = 0; m < group.size(); ++m) {
         const std::span<const float> values = group.filter(m);
-        const int channel = settings.sizes_as == SizesAs::bands ? m : group.indices[m];
+        const int channel =
+            settings.filters_are_channels() ? group.indices[m] : pass.first_channel + m;
         double& unit = output[pass.output_band][{channel, y, x}];
         if (uses_distance(response.kind)) {
           double squared = 0;
@@ -178,14 +211,13 @@ void local_pool(const LocalPoolStep& step, const Bands& input, const Bands& outp
   for (std::size_t b = 0; b < output.size(); ++b) {
     for_each_unit(whole(output[b]), [&](int y, int x) {
       for (int d = 0; d < output[b].extent.depth; ++d) {
-        std::optional<double> holder;
+        Pooled pooled(step.reduction, step.average);
         for (const PoolSource& source : step.sources[b]) {
           for_each_unit({source.rows[y], source.columns[x]}, [&](int i, int j) {
-            const double value = input[source.band][{d, i, j}];
-            if (beats(step.reduction, value, holder)) holder = value;
+            pooled.add(input[source.band][{d, i, j}]);
           });
         }
-        output[b][{d, y, x}] = holder.value_or(0);
+        output[b][{d, y, x}] = pooled.value();
       }
     });
   }
@@ -199,16 +231,16 @@ void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Ban
   std::int64_t cells = 0;
   for (const Plane& band : output) cells += band.extent.plane().size();
   for (int d = 0; d < input_layer.depth; ++d) {
-    std::vector<std::optional<double>> holders(cells);
+    std::vector<Pooled> pooled(cells, {step.reduction, step.average});
     step.for_each_area(input_layer, d, [&](const Area& area) {
       const Plane& band = input[area.band];
       for_each_unit(area.units, [&](int y, int x) {
         for (int c = area.cells.begin; c < area.cells.end; ++c) {
           const int cell = step.cells[c];
-          if (!beats(step.reduction, band[{d, y, x}], holders[cell])) continue;
+          const bool wins = pooled[cell].add(band[{d, y, x}]);
           const std::int64_t element = std::int64_t{cell} * band.lanes() + d;
-          holders[cell] = output.front().data[element] = band[{d, y, x}];
-          if (winners.empty()) continue;
+          output.front().data[element] = pooled[cell].value();
+          if (!wins || winners.empty()) continue;
           winners[element] = static_cast<std::int32_t>(input_layer.bands[area.band].first_unit +
                                                        band.extent.index({0, y, x}));
         }

@@ -12,7 +12,9 @@ using Plane = HostView<double>;
 using Bands = std::vector<Plane>;
 
 void resample(const ResampleStep& step, double* arena);
-void pad(const PadStep& step, double* arena);
+void copy(const CopyStep& step, double* arena);
+void activate(const Activation& how, const Bands& bands);
+void energy(const EnergyStep& step, const Bands& input, const Bands& output);
 void filter(const Filter& settings, const FilterStep& step, const Bands& input,
             const Bands& output);
 void local_pool(const LocalPoolStep& step, const Bands& input, const Bands& output);

@@ -31,7 +31,13 @@ class Run {
 
  private:
   void run(const ResampleStep& step, int /*stage*/) { resample(step, arena_.data()); }
-  void run(const PadStep& step, int /*stage*/) { pad(step, arena_.data()); }
+  void run(const CopyStep& step, int /*stage*/) { copy(step, arena_.data()); }
+  void run(const ActivationStep& step, int /*stage*/) {
+    activate(step.activation, bands(step.layer));
+  }
+  void run(const EnergyStep& step, int /*stage*/) {
+    energy(step, bands(step.input), bands(step.output));
+  }
   void run(const FilterStep& step, int stage) { filter_into(bands(step.output), step, stage); }
   void run(const LocalPoolStep& step, int /*stage*/) { pool(step, bands(step.input)); }
   void run(const GlobalPoolStep& step, int /*stage*/) { pool(step, bands(step.input)); }
@@ -46,7 +52,11 @@ class Run {
           Plane::dense(memory.emplace_back(band.slot.size()).data(), band.slot.extent));
     }
     filter_into(between, step.filter, stage);
-    pool(step.pool, between);
+    if constexpr (std::is_same_v<Fused, StreamedStep>) {
+      for (const GlobalPoolStep& each : step.pools) pool(each, between);
+    } else {
+      pool(step.pool, between);
+    }
   }
 
   void filter_into(const Bands& output, const FilterStep& step, int stage) {
@@ -57,7 +67,7 @@ class Run {
   }
   void pool(const GlobalPoolStep& step, const Bands& input) {
     global_pool(step, plan_.layers[step.input], input, bands(step.output),
-                &step == plan_.matching_pool() ? item_.winners : std::span<std::int32_t>());
+                step.output == plan_.matching_layer ? item_.winners : std::span<std::int32_t>());
   }
 
   Bands bands(int layer) {

@@ -59,11 +59,26 @@ Image draw_image(Pattern pattern, Extent2 extent, std::uint64_t seed, std::uint6
   return {std::move(pixels), extent};
 }
 
+Image draw_in_colour(Pattern pattern, Extent2 extent, std::uint64_t seed, std::uint64_t index) {
+  constexpr int kDepth = depth_of(ColourSpace::rgb);
+  HostBuffer<std::uint8_t> pixels(extent.size() * lanes_of(kDepth));
+  std::fill_n(pixels.data(), pixels.size(), 0);
+  for (int d = 0; d < kDepth; ++d) {
+    const Image plane = draw_image(pattern, extent, seed, index * kDepth + d);
+    const std::uint8_t* values = std::get<HostView<const std::uint8_t>>(plane.view()).data;
+    for (std::int64_t i = 0; i < extent.size(); ++i)
+      pixels.data()[i * lanes_of(kDepth) + d] = values[i];
+  }
+  return {std::move(pixels), extent, kDepth};
+}
+
 }  // namespace
 
-std::vector<Image> draw_images(Pattern pattern, Extent2 extent, std::uint64_t seed, int count) {
+std::vector<Image> draw_images(Pattern pattern, Extent2 extent, ColourSpace colour,
+                               std::uint64_t seed, int count) {
   std::vector<Image> images(count);
-  for (int i = 0; i < count; ++i) images[i] = draw_image(pattern, extent, seed, i);
+  const auto draw = colour == ColourSpace::rgb ? draw_in_colour : draw_image;
+  for (int i = 0; i < count; ++i) images[i] = draw(pattern, extent, seed, i);
   return images;
 }
 

@@ -19,7 +19,9 @@ enum class Pattern {
 /// In the order of Pattern.
 inline const std::vector<std::string> kPatternNames{"scene", "noise", "stripes", "blank"};
 
-/// Grey images. Each depends on the seed and its own index alone.
-std::vector<Image> draw_images(Pattern pattern, Extent2 extent, std::uint64_t seed, int count);
+/// Each depends on the seed and its own index alone. In colour, each channel is a pattern of its
+/// own.
+std::vector<Image> draw_images(Pattern pattern, Extent2 extent, ColourSpace colour,
+                               std::uint64_t seed, int count);
 
 }  // namespace hmax

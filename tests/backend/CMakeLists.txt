@@ -2,7 +2,8 @@
 add_library(hmax_test_harness STATIC harness.cpp)
 target_link_libraries(hmax_test_harness PUBLIC hmax_test_main hmax_reference)
 
-add_library(hmax_backend_suite OBJECT layers_test.cpp search_test.cpp dot_search_test.cpp)
+add_library(hmax_backend_suite OBJECT
+  layers_test.cpp operations_test.cpp search_test.cpp dot_search_test.cpp)
 target_link_libraries(hmax_backend_suite PUBLIC hmax_test_harness)
 set(suites hmax_backend_suite)
 

@@ -120,7 +120,7 @@ TEST_CASE("only even Gabor filters along the axes and the diagonals are summed b
   }
   CHECK_FALSE(has_chords({.size = {12}}));
   CHECK_FALSE(has_chords({.size = {11}, .orientations = {0, 30}}));
-  CHECK_FALSE(has_chords({.size = {11}, .phase = 90}));
+  CHECK_FALSE(has_chords({.size = {11}, .phase = {90}}));
   CHECK_FALSE(has_chords({.size = {11}, .decimals = 4}));
 }
 
@@ -131,7 +131,7 @@ TEST_CASE("chords match the reference beside black areas, for any side and set o
     const int side = 9 + 2 * random.below(13);
     Gabor gabor{
         .size = {side}, .wavelength = {0.6 * side}, .sigma = {0.5 * side}, .orientations = {}};
-    for (int i = 0; i <= seed % 6; ++i) gabor.orientations.push_back(45 * random.below(4));
+    for (int i = 0; i <= seed % 6 + 1; ++i) gabor.orientations.push_back(45 * random.below(4));
     const Model model = gabor_model(gabor);
     REQUIRE(cpu::ChordFilters::of(model.stages[0].filter()->bank->groups().front(), {}));
     const Extent2 extent{side + (seed == 0 ? 0 : random.below(45)), side + seed * seed / 2};

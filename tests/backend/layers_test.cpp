@@ -3,53 +3,10 @@
 
 #include <cmath>
 
-#include "backend/harness.h"
-#include "backend/tolerances.h"
-#include "reference/reference_backend.h"
+#include "backend/against_reference.h"
 
 namespace hmax::test {
 namespace {
-
-std::vector<Image> scenes(Random& random, int least, int most, int count = 2) {
-  std::vector<Image> images;
-  images.reserve(count);
-  for (int i = 0; i < count; ++i) {
-    images.push_back(
-        random_scene(random, {random.between(least, most), random.between(least, most)}));
-  }
-  return images;
-}
-
-template <class Sample>
-Image colour_noise(Random& random, Extent2 extent, double white) {
-  HostBuffer<Sample> samples(extent.size() * lanes_of(3));
-  for (std::int64_t i = 0; i < samples.size(); ++i)
-    samples.data()[i] = static_cast<Sample>(i % lanes_of(3) < 3 ? white * random.uniform() : 0);
-  return {std::move(samples), extent, 3};
-}
-
-/// Checks the exports of every back end under test.
-void check_against_reference(const Model& model, std::span<const Image> images,
-                             const std::vector<int>& exports) {
-  const auto expected = run(*reference::make_backend(model), model, images, exports);
-  for (const BackendUnderTest& backend : backends_under_test()) {
-    const auto actual = run(*backend.make(model), model, images, exports);
-    for (std::size_t i = 0; i < images.size(); ++i) {
-      for (int e = 0; e < std::ssize(exports); ++e) {
-        INFO(backend.name, ", image ", i, ", layer ", model.stages[exports[e]].name);
-        CHECK(largest_error(actual[i].layer(e), expected[i].layer(e)) <= kPromised);
-      }
-    }
-  }
-}
-
-/// All layers, and then the last alone, which lets the plan fuse more.
-void check_all_layers(const Model& model, std::span<const Image> images) {
-  std::vector<int> all(model.stages.size());
-  for (int s = 0; s < std::ssize(all); ++s) all[s] = s;
-  check_against_reference(model, images, all);
-  if (all.size() > 1) check_against_reference(model, images, {all.back()});
-}
 
 TEST_CASE("pyramids match with every sampler and layout") {
   for (int seed = 0; seed < 30; ++seed) {
@@ -97,7 +54,7 @@ TEST_CASE("filters on pixels and local pools match with every border and layout"
                           random.between(1, 5) * (two_sizes ? 2 : 1), -0.2, 0.2);
     const LocalPool c1{.size = {random.between(1, 7)},
                        .step = {random.between(1, 5)},
-                       .scales = random.between(1, 3),
+                       .scales = {random.between(1, 3)},
                        .scale_step = random.between(1, 2),
                        .layout = static_cast<PoolLayout>(seed % 3)};
     const Activation root{.power = 0.5, .power_offset = 0.01};
@@ -149,7 +106,7 @@ TEST_CASE("a centred frame with unknown units, inhibition and localized pools ma
         4,   1.19, PyramidLayout::centred, Extent2{41, 38}, Interpolation::cubic, Address::clamp,
         true};
     model.stages[1].activation.inhibit = model.stages[2].activation.inhibit = 0.5;
-    model.stages[2].operation = LocalPool{{4}, {3}, 2, 1, PoolLayout::centred};
+    model.stages[2].operation = LocalPool{{4}, {3}, {2}, 1, PoolLayout::centred};
     const Filter s2{.response = seed == 3 ? ResponseKind::normalized_dot : ResponseKind::gaussian,
                     .size_correction = 2,
                     .sparse = seed < 2,

@@ -7,6 +7,10 @@ namespace hmax::test {
 /// The product's promise: against the originals' outputs, and between back ends.
 inline constexpr double kPromised = 1e-4;
 
+/// For C1 of colour-do, as a share of a band's maximum. Its values reach 1,000, and small ones are
+/// differences of large ones.
+inline constexpr double kOfBandMaximum = 1e-5;
+
 /// Between generated filters and the originals' text files.
 inline constexpr double kFilterValues = 1e-6;
 

@@ -122,3 +122,20 @@ def test_presets_keep_their_values(hmax, preset):
     hmax("extract", ROOT / "tests/data/published/chelsea.png", "--model", preset, "-o", "new.npz")
     new, old = np.load("new.npz")["c2"][0], np.load("presets.npz")[preset]
     np.testing.assert_allclose(new, old, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "preset", ["serre2007-torch", "colour-so", "colour-do", "riesenhuber1999", "multipath"]
+)
+def test_presets_since_1_0_keep_their_values(hmax, preset):
+    hmax("extract", ROOT / "data/samples/cat.jpg", "--resize", 64, "--model", preset, "-o", "n.npz")
+    new, old = np.load("n.npz")["c2"][0, ::7], np.load("presets_1.1.npz")[preset]
+    np.testing.assert_allclose(new, old, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["npz", "mat"])
+def test_dictionaries_of_several_stages(hmax, kind):
+    options = ["images", "--model", "branched.json", "--dictionary", f"branched.{kind}"]
+    assert "warning" not in hmax("extract", *options, "-o", "new.npz").stderr
+    assert_like_stored("new.npz", "branched_features.npz")
+    assert "up to date" in hmax("extract", *options, "-o", "branched_features.npz").stderr

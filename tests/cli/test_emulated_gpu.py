@@ -119,10 +119,15 @@ def test_bench_counts_launches_and_tensor_work(hmax, small):
 def test_photographs_agree_with_the_cpu_through_every_preset(hmax, preset):
     photographs = [ROOT / "data/samples" / name for name in ("cat.jpg", "camera.png")]
     arguments = ["extract", *photographs, "--model", preset]
+    # These are slow to emulate, and their distances run to millions.
+    is_opponent = preset.startswith("colour")
+    arguments += ["--resize", "64x64"] if is_opponent else []
     hmax(*arguments, "--device", "cpu", "-o", "cpu.npy")
     result = on_card(*arguments, "--device", "cuda", "-o", "gpu.npy", program=FUSED)
     assert result.returncode == 0, result.stderr
-    agree = np.isclose(np.load("gpu.npy"), np.load("cpu.npy"), rtol=0, atol=1e-4)
+    expected = np.load("cpu.npy")
+    scale = np.maximum(expected, 1) if is_opponent else 1
+    agree = abs(np.load("gpu.npy") - expected) <= 1e-4 * scale
     # Rounding decides a few of mutch2008's inhibited units.
     assert agree.mean() >= (0.99 if preset == "mutch2008" else 1)
 

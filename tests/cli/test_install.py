@@ -92,7 +92,7 @@ def test_without_the_module_a_file_that_needs_it_says_what_to_install(prefix, tm
     [
         ("e", ["evaluate", "extract"]),
         ("extract --d", ["--device", "--dictionary", "--dry-run"]),
-        ("extract --model mu", ["mutch2008", "mutch2008-base"]),
+        ("extract --model mu", ["multipath", "mutch2008", "mutch2008-base"]),
         ("learn --method ''", ["imprint", "kmeans"]),
         ("extract pho", []),
     ],

@@ -43,7 +43,7 @@ endif()
 add_library(hmax_margin_suite OBJECT margin_test.cpp)
 target_link_libraries(hmax_margin_suite PUBLIC hmax_test_main hmax_emulator)
 hmax_test(cuda_emulated SOURCES card_test.cpp fragment_test.cpp
-  LIBRARIES ${suites} hmax_margin_suite ${checked_card})
+  LIBRARIES ${suites} hmax_margin_suite ${checked_card} OPTIONS --test-suite-exclude=large)
 if(fused_card)
   hmax_test(cuda_fused LIBRARIES ${suites} hmax_margin_suite ${fused_card})
 else()

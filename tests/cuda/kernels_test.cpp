@@ -72,7 +72,7 @@ TEST_CASE("filters of any shape and symmetry are folded, and give the same bits 
     model.stages[1].filter()->bank = random_bank(random, {shape}, count, -1, 1);
     model.stages[1].activation.power = 2;
     model.stages[2].operation = LocalPool{
-        .size = {5}, .step = {3}, .scales = 2, .scale_step = 1, .layout = PoolLayout::cover};
+        .size = {5}, .step = {3}, .scales = {2}, .scale_step = 1, .layout = PoolLayout::cover};
     const auto card = open_card(model);
     check_against_reference(*card, model, images, {2, 1});
     const std::vector<float> pooled = Batch(model, images).run(*card)[0].row;

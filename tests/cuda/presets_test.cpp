@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "backend/against_reference.h"
 #include "cuda/emulator/control.h"
 #include "cuda/scene.h"
 #include "engine/self_check.h"
@@ -18,31 +19,40 @@ using emulator::tally;
 Model thinned_preset(const std::string& name) {
   Model model = read_model({name});
   load_banks_for(model, find_stages(model, {}), [](const std::string&) {});
-  Filter& filter = *model.stages[dictionary_stage(model)].filter();
-  const FilterBank& whole = *filter.bank;
-  auto bank = std::make_shared<FilterBank>();
-  for (const FilterGroup& group : whole.groups()) {
-    for (int member = 0; member < group.size(); member += 7) {
-      bank->add(group.shape, group.filter(member));
-      if (!whole.origins.empty()) bank->origins.push_back(whole.origins[group.indices[member]]);
+  for (const int stage : prototype_stages(model)) {
+    Filter& filter = *model.stages[stage].filter();
+    const FilterBank& whole = *filter.bank;
+    auto bank = std::make_shared<FilterBank>();
+    for (const FilterGroup& group : whole.groups()) {
+      for (int member = 0; member < group.size(); member += 7) {
+        bank->add(group.shape, group.filter(member));
+        if (!whole.origins.empty()) bank->origins.push_back(whole.origins[group.indices[member]]);
+      }
+      if (group.whitening) bank->set_whitening(bank->group_of(bank->size() - 1), *group.whitening);
     }
-    if (group.whitening) bank->set_whitening(bank->group_of(bank->size() - 1), *group.whitening);
+    filter.bank = bank;
   }
-  filter.bank = bank;
   return model;
 }
 
 TEST_CASE("the check runs every kernel that a run will") {
   for (const std::string& name : preset_names()) {
     const Model model = thinned_preset(name);
-    for (const std::vector<int>& exports : {std::vector{4}, {2, 3, 4}}) {
+    const int c2 = model.find("c2");
+    const int s2 = dictionary_stage(model);
+    for (const std::vector<int>& exports : {std::vector{c2}, {model.input_of(s2), s2, c2}}) {
       CAPTURE(name);
       CAPTURE(exports.size());
       emulator::reset();
       const auto card = open_card(model);
       check_against_cpu(*card, model, exports);
       const std::vector<const void*> checked = tally().kernels;
-      Batch(model, mixed_images(1, {131, 150}), exports).run(*card);
+      Random random(1);
+      std::vector<Image> images = mixed_images(1, {131, 150});
+      // The colour presets are slow to emulate.
+      if (model.input.colour == ColourSpace::rgb)
+        images[0] = colour_noise<std::uint8_t>(random, {51, 60}, 255);
+      Batch(model, std::move(images), exports).run(*card);
       CHECK(tally().kernels == checked);
     }
   }

@@ -65,7 +65,7 @@ std::shared_ptr<FilterBank> grouped_bank(const std::vector<Group>& groups, Rando
 }
 
 Model five_stages(int depth, Filter s2, GlobalPool c2) {
-  Gabor gabor{.size = {3}, .orientations = {}, .phase = 45};
+  Gabor gabor{.size = {3}, .orientations = {}, .phase = {45}};
   for (int i = 0; i < depth; ++i) gabor.orientations.push_back(180.0 * i / depth);
   const Filter s1{.gabor = gabor,
                   .response = ResponseKind::normalized_dot,
@@ -73,7 +73,7 @@ Model five_stages(int depth, Filter s2, GlobalPool c2) {
                   .bank = std::make_shared<FilterBank>(make_gabor_bank(gabor))};
   return {.stages = {{"c0", Pyramid{.scales = 2, .keep_range = true}},
                      {"s1", s1},
-                     {"c1", LocalPool{.size = {2}, .step = {1}, .scales = 1, .scale_step = 1}},
+                     {"c1", LocalPool{.size = {2}, .step = {1}, .scales = {1}, .scale_step = 1}},
                      {"s2", std::move(s2)},
                      {"c2", std::move(c2)}}};
 }

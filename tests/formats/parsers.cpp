@@ -30,7 +30,7 @@ bool parse_as(const std::string& name, const std::string& contents, const Scratc
       return !record.difference(Provenance(to_text(record)).features(name));
     }
     if (name.ends_with(".json")) return !read_json(path).is_discarded();
-    if (name.starts_with("filters")) return read_filters(path, 4).size() > 0;
+    if (name.starts_with("filters")) return !read_dictionary({path}, 4).empty();
     if (name.starts_with("matrix")) return !read_rdms(path, {}, 10).matrices.empty();
     if (name == "array.npy") {
       const auto array = open_npy(path);

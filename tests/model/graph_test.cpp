@@ -103,7 +103,7 @@ TEST_CASE("a model that was never JSON meets every check") {
     cause = "stage s2: \"inhibit\" needs a response where a large value is a good match";
   }
   SUBCASE("more scales than there are") {
-    std::get<LocalPool>(model.stages[2].operation).scales = 7;
+    std::get<LocalPool>(model.stages[2].operation).scales = {7};
     cause = "it pools 7 scales, but its input has 6";
   }
   SUBCASE("a pyramid of a layer") {

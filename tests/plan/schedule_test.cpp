@@ -20,8 +20,8 @@ Model five_stages() {
 
 /// The kinds of step after the pyramid.
 std::string steps_of(const Model& model, const std::vector<std::string>& exports, Fusion fusion) {
-  constexpr std::array kKinds{"resample", "pad",    "filter",       "local",
-                              "global",   "search", "pooled-filter"};
+  constexpr std::array kKinds{"resample", "copy",   "activation", "energy", "filter",
+                              "local",    "global", "search",     "stream", "pooled-filter"};
   std::vector<std::string> kinds;
   for (const Step& step : make_plan(model, {40, 40}, find_stages(model, exports), fusion).steps) {
     if (step.stage > 0) kinds.emplace_back(kKinds[step.work.index()]);
@@ -42,7 +42,16 @@ TEST_CASE("a filter fuses with its pool, unless something needs its whole layer"
   CHECK(steps_of(model, {"c2", "edges"}, all_pools) == "filter local search search");
 
   model.stages[3].activation.inhibit = 0.5;
-  CHECK(steps_of(model, {"c2"}, all_pools) == "pooled-filter filter global");
+  CHECK(steps_of(model, {"c2"}, all_pools) == "pooled-filter stream");
+  CHECK(steps_of(model, {"s2", "c2"}, all_pools) == "pooled-filter filter global");
+}
+
+TEST_CASE("a filter that several pools read is computed once, if one of them needs all of it") {
+  Model model = five_stages();
+  model.stages.push_back({"again", GlobalPool{}});
+  model.stages.push_back({"mean", GlobalPool{.pooling = {PoolKind::mean}}, {}, {"s2"}});
+  CHECK(steps_of(model, {"again", "mean"}, Fusion::all_pools) == "pooled-filter stream global");
+  CHECK(steps_of(model, {"again"}, Fusion::all_pools) == "pooled-filter search global");
 }
 
 TEST_CASE("a pool keeps the end of its input's range that is the good match") {
@@ -67,7 +76,7 @@ Model random_graph(Random& random) {
                                .address = kind == 0 ? Address::none : Address::zero,
                                .bank = random_bank(random, {{1, 3, 3}}, 1, 0, 1)};
     }
-    if (kind == 2) stage.operation = LocalPool{.size = {2}, .step = {1}, .scales = 1};
+    if (kind == 2) stage.operation = LocalPool{.size = {2}, .step = {1}, .scales = {1}};
     if (kind == 3) stage.operation = GlobalPool{};
     if (kind != 3) maps.push_back(stage.name);
     model.stages.push_back(stage);
@@ -97,7 +106,7 @@ TEST_CASE("reused memory never spoils a layer that is still needed") {
 TEST_CASE("a long chain needs the memory of two layers") {
   Model model;
   for (int s = 0; s < 12; ++s)
-    model.stages.push_back({text('n', s), LocalPool{.size = {1}, .step = {1}, .scales = 1}});
+    model.stages.push_back({text('n', s), LocalPool{.size = {1}, .step = {1}, .scales = {1}}});
   CHECK(make_plan(model, {32, 32}, std::array{11}, Fusion::all_pools).arena_size == 2 * 32 * 32);
 }
 

@@ -21,9 +21,8 @@ class Filters : public Command {
     add_output_option(options, request_.output, data_or_picture(Content::filters),
                       "; .txt is CBCL text, and .png a picture")
         .required();
-    options.string(
-        "--stage", "STAGE", request_.stage,
-        "The stage whose filters to write. Default: the dictionary's, s2 in the presets");
+    options.string("--stage", "STAGE", request_.stage,
+                   "The stage whose filters to write. Default: the dictionary's");
     add_depth_option(options, request_.depth, "what the stage reads");
     add_force_option_for_quick_output(options, request_.existing);
     add_model_options(options, request_.model);
@@ -31,9 +30,13 @@ class Filters : public Command {
 
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
-    const FilterBank bank = export_filters(request_, observer);
-    console.note(text("wrote ", counted(bank.size(), "filter"), " of depth ", bank.shape(0).depth,
-                      " to ", request_.output));
+    const Dictionary dictionary = export_filters(request_, observer);
+    std::vector<std::string> parts;
+    for (const auto& [stage, bank] : dictionary) {
+      parts.push_back(text(counted(bank->size(), "filter"), " of depth ", bank->shape(0).depth,
+                           dictionary.size() > 1 ? " for " + stage : ""));
+    }
+    console.note(text("wrote ", join(parts), " to ", request_.output));
     return Exit::done;
   }
 

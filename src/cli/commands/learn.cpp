@@ -11,7 +11,7 @@ class Learn : public Command {
   About about() const override {
     return {"learn", "Learn a dictionary of prototypes from images",
             "hmax learn photos -o dictionary.npz --count 4000 --sizes 4,8,12,16 --seed 1\n"
-            "hmax learn photos -o spatial.npz --model spatial\n"
+            "hmax learn photos -o multipath.npz --model multipath\n"
             "hmax learn photos -o s3.npz --model deep.json --stage s3 --dictionary s2=s2.npz"};
   }
 
@@ -21,8 +21,8 @@ class Learn : public Command {
                       "; .txt is CBCL text")
         .required();
     options.string("--stage", "STAGE", request_.stage,
-                   "The filter stage to learn. Default: the dictionary's, s2 in the presets");
-    options.number("--count", "N", request_.count, "Prototypes in all. Default: the model's", 1,
+                   "The filter stage to learn. Default: all that hold prototypes");
+    options.number("--count", "N", request_.count, "Prototypes in a stage. Default: the model's", 1,
                    1'000'000);
     options.list("--sizes", "N,...", request_.sizes, "Their sides, in cells. Default: the model's");
     options.choice("--method", {"imprint", "kmeans"}, request_.method,
@@ -36,11 +36,15 @@ class Learn : public Command {
 
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
-    const Learned learned = learn(request_, observer);
+    const LearnReport learned = learn(request_, observer);
     observer.finish();
-    console.note(text("wrote ", counted(learned.bank.size(), "prototype"), " from ",
-                      counted(std::ssize(learned.images), "image"), " to ", request_.output,
-                      ", computed on ", learned.device));
+    std::vector<std::string> parts;
+    for (const auto& [stage, bank] : learned.dictionary) {
+      parts.push_back(counted(bank->size(), "prototype") +
+                      (learned.dictionary.size() > 1 ? " for " + stage : ""));
+    }
+    console.note(text("wrote ", join(parts), " from ", counted(learned.images, "image"), " to ",
+                      request_.output, ", computed on ", learned.device));
     return report_refusals(std::ssize(learned.refused), request_.output, console);
   }
 

@@ -30,7 +30,7 @@ class DotSearch {
 
   /// Leaves out windows equal to the one to their left or above, so blank areas cost nothing.
   void add(const WindowRange& range) {
-    const Extent3 shape = packed_.group->shape;
+    const Extent3 shape = packed_.reach;
     const auto [rows, columns] = range.corners;
     const std::int64_t pitch = range.band.pitch;
     for (int y = rows.begin; y < rows.end; ++y) {

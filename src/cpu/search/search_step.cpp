@@ -155,8 +155,7 @@ class Searcher {
         const Scratch::Scope scope(worker.scratch);
         if (is_sparse()) {
           const SparseScorer scorer(context_.kernels, range.band,
-                                    cells_under(range.corners, packed.group->shape),
-                                    worker.scratch);
+                                    cells_under(range.corners, packed.reach), worker.scratch);
           for (int m = 0; m < size; ++m)
             best[m].update(best_sparse(scorer, packed.sparse[m], range));
         } else {
@@ -197,7 +196,7 @@ class Searcher {
   static Argmin best_sparse(const SparseScorer& scorer, const SparseFilter& filter,
                             const WindowRange& range) {
     Argmin best;
-    scorer.score(filter, range.corners, [&](Offset2 corner, float score) {
+    scorer.search(filter, range.corners, [&](Offset2 corner, float score) {
       best.update({score, range.unit_at(corner)});
     });
     return best;

@@ -170,7 +170,7 @@ class ChordWalker {
       hn::Store(sum[0][i], df, runs_ + first * kStepSize + i * kLanes);
   }
 
-  /// Keeps the sum of each window, and 1 / sqrt(energy + epsilon) or 0.
+  /// Keeps the sum of each window, and what its dot products are multiplied by.
   HWY_INLINE void sum_box(int y, std::int64_t place) {
     Vec sum[1][kStepVectors];
     clear(sum);
@@ -179,25 +179,24 @@ class ChordWalker {
     add_steps(totals_ + (y + half_ + 1 - left_over) * kStepSize, left_over, 1, sum);
     const Vec epsilon = hn::Set(df, static_cast<float>(filters_.response.epsilon));
     for (int v = 0; v < kWalkVectors; ++v) {
-      const Vec energy = hn::Add(sum[0][kWalkVectors + v], epsilon);
-      const Vec inverse = hn::Div(hn::Set(df, 1.0F), hn::Sqrt(energy));
+      const Vec scale = is_normalized(filters_.response.kind)
+                            ? inverse_root(hn::Add(sum[0][kWalkVectors + v], epsilon))
+                            : hn::Set(df, 1.0F);
       hn::StoreU(sum[0][v], df, boxes_ + place + v * kLanes);
-      hn::StoreU(hn::IfThenElseZero(hn::Gt(energy, hn::Zero(df)), inverse), df,
-                 boxes_ + out_.plane_size + place + v * kLanes);
+      hn::StoreU(scale, df, boxes_ + out_.plane_size + place + v * kLanes);
     }
   }
 
   HWY_INLINE void finish(const ChordFilters::Walk& walk, int y, std::int64_t place) {
-    const bool is_signed = filters_.response.kind == ResponseKind::signed_normalized_dot;
+    const ResponseKind kind = filters_.response.kind;
     int step = y * kStepSize;
     for (const int member : walk.members) {
       const Vec constant = hn::Set(df, filters_.constants[member]);
       for (std::int64_t i = place; i < place + kWalkWidth; i += kLanes, step += kLanes) {
         Vec dot = hn::MulAdd(constant, hn::LoadU(df, boxes_ + i), hn::Load(df, sums_[0] + step));
         if (walk.slant != 0) dot = hn::Add(dot, hn::Load(df, sums_[1] + step));
-        hn::StoreU(
-            hn::Mul(is_signed ? dot : hn::Abs(dot), hn::LoadU(df, boxes_ + out_.plane_size + i)),
-            df, out_.first + member * out_.plane_size + i);
+        hn::StoreU(hn::Mul(rectify(kind, dot), hn::LoadU(df, boxes_ + out_.plane_size + i)), df,
+                   out_.first + member * out_.plane_size + i);
       }
     }
   }

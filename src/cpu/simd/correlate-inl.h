@@ -1,4 +1,4 @@
-// Dot responses to a band of depth 1, vectorised along the row. See FoldedFilters.
+// Correlations, vectorised along the row. See FoldedFilters.
 
 /// The window rows of a stretch of columns, added to and taken from their mirror images.
 struct FoldedRows {
@@ -9,10 +9,13 @@ struct FoldedRows {
   int length;
 };
 
-HWY_INLINE void fold_rows(const FoldedFilters& filters, const float* corner, std::int64_t pitch,
+/// The energy of any channel but the first is added to that of the others.
+HWY_INLINE void fold_rows(const FoldedFilters& filters, const InputPlanes& cells, int channel,
                           const FoldedRows& rows) {
+  const float* corner = cells.first + channel * cells.plane_size;
+  const std::int64_t pitch = cells.pitch;
   for (int x = 0; x < rows.length; x += kLanes) {
-    Vec energy = hn::Zero(df);
+    Vec energy = channel == 0 ? hn::Zero(df) : hn::Load(df, rows.energy + x);
     for (int r = 0; r < filters.quarter.height; ++r) {
       const int far = filters.shape.height - 1 - r;
       const Vec top = hn::LoadU(df, corner + r * pitch + x);
@@ -81,13 +84,13 @@ HWY_INLINE void invert_energy(const FoldedFilters& filters, float* energy, int w
   for (int x = 0; x < width; x += kLanes) {
     Vec sum = hn::Set(df, static_cast<float>(filters.response.epsilon));
     for (int c = 0; c < filters.shape.width; ++c) sum = hn::Add(sum, hn::LoadU(df, energy + x + c));
-    const Vec inverse = hn::Div(hn::Set(df, 1.0F), hn::Sqrt(sum));
-    hn::Store(hn::IfThenElseZero(hn::Gt(sum, hn::Zero(df)), inverse), df, energy + x);
+    hn::Store(inverse_root(sum), df, energy + x);
   }
 }
 
-void correlate_row(const FoldedFilters& filters, const float* corner, std::int64_t pitch, int width,
-                   float* out, std::int64_t out_pitch, Scratch& scratch) {
+void correlate_row(const FoldedFilters& filters, const InputPlanes& cells, const RowPlanes& out,
+                   Scratch& scratch) {
+  const int width = out.width;
   constexpr int kStretch = 384;  // Columns at a time, so that the rows stay in the cache.
   const Scratch::Scope scope(scratch);
   FoldedRows rows;
@@ -97,17 +100,24 @@ void correlate_row(const FoldedFilters& filters, const float* corner, std::int64
   rows.energy = scratch.take<float>(rows.pitch);
   float* sums = scratch.take<float>(filters.quarter.width * rows.pitch);
   float* parts = scratch.take<float>(std::ssize(filters.parts) * rows.pitch);
-  const bool is_signed = filters.response.kind == ResponseKind::signed_normalized_dot;
+  const ResponseKind kind = filters.response.kind;
 
   for (int first = 0; first < width; first += kStretch) {
     const int count = std::min(kStretch, width - first);
     rows.length = count + filters.shape.width - 1;
-    fold_rows(filters, corner + first, pitch, rows);
-    invert_energy(filters, rows.energy, count);
-    for (int p = 0; p < std::ssize(filters.parts); ++p) {
-      correlate_part(filters, filters.parts[p], rows, count, sums, parts + p * rows.pitch);
+    for (int d = 0; d < filters.depth; ++d) {
+      fold_rows(filters, {cells.first + first, cells.pitch, cells.plane_size}, d, rows);
+      for (int p = 0; p < std::ssize(filters.parts); ++p) {
+        if (filters.parts[p].channel == d)
+          correlate_part(filters, filters.parts[p], rows, count, sums, parts + p * rows.pitch);
+      }
     }
-    float* plane = out + first;
+    if (is_normalized(kind)) {
+      invert_energy(filters, rows.energy, count);
+    } else {
+      std::fill_n(rows.energy, count, 1.0F);
+    }
+    float* plane = out.first + first;
     for (const std::vector<FoldedFilters::Term>& filter : filters.filters) {
       const std::span terms(filter);
       for (int x = 0; x < count; x += kLanes) {
@@ -115,26 +125,9 @@ void correlate_row(const FoldedFilters& filters, const float* corner, std::int64
         for (const auto [part, sign] : terms) {
           dot = hn::MulAdd(hn::Set(df, sign), hn::Load(df, parts + part * rows.pitch + x), dot);
         }
-        if (!is_signed) dot = hn::Abs(dot);
-        hn::StoreU(hn::Mul(dot, hn::Load(df, rows.energy + x)), df, plane + x);
+        hn::StoreU(hn::Mul(rectify(kind, dot), hn::Load(df, rows.energy + x)), df, plane + x);
       }
-      plane += out_pitch;
-    }
-  }
-}
-
-void inhibit_row(float* planes, std::int64_t pitch, int depth, int width, float level) {
-  for (int x = 0; x < width; x += kLanes) {
-    Vec low = hn::LoadU(df, planes + x);
-    Vec high = low;
-    for (int d = 1; d < depth; ++d) {
-      low = hn::Min(low, hn::LoadU(df, planes + d * pitch + x));
-      high = hn::Max(high, hn::LoadU(df, planes + d * pitch + x));
-    }
-    const Vec threshold = hn::Min(hn::MulAdd(hn::Set(df, level), hn::Sub(high, low), low), high);
-    for (int d = 0; d < depth; ++d) {
-      const Vec value = hn::LoadU(df, planes + d * pitch + x);
-      hn::StoreU(hn::IfThenZeroElse(hn::Lt(value, threshold), value), df, planes + d * pitch + x);
+      plane += out.pitch;
     }
   }
 }

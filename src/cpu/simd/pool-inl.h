@@ -74,3 +74,25 @@ void pool_columns(const float* cells, int lanes, std::span<const Interval> colum
   };
   lanes == 1 ? with(hn::CappedTag<float, 1>()) : with(ds);
 }
+
+void add_terms(std::span<const float> values, Average average, double* HWY_RESTRICT sums) {
+  // Each of the common cases is a loop that the compiler can vectorise.
+  const auto add = [&](Average known) HWY_ATTR {
+    for (std::size_t i = 0; i < values.size(); ++i) sums[i] += known.term(values[i]);
+  };
+  if (average.p == 0) return add({0});
+  average.p == 2 ? add({2}) : add(average);
+}
+
+void keep_cheapest(std::span<const float> values, float sign, std::int32_t unit, float* least,
+                   std::int32_t* winners) {
+  for (std::size_t i = 0; i < values.size(); i += kLanes) {
+    const Vec cost = hn::Mul(hn::Set(df, sign), hn::LoadU(df, &values[i]));
+    const Vec kept = hn::LoadU(df, least + i);
+    const auto wins = hn::Lt(cost, kept);
+    hn::StoreU(hn::IfThenElse(wins, cost, kept), df, least + i);
+    hn::StoreU(
+        hn::IfThenElse(hn::RebindMask(di, wins), hn::Set(di, unit), hn::LoadU(di, winners + i)), di,
+        winners + i);
+  }
+}

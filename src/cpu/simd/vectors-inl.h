@@ -24,6 +24,18 @@ HWY_INLINE void clear(Vec (&tile)[Rows][Columns]) {
   }
 }
 
+/// As Response::rectify.
+HWY_INLINE Vec rectify(ResponseKind kind, Vec dot) {
+  if (kind == ResponseKind::normalized_dot) return hn::Abs(dot);
+  if (kind != ResponseKind::rectified_dot) return dot;
+  return hn::IfThenZeroElse(hn::Le(dot, hn::Zero(df)), dot);
+}
+
+/// 1 / sqrt(v), or 0 where v is.
+HWY_INLINE Vec inverse_root(Vec v) {
+  return hn::IfThenElseZero(hn::Gt(v, hn::Zero(df)), hn::Div(hn::Set(df, 1.0F), hn::Sqrt(v)));
+}
+
 /// Calls `tile(first, size)` on pieces of [0, count), with a compile-time size of at most Most.
 template <int Most, class Tile>
 HWY_INLINE void in_tiles(int count, const Tile& tile, int first = 0) {

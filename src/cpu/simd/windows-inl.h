@@ -41,6 +41,13 @@ void compare(const Windows& windows, const float* panel, float* out) {
       });
 }
 
+void finish_dots(float* dots, std::span<const float> scales, ResponseKind kind, float sign) {
+  for (const float scale : scales) {
+    for (int v = 0; v < kVectors; ++v, dots += kLanes)
+      hn::StoreU(hn::Mul(rectify(kind, hn::LoadU(df, dots)), hn::Set(df, sign * scale)), df, dots);
+  }
+}
+
 void normalize(float* window, const float* present, int pitch, float count, float contrast) {
   Vec sum = hn::Zero(df);
   for (int i = 0; i < pitch; i += kLanes) sum = hn::Add(sum, hn::Load(df, window + i));
@@ -131,4 +138,34 @@ void sparse_distances(const float* corner, int pitch, std::int64_t row_pitch,
     }
     for (int y = 0; y < kBlockSide; ++y) hn::StoreU(sums[y], ds, out + y * kBlockSide + x);
   }
+}
+
+std::pair<float, int> nearest_sparse(const float* corner, int pitch, const SparseFilter& filter,
+                                     int width) {
+  constexpr int kWide = 2;
+  const Vec none = hn::Set(df, std::numeric_limits<float>::infinity());
+  Vec least = none;
+  IntVec places = hn::Zero(di);
+  for (int x = 0; x < width; x += kWide * kLanes) {
+    Vec sums[1][kWide];
+    clear(sums);
+    for (const SparseFilter::Weight& weight : filter.weights) {
+      const float* first = corner + std::int64_t{weight.line} * pitch + weight.x + x;
+      for (int v = 0; v < kWide; ++v) {
+        const Vec difference =
+            hn::Sub(hn::LoadU(df, first + v * kLanes), hn::Set(df, weight.value));
+        sums[0][v] = hn::MulAdd(difference, difference, sums[0][v]);
+      }
+    }
+    for (int v = 0; v < kWide; ++v) {
+      const IntVec place = hn::Add(hn::Iota(di, 0), hn::Set(di, x + v * kLanes));
+      const auto wins =
+          hn::And(hn::Lt(sums[0][v], least), hn::RebindMask(df, hn::Lt(place, hn::Set(di, width))));
+      least = hn::IfThenElse(wins, sums[0][v], least);
+      places = hn::IfThenElse(hn::RebindMask(di, wins), place, places);
+    }
+  }
+  const Vec best = hn::MinOfLanes(df, least);
+  places = hn::IfThenElse(hn::RebindMask(di, hn::Eq(least, best)), places, hn::Set(di, width));
+  return {hn::GetLane(best), hn::GetLane(hn::MinOfLanes(di, places))};
 }

@@ -37,7 +37,7 @@ __device__ __forceinline__ void filter_piece(const FilterTask& task, std::int64_
   if (own_thread() < kDenseWindows)
     shared.units[own_thread()] = inside ? task.units.at(place) : kNoUnit;
   dense::Source source{image.arena() + task.window(place, lanes_of(filters.shape.depth)),
-                       task.pitch};
+                       task.pitch * filters.dilation};
   if (!kDistance) dense::find_norms(filters, source, shared);
 
   for (int begin = all_members.begin; begin < all_members.end; begin += kDenseMembers) {

@@ -35,7 +35,7 @@ struct Shared {
 /// The window that a thread fetches: number `fetched_window` of the block's.
 struct Source {
   const float* corner;
-  int pitch;
+  int pitch;  ///< From one row of the window to the next.
   WindowNorm norm;
 };
 
@@ -64,11 +64,17 @@ __device__ __forceinline__ void fetch_window(const Filters& filters, const Sourc
                                              int start, float (&values)[kSlice]) {
   const int first = start + fetched_slice() * kSlice;
   Offset2 at{first / filters.run(), first % filters.run()};
+  const int lanes = lanes_of(filters.shape.depth);
+  const int gap = (filters.dilation - 1) * lanes;
+  const int first_cell = gap == 0 ? 0 : at.x / lanes;
 #pragma unroll
   for (int i = 0; i < kSlice; ++i) {
     if (at.y >= filters.shape.height) break;
-    values[i] = source.norm.apply(source.corner[std::int64_t{at.y} * source.pitch + at.x],
-                                  filters.centre != nullptr ? filters.centre[first + i] : 0);
+    // A slice of a deep window lies within one cell.
+    const int cell = filters.shape.depth == 1 ? at.x : first_cell;
+    values[i] =
+        source.norm.apply(source.corner[std::int64_t{at.y} * source.pitch + at.x + cell * gap],
+                          filters.centre != nullptr ? filters.centre[first + i] : 0);
     if (++at.x == filters.run()) at = {at.y + 1, 0};
   }
 }
@@ -152,7 +158,8 @@ __device__ inline WindowNorm norm_of(const Filters& filters, const Source& sourc
     float sum = 0;
     for (int y = 0; y < view.extent.height; ++y) {
       for (int x = 0; x < view.extent.width; ++x) {
-        for (int d = 0; d < view.extent.depth; ++d) sum = add(sum, view.cell(y, x)[d]);
+        for (int d = 0; d < view.extent.depth; ++d)
+          sum = add(sum, view.cell(y, x * filters.dilation)[d]);
       }
     }
     return sum;

@@ -1,4 +1,4 @@
-// Pixels in, pyramids, borders and exports.
+// Pixels in, pyramids, copies, what happens within a cell, and exports.
 #include "core/image.h"
 #include "core/sampler.h"
 #include "cuda/kernels/argmin.cuh"
@@ -118,13 +118,24 @@ __device__ void stretch(const StretchTask& task, std::int64_t pixel, const Image
   for (int d = 0; d < depth; ++d) cell[d] = stretched(cell[d]);
 }
 
-__device__ void pad(const PadTask& task, std::int64_t element, const ImageMemory& image) {
-  const DeviceView<float> source = task.source.in<Device>(image.arena());
-  const Offset2 at = place_of(element / source.lanes(), task.target.extent.width);
+__device__ void copy(const CopyTask& task, std::int64_t item, const ImageMemory& image) {
+  const Offset2 at = place_of(item / task.lanes, task.target.extent.width);
+  const auto lane = static_cast<int>(item % task.lanes);
   const int y = image[task.rows][at.y];
   const int x = image[task.columns][at.x];
+  const bool blank = y == kOutside || x == kOutside || lane >= task.channels.size();
+  task.target.in<Device>(image.arena()).cell(at.y, at.x)[task.first_channel + lane] =
+      blank ? 0 : task.source.in<Device>(image.arena()).cell(y, x)[task.channels.begin + lane];
+}
+
+__device__ void energy(const EnergyTask& task, std::int64_t element, const ImageMemory& image) {
+  const int lanes = lanes_of(task.target.extent.depth);
+  const int depth = task.source.extent.depth;
+  const auto group = static_cast<int>(element % lanes);
+  const float* cell = image.arena() + task.source.offset + element / lanes * lanes_of(depth);
   image.arena()[task.target.offset + element] =
-      y == kOutside || x == kOutside ? 0 : source.cell(y, x)[element % source.lanes()];
+      group < task.target.extent.depth ? std::sqrt(task.groups.sum_of_squares(group, cell, depth))
+                                       : 0;
 }
 
 __device__ void clear(const ClearTask& task, std::int64_t element, const ImageMemory& image) {
@@ -145,7 +156,8 @@ __device__ void copy_out(const ExportTask& task, std::int64_t element, const Ima
 const Kernel<IngestTask> kIngest{launch_threads<IngestTask, ingest>};
 const Kernel<ResampleTask> kResample{[](const Launch& launch) { launch_items(resample, launch); }};
 const Kernel<StretchTask> kStretch{launch_threads<StretchTask, stretch>};
-const Kernel<PadTask> kPad{launch_threads<PadTask, pad>};
+const Kernel<CopyTask> kCopy{launch_threads<CopyTask, copy>};
+const Kernel<EnergyTask> kEnergy{launch_threads<EnergyTask, energy>};
 const Kernel<ClearTask> kClear{launch_threads<ClearTask, clear>};
 const Kernel<ActivationTask> kActivate{launch_threads<ActivationTask, activate>};
 const Kernel<ExportTask> kExport{launch_threads<ExportTask, copy_out>};

@@ -1,4 +1,4 @@
-// Folded filters on one channel, stored or pooled as they are made.
+// Folded filters, stored or pooled as they are made.
 //
 // Every product here is an explicit `fma` or stands alone. Left to itself, nvcc would fuse the sums
 // of some of a thread's rows and not of others. Equal windows would then differ in their last bits,
@@ -15,6 +15,7 @@ constexpr int kPatchThreads = kPatchWidth * kPatchHeight / kPlaneRows;
 struct Column {
   const float* corner;
   int pitch;
+  int lanes;
   int windows;
   Extent2 shape;
 };
@@ -38,15 +39,16 @@ __device__ unsigned least(unsigned a, unsigned b) {
 /// Walks down the top half of each pair of columns, and up the bottom half. So a pixel is loaded
 /// and folded across once for all the thread's windows.
 template <int kEvenParts, bool kEnergy>
-__device__ __forceinline__ void sweep(const Column& column, float turn, const float4* weights,
+__device__ __forceinline__ void sweep(const Column& column, const Sweep& how, const float4* weights,
                                       Sums& sums) {
+  const float turn = how.turn;
   const auto [height, width] = column.shape;
   // Windows past the last one are dropped, and must not read below the band.
   const unsigned pitch = column.pitch;
   const unsigned last_row = (height + column.windows - 2) * pitch;
-  const float* left = column.corner;
-  const float* right = left + width - 1;
-  for (; left <= right; ++left, --right) {
+  const float* left = column.corner + how.channel;
+  const float* right = left + (width - 1) * column.lanes;
+  for (; left <= right; left += column.lanes, right -= column.lanes) {
     const auto take = [&](unsigned row) {
       const float sum = left[row] + right[row];
       const float difference = left[row] - right[row];
@@ -96,9 +98,9 @@ __device__ __forceinline__ void sum_parts(const Column& column, const Sweep& how
 #pragma unroll
   for (int i = 0; i < kPlaneRows * 4; ++i) sums.parts[i / 4][i % 4] = 0;
   if (how.even_parts == 3) {
-    sweep<3, kEnergy>(column, how.turn, weights, sums);
+    sweep<3, kEnergy>(column, how, weights, sums);
   } else {
-    sweep<2, kEnergy>(column, how.turn, weights, sums);
+    sweep<2, kEnergy>(column, how, weights, sums);
   }
 }
 
@@ -109,8 +111,9 @@ __device__ __forceinline__ int respond(const PlaneTask& task, Offset2 at, float*
   const Filters& filters = *task.filter.filters;
   const Folds folds = task.folds;
   const Interval rows = intersect(Interval{0, kPlaneRows} + at.y, {0, task.filter.extent.height});
-  const Column column{image.arena() + task.filter.window(at, 1), task.filter.pitch, rows.size(),
-                      filters.shape.plane()};
+  const int lanes = lanes_of(filters.shape.depth);
+  const Column column{image.arena() + task.filter.window(at, lanes), task.filter.pitch, lanes,
+                      rows.size(), filters.shape.plane()};
   const auto update = [&](int member, auto value_of) {
     float* value = cells + in_global(filters.channels)[member];
 #pragma unroll
@@ -127,8 +130,8 @@ __device__ __forceinline__ int respond(const PlaneTask& task, Offset2 at, float*
   for (int s = 0; s < folds.sweep_count; ++s) {
     const Sweep how = in_global(folds.sweeps)[s];
     const float4* weights = in_global(folds.weights) + std::int64_t{s} * taps;
-    s == 0 ? sum_parts<true>(column, how, weights, sums)
-           : sum_parts<false>(column, how, weights, sums);
+    how.adds_energy ? sum_parts<true>(column, how, weights, sums)
+                    : sum_parts<false>(column, how, weights, sums);
     for (int u = how.uses.begin; u < how.uses.end; ++u) {
       const PartUse use = in_global(folds.uses)[u];
       update(use.member, [&](int i, float dot) {
@@ -140,12 +143,11 @@ __device__ __forceinline__ int respond(const PlaneTask& task, Offset2 at, float*
   }
 
   const Response response = filters.response;
-  const bool is_signed = response.kind == ResponseKind::signed_normalized_dot;
   float scales[kPlaneRows];
 #pragma unroll
   for (int i = 0; i < kPlaneRows; ++i) scales[i] = response.from_dot(1.0F, sums.energies[i]);
   for (int m = 0; m < count; ++m)
-    update(m, [&](int i, float dot) { return (is_signed ? dot : std::fabs(dot)) * scales[i]; });
+    update(m, [&](int i, float dot) { return response.rectify(dot) * scales[i]; });
   return column.windows;
 }
 

@@ -20,6 +20,7 @@ struct Work {
 template <class Task>
 __device__ Work<Task> find_work(Batch batch, std::int64_t item) {
   const ImageMemory& image = batch.images[blockIdx.y];
+  if (batch.list >= image.list_count) return {};
   const TaskList& list = image[image.lists][batch.list];
   if (item >= list.items) return {};
   const std::int64_t* first_items = image[list.first_items];

@@ -2,8 +2,8 @@
 """Make the built-in file riesenhuber1999-rotated. Rebuild afterwards to use it.
 
 The MATLAB version of the 1999 model does not evaluate its filters at each angle. It makes one on a
-larger square and turns it by 45 degrees four times, so each filter is a little more blurred than the
-one before. docs/models.md has the definition.
+larger square and turns it by 45 degrees four times, so each filter is a little more blurred than
+the one before. docs/models.md has the definition.
 """
 
 import argparse

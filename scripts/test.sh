@@ -11,6 +11,7 @@ ctest --test-dir build --output-on-failure --parallel "$(nproc)"
 
 # The first python3 on the path may not be the one that the packages were installed for.
 for python in /usr/bin/python3 python3; do
-  "$python" -c 'import numpy, pytest, scipy, sklearn' 2>/dev/null && break
+  "$python" -c 'import numpy, pytest, scipy, sklearn, xdist' 2>/dev/null && break
 done
-HMAX=$PWD/build/hmax PYTHONDONTWRITEBYTECODE=1 "$python" -m pytest -q
+HMAX=$PWD/build/hmax PYTHONDONTWRITEBYTECODE=1 "$python" -m pytest -q \
+  --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -7,8 +7,9 @@ target_compile_definitions(hmax_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSER
 
 add_custom_target(tests)
 
-# hmax_test(NAME SOURCES FILE... LIBRARIES LIBRARY...) makes the doctest program test_NAME. It runs
-# in this folder, so test data is under data/. Exit code 77 means skipped.
+# hmax_test(NAME SOURCES FILE... LIBRARIES LIBRARY... [OPTIONS WORD...]) makes the doctest program
+# test_NAME. It runs with those options in this folder, so test data is under data/. Exit code 77
+# means skipped.
 function(hmax_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;OPTIONS")
   add_executable(test_${name} ${arg_SOURCES})

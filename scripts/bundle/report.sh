@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tests and times hmax on this host, and writes one report. It runs from an unpacked bundle.
 # Usage: report.sh [cuda|cpu] [REPORT]   Exits with 1 if any step failed or ran out of time.
-# PYTHON names an interpreter that has PyTorch. REPORT_SECONDS is the time allowed: by default, 470.
+# PYTHON names an interpreter that has PyTorch. REPORT_SECONDS is the time allowed: by default, 530.
 set -uo pipefail
 bundle=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 device=${1:-cuda}
@@ -47,7 +47,7 @@ note() {
 # that hangs takes nothing from those after it.
 now_ms() { date +%s%3N; }
 deadline_ms=$(now_ms)
-allow() { deadline_ms=$((deadline_ms + $1 * ${REPORT_SECONDS:-470})); }
+allow() { deadline_ms=$((deadline_ms + $1 * ${REPORT_SECONDS:-530})); }
 
 # step TITLE SHARE COMMAND...   A step is skipped if it exits with 77. Its figure is its first rate.
 step() {
@@ -82,7 +82,7 @@ cd "$bundle/tests" || exit 1
 samples=$bundle/data/samples
 workload=(--model cbcl --dictionary "$scratch/4000.npz")
 step "devices" 20 "$steps" devices
-step "CPU tests" 90 "$bundle/bin/test_cpu" --test-suite-exclude=large
+step "CPU tests" 50 "$bundle/bin/test_cpu" --test-suite-exclude=large
 gpu_step "GPU tests" 100 "$bundle/bin/test_cuda"
 for preset in "${presets[@]}"; do
   gpu_step "$preset agrees with the CPU" $((70 / ${#presets[@]})) "$steps" agree "$scratch" "$preset"
@@ -92,11 +92,8 @@ step "learn 4,000 prototypes" 20 "$hmax" learn "$samples" --model cbcl --resize 
   --count 4000 --device cpu -o "$scratch/4000.npz"
 for search in "${searches[@]}"; do
   bench "4,000 prototypes, $search search" $((20 / ${#searches[@]})) "${workload[@]}" --search "$search"
-  # Every preset has the default search. These three stand for all in the others.
-  timed=(cbcl serre2007 spatial)
-  [[ $search != "${searches[0]}" ]] || timed=("${presets[@]}")
-  for preset in "${timed[@]}"; do
-    bench "$preset on photographs, $search search" $((120 / (${#presets[@]} + 3 * (${#searches[@]} - 1)))) \
+  for preset in "${presets[@]}"; do
+    bench "$preset on photographs, $search search" $((220 / ${#presets[@]} / ${#searches[@]})) \
       --model "$preset" --search "$search" --resize 256x256 "$samples"
   done
 done
@@ -106,11 +103,11 @@ for pattern in noise stripes blank; do
       "${workload[@]}" --pattern "$pattern" --search "$search"
   done
 done
-step "$files files" 130 "$steps" many_files "$scratch" "$files" --device "$device" "${workload[@]}"
+step "$files files" 110 "$steps" many_files "$scratch" "$files" --device "$device" "${workload[@]}"
 
 gpu_step "ncu: the hottest kernels" 70 "$steps" profile "$scratch" "${workload[@]}"
 for tool in memcheck initcheck synccheck racecheck; do
-  gpu_step "compute-sanitizer $tool" 45 "$steps" sanitize "$tool"
+  gpu_step "compute-sanitizer $tool" 40 "$steps" sanitize "$tool"
 done
-step "from files to file, beside PyTorch" 150 "$steps" pytorch "$device" "$crops"
+step "from files to file, beside PyTorch" 130 "$steps" pytorch "$device" "$crops"
 exit "$failed"

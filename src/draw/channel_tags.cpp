@@ -51,6 +51,7 @@ Tags of_energy(ChannelGroups groups, const Tags& input) {
       if (input[first + i * groups.stride].angle != tag.angle || !tag.angle) return {};
     }
     if (tag.name.starts_with("phase")) tag.name.clear();
+    if (tag.name == "white" && groups.size_in(depth) > 1) tag = {tag.angle, "white-black"};
   }
   return tags;
 }

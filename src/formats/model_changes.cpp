@@ -57,7 +57,8 @@ void change_stage(Json& stage, const Json& changes) {
   }
   for (const auto& item : changes.items()) {
     const Json& value = item.value();
-    if (!value.is_null() && value != "none" && value != "") drop_other_sources(stage, item.key());
+    const bool is_blank = value.is_null() || (value.is_string() && plain_text(value).empty());
+    if (!is_blank && value != "none") drop_other_sources(stage, item.key());
   }
   change(stage, changes);
 }

@@ -53,8 +53,10 @@ Json read_document(const std::string& name) {
   if (!member(json, "stages").is_array()) return json;
   for (Json& stage : json["stages"]) {
     const Json& filters = member(stage, "filters");
-    if (filters.is_string() && filters != "" && !plain_text(filters).starts_with(kBuiltin))
-      stage["filters"] = (path.parent_path() / plain_text(filters)).string();
+    if (!filters.is_string()) continue;
+    const std::string file = plain_text(filters);
+    if (!file.empty() && !file.starts_with(kBuiltin))
+      stage["filters"] = (path.parent_path() / file).string();
   }
   return json;
 }

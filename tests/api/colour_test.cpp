@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 #include <hmax/hmax.h>
 
+#include <cmath>
+
 namespace {
 
 constexpr int kWidth = 12;
@@ -28,7 +30,7 @@ TEST_CASE("colour and grey pixels go into colour and grey models") {
 
   const hmax::FeatureMap grey = first_band("grey", {bytes.data(), kWidth, kHeight, kPitch, 3});
   const double level = 0.298936 * pixel[0] + 0.587043 * pixel[1] + 0.114021 * pixel[2];
-  CHECK(grey.at(0, 4, 7) == static_cast<float>(static_cast<int>(level + 0.5)) / 255);
+  CHECK(grey.at(0, 4, 7) == static_cast<float>(std::lround(level)) / 255);
 
   const std::vector<float> floats(kWidth * kHeight, 0.3F);
   CHECK(first_band("rgb", {floats.data(), kWidth, kHeight}).values ==

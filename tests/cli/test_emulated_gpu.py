@@ -119,9 +119,9 @@ def test_bench_counts_launches_and_tensor_work(hmax, small):
 def test_photographs_agree_with_the_cpu_through_every_preset(hmax, preset):
     photographs = [ROOT / "data/samples" / name for name in ("cat.jpg", "camera.png")]
     arguments = ["extract", *photographs, "--model", preset]
-    # These are slow to emulate, and their distances run to millions.
+    # These are slow to emulate. The distances of the colour presets run to millions.
     is_opponent = preset.startswith("colour")
-    arguments += ["--resize", "64x64"] if is_opponent else []
+    arguments += ["--resize", "64x64"] if is_opponent or preset == "serre2007-torch" else []
     hmax(*arguments, "--device", "cpu", "-o", "cpu.npy")
     result = on_card(*arguments, "--device", "cuda", "-o", "gpu.npy", program=FUSED)
     assert result.returncode == 0, result.stderr

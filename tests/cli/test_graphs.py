@@ -78,7 +78,10 @@ def join(*names):
         ({"stages": [{"name": "c2", "from": ["s2", "c1"]}]}, "only one stage"),
         ({"stages": [join("c2")]}, "at least two"),
         ({"stages": [join("c1", "c2")]}, "c1 has 2 bands, but c2 has 1"),
-        ({"stages": [{"name": "s2", "response": "distance"}, pool("p", "c1"), join("c2", "p")]}, "small in the other"),
+        (
+            {"stages": [{"name": "s2", "response": "distance"}, pool("p", "c1"), join("c2", "p")]},
+            "small in the other",
+        ),
         ({"stages": [{"name": "e", "type": "energy", "size": 4}]}, "6 channels cannot be cut"),
         ({"stages": [{"name": "c1", "scales": [1, 2]}]}, "pools 3 scales, but its input has 4"),
         ({"input": {"colour": "rgb"}}, '"channels": "each"'),
@@ -194,12 +197,14 @@ def test_colour_presets_tell_apart_discs_of_one_grey(hmax, preset):
     assert np.linalg.norm(red - green) > 0.02 * np.linalg.norm(red)
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "configs/examples").glob("*.json")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "example", sorted((ROOT / "configs/examples").glob("*.json")), ids=lambda p: p.stem
+)
 def test_the_examples_run(hmax, example):
     picture = ROOT / "data/samples/cat.jpg"
     options = ["--model", example, "--resize", 200]
     if "learn" in example.read_text():
-        hmax("learn", picture, "-o", "d.npz", "--count", 20, *options)
+        hmax("learn", ROOT / "data/samples/coffee.jpg", "-o", "d.npz", "--count", 20, *options)
         options += ["--dictionary", "d.npz"]
     result = hmax("extract", picture, "-o", "f.npz", *options)
     assert "warning" not in result.stderr

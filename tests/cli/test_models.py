@@ -18,7 +18,7 @@ PYRAMID = {"name": "c0", "type": "pyramid"}
         ("--model sere2007", 'did you mean "serre2007"?'),
         ("--model missing.json", "missing.json"),
         ("--set c1.siz=4", 'did you mean "size"?'),
-        ("--set c1.stride=4", "expected name, type, size, step"),
+        ("--set c1.stride=4", "expected name, type, from, size, step"),
         ("--set c9.size=4", 'no stage "c9"; expected input, c0, s1, c1, s2 or c2'),
         ("--set size=4", "STAGE.KEY=VALUE"),
         ("--set c1.size=0", "error: c1.size=0: expected a whole number from 1"),

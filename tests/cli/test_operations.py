@@ -1,4 +1,4 @@
-"""Each operation beyond the classic five stages against NumPy and SciPy, on the CPU and reference."""
+"""The operations beyond the classic five stages, each against NumPy or SciPy."""
 
 import itertools
 import json
@@ -116,7 +116,9 @@ def test_normalisation_and_energy_in_groups(check, image, size, stride):
     groups = values.reshape(-1, count, stride, *values.shape[1:])
     divisor = np.sqrt(0.1**2 + (groups**2).mean(1, keepdims=True))
     how = {"size": size, "stride": stride}
-    check([LINEAR | {"normalize": how | {"constant": 0.1}}], (groups / divisor).reshape(values.shape))
+    check(
+        [LINEAR | {"normalize": how | {"constant": 0.1}}], (groups / divisor).reshape(values.shape)
+    )
     lengths = np.linalg.norm(groups, axis=1).reshape(-1, *values.shape[1:])
     check([LINEAR, {"name": "e", "type": "energy"} | how], lengths)
 
@@ -157,7 +159,9 @@ def test_mean_and_lp_pools(check, image, how):
     cells = sliding_window_view(values, (5, 5), axis=(1, 2))[:, ::3, ::3]
     check([LINEAR, local], average(cells, how, (3, 4)))
     starts = [range(0, side, 3) for side in values.shape[1:]]
-    cut = [average(values[:, y : y + 5, x : x + 5], how, (1, 2)) for y, x in itertools.product(*starts)]
+    cut = [
+        average(values[:, y : y + 5, x : x + 5], how, (1, 2)) for y, x in itertools.product(*starts)
+    ]
     check([LINEAR, local | {"layout": "cover"}], np.transpose(cut).reshape(12, *map(len, starts)))
     quarters = average(values.reshape(12, 2, 12, 2, 17), how, (2, 4))
     whole = average(values, how, (1, 2)).reshape(12, 1, 1)

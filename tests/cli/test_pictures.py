@@ -34,7 +34,8 @@ def test_every_preset_can_be_drawn(hmax, preset):
     sheet = pixels("sheet.png")
     assert len(panels(sheet)) >= 8 and np.all(sheet == FIRST_MARK, 2).any()
     hmax("filters", "--model", preset, "-o", "filters.png")
-    assert (pixels("filters.png")[120:].max(2) < 80).mean() > 0.002
+    ink = np.min if preset == "colour-do" else np.max  # Its bars are all in colour.
+    assert (ink(pixels("filters.png")[120:], 2) < 80).mean() > 0.002
 
 
 def test_a_grating_lights_up_its_own_orientation(hmax, small):

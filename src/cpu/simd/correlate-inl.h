@@ -29,6 +29,27 @@ HWY_INLINE void fold_rows(const FoldedFilters& filters, const InputPlanes& cells
   }
 }
 
+/// The same without the energy, and with only the sums or the differences where one will do.
+HWY_INLINE void fold_rows_alone(const FoldedFilters& filters, const InputPlanes& cells, int channel,
+                                const FoldedRows& rows) {
+  for (const bool odd : {false, true}) {
+    const auto needs_it = [&](const FoldedFilters::Part& part) {
+      return part.channel == channel && part.odd_down == odd;
+    };
+    if (std::ranges::none_of(filters.parts, needs_it)) continue;
+    const Vec sign = hn::Set(df, odd ? -1.0F : 1.0F);
+    const float* corner = cells.first + channel * cells.plane_size;
+    const int length = rows.length;
+    for (int r = 0; r < filters.quarter.height; ++r) {
+      const float* top = corner + r * cells.pitch;
+      const float* bottom = corner + (filters.shape.height - 1 - r) * cells.pitch;
+      float* out = (odd ? rows.odd : rows.even) + r * rows.pitch;
+      for (int x = 0; x < length; x += kLanes)
+        hn::Store(hn::MulAdd(sign, hn::LoadU(df, bottom + x), hn::LoadU(df, top + x)), df, out + x);
+    }
+  }
+}
+
 constexpr int kRun = 3;  ///< Vectors along the row in one tile.
 
 /// sums[c][x] = sum over r of weights[r][c] folded[r][x], for Columns values of c.
@@ -106,7 +127,9 @@ void correlate_row(const FoldedFilters& filters, const InputPlanes& cells, const
     const int count = std::min(kStretch, width - first);
     rows.length = count + filters.shape.width - 1;
     for (int d = 0; d < filters.depth; ++d) {
-      fold_rows(filters, {cells.first + first, cells.pitch, cells.plane_size}, d, rows);
+      const InputPlanes stretch{cells.first + first, cells.pitch, cells.plane_size};
+      is_normalized(kind) ? fold_rows(filters, stretch, d, rows)
+                          : fold_rows_alone(filters, stretch, d, rows);
       for (int p = 0; p < std::ssize(filters.parts); ++p) {
         if (filters.parts[p].channel == d)
           correlate_part(filters, filters.parts[p], rows, count, sums, parts + p * rows.pitch);

@@ -13,8 +13,10 @@ dependencies:
   - doctest
   - eigen
   - fast_float
+  - ffmpeg
   - giflib
   - hdf5
+  - libarchive
   - libhwy
   - libjpeg-turbo
   - libopencv=4.*=headless*

@@ -13,9 +13,9 @@ set(HMAX_MODULE_FOLDER ${PROJECT_BINARY_DIR})
 list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${HMAX_MODULE_FOLDER})
 
 # hmax_module(NAME [LIBRARY...]) makes hmax_NAME of the .cpp files in the current folder, and in its
-# codecs or search.
+# codecs, containers or search.
 function(hmax_module name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp codecs/*.cpp search/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp codecs/*.cpp containers/*.cpp search/*.cpp)
   add_library(hmax_${name} STATIC ${sources})
   target_link_libraries(hmax_${name} PUBLIC hmax_options ${ARGN})
 endfunction()

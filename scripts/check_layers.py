@@ -19,7 +19,7 @@ FOLDERS: dict[str, list[str]] = {
     "opencv": [],
     "arrays": ["system"],
     "image": ["system", "opencv"],
-    "sources": ["system", "image"],
+    "sources": ["system", "opencv", "arrays", "image"],
     "formats": ["system", "model", "arrays"],
     "engine": ["system", "model", "plan", "reference", "cpu", "cuda", "sources"],
     "learn": ["system", "model", "plan", "cpu", "engine"],
@@ -36,6 +36,7 @@ FOLDERS: dict[str, list[str]] = {
 # The only folders that may include a library's headers.
 LIBRARIES: dict[str, list[str]] = {
     "opencv2/": ["opencv"],
+    "libav": ["opencv"],
     "hwy/": ["cpu"],
     "cuda": ["cuda"],
     "CLI/": ["cli"],
@@ -43,7 +44,9 @@ LIBRARIES: dict[str, list[str]] = {
     "tbb/": ["system", "cpu", "engine", "learn", "analysis", "jobs"],
     "Eigen/": ["model", "arrays", "image", "analysis"],
     **dict.fromkeys(["utf8.h", "utf8proc.h", "fast_float/", "xxhash.h"], ["system"]),
-    **dict.fromkeys(["hdf5.h", "zip.h", "zlib.h"], ["arrays"]),
+    "hdf5.h": ["arrays"],
+    "archive": ["sources"],
+    **dict.fromkeys(["zip.h", "zlib.h"], ["arrays", "sources"]),
     **dict.fromkeys(["jpeglib.h", "jerror.h", "png.h", "tiffio.h", "gif_lib.h"], ["image"]),
 }
 

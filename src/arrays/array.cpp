@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstring>
 
+#include "arrays/stored_array.h"
 #include "core/message.h"
 
 namespace hmax {
@@ -99,6 +100,10 @@ void ArrayReader::read(std::span<double> /*values*/) {
 
 std::vector<ArrayReader::Member> ArrayReader::members() {
   fail_for_lack_of("cells");
+}
+
+std::unique_ptr<StoredArray> ArrayReader::stored() {
+  fail_for_lack_of("real numbers");
 }
 
 std::vector<std::string> ArrayReader::strings() {

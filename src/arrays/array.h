@@ -1,4 +1,4 @@
-// Named arrays, as NumPy and MATLAB files hold them. Elements are in row-major order.
+// Named arrays, as NumPy, MATLAB and HDF5 files hold them. Elements are in row-major order.
 #pragma once
 
 #include <cstddef>
@@ -53,6 +53,8 @@ Extent2 matrix_extent(const ArraySource& array);
 /// A window of a numeric matrix, column after column.
 std::vector<std::byte> column_major(const ArraySource& array, Window2 window);
 
+class StoredArray;
+
 enum class Holds {
   numbers,
   text,
@@ -88,6 +90,8 @@ class ArrayReader {
   /// All elements, if they are text or cells of text.
   virtual std::optional<std::vector<std::string>> as_text() { return std::nullopt; }
   virtual std::vector<Member> members();
+  /// The numbers, to be read in parts and in any order, in place of this reader's own reading.
+  virtual std::unique_ptr<StoredArray> stored();
 
   /// All elements.
   std::vector<float> floats();
@@ -106,7 +110,7 @@ class ArrayReader {
   std::string objects_;  ///< For `contents`.
 };
 
-/// An .npz or .mat file that is open for reading. Damage is a UsageError naming the file.
+/// An .npz, .mat or HDF5 file that is open for reading. Damage is a UsageError naming the file.
 class ArrayFile {
  public:
   virtual ~ArrayFile() = default;

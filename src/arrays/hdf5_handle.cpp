@@ -1,15 +1,29 @@
 #include "arrays/hdf5_handle.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "hmax/error.h"
 
 namespace hmax::hdf5 {
 
-Handle file_access() {
+void keep_quiet() {
   H5dont_atexit();  // Its clean-up crashes on a file that could not be written.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Handle file_access() {
+  keep_quiet();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(*access, false, true);
   return access;
+}
+
+void check_written(std::int64_t status, const std::string& file) {
+  if (status >= 0) return;
+  throw Error("cannot write " + file + ": " +
+              (errno == 0 ? "HDF5 failed" : std::generic_category().message(errno)));
 }
 
 std::vector<hsize_t> sides_of(const Handle& dataset) {

@@ -3,6 +3,7 @@
 
 #include <hdf5.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -31,9 +32,15 @@ class Handle {
   hid_t id_;
 };
 
+/// HDF5 then prints nothing on this thread.
+void keep_quiet();
+
 /// For opening or creating a file: HDF5 then prints nothing, and takes no lock, which many cluster
 /// file systems would refuse.
 Handle file_access();
+
+/// Throws Error, naming the file, if a call that writes has failed.
+void check_written(std::int64_t status, const std::string& file);
 
 /// Of a dataset, slowest first.
 std::vector<hsize_t> sides_of(const Handle& dataset);

@@ -24,7 +24,19 @@ std::int64_t VariableBytes::limit() const {
   return (place_.end - place_.begin) * (place_.compressed ? kBestDeflateRatio : 1);
 }
 
+void VariableBytes::start_again() {
+  status_ = inflateReset(&zlib_);
+  zlib_.avail_in = 0;
+  next_input_ = place_.begin;
+  pages_.clear();
+  dropped_pages_ = 0;
+}
+
 void VariableBytes::inflate_page() {
+  if (!keeps_pages_) {
+    dropped_pages_ += std::ssize(pages_);
+    pages_.clear();
+  }
   std::vector<std::byte>& page = pages_.emplace_back(kPageBytes);
   zlib_.next_out = reinterpret_cast<Bytef*>(page.data());
   zlib_.avail_out = page.size();
@@ -43,7 +55,9 @@ void VariableBytes::inflate_page() {
 
 std::span<const std::byte> VariableBytes::page(std::int64_t number) {
   if (place_.compressed) {
-    while (std::ssize(pages_) <= number && status_ == Z_OK) inflate_page();
+    if (number < dropped_pages_) start_again();
+    while (dropped_pages_ + std::ssize(pages_) <= number && status_ == Z_OK) inflate_page();
+    number -= dropped_pages_;
     return number < std::ssize(pages_) ? pages_[number] : std::span<const std::byte>();
   }
   if (number != latest_page_) {

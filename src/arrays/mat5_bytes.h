@@ -33,14 +33,20 @@ class VariableBytes {
   bool read(std::int64_t offset, std::span<std::byte> bytes);
   /// Inflates the rest, and so reaches the checksum.
   bool verify();
+  /// From now on only the latest page is kept, and going back means inflating from the start.
+  void keep_no_pages() { keeps_pages_ = false; }
+  bool is_compressed() const { return place_.compressed; }
 
  private:
   std::span<const std::byte> page(std::int64_t number);
   void inflate_page();
+  void start_again();
 
   const File* file_;
   Place place_;
-  std::vector<std::vector<std::byte>> pages_;  ///< All that are inflated, or else the latest read.
+  std::vector<std::vector<std::byte>> pages_;  ///< Those that are inflated, or the latest read.
+  bool keeps_pages_ = true;
+  std::int64_t dropped_pages_ = 0;
   std::int64_t latest_page_ = -1;
   z_stream zlib_{};
   int status_ = Z_OK;

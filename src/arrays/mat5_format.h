@@ -37,6 +37,7 @@ enum class Class : std::uint32_t {
   opaque = 17
 };
 
+inline constexpr std::uint32_t kLogicalFlag = 0x200;
 inline constexpr std::uint32_t kComplexFlag = 0x800;
 
 }  // namespace hmax::mat5

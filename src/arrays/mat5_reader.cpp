@@ -8,7 +8,7 @@
 #include "arrays/mat5_bytes.h"
 #include "arrays/mat5_format.h"
 #include "arrays/mat_array.h"
-#include "arrays/number_type.h"
+#include "arrays/stored_array.h"
 #include "core/message.h"
 #include "system/unicode.h"
 
@@ -32,6 +32,14 @@ NumberType number_type(Type type, bool big_endian) {
   return {kKinds[index], kSizes[index] - '0', big_endian};
 }
 
+/// What MATLAB gives its user, for a class of numbers.
+NumberType number_type(Class kind) {
+  constexpr std::string_view kKinds = "ffiuiuiuiu";
+  constexpr std::string_view kSizes = "8411224488";
+  const auto index = static_cast<std::size_t>(kind) - static_cast<std::size_t>(Class::real);
+  return {kKinds.at(index), kSizes.at(index) - '0'};
+}
+
 class Mat5Array final : public MatArray {
  public:
   /// Of the matrix element at `offset`. Reads no more than its description.
@@ -49,6 +57,20 @@ class Mat5Array final : public MatArray {
 
   /// Empty within a cell or struct.
   const std::string& variable() const { return variable_; }
+
+  std::unique_ptr<StoredArray> stored() override {
+    if (holds_ != Holds::numbers || count_ == 0) fail_for_lack_of("real numbers");
+    bytes_->keep_no_pages();
+    const auto read = [array = *this](std::int64_t offset, std::span<std::byte> bytes) {
+      array.read_bytes(array.values_.data + offset, bytes);
+      const bool is_last = offset + std::ssize(bytes) == array.count_ * array.type_.size_bytes;
+      if (is_last && !array.bytes_->verify()) array.fail_as_damaged();
+    };
+    using enum NumberBytes::Kind;
+    const NumberType declared = is_logical_ ? NumberType{'b', 1} : number_type(class_);
+    return flat_array({Shape(shape_.rbegin(), shape_.rend()), true, type_, declared},
+                      {read, bytes_->is_compressed() ? compressed : plain});
+  }
 
  private:
   struct DataElement {
@@ -103,6 +125,7 @@ class Mat5Array final : public MatArray {
   void describe(const DataElement& flags) {
     const std::uint32_t bits = word_at(flags.data);
     class_ = static_cast<Class>(bits & 0xFF);
+    is_logical_ = (bits & mat5::kLogicalFlag) != 0;
     const DataElement second = element_at(flags.next);
     const DataElement third = element_at(second.next);
     if (class_ == Class::opaque) {  // It has no sides, but a name, a type system and a class.
@@ -184,6 +207,7 @@ class Mat5Array final : public MatArray {
   std::shared_ptr<VariableBytes> bytes_;
   std::string variable_;
   Class class_{};
+  bool is_logical_ = false;
   std::int64_t count_ = 0;
   std::int64_t body_ = 0;  ///< Where the elements after the name start.
   std::int64_t next_ = 0;  ///< Where the next matrix starts.

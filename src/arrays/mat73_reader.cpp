@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "arrays/hdf5_handle.h"
+#include "arrays/hdf5_stored.h"
 #include "arrays/mat73.h"
 #include "arrays/mat_array.h"
 #include "hmax/error.h"
@@ -28,6 +28,14 @@ class Mat73Array final : public MatArray {
     } else {
       declare_objects(H5Aexists(*object_, "MATLAB_sparse") > 0 ? "sparse" : kind);
     }
+  }
+
+  std::unique_ptr<StoredArray> stored() override {
+    if (holds_ != Holds::numbers || count_ == 0) fail_for_lack_of("real numbers");
+    StoredArray::Layout layout = hdf5::layout_of(object_);
+    layout.column_major = true;
+    if (hdf5::text_attribute(object_, kClassAttribute) == "logical") layout.declared.kind = 'b';
+    return hdf5::stored_array(object_, std::move(layout), name_);
   }
 
  private:

@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <system_error>
 
 #include "arrays/hdf5_handle.h"
 #include "arrays/mat73.h"
-#include "core/message.h"
 #include "system/unicode.h"
 
 namespace hmax {
@@ -50,11 +48,7 @@ class Mat73Writer {
   void finish() { check(H5Fflush(*file_, H5F_SCOPE_LOCAL)); }
 
  private:
-  void check(std::int64_t status) const {
-    if (status >= 0) return;
-    throw Error(text("cannot write ", name_, ": ",
-                     errno == 0 ? "HDF5 failed" : std::generic_category().message(errno)));
-  }
+  void check(std::int64_t status) const { hdf5::check_written(status, name_); }
 
   void add_attribute(const Handle& object, const char* name, hid_t type, const void* value) const {
     const Handle space(H5Screate(H5S_SCALAR));

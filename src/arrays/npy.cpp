@@ -6,7 +6,6 @@
 #include <cstring>
 #include <utility>
 
-#include "arrays/number_type.h"
 #include "core/extent.h"
 #include "core/message.h"
 #include "system/unicode.h"
@@ -41,8 +40,8 @@ std::string make_header(const ArraySource& array, std::int64_t element_bytes) {
 
 class NpyReader : public ArrayReader {
  public:
-  NpyReader(ByteStream stream, std::int64_t size_bytes, std::string name)
-      : ArrayReader(std::move(name)), stream_(std::move(stream)), left_bytes_(size_bytes) {
+  NpyReader(NumberBytes file, std::int64_t size_bytes, std::string name)
+      : ArrayReader(std::move(name)), file_(std::move(file)), left_bytes_(size_bytes) {
     const std::string header = take_header();
     parse_type(field(header, "descr"));
     parse_shape(field(header, "shape"));
@@ -71,11 +70,21 @@ class NpyReader : public ArrayReader {
     return values;
   }
 
+  std::unique_ptr<StoredArray> stored() override {
+    if (holds_ != Holds::numbers) fail_for_lack_of("real numbers");
+    const auto read = [file = file_, start = offset_](std::int64_t offset, auto bytes) {
+      file.read(start + offset, bytes);
+    };
+    const Shape sides = column_major_ ? Shape(shape_.rbegin(), shape_.rend()) : shape_;
+    return flat_array({sides, column_major_, type_, type_}, {read, file_.kind});
+  }
+
  private:
   void take(std::span<std::byte> bytes) {
     if (std::ssize(bytes) > left_bytes_) fail("it ends early");
     left_bytes_ -= std::ssize(bytes);
-    if (!bytes.empty()) stream_(bytes);
+    if (!bytes.empty()) file_.read(offset_, bytes);
+    offset_ += std::ssize(bytes);
   }
 
   void take_elements(std::span<std::byte> bytes) {
@@ -105,7 +114,7 @@ class NpyReader : public ArrayReader {
 
   void parse_type(std::string_view type) {
     if (type.size() > 3 && type[0] == '\'') {
-      type_ = {.kind = type[2] == 'b' ? 'u' : type[2], .big_endian = type[1] == '>'};
+      type_ = {.kind = type[2], .big_endian = type[1] == '>'};
       std::from_chars(type.data() + 3, type.data() + type.size(), type_.size_bytes);
     }
     if (type_.is_known()) holds_ = Holds::numbers;
@@ -153,9 +162,9 @@ class NpyReader : public ArrayReader {
       std::memcpy(&(*ordered)[to * element_bytes_], &stored[from * element_bytes_], element_bytes_);
     }
     left_bytes_ = std::ssize(stored);
-    stream_ = [ordered, at = std::size_t{0}](std::span<std::byte> bytes) mutable {
-      std::memcpy(bytes.data(), ordered->data() + at, bytes.size());
-      at += bytes.size();
+    offset_ = 0;
+    file_.read = [ordered](std::int64_t offset, std::span<std::byte> bytes) {
+      std::memcpy(bytes.data(), ordered->data() + offset, bytes.size());
     };
   }
 
@@ -169,7 +178,8 @@ class NpyReader : public ArrayReader {
     type_.convert(bytes, values);
   }
 
-  ByteStream stream_;
+  NumberBytes file_;
+  std::int64_t offset_ = 0;
   std::int64_t left_bytes_;
   NumberType type_;
   std::int64_t element_bytes_ = 0;
@@ -216,18 +226,14 @@ void write_npy(OutputFile& file, const ArraySource& array) {
   for (auto piece = encoder.next(); !piece.empty(); piece = encoder.next()) file.write(piece);
 }
 
-std::unique_ptr<ArrayReader> open_npy(ByteStream stream, std::int64_t size_bytes,
-                                      std::string name) {
-  return std::make_unique<NpyReader>(std::move(stream), size_bytes, std::move(name));
+std::unique_ptr<ArrayReader> open_npy(NumberBytes file, std::int64_t size_bytes, std::string name) {
+  return std::make_unique<NpyReader>(std::move(file), size_bytes, std::move(name));
 }
 
 std::unique_ptr<ArrayReader> open_npy(const std::filesystem::path& path) {
   auto file = std::make_shared<File>(File::open(path));
-  const auto stream = [file, offset = std::int64_t{0}](std::span<std::byte> bytes) mutable {
-    file->read_at(offset, bytes);
-    offset += std::ssize(bytes);
-  };
-  return open_npy(stream, file->size(), path.string());
+  const auto read = [file](std::int64_t offset, auto bytes) { file->read_at(offset, bytes); };
+  return open_npy({read}, file->size(), path.string());
 }
 
 }  // namespace hmax

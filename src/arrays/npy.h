@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "arrays/array.h"
+#include "arrays/stored_array.h"
 #include "system/output_file.h"
 
 namespace hmax {
@@ -28,12 +28,10 @@ class NpyEncoder {
 
 void write_npy(OutputFile& file, const ArraySource& array);
 
-/// Fills its argument with the next bytes of a file, or throws.
-using ByteStream = std::function<void(std::span<std::byte>)>;
-
-/// Reads numbers of any common type and order, and text as Unicode or bytes. Throws UsageError,
-/// with `name`, if the header declares more than `size_bytes` can hold.
-std::unique_ptr<ArrayReader> open_npy(ByteStream stream, std::int64_t size_bytes, std::string name);
+/// Reads numbers of any common type and order, and text as Unicode or bytes, from the bytes of a
+/// whole file. Throws UsageError, with `name`, if the header declares more than `size_bytes` can
+/// hold.
+std::unique_ptr<ArrayReader> open_npy(NumberBytes file, std::int64_t size_bytes, std::string name);
 std::unique_ptr<ArrayReader> open_npy(const std::filesystem::path& path);
 
 }  // namespace hmax

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <deque>
 #include <exception>
+#include <limits>
+#include <utility>
 
 #include "arrays/npy.h"
 #include "hmax/error.h"
@@ -125,6 +127,54 @@ Zip open_zip(zip_source_t* source, int flags) {
   return zip;
 }
 
+/// The unpacked bytes of one entry.
+class EntryReader {
+ public:
+  EntryReader(zip_t* zip, const zip_stat_t& status, std::string name)
+      : zip_(zip), status_(status), name_(std::move(name)) {
+    reopen();
+  }
+
+  void read(std::int64_t offset, std::span<std::byte> bytes) {
+    if (offset != position_) seek(offset);
+    position_ = kLost;
+    const auto end = offset + std::ssize(bytes);
+    std::byte beyond{};  // libzip compares the checksum only on reading past the end.
+    check(zip_fread(file_.get(), bytes.data(), bytes.size()) == std::ssize(bytes) &&
+          (std::cmp_less(end, status_.size) || zip_fread(file_.get(), &beyond, 1) == 0));
+    if (std::cmp_less(end, status_.size)) position_ = end;
+  }
+
+ private:
+  static constexpr std::int64_t kLost = std::numeric_limits<std::int64_t>::max();
+
+  void check(bool succeeded) const {
+    if (!succeeded) throw UsageError(name_ + ": the data are damaged");
+  }
+
+  void reopen() {
+    file_.reset(zip_fopen_index(zip_, status_.index, 0));
+    if (!file_) throw UsageError(name_ + ": " + zip_strerror(zip_));
+    position_ = 0;
+  }
+
+  void seek(std::int64_t offset) {
+    constexpr std::int64_t kPieceBytes = 1 << 16;
+    if (offset < position_) reopen();
+    if (status_.comp_method == ZIP_CM_STORE && offset - position_ > kPieceBytes)
+      return check(zip_fseek(file_.get(), offset, SEEK_SET) == 0);
+    std::vector<std::byte> passed(std::min(offset - position_, kPieceBytes));
+    while (position_ < offset)
+      read(position_, std::span(passed).first(std::min(offset - position_, kPieceBytes)));
+  }
+
+  zip_t* zip_;
+  zip_stat_t status_;
+  std::string name_;
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file_{nullptr, zip_fclose};
+  std::int64_t position_ = 0;  ///< kLost at the end, or after a failure.
+};
+
 class NpzArchive : public ArrayFile {
  public:
   NpzArchive(zip_source_t* source, zip_uint64_t size_bytes, std::string name)
@@ -146,25 +196,17 @@ class NpzArchive : public ArrayFile {
     const std::string where = name_ + ": " + array;
     const std::string entry = array + std::string(kSuffix);
     zip_stat_t status;
-    zip_file_t* opened = nullptr;
-    if (zip_stat(zip_.get(), entry.c_str(), 0, &status) == 0) {
-      opened = zip_fopen(zip_.get(), entry.c_str(), 0);
-    }
-    if (!opened) throw UsageError(where + ": " + zip_strerror(zip_.get()));
-    const std::shared_ptr<zip_file_t> file(opened, zip_fclose);
-    const zip_uint64_t ratio = status.comp_method == ZIP_CM_STORE ? 1 : kBestDeflateRatio;
+    if (zip_stat(zip_.get(), entry.c_str(), 0, &status) != 0)
+      throw UsageError(where + ": " + zip_strerror(zip_.get()));
+    const bool stored = status.comp_method == ZIP_CM_STORE;
+    const zip_uint64_t ratio = stored ? 1 : kBestDeflateRatio;
     if (status.comp_size > size_bytes_ || status.size > status.comp_size * ratio) {
       throw UsageError(where + ": it declares more than the file holds");
     }
-    const auto stream = [file, where, left = status.size](std::span<std::byte> bytes) mutable {
-      left -= bytes.size();
-      std::byte beyond{};  // libzip compares the checksum only on reading past the end.
-      if (zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
-          (left == 0 && zip_fread(file.get(), &beyond, 1) != 0)) {
-        throw UsageError(where + ": the data are damaged");
-      }
-    };
-    return open_npy(stream, static_cast<std::int64_t>(status.size), where);
+    const auto reader = std::make_shared<EntryReader>(zip_.get(), status, where);
+    return open_npy({[reader](std::int64_t offset, auto bytes) { reader->read(offset, bytes); },
+                     stored ? NumberBytes::Kind::checksummed : NumberBytes::Kind::compressed},
+                    static_cast<std::int64_t>(status.size), where);
   }
 
   Zip zip_;

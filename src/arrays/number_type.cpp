@@ -22,7 +22,7 @@ void cast_each(const std::byte* bytes, std::span<Real> values) {
 
 bool NumberType::is_known() const {
   const bool whole = kind == 'i' || kind == 'u';
-  return (whole && size_bytes == 1) ||
+  return ((whole || kind == 'b') && size_bytes == 1) ||
          ((whole || kind == 'f') && (size_bytes == 2 || size_bytes == 4 || size_bytes == 8));
 }
 

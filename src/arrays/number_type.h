@@ -7,7 +7,7 @@ namespace hmax {
 
 /// How a file stores its numbers.
 struct NumberType {
-  char kind = 0;  ///< As NumPy names them: 'f', 'i' or 'u'.
+  char kind = 0;  ///< As NumPy names them: 'f', 'i', 'u', or 'b' for true and false.
   int size_bytes = 0;
   bool big_endian = false;
 

@@ -89,9 +89,36 @@ void add_device_options(Options& options, DeviceRequest& request) {
 }
 
 void add_input_options(Options& options, InputRequest& request) {
-  options.strings("inputs", "INPUT", request.inputs, "Images, and folders to search");
+  options.strings("inputs", "INPUT", request.inputs,
+                  "Images, folders to search, videos, stacks and archives, or one item of those, "
+                  "such as movie.mp4#12");
   options.strings("--list", "FILE", request.lists,
                   "A path a line, optionally with a tab and a label; - is standard input");
+  const Options::Section section(options, "Videos and stacks");
+  options.choice("--frames", {"first", "all"}, request.frames,
+                 "all takes every page or frame of a TIFF or GIF, and the videos in a folder. "
+                 "Default: first");
+  options.number(
+      "--fps", "X", request.fps,
+      "Of a video, take the frames that are showing at 0, 1/X, 2/X ... seconds. Default: "
+      "every frame",
+      1e-6, 1e6);
+  add_dataset_option(options, request.dataset);
+}
+
+void add_dataset_option(Options& options, std::string& dataset) {
+  options.string("--dataset", "NAME", dataset,
+                 "The array of a stack, where the file has several that could be images");
+}
+
+void add_label_options(Options& options, LabelRequest& request) {
+  const Options::Section section(options, "Labels");
+  options.string("--labels", "TABLE", request.table,
+                 "Take labels from a table with a header row, joined by file name, or by position "
+                 "if it names no files");
+  options.string("--label-column", "NAME", request.column,
+                 "Its column of labels. Default: label, class, category or condition, or the only "
+                 "one");
 }
 
 }  // namespace hmax::cli

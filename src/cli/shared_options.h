@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "engine/device.h"
 #include "formats/model_file.h"
+#include "jobs/labels.h"
 #include "jobs/outputs.h"
 #include "sources/inputs.h"
 
@@ -33,7 +34,10 @@ void add_image_options(Options& options, ModelRequest& request);
 /// --device and --threads.
 void add_device_options(Options& options, DeviceRequest& request);
 
-/// INPUT... and --list.
+/// INPUT..., --list, --frames, --fps and --dataset.
 void add_input_options(Options& options, InputRequest& request);
+void add_dataset_option(Options& options, std::string& dataset);
+/// --labels and --label-column.
+void add_label_options(Options& options, LabelRequest& request);
 
 }  // namespace hmax::cli

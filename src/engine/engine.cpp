@@ -208,6 +208,8 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
                                  const Sink& sink, Observer& observer, Profile* profile) {
   using Token = std::shared_ptr<Batch>;
   State& s = *state_;
+  std::vector<std::int64_t> order(indices.begin(), indices.end());
+  source.arrange(order);
   std::vector<Refusal> refused;
   // The pipeline is drained first, because it would not free the batches behind an exception.
   std::atomic<bool> cancelled = false;
@@ -242,7 +244,7 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
   constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
   const auto computing = s.policy.batches_in_flight > 1 ? tbb::filter_mode::parallel : kInOrder;
   with_threads([&] {
-    Intake intake(source, indices, s.intake_setup());
+    Intake intake(source, order, s.intake_setup());
     const auto decode = [&](tbb::flow_control& flow) {
       auto batch = std::make_shared<Batch>();
       if (!intake.done() && !is_cancelled()) batch->passages = intake.next_batch();
@@ -260,6 +262,7 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
     }
   });
   if (cancelled) throw Cancelled();
+  std::ranges::sort(refused, {}, &Refusal::index);
   return refused;
 }
 

@@ -41,7 +41,8 @@ struct Exports {
 /// requested number of threads and the memory budget.
 class Engine {
  public:
-  /// Takes one image's result at a time, in order. It may refuse the image with an ImageError.
+  /// Takes one image's result at a time, in the order of ImageSource::arrange. It may refuse the
+  /// image with an ImageError.
   using Sink = std::function<void(std::int64_t index, Outcome&& outcome)>;
 
   /// The stages that `exports` need must have their banks.

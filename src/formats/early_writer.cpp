@@ -11,7 +11,9 @@ constexpr std::int64_t kStrideValues = 1 << 18;
 }  // namespace
 
 bool EarlyWriter::pays(const std::filesystem::path& path, double size_bytes) {
-  return size_bytes >= kLeastBytes && format_of(path) != FileFormat::mat;
+  using enum FileFormat;
+  const std::optional<FileFormat> format = format_of(path);
+  return size_bytes >= kLeastBytes && format != mat && format != h5 && format != hdf5;
 }
 
 EarlyWriter::EarlyWriter(FeatureTable table, const std::filesystem::path& path)

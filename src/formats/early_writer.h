@@ -13,7 +13,8 @@ namespace hmax {
 /// that every row will come. If it is lost, or anything fails, no trace remains.
 class EarlyWriter {
  public:
-  /// A small file takes no time, and a .mat file holds columns, so it must wait for the last row.
+  /// A small file takes no time. A .mat file holds columns, so it must wait for the last row. The
+  /// HDF5 library may be busy with the images.
   static bool pays(const std::filesystem::path& path, double size_bytes);
 
   /// The table is asked only for rows that have arrived, and for its provenance only in `commit`.

@@ -1,4 +1,4 @@
-// Features in .npz and .mat.
+// Features in .npz, .mat and HDF5.
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -23,6 +23,10 @@ class NamedArrayFeatures final : public FeatureFile {
     layers = provenance.feature_layers(name);
     if (arrays_->has("paths")) paths = names_in("paths");
     if (arrays_->has("labels")) labels = names_in("labels");
+    if (!layers.empty() && arrays_->has(kTimesArray) &&
+        std::ranges::count(layers, kTimesArray, &Field::name) == 0) {
+      times = arrays_->open(kTimesArray)->doubles();
+    }
     if (layers.empty()) find_layers(wanted_layer);
 
     const Shape shape = arrays_->open(layers[0].name)->shape();
@@ -48,7 +52,7 @@ class NamedArrayFeatures final : public FeatureFile {
   std::vector<Matrix> matrices() const {
     std::vector<Matrix> found;
     for (const std::string& array : arrays_->names()) {
-      if (array == "paths" || array == "labels" || array == "provenance") continue;
+      if (std::ranges::count(kRowArrays, array) > 0) continue;
       const auto reader = arrays_->open(array);
       const Shape& shape = reader->shape();
       if (reader->holds() == Holds::numbers && shape.size() == 2 && shape[0] > 1 && shape[1] > 0)

@@ -1,6 +1,7 @@
-// Feature files: one row an image, in .npz, .npy, .mat, .csv or .libsvm.
+// Feature files: one row an image, in .npz, .npy, .mat, .h5, .csv or .libsvm.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -24,6 +25,11 @@ struct RowNames {
   std::int64_t rows() const { return std::ssize(paths); }
 };
 
+/// The arrays of a feature file that are no layer.
+inline constexpr std::array kRowArrays{"paths", "labels", "provenance"};
+/// A further one, where there are frames of a video.
+inline constexpr const char* kTimesArray = "times";
+
 /// Features to be written, which are fetched as needed.
 struct FeatureTable {
   std::int64_t rows = 0;
@@ -32,6 +38,8 @@ struct FeatureTable {
   std::function<void(std::int64_t row, std::int64_t column, std::span<float> values)> read;
   std::function<std::string(std::int64_t row)> path;
   std::function<std::string(std::int64_t row)> label;
+  /// In seconds, and NaN for what is no frame. Empty unless the input has a video.
+  std::function<double(std::int64_t row)> time;
   /// Every label of every shard, as valid UTF-8, in the order that LIBSVM numbers them.
   std::span<const std::string> classes;
   std::function<std::string()> provenance;  ///< JSON. NumPy and text files ask after the values.
@@ -78,6 +86,7 @@ class FeatureFile : public RowNames {
 
   std::string name;
   std::vector<Field> layers;
+  std::optional<std::vector<double>> times;  ///< As FeatureTable has them.
   Provenance provenance;
   std::vector<std::string> warnings;  ///< Of what the file holds, but is not used.
 

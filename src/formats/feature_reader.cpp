@@ -43,6 +43,11 @@ MatrixFile::MatrixFile(const fs::path& path) {
   const Json sidecar = read_json(sidecar_of(path));
   paths = sidecar.value("paths", paths);
   labels = sidecar.value("labels", labels);
+  if (sidecar.contains(kTimesArray)) {
+    std::vector<double>& found = times.emplace();
+    for (const Json& time : sidecar[kTimesArray])
+      found.push_back(time.is_null() ? NAN : time.get<double>());
+  }
   if (sidecar.contains("provenance")) provenance = Provenance(dump_json(sidecar["provenance"]));
   layers = provenance.feature_layers(name);
 }
@@ -103,6 +108,7 @@ void FeatureFile::complete_names(std::int64_t count) {
                 names == &paths ? " paths" : " labels"));
     }
   }
+  if (times && std::ssize(*times) != count) times.reset();  // Rows were removed by hand.
   has_paths = !paths.empty();
   for (std::int64_t row = rows(); row < count; ++row) paths.push_back(std::to_string(row + 1));
   labels.resize(count);

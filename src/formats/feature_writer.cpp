@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -34,6 +35,16 @@ ArraySource matrix_of(const FeatureTable& table, const Field& field, std::int64_
   return {field.name, whole ? Element::int32 : Element::float32, {table.rows, width}, numbers};
 }
 
+ArraySource times_of(const FeatureTable& table) {
+  const auto numbers = [&table](std::int64_t row, std::span<std::byte> bytes) {
+    for (; !bytes.empty(); bytes = bytes.subspan(sizeof(double))) {
+      const double time = table.time(row++);
+      std::memcpy(bytes.data(), &time, sizeof time);
+    }
+  };
+  return {kTimesArray, Element::float64, {table.rows}, numbers};
+}
+
 std::vector<ArraySource> named_arrays(const FeatureTable& table) {
   std::vector<ArraySource> arrays;
   std::int64_t offset = 0;
@@ -45,6 +56,7 @@ std::vector<ArraySource> named_arrays(const FeatureTable& table) {
       {.name = "paths", .element = Element::text, .shape = {table.rows}, .text = table.path});
   arrays.push_back(
       {.name = "labels", .element = Element::text, .shape = {table.rows}, .text = table.label});
+  if (table.time) arrays.push_back(times_of(table));
   arrays.push_back({.name = "provenance", .element = Element::text, .text = [&table](std::int64_t) {
                       return table.provenance();
                     }});
@@ -133,6 +145,7 @@ void write_sidecar(const FeatureTable& table, FileFormat format, OutputFile& fil
   };
   write_list("paths", table.path);
   write_list("labels", table.label);
+  if (table.time) write_list(kTimesArray, table.time);
   file.write("\n}\n");
 }
 
@@ -181,6 +194,7 @@ double expected_size_bytes(const FeatureTable& table, const std::filesystem::pat
   if (format == FileFormat::npz)
     return 4 * (values + (longest_path + longest_label) * table.rows + notes);
   if (format == FileFormat::mat) return 4 * values + 2 * (names + notes) + 120 * table.rows;
+  if (holds_named_arrays(path)) return 4 * values + names + notes + 80 * table.rows;
   if (format == FileFormat::npy) return 4 * values;
   if (format == FileFormat::csv) return kDigits * values + names + 7 * width;
   return (kDigits + 1 + std::to_string(width / 2).size()) * values;

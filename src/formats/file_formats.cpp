@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "arrays/hdf5_file.h"
 #include "arrays/mat_reader.h"
 #include "arrays/mat_writer.h"
 #include "arrays/npz.h"
@@ -13,12 +14,12 @@ namespace {
 using enum FileFormat;
 
 /// In the order of FileFormat.
-constexpr std::array kExtensions{".npz", ".npy",    ".mat", ".csv",  ".tsv",
-                                 ".txt", ".libsvm", ".png", ".json", ".partial"};
+constexpr std::array kExtensions{".npz", ".npy", ".mat",    ".h5",  ".hdf5", ".csv",
+                                 ".tsv", ".txt", ".libsvm", ".png", ".json", ".partial"};
 
 const std::vector<ContentType>& content_types() {
   static const std::vector<ContentType> kTypes{
-      {Content::features, "features", 1, {npz, npy, mat, csv, libsvm}},
+      {Content::features, "features", 1, {npz, npy, mat, h5, hdf5, csv, libsvm}},
       {Content::filters, "filters", 1, {npz, txt, mat}},
       {Content::layers, "layers", 1, {npz, txt}},
       {Content::distances, "distances", 1, {csv, npy, npz, mat}},
@@ -38,7 +39,8 @@ struct Container {
 constexpr std::array kContainers{
     Container{npz, open_npz,
               [](auto& file, auto arrays) { write_npz(file, arrays, Compression::none); }},
-    Container{mat, open_mat, [](auto& file, auto arrays) { write_mat(file, arrays); }}};
+    Container{mat, open_mat, [](auto& file, auto arrays) { write_mat(file, arrays); }},
+    Container{h5, open_hdf5, write_hdf5}, Container{hdf5, open_hdf5, write_hdf5}};
 
 const Container* container_of(const std::filesystem::path& path) {
   return std::ranges::find(kContainers, format_of(path), &Container::format);

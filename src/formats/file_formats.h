@@ -13,7 +13,7 @@
 
 namespace hmax {
 
-enum class FileFormat { npz, npy, mat, csv, tsv, txt, libsvm, png, json, partial };
+enum class FileFormat { npz, npy, mat, h5, hdf5, csv, tsv, txt, libsvm, png, json, partial };
 using FileFormats = std::vector<FileFormat>;
 
 /// What hmax writes. Each has a provenance, whose "format" is "hmax-" and its name.

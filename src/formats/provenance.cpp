@@ -123,6 +123,8 @@ FeatureRecord parse_features(const Json& json) {
   record.images = inputs.at("count");
   record.list_hash = hash_at(inputs, "list_hash");
   record.classes = inputs.at("classes").get<std::vector<std::string>>();
+  record.dataset = text_at(inputs, "dataset");
+  if (inputs.contains("fps")) record.fps = inputs["fps"].get<double>();
   record.shard = {inputs.at("shard").at("index"), inputs.at("shard").at("count")};
   record.content_hash = hash_at(inputs, "content_hash");
   for (const std::string& kind : split(json.at("device"), '+')) {
@@ -164,6 +166,8 @@ DistanceRecord parse_distances(const Json& json, Content content) {
 
 std::optional<std::string> FeatureRecord::difference(const FeatureRecord& wanted) const {
   if (auto found = recipe.difference(wanted.recipe)) return found;
+  if (dataset != wanted.dataset)
+    return dataset.empty() ? "no " + option_name("dataset") : option_name("dataset", dataset);
   if (images != wanted.images) return text(images, " input images, not ", wanted.images);
   if (list_hash != wanted.list_hash) return "other paths or labels, or another order of them";
   return std::nullopt;
@@ -199,6 +203,8 @@ std::string to_text(const FeatureRecord& record) {
                     {"shard", {{"index", record.shard.index}, {"count", record.shard.count}}},
                     {"content_hash", record.content_hash.hex()},
                     {"refused", refusals}};
+  if (!record.dataset.empty()) json["inputs"]["dataset"] = record.dataset;
+  if (record.fps) json["inputs"]["fps"] = *record.fps;
   return dump_json(json);
 }
 

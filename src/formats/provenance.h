@@ -36,6 +36,8 @@ struct FeatureRecord {
   std::int64_t images = 0;           ///< In the whole input, whatever the shard.
   Hash list_hash;                    ///< Of the names and labels of the whole input.
   std::vector<std::string> classes;  ///< The distinct labels of the shard, by `sorted_classes`.
+  std::string dataset;               ///< The array that was asked for in each stack, if any.
+  std::optional<double> fps;         ///< At which videos were sampled.
   Shard shard;
   Hash content_hash;             ///< Combines `row_hash` for each row, so shards add up.
   std::vector<Refusal> refused;  ///< By index. Every other image of the shard has a row.

@@ -22,9 +22,9 @@ bool is_bmp(std::string_view start) {
 }
 
 /// "P1 " also starts ordinary text, so a comment or a whole number must follow.
-bool is_netpbm(std::string_view start) {
+bool is_netpbm(std::string_view start, std::string_view kinds) {
   constexpr std::string_view kSpace = " \t\r\n";
-  if (start.size() < 4 || start[0] != 'P' || start[1] < '1' || start[1] > '6') return false;
+  if (start.size() < 4 || start[0] != 'P' || kinds.find(start[1]) == kinds.npos) return false;
   const std::size_t word = start.find_first_not_of(kSpace, 2);
   if (word == 2 || word == std::string_view::npos) return false;
   const std::size_t after = start.find_first_not_of("0123456789", word);
@@ -44,7 +44,9 @@ std::optional<ImageFormat> identify_format(std::string_view start) {
   if (start.starts_with("GIF87a") || start.starts_with("GIF89a")) return ImageFormat::gif;
   if (start.starts_with("RIFF") && has_at(start, 8, "WEBP")) return ImageFormat::webp;
   if (is_bmp(start)) return ImageFormat::bmp;
-  if (is_netpbm(start)) return ImageFormat::netpbm;
+  if (is_netpbm(start, "123456")) return ImageFormat::netpbm;
+  if (start.starts_with("P7\n") && start.find("WIDTH") != start.npos) return ImageFormat::netpbm;
+  if (is_netpbm(start, "Ff")) return ImageFormat::pfm;
   if (has_at(start, 4, "jP  \r\n") || start.starts_with("\xFF\x4F\xFF\x51")) {
     return ImageFormat::jpeg2000;
   }
@@ -52,12 +54,17 @@ std::optional<ImageFormat> identify_format(std::string_view start) {
     if (has_at(start, 4, brand)) return ImageFormat::heif;
   }
   if (has_at(start, 4, "JXL \r\n")) return ImageFormat::jpeg_xl;
+  if (start.starts_with("v/1\x01")) return ImageFormat::openexr;
+  if (start.starts_with("#?RADIANCE") || start.starts_with("#?RGBE")) return ImageFormat::radiance;
+  if (start.starts_with("\x59\xA6\x6A\x95")) return ImageFormat::sun_raster;
+  if (has_at(start, 128, "DICM")) return ImageFormat::dicom;
   return std::nullopt;
 }
 
 const char* format_name(ImageFormat format) {
-  constexpr std::array kNames{"JPEG", "PNG",    "TIFF",      "GIF",          "BMP",
-                              "WebP", "Netpbm", "JPEG 2000", "HEIC or AVIF", "JPEG XL"};
+  constexpr std::array kNames{"JPEG",    "PNG",      "TIFF",      "GIF",          "BMP",
+                              "WebP",    "Netpbm",   "JPEG 2000", "HEIC or AVIF", "JPEG XL",
+                              "OpenEXR", "Radiance", "PFM",       "Sun raster",   "DICOM"};
   return kNames.at(static_cast<std::size_t>(format));
 }
 

@@ -18,11 +18,16 @@ enum class ImageFormat : std::uint8_t {
   netpbm,
   jpeg2000,
   heif,
-  jpeg_xl
+  jpeg_xl,
+  openexr,
+  radiance,
+  pfm,
+  sun_raster,
+  dicom
 };
 
 /// identify_format looks at no more of a file than this.
-inline constexpr std::size_t kSignatureBytes = 32;
+inline constexpr std::size_t kSignatureBytes = 132;
 
 /// The format that a file's first bytes announce. Not every one of them can be decoded.
 std::optional<ImageFormat> identify_format(std::string_view start);

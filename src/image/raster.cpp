@@ -214,6 +214,18 @@ int PixelFormat::sample_bytes() const {
   return type == SampleType::uint16 ? 2 : 4;
 }
 
+Extent2 checked_extent(std::int64_t width, std::int64_t height) {
+  if (width < kLeastSide || height < kLeastSide) {
+    throw ImageError(
+        text(width, 'x', height, " is too small; the limit is ", kLeastSide, " pixels a side"));
+  }
+  if (width > kMostPixels / height) {
+    throw ImageError(text(width, 'x', height, " is too large; the limit is ",
+                          kMostPixels / 1'000'000, " megapixels"));
+  }
+  return {static_cast<int>(height), static_cast<int>(width)};
+}
+
 Raster clear_canvas(Extent2 extent) {
   Raster canvas(extent, {Colours::rgb, Alpha::straight});
   std::memset(canvas.bytes.data(), 0, canvas.bytes.size());
@@ -223,7 +235,7 @@ Raster clear_canvas(Extent2 extent) {
 Image to_image(Raster raster, PixelSettings settings, std::vector<Doubt>& doubts) {
   const PixelFormat& format = raster.format;
   if (format.needs_range && !settings.range)
-    throw ImageError("its 32-bit integers have no agreed white; give " +
+    throw ImageError("its 32-bit or wider integers have no agreed white; give " +
                      option_name("range", "LOW,HIGH"));
   if (format.type == SampleType::float32) return convert<float>(raster, settings, doubts);
   if (format.type == SampleType::uint16) return convert<std::uint16_t>(raster, settings, doubts);

@@ -35,6 +35,12 @@ struct Raster {
   Raster(Extent2 size, PixelFormat pixel_format, HostBuffer<std::uint8_t> samples)
       : extent(size), format(pixel_format), bytes(std::move(samples)) {}
 
+  Raster copy() const {
+    Raster other(extent, format);
+    std::copy_n(bytes.data(), bytes.size(), other.bytes.data());
+    return other;
+  }
+
   std::int64_t row_bytes() const {
     return std::int64_t{extent.width} * format.channels() * format.sample_bytes();
   }
@@ -47,6 +53,9 @@ struct Raster {
   PixelFormat format;
   HostBuffer<std::uint8_t> bytes;
 };
+
+/// Throws ImageError for a size outside the limits of an image.
+Extent2 checked_extent(std::int64_t width, std::int64_t height);
 
 /// 8-bit RGBA in which every pixel is transparent: what the frame of an animation is drawn on.
 Raster clear_canvas(Extent2 extent);

@@ -6,6 +6,7 @@
 #include "core/stopwatch.h"
 #include "jobs/open_engine.h"
 #include "learn/learn.h"
+#include "sources/open_images.h"
 
 namespace hmax {
 namespace {

@@ -28,7 +28,10 @@ std::vector<std::string> axis_names(const RowNames& file) {
   if (grouped && file.rows() > kFewImages) return file.labels;
   std::vector<std::string> stems;
   stems.reserve(file.paths.size());
-  for (const std::string& path : file.paths) stems.push_back(fs::path(path).stem());
+  for (const fs::path path : file.paths) {
+    const bool is_item = path.extension().string().find('#') != std::string::npos;
+    stems.push_back(is_item ? path.filename() : path.stem());
+  }
   return std::set(stems.begin(), stems.end()).size() == stems.size() ? stems : file.paths;
 }
 
@@ -60,6 +63,7 @@ void check_request(const CompareRequest& request, const Notify& warn) {
               : check_output_or_picture(request.output, Content::distances);
   protect_inputs(request.output, {&request.features, 1});
   protect_inputs(request.output, request.against);
+  protect_inputs(request.output, {&request.labels.table, 1});
   protect_costly_output(request.output, request.existing);
 }
 
@@ -180,6 +184,7 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
   check_request(request, warn);
   const std::unique_ptr<FeatureFile> file = FeatureFile::open(request.features, request.layer);
   std::ranges::for_each(file->warnings, warn);
+  relabel(request.labels, std::array{file.get()}, warn);
   if (format_of(request.output) == FileFormat::png) protect_images(request.output, *file);
   check_rows(request, file->rows());
   const Field& layer = file->layer(request.layer);

@@ -8,6 +8,7 @@
 
 #include "analysis/distances.h"
 #include "jobs/correlations.h"
+#include "jobs/labels.h"
 #include "jobs/outputs.h"
 
 namespace hmax {
@@ -21,6 +22,7 @@ inline const std::vector<std::string> kNormalizationNames{"none", "zscore"};
 struct CompareRequest {
   std::string features;
   std::string layer;  ///< By default the last.
+  LabelRequest labels;
   Metric metric = Metric::correlation;
   Normalization normalize = Normalization::none;
   std::optional<int> top;  ///< Lists so many neighbours of each image, in place of the matrix.

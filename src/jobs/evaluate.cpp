@@ -27,13 +27,17 @@ std::string smaller_problem() {
               option_name("train-per-class"));
 }
 
-/// Labels that only look different are made the same, and those that may be are pointed out.
-std::unique_ptr<FeatureFile> open_labelled(const std::string& path, const std::string& layer,
+std::unique_ptr<FeatureFile> open_features(const std::string& path, const std::string& layer,
                                            Observer& observer) {
   std::unique_ptr<FeatureFile> file = FeatureFile::open(path, layer);
   for (const std::string& warning : file->warnings) observer.warn(warning);
+  return file;
+}
+
+/// Labels that only look different are made the same, and those that may be are pointed out.
+void unify_labels(FeatureFile& file, Observer& observer) {
   std::map<std::string, std::string> spellings;
-  for (std::string& label : file->labels) {
+  for (std::string& label : file.labels) {
     const auto [known, added] = spellings.try_emplace(label);
     if (added) known->second = normalized_name(label);
     label = known->second;
@@ -44,12 +48,11 @@ std::unique_ptr<FeatureFile> open_labelled(const std::string& path, const std::s
     if (added || name.empty()) continue;
     const bool same = spellings.at(other->second) == name;
     if (!same && name.size() == 1) continue;  // Letters to be told apart.
-    observer.warn(text(path, ": the labels \"", other->second, "\" and \"", given, "\" ",
+    observer.warn(text(file.name, ": the labels \"", other->second, "\" and \"", given, "\" ",
                        same
                            ? "differ only in blanks or in how accents are stored, and are one class"
                            : "differ only in letter case, and are two classes"));
   }
-  return file;
 }
 
 LabelledFeatures read_labelled(const FeatureFile& file, const Field& layer,
@@ -59,7 +62,8 @@ LabelledFeatures read_labelled(const FeatureFile& file, const Field& layer,
     throw UsageError(text(
         file.name,
         ": no image has a label; extract from a folder with a subfolder for each class, or from a ",
-        option_name("list"), " with a label after each path"));
+        option_name("list"), " with a label after each path, or give ",
+        option_name("labels", "TABLE")));
   }
   if (unlabelled > 0) {
     observer.warn(text(file.name, ": left out ", counted(unlabelled, "image"), " with no label"));
@@ -119,13 +123,16 @@ std::string EvaluateReport::headline() const {
 void evaluate_features(const EvaluateRequest& request, Observer& observer,
                        const std::function<void(const EvaluateReport&)>& show) {
   if (!request.confusion.empty()) check_picture(request.confusion);
-  const auto file = open_labelled(request.features, request.layer, observer);
+  const auto file = open_features(request.features, request.layer, observer);
   const auto test_file =
       request.test.empty() ? nullptr
-                           : open_labelled(request.test, file->layer(request.layer).name, observer);
-  for (const auto* features : {file.get(), test_file.get()}) {
-    if (features != nullptr && !request.confusion.empty())
-      protect_images(request.confusion, *features);
+                           : open_features(request.test, file->layer(request.layer).name, observer);
+  std::vector files{file.get()};
+  if (test_file) files.push_back(test_file.get());
+  relabel(request.labels, files, observer.warnings());
+  for (FeatureFile* features : files) {
+    unify_labels(*features, observer);
+    if (!request.confusion.empty()) protect_images(request.confusion, *features);
   }
   if (test_file) {
     file->align_with(*test_file);
@@ -180,18 +187,21 @@ Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {
   Json warnings = Json::array();
   for (const std::string& leak : report.leaks) warnings.push_back(spell_as_flags(leak));
   Json json = start_record(Content::evaluation);
-  json.update({{"accuracy", result.accuracy()},
-               {"standard_deviation", json_of(result.deviation())},
-               {"warnings", warnings},
-               {"features", request.features},
-               {"test", request.test.empty() ? Json() : Json(request.test)},
-               {"layer", report.layer.name},
-               {"classifier", "ridge"},
-               {"seed", request.protocol.seed},
-               {"classes", report.classes},
-               {"class_accuracy", class_accuracy},
-               {"confusion", result.confusion.counts()},
-               {"splits", splits}});
+  json.update(
+      {{"accuracy", result.accuracy()},
+       {"standard_deviation", json_of(result.deviation())},
+       {"warnings", warnings},
+       {"features", request.features},
+       {"test", request.test.empty() ? Json() : Json(request.test)},
+       {"layer", report.layer.name},
+       {"labels", request.labels.table.empty() ? Json() : Json(request.labels.table)},
+       {"label_column", request.labels.column.empty() ? Json() : Json(request.labels.column)},
+       {"classifier", "ridge"},
+       {"seed", request.protocol.seed},
+       {"classes", report.classes},
+       {"class_accuracy", class_accuracy},
+       {"confusion", result.confusion.counts()},
+       {"splits", splits}});
   return json;
 }
 

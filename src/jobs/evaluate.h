@@ -7,13 +7,15 @@
 
 #include "analysis/evaluation.h"
 #include "formats/recipe.h"
+#include "jobs/labels.h"
 
 namespace hmax {
 
 struct EvaluateRequest {
   std::string features;
   std::string layer;  ///< By default the last.
-  std::string test;   ///< A feature file to test on, in place of held-out images.
+  LabelRequest labels;
+  std::string test;  ///< A feature file to test on, in place of held-out images.
   Protocol protocol;
   std::string confusion;  ///< Where to draw the confusion matrix, if anywhere.
   int threads = 0;

@@ -1,6 +1,7 @@
 #include "jobs/extract.h"
 
 #include "jobs/open_engine.h"
+#include "sources/open_images.h"
 
 namespace hmax {
 namespace {
@@ -31,6 +32,16 @@ std::vector<std::string> describe(const Forecast& forecast, const ExtractRequest
   return lines;
 }
 
+void give_labels(JoinedSource& images, const LabelRequest& request, Observer& observer) {
+  if (request.table.empty()) {
+    if (const auto doubt = doubt_about_labels(images.labels())) observer.warn(*doubt);
+    return;
+  }
+  std::vector<std::string> names(images.count());
+  for (std::int64_t i = 0; i < images.count(); ++i) names[i] = images.name(i);
+  images.relabel(labels_from(request, names, observer.warnings()));
+}
+
 /// Makes the checks, the cheapest first, and calls `use` with the extraction and its description.
 template <class Use>
 auto with_extraction(const ExtractRequest& request, Journal::Access access, Observer& observer,
@@ -41,10 +52,14 @@ auto with_extraction(const ExtractRequest& request, Journal::Access access, Obse
   protect_inputs(request.output, files_read(request.model, model, exports.stages));
   protect_inputs(request.output, request.inputs.lists);
   protect_inputs(request.output, request.inputs.inputs);
-  const std::unique_ptr<ImageSource> images = open_images(request.inputs, observer);
+  check(request.labels);
+  protect_inputs(request.output, {&request.labels.table, 1});
+  const std::unique_ptr<JoinedSource> images = open_images(request.inputs, observer);
+  protect_inputs(request.output, images->containers());
+  give_labels(*images, request.labels, observer);
   Engine engine = open_engine(request.model, model, exports, request.device, observer);
-  Extraction extraction(engine, *images, {request.output, request.shard, request.existing, access},
-                        observer);
+  Extraction extraction(engine, *images, request.inputs,
+                        {request.output, request.shard, request.existing, access}, observer);
   return use(extraction, describe(extraction.forecast(), request, engine));
 }
 

@@ -6,12 +6,14 @@
 
 #include "formats/model_file.h"
 #include "jobs/extraction.h"
+#include "jobs/labels.h"
 #include "sources/inputs.h"
 
 namespace hmax {
 
 struct ExtractRequest {
   InputRequest inputs;
+  LabelRequest labels;
   ModelRequest model;
   std::vector<std::string> layers;  ///< By default the last stage.
   bool matches = false;

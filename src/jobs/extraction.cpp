@@ -3,6 +3,7 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/option_names.h"
 #include "jobs/layout.h"
@@ -18,13 +19,15 @@ std::vector<std::string> classes_among(const ImageSource& images, Shard shard) {
 }
 
 FeatureRecord describe_run(const Engine& engine, const ImageSource& images,
-                           const Destination& destination) {
+                           const InputRequest& inputs, const Destination& destination) {
   FeatureRecord record;
   record.recipe =
       Recipe::of(engine.model(), common_layout(engine, images), engine.exports().matches);
-  check_feature_output(destination.output, record.recipe);
+  check_feature_output(destination.output, record.recipe, images.has_times());
   record.directory = std::filesystem::current_path();
   record.images = images.count();
+  record.dataset = inputs.dataset;
+  record.fps = inputs.fps;
   record.shard = destination.shard;
   Hasher list;
   for (std::int64_t i = 0; i < images.count(); ++i)
@@ -50,12 +53,12 @@ void append_matches(std::vector<float>& row, const std::vector<std::optional<Mat
 
 }  // namespace
 
-Extraction::Extraction(Engine& engine, ImageSource& images, Destination destination,
-                       const Observer& observer)
+Extraction::Extraction(Engine& engine, ImageSource& images, const InputRequest& inputs,
+                       Destination destination, const Observer& observer)
     : engine_(&engine),
       images_(&images),
       destination_(std::move(destination)),
-      record_(describe_run(engine, images, destination_)),
+      record_(describe_run(engine, images, inputs, destination_)),
       all_classes_(format_of(destination_.output) == FileFormat::libsvm
                        ? classes_among(images, {})
                        : std::vector<std::string>()),
@@ -97,12 +100,16 @@ FeatureTable Extraction::table_of(bool (*test)(std::int64_t)) const {
     const Row& saved = rows_[(*chosen)[row]];
     reader.read(saved.record, saved.fingerprint, column, values);
   };
+  const std::function time = [this, chosen](std::int64_t row) {
+    return images_->time(first_ + (*chosen)[row]).value_or(NAN);
+  };
   return {
       .rows = std::ssize(*chosen),
       .fields = record_.recipe.fields(),
       .read = std::move(read),
       .path = [this, chosen](std::int64_t row) { return images_->name(first_ + (*chosen)[row]); },
       .label = [this, chosen](std::int64_t row) { return images_->label(first_ + (*chosen)[row]); },
+      .time = images_->has_times() ? time : nullptr,
       .classes = all_classes_,
       .provenance = [this] { return to_text(record_); }};
 }
@@ -240,7 +247,7 @@ void Extraction::compute(Observer& observer) {
   auto expected = missing.begin();
   const auto keep = [&](std::int64_t index, Outcome&& outcome) {
     store(rows_[index - first_], outcome);
-    if (index != *expected++) early_.reset();  // An image before this one was refused.
+    if (index != *expected++) early_.reset();  // One before it was refused, or comes later.
     if (early_ && !journal_.has_waiting()) early_->arrive(index - first_ + 1);
   };
   try {

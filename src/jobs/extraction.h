@@ -7,6 +7,7 @@
 #include "formats/early_writer.h"
 #include "formats/journal.h"
 #include "jobs/outputs.h"
+#include "sources/inputs.h"
 
 namespace hmax {
 
@@ -35,8 +36,8 @@ struct Forecast {
 class Extraction {
  public:
   /// Makes every check that can precede the work, and locks the output.
-  Extraction(Engine& engine, ImageSource& images, Destination destination,
-             const Observer& observer);
+  Extraction(Engine& engine, ImageSource& images, const InputRequest& inputs,
+             Destination destination, const Observer& observer);
 
   const Forecast& forecast() const { return forecast_; }
   /// Throws Error if every image is refused. A shard may end so, unless it could read nothing.

@@ -10,7 +10,8 @@
 #include "formats/model_json.h"
 #include "formats/provenance.h"
 #include "image/format.h"
-#include "sources/file_source.h"
+#include "sources/containers/stack.h"
+#include "sources/open_images.h"
 #include "system/unicode.h"
 #include "system/version.h"
 
@@ -232,11 +233,41 @@ Facts about_distances(const std::string& path, const Provenance& provenance,
   return facts;
 }
 
-Facts about_image(const std::string& path, Observer& observer) {
-  FileSource source = FileSource::of_file(path);
-  const Extent2 extent = load_image(source, 0, {}, observer).extent();
-  return {{text(path, ": an image of ", extent, " pixels")},
+Facts about_image(const InfoRequest& request, Observer& observer) {
+  const auto source = open_one_image(request.file, request.dataset, observer);
+  const Extent2 extent = load_image(*source, 0, {}, observer).extent();
+  return {{text(request.file, ": an image of ", extent, " pixels")},
           {{"kind", "image"}, {"width", extent.width}, {"height", extent.height}}};
+}
+
+Facts about_container(const InfoRequest& request, Observer& observer) {
+  const auto images = open_images({.inputs = {request.file}, .dataset = request.dataset}, observer);
+  const Extent2 extent = load_image(*images, 0, {}, observer).extent();
+  std::int64_t count = images->count();
+  if (const auto shortfall = images->refusal_of(count - 1)) {
+    observer.warn(request.file + ": " + *shortfall);
+    --count;
+  }
+  Facts facts{
+      {text(request.file, ": ", counted(count, "image")),
+       text("  first: ", images->name(0), ", of ", extent, " pixels"),
+       "  last: " + images->name(count - 1)},
+      {{"kind", "images"}, {"images", count}, {"width", extent.width}, {"height", extent.height}}};
+  if (const std::optional<double> time = images->time(count - 1)) {
+    facts.lines.back() += text(", at ", *time, " s");
+    facts.json["last_time"] = *time;
+  }
+  std::vector<std::string> labels = images->labels();
+  std::erase(labels, "");
+  if (!labels.empty()) facts.lines.push_back("  labels: " + abridged(labels, ", "));
+  return facts;
+}
+
+/// An array of three axes or more is no matrix of features.
+bool holds_images(const InfoRequest& request, const Provenance& provenance) {
+  const std::optional<ContainerKind> kind = kind_of_file(request.file, Frames::first);
+  if (kind != ContainerKind::stack) return kind.has_value();
+  return !request.dataset.empty() || (provenance.text().empty() && may_be_a_stack(request.file));
 }
 
 Facts about_journal(const std::filesystem::path& path) {
@@ -267,8 +298,9 @@ Facts describe(const InfoRequest& request, Observer& observer) {
   if (std::error_code ignored;
       std::filesystem::is_fifo(std::filesystem::symlink_status(path, ignored)))
     File::open(path);  // It refuses a named pipe, which would hold everything up.
-  if (has_image_extension(path)) return about_image(path, observer);
+  if (has_image_extension(path) || split_item_name(path)) return about_image(request, observer);
   const Provenance provenance = Provenance::of_file(path);
+  if (holds_images(request, provenance)) return about_container(request, observer);
   if (const auto* distances = provenance.record<DistanceRecord>())
     return about_distances(path, provenance, *distances);
   const int depth = request.depth.value_or(4);

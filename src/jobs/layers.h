@@ -11,7 +11,8 @@
 namespace hmax {
 
 struct LayersRequest {
-  std::string image;
+  std::string image;    ///< A file, or FILE#ITEM.
+  std::string dataset;  ///< As InputRequest has it.
   ModelRequest model;
   std::vector<std::string> layers;  ///< By default the last stage, or what a sheet usually shows.
   DeviceRequest device;

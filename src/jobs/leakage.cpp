@@ -6,6 +6,7 @@
 
 #include "core/message.h"
 #include "core/option_names.h"
+#include "sources/containers/stack.h"
 
 namespace hmax {
 namespace {
@@ -18,7 +19,8 @@ class ImagesBehind {
   explicit ImagesBehind(const FeatureFile& file)
       : record_(file.provenance.record<FeatureRecord>()) {
     if (record_ == nullptr) return;  // The paths may be mere row numbers.
-    for (const std::string& path : file.paths) rows.push_back(resolve(path));
+    for (const std::string& path : file.paths)
+      rows.push_back(resolve(with_dataset(path, record_->dataset)));
   }
 
   /// Those that any of its filter banks was learned from.
@@ -57,6 +59,11 @@ std::vector<std::string_view> rows_as_bytes(const LabelledFeatures& features) {
 }
 
 }  // namespace
+
+std::string with_dataset(const std::string& name, const std::string& dataset) {
+  const bool is_of_a_stack = has_stack_extension(name.substr(0, name.rfind('#')));
+  return is_of_a_stack && !dataset.empty() ? text(name, " of ", dataset) : name;
+}
 
 std::vector<std::string> find_leaks(LeakSide train, LeakSide test,
                                     const std::vector<Split>& splits) {

@@ -15,6 +15,9 @@ struct LeakSide {
   const LabelledFeatures& features;
 };
 
+/// A name that tells image 0 of one array from image 0 of another in the same file.
+std::string with_dataset(const std::string& name, const std::string& dataset);
+
 /// Warnings of test images that the dictionary was learned from, or that are training images or
 /// copies of those. `test` may be `train`.
 std::vector<std::string> find_leaks(LeakSide train, LeakSide test,

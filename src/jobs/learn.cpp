@@ -7,7 +7,9 @@
 
 #include "formats/filter_file.h"
 #include "formats/model_json.h"
+#include "jobs/leakage.h"
 #include "model/validate.h"
+#include "sources/open_images.h"
 
 namespace hmax {
 namespace {
@@ -91,8 +93,10 @@ LearnReport learn_stages(Model& model, std::span<const int> stages, ImageSource&
       continue;
     }
     FilterRecord record = record_of(model, stage, request.seed);
-    for (const std::int64_t i : learned.images)
-      record.images.push_back(fs::absolute(images.name(i)).lexically_normal());
+    for (const std::int64_t i : learned.images) {
+      const std::string image = with_dataset(images.name(i), request.inputs.dataset);
+      record.images.push_back(fs::absolute(image).lexically_normal());
+    }
     learned.bank.provenance = to_text(record);
     model.stages[stage].filter()->bank = std::make_shared<FilterBank>(std::move(learned.bank));
     report.dictionary.push_back({name, model.stages[stage].filter()->bank});
@@ -117,7 +121,8 @@ LearnReport learn(const LearnRequest& request, Observer& observer) {
   protect_inputs(request.output, files_read(request.model, model, stages));
   protect_inputs(request.output, request.inputs.lists);
   protect_inputs(request.output, request.inputs.inputs);
-  const std::unique_ptr<ImageSource> images = open_images(request.inputs, observer);
+  const std::unique_ptr<JoinedSource> images = open_images(request.inputs, observer);
+  protect_inputs(request.output, images->containers());
 
   const auto is_in_the_way = [&] {
     std::error_code missing;

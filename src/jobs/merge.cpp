@@ -1,6 +1,7 @@
 #include "jobs/merge.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "core/message.h"
@@ -16,9 +17,14 @@ struct ShardFile {
   std::string name;
   Hash content_hash;
   std::vector<Refusal> refused;
+  bool has_times = false;
 };
 
 using ShardFiles = std::map<std::int64_t, ShardFile>;
+
+bool has_times(const ShardFiles& files) {
+  return std::ranges::any_of(files, [](const auto& file) { return file.second.has_times; });
+}
 
 std::unique_ptr<FeatureFile> open_shard(const std::string& name) {
   std::error_code ignored;
@@ -58,7 +64,8 @@ FeatureRecord gather(const std::vector<std::string>& shards, ShardFiles& files) 
       throw UsageError(
           text(name, " does not match ", shards[0], ": it was made with ", *difference));
     const auto [place, added] =
-        files.emplace(found.shard.index, ShardFile{name, found.content_hash, found.refused});
+        files.emplace(found.shard.index,
+                      ShardFile{name, found.content_hash, found.refused, file->times.has_value()});
     if (!added)
       throw UsageError(
           text("shard ", found.shard.name(), " is repeated: ", place->second.name, " and ", name));
@@ -92,6 +99,7 @@ void write_joined(const ShardFiles& files, const FeatureRecord& whole, const fs:
   fs::remove(scratch);
   std::vector<std::string> paths;
   std::vector<std::string> labels;
+  std::vector<double> times;
   for (const auto& [index, shard] : files) {
     const auto file = open_shard(shard.name);
     if (file->record().content_hash != shard.content_hash)
@@ -101,17 +109,20 @@ void write_joined(const ShardFiles& files, const FeatureRecord& whole, const fs:
       rows.write_at(std::ssize(paths) * row_bytes, std::as_bytes(values));
       paths.push_back(file->paths[row]);
       labels.push_back(file->labels[row]);
+      times.push_back(file->times ? (*file->times)[row] : NAN);
     });
   }
   const auto read = [&](std::int64_t row, std::int64_t column, std::span<float> values) {
     rows.read_at(row * row_bytes + column * std::int64_t{sizeof(float)},
                  std::as_writable_bytes(values));
   };
+  const std::function time = [&](std::int64_t row) { return times[row]; };
   const FeatureTable table{.rows = std::ssize(paths),
                            .fields = fields,
                            .read = read,
                            .path = [&](std::int64_t row) { return paths[row]; },
                            .label = [&](std::int64_t row) { return labels[row]; },
+                           .time = has_times(files) ? time : nullptr,
                            .classes = whole.classes,
                            .provenance = [&] { return to_text(whole); }};
   FeatureWriter(table, output).commit();
@@ -130,7 +141,7 @@ FeaturesWritten merge(const MergeRequest& request, Observer& observer) {
   const fs::path output = request.output;
   ShardFiles files;
   FeatureRecord whole = gather(request.shards, files);
-  check_feature_output(output, whole.recipe);
+  check_feature_output(output, whole.recipe, has_times(files));
   const Journal lock(output, Journal::Access::write);
   auto finished = request.existing == Existing::keep ? find_finished(output, whole) : std::nullopt;
   if (finished && mends_refusals(whole, finished->record)) finished.reset();

@@ -49,15 +49,16 @@ void check_picture(const fs::path& output) {
   }
 }
 
-void check_feature_output(const fs::path& output, const Recipe& recipe) {
+void check_feature_output(const fs::path& output, const Recipe& recipe, bool has_times) {
   check_output(output, type_of(Content::features).formats);
   if (!holds_named_arrays(output)) {
     check_output_path(sidecar_of(output));
     if (!recipe.matches.empty())
-      throw UsageError("only .npz and .mat files have room for " + option_name("matches"));
+      throw UsageError("only .npz, .mat and .h5 files have room for " + option_name("matches"));
     return;
   }
-  std::set<std::string> names{"paths", "labels", "provenance"};
+  std::set<std::string> names(kRowArrays.begin(), kRowArrays.end());
+  if (has_times) names.insert(kTimesArray);
   for (const Field& field : recipe.fields()) {
     if (names.insert(field.name).second) continue;
     throw UsageError(

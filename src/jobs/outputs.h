@@ -29,7 +29,8 @@ FileFormat check_output_or_picture(const std::filesystem::path& output, Content 
 void check_picture(const std::filesystem::path& output);
 
 /// Throws UsageError unless rows of this recipe can be written to `output`.
-void check_feature_output(const std::filesystem::path& output, const Recipe& recipe);
+void check_feature_output(const std::filesystem::path& output, const Recipe& recipe,
+                          bool has_times);
 
 /// Nothing if there is no output yet, or only one without rows that does not fit. Throws UsageError
 /// unless it is intact and has the recipe, list and shard of `wanted`.

@@ -3,22 +3,25 @@
 #include <dlfcn.h>
 
 #include "core/message.h"
+#include "opencv/video.h"
 
 namespace hmax {
 namespace {
 
-/// The program's run path leads to the module, from a build folder and from an installed copy.
-const OpenCv& load_module() {
-  const auto unusable = [](const std::string& cause) {
-    return Error(text("this needs hmax's OpenCV module, which cannot be loaded (", cause,
-                      "); install OpenCV's image codecs (libopencv-imgcodecs-dev on Debian and "
-                      "Ubuntu, libopencv on conda-forge), and install hmax whole, with "
-                      "lib/hmax/" HMAX_OPENCV_MODULE));
+/// `name` is that of the module's one symbol. The program's run path leads to the module, from a
+/// build folder and from an installed copy.
+template <class Module>
+const Module& load_module(const std::string& name, const char* title, const char* needs) {
+  const std::string file = "lib" + name + ".so";
+  const auto unusable = [&](const std::string& cause) {
+    return Error(text("this needs hmax's ", title, " module, which cannot be loaded (", cause,
+                      "); install OpenCV's ", needs, " on Debian and Ubuntu, libopencv on ",
+                      "conda-forge), and install hmax whole, with lib/hmax/", file));
   };
-  void* module = dlopen(HMAX_OPENCV_MODULE, RTLD_LAZY | RTLD_LOCAL);
-  void* entry = module != nullptr ? dlsym(module, "hmax_opencv") : nullptr;
+  void* module = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* entry = module != nullptr ? dlsym(module, name.c_str()) : nullptr;
   if (entry == nullptr) throw unusable(dlerror());
-  const OpenCv* loaded = reinterpret_cast<decltype(&hmax_opencv)>(entry)(HMAX_VERSION);
+  const Module* loaded = reinterpret_cast<const Module* (*)(const char*)>(entry)(HMAX_VERSION);
   if (loaded == nullptr) throw unusable("it belongs to another version of hmax");
   return *loaded;
 }
@@ -26,7 +29,14 @@ const OpenCv& load_module() {
 }  // namespace
 
 const OpenCv& opencv() {
-  static const OpenCv& loaded = load_module();
+  static const auto& loaded =
+      load_module<OpenCv>("hmax_opencv", "OpenCV", "image codecs (libopencv-imgcodecs-dev");
+  return loaded;
+}
+
+const VideoModule& video_module() {
+  static const auto& loaded =
+      load_module<VideoModule>("hmax_video", "video", "video reader (libopencv-videoio-dev");
   return loaded;
 }
 

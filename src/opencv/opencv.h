@@ -1,9 +1,10 @@
-// All that hmax asks of OpenCV. OpenCV's codecs bring over a hundred libraries, which take far
-// longer to load than the rest of the program. So only a module links them, and it is loaded the
-// first time that a file or a picture needs it.
+// All that hmax asks of OpenCV, but for video. Its codecs bring over a hundred libraries, which
+// take far longer to load than the rest of the program. So only a module links them, and it is
+// loaded the first time that a file or a picture needs it.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,7 +26,7 @@ struct Bitmap {
 
   Extent2 extent;
   int channels;
-  int sample_bytes;  ///< 1, or 2 in the machine's byte order.
+  int sample_bytes;  ///< 1, 2 in the machine's byte order, or 4 for floats.
   HostBuffer<std::uint8_t> bytes;
 
  private:
@@ -51,6 +52,9 @@ class OpenCv {
   /// The pixels as stored, not turned upright; none if they are damaged. Check first that the file
   /// is whole, since OpenCV reports most faults by printing them. Throws ImageError for the others.
   virtual Bitmap decode(std::string_view file, Channels channels) const = 0;
+  /// The same for a file in any format. `check` hears the size that the header declares before any
+  /// pixel is decoded, and may throw. Throws ImageError if this build has no reader for it.
+  virtual Bitmap read(const std::string& path, const std::function<void(Extent2)>& check) const = 0;
   virtual std::vector<std::uint8_t> encode_png(const Bitmap& rgb) const = 0;
 
   /// `line` is printable ASCII, and `size` its height in pixels.

@@ -35,18 +35,13 @@ std::optional<Extent2> probe_start(const File& file) {
   file.read_at(0, std::as_writable_bytes(std::span(start)));
   if (identify_format(start) != ImageFormat::jpeg) return std::nullopt;
   try {
-    return probe_image(start);
+    return ImageFile(start).extent();
   } catch (const ImageError&) {
     return std::nullopt;
   }
 }
 
 }  // namespace
-
-FileSource FileSource::of_file(const std::string& path) {
-  File::open(path);
-  return FileSource({InputImage{path}});
-}
 
 Extent2 FileSource::extent(std::int64_t index) const {
   return with_image_file(files_[index].path, [&](File file) {
@@ -59,19 +54,13 @@ Extent2 FileSource::extent(std::int64_t index) const {
       if (const MemoryBudget budget = memory_budget(); size > budget.bytes)
         throw ImageError("reading it " + budget.shortfall(size));
     }
-    return probe_image(FileContents(std::move(file)).characters());
+    return ImageFile(FileContents(std::move(file)).characters()).extent();
   });
 }
 
 Hash FileSource::fingerprint(std::int64_t index) const {
   try {
-    return with_image_file(files_[index].path, [](File file) {
-      Hasher hasher;
-      std::vector<std::byte> piece(std::min(file.size() + 1, kPieceBytes));
-      while (const std::size_t count = file.read_some(piece))
-        hasher.add(std::span(piece).first(count));
-      return hasher.result();
-    });
+    return with_image_file(files_[index].path, hash_file);
   } catch (const ImageError&) {
     return {};
   }
@@ -84,13 +73,16 @@ ImageSource::Decode FileSource::read(std::int64_t index) {
       claim(static_cast<double>(opened.size()), std::nullopt);
       return FileContents(std::move(opened));
     });
-    const auto file_bytes = static_cast<double>(file.bytes().size());
-    LoadedImage loaded = decode_image(
-        file.characters(), settings,
-        [&](Extent2 extent, double size_bytes) { claim(file_bytes + size_bytes, extent); });
-    return DecodedImage{std::move(loaded.image), hash_bytes(file.bytes()),
-                        std::move(loaded.doubts)};
+    return decode_file(file.characters(), hash_bytes(file.bytes()), settings, claim);
   };
+}
+
+DecodedImage decode_file(std::string_view file, Hash fingerprint, PixelSettings settings,
+                         const ImageSource::Claim& claim) {
+  LoadedImage loaded = ImageFile(file).decode(settings, [&](Extent2 extent, double size_bytes) {
+    claim(static_cast<double>(file.size()) + size_bytes, extent);
+  });
+  return {std::move(loaded.image), fingerprint, std::move(loaded.doubts)};
 }
 
 }  // namespace hmax

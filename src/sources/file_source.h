@@ -19,9 +19,8 @@ struct InputImage {
 /// An image file for each item. Its fingerprint is the hash of the file.
 class FileSource final : public ImageSource {
  public:
-  explicit FileSource(std::vector<InputImage> files) : files_(std::move(files)) {}
-  /// One file that the user named. Throws UsageError if it cannot be opened.
-  static FileSource of_file(const std::string& path);
+  explicit FileSource(std::vector<InputImage> files = {}) : files_(std::move(files)) {}
+  void add(InputImage file) { files_.push_back(std::move(file)); }
 
   std::int64_t count() const override { return std::ssize(files_); }
   std::string name(std::int64_t index) const override { return files_[index].path; }
@@ -34,5 +33,9 @@ class FileSource final : public ImageSource {
   std::vector<InputImage> files_;
   std::unique_ptr<std::mutex> large_files_ = std::make_unique<std::mutex>();
 };
+
+/// The bytes of an image file, decoded under a claim that counts them too.
+DecodedImage decode_file(std::string_view file, Hash fingerprint, PixelSettings settings,
+                         const ImageSource::Claim& claim);
 
 }  // namespace hmax

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,14 +37,20 @@ class ImageSource {
   virtual std::string name(std::int64_t index) const = 0;
   /// Empty if it has none.
   virtual std::string label(std::int64_t index) const = 0;
+  /// In seconds from the first frame, if it is a frame of a video.
+  virtual std::optional<double> time(std::int64_t /*index*/) const { return std::nullopt; }
+  /// Whether any item has one.
+  virtual bool has_times() const { return count() > 0 && time(0); }
   /// The size of its pixels, found without decoding them.
   virtual Extent2 extent(std::int64_t index) const = 0;
   /// Changes with the item's contents, and so says whether a stored row is still its own. Zero if
   /// it cannot be read.
   virtual Hash fingerprint(std::int64_t index) const = 0;
 
+  /// Puts rising indices in the order in which they are quickest to read.
+  virtual void arrange(std::span<std::int64_t> /*indices*/) const {}
   /// Does only what has to be done in order, such as unpacking the next member of a stream, and
-  /// leaves the rest to run in parallel. Within a run, calls take turns and their indices rise.
+  /// leaves the rest to run in parallel. Within a run, calls take turns, in that order.
   virtual Decode read(std::int64_t index) = 0;
 };
 

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <iterator>
-#include <set>
 
 #include "core/message.h"
 #include "core/option_names.h"
@@ -21,25 +19,6 @@ namespace hmax {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// What file servers and operating systems put among a user's files, with thumbnails or old copies.
-constexpr std::array kSystemFolders{
-    "@eaDir",   "@Recycle",     "@Recently-Snapshot",        "#recycle",  "#snapshot",
-    "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found"};
-
-/// A file with an image's extension is taken unopened: if it is none, it must be refused aloud.
-bool is_image(const fs::directory_entry& entry) {
-  if (has_image_extension(entry.path().filename().string())) return true;
-  std::error_code ignored;
-  // A link to nowhere may be a folder of images on a disk that is away.
-  if (entry.status(ignored).type() == fs::file_type::not_found)
-    return !entry.path().has_extension();
-  if (!entry.is_regular_file(ignored)) return false;
-  std::array<char, kSignatureBytes> start{};
-  std::ifstream file(entry.path(), std::ios::binary);
-  file.read(start.data(), start.size());
-  return identify_format({start.data(), static_cast<std::size_t>(file.gcount())}).has_value();
-}
 
 std::vector<fs::directory_entry> sorted_entries(const fs::path& folder) {
   std::vector<fs::directory_entry> entries;
@@ -57,7 +36,7 @@ std::vector<fs::directory_entry> sorted_entries(const fs::path& folder) {
 
 class FolderSearch {
  public:
-  explicit FolderSearch(InputList& list) : list_(list) {}
+  FolderSearch(InputList& list, Frames frames) : list_(list), frames_(frames) {}
 
   /// Images directly in an input get `label`; deeper ones, the name of their first subfolder.
   void add(const fs::path& folder, const std::string& label) {
@@ -67,29 +46,36 @@ class FolderSearch {
       return std::ranges::mismatch(real, ancestor).in1 == real.end();
     };
     if (std::ranges::any_of(ancestors_, lies_within)) {
-      ++list_.skipped_loops;
+      ++list_.skipped.loops;
       return;
     }
     ancestors_.push_back(real);
     for (const fs::directory_entry& entry : sorted_entries(folder)) {
       const std::string name = entry.path().filename().string();
-      if (name.starts_with('.')) {
-        ++list_.skipped_hidden;
-      } else if (std::ranges::count(kSystemFolders, name) > 0) {
-        ++list_.skipped_system;
-      } else if (entry.is_directory(ignored)) {
+      if (list_.skipped.skips(name)) continue;
+      if (entry.is_directory(ignored)) {
         add(entry.path(), ancestors_.size() == 1 ? name : label);
-      } else if (is_image(entry)) {
+      } else if (is_wanted(entry, name)) {
         list_.images.push_back({entry.path().string(), label});
-      } else {
-        ++list_.skipped_non_images;
       }
     }
     ancestors_.pop_back();
   }
 
  private:
+  /// A file with an image's extension is taken unopened: if it is none, it must be refused aloud.
+  bool is_wanted(const fs::directory_entry& entry, const std::string& name) {
+    if (has_image_extension(name)) return true;
+    std::error_code ignored;
+    // A link to nowhere may be a folder of images on a disk that is away.
+    if (entry.status(ignored).type() == fs::file_type::not_found && !entry.path().has_extension())
+      return true;
+    const std::string start = entry.is_regular_file(ignored) ? start_of_file(entry.path()) : "";
+    return !list_.skipped.skips_content(name, start, frames_);
+  }
+
   InputList& list_;
+  Frames frames_;
   std::vector<fs::path> ancestors_;
 };
 
@@ -103,7 +89,7 @@ bool is_folder(const std::string& input) {
   std::error_code error;
   const fs::file_status status = fs::status(input, error);
   // A dangling link is an image to refuse, as it would be in a folder.
-  if (error && !fs::is_symlink(input, error)) {
+  if (error && !split_item_name(input) && !fs::is_symlink(input, error)) {
     throw UsageError(text(input, ": ", error ? error.message() : "no such file or folder"));
   }
   return fs::is_directory(status);
@@ -132,12 +118,14 @@ void check_separator(const std::string& path, const std::string& list_name) {
 }  // namespace
 
 InputList list_inputs(const std::vector<std::string>& inputs,
-                      const std::vector<std::string>& list_files) {
-  InputList list;
-  const bool several_folders = std::ranges::count_if(inputs, is_folder) > 1;
+                      const std::vector<std::string>& list_files, Frames frames) {
+  const auto is_like_a_folder = [](const std::string& input) {
+    return is_folder(input) || !archive_stem(input).empty();
+  };
+  InputList list{.several_folders = std::ranges::count_if(inputs, is_like_a_folder) > 1};
   for (const std::string& input : inputs) {
     if (is_folder(input)) {
-      FolderSearch(list).add(input, several_folders ? own_name(input) : "");
+      FolderSearch(list, frames).add(input, list.several_folders ? own_name(input) : "");
     } else {
       list.images.push_back({input, ""});
     }
@@ -149,6 +137,17 @@ InputList list_inputs(const std::vector<std::string>& inputs,
     }
   }
   return list;
+}
+
+std::optional<ItemName> split_item_name(const std::string& name) {
+  std::size_t mark = name.find('#');
+  if (std::error_code ignored; mark == std::string::npos || fs::exists(name, ignored))
+    return std::nullopt;
+  for (; mark != std::string::npos; mark = name.find('#', mark + 1)) {
+    if (const auto kind = kind_of_file(name.substr(0, mark), Frames::all))
+      return ItemName{name.substr(0, mark), *kind, name.substr(mark + 1)};
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> doubt_about_labels(const std::vector<std::string>& labels) {
@@ -164,30 +163,6 @@ std::optional<std::string> doubt_about_labels(const std::vector<std::string>& la
   return text("the labels ", join(named),
               " look like splits, not classes: an image's label is its first subfolder, ",
               "and deeper ones are not used; extract each split by itself");
-}
-
-std::unique_ptr<ImageSource> open_images(const InputRequest& request, Observer& observer) {
-  if (request.empty())
-    throw UsageError("name images or folders, or give " + option_name("list", "FILE"));
-  InputList found = list_inputs(request.inputs, request.lists);
-  std::vector<std::string> skipped;
-  const auto tell = [&](std::int64_t count, const char* one, const char* many) {
-    if (count > 0) skipped.push_back(text(count, ' ', count == 1 ? one : many));
-  };
-  tell(found.skipped_hidden, "hidden file or folder", "hidden files or folders");
-  tell(found.skipped_system, "system folder, such as @eaDir", "system folders, such as @eaDir");
-  tell(found.skipped_non_images, "file that is not an image", "files that are not images");
-  tell(found.skipped_loops, "link that forms a loop", "links that form loops");
-  if (!skipped.empty()) observer.note("skipped " + join(skipped));
-  if (found.images.empty()) {
-    throw UsageError("found no images in " +
-                     join(request.inputs.empty() ? request.lists : request.inputs));
-  }
-  std::set<std::string> labels;
-  for (const InputImage& image : found.images) labels.insert(image.label);
-  if (const auto warning = doubt_about_labels({labels.begin(), labels.end()}))
-    observer.warn(*warning);
-  return std::make_unique<FileSource>(std::move(found.images));
 }
 
 }  // namespace hmax

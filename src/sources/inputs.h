@@ -1,40 +1,46 @@
-// From the images, folders and lists that a user names to the images of a run.
+// From the files, folders and lists that a user names to a list of files.
 #pragma once
 
-#include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "sources/file_source.h"
+#include "sources/skipped.h"
 
 namespace hmax {
 
 struct InputRequest {
-  std::vector<std::string> inputs;  ///< Images and folders.
+  std::vector<std::string> inputs;  ///< Images, folders, containers and their items.
   std::vector<std::string> lists;   ///< "-" is standard input.
+  std::string dataset;              ///< The array of each stack, where it has several.
+  Frames frames = Frames::first;
+  std::optional<double> fps;  ///< At which to sample videos, in place of taking every frame.
 
   bool empty() const { return inputs.empty() && lists.empty(); }
 };
 
 struct InputList {
-  std::vector<InputImage> images;
-  std::int64_t skipped_hidden = 0;  ///< Files and folders; a hidden folder counts once.
-  std::int64_t skipped_system = 0;
-  std::int64_t skipped_non_images = 0;
-  std::int64_t skipped_loops = 0;  ///< Links that lead back to a folder that holds them.
+  std::vector<InputImage> images;  ///< Containers are not opened yet.
+  Skipped skipped;
+  bool several_folders = false;  ///< Archives count as folders.
 };
 
-/// The images of `inputs`, then those of `list_files` ("-" is standard input). Folders are searched
+/// The files of `inputs`, then those of `list_files` ("-" is standard input). Folders are searched
 /// recursively in natural order. An input or list that is missing or malformed is a UsageError, and
 /// a folder that cannot be read an Error. A listed image that is missing stays, to be refused.
 InputList list_inputs(const std::vector<std::string>& inputs,
-                      const std::vector<std::string>& list_files);
+                      const std::vector<std::string>& list_files, Frames frames = Frames::first);
+
+struct ItemName {
+  std::string file;
+  ContainerKind kind;
+  std::string item;
+};
+
+/// The parts of FILE#ITEM, if there is such a container and no file of the whole name.
+std::optional<ItemName> split_item_name(const std::string& name);
 
 /// A warning if these distinct labels are "train", "test" and the like.
 std::optional<std::string> doubt_about_labels(const std::vector<std::string>& labels);
-
-/// The same images as a source. Notes what was skipped, and throws UsageError if there is no image.
-std::unique_ptr<ImageSource> open_images(const InputRequest& request, Observer& observer);
 
 }  // namespace hmax

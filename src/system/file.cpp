@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,6 +73,12 @@ File File::lock(const std::filesystem::path& path, const std::filesystem::path& 
   }
 }
 
+File File::in_memory(const std::string& name) {
+  File file(::memfd_create("hmax", MFD_CLOEXEC), name);
+  if (file.descriptor_ < 0) file.fail("hold");
+  return file;
+}
+
 File::File(File&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
 
@@ -82,6 +89,10 @@ File::~File() {
 void File::fail(const char* action) const {
   const std::string cause = last_cause();
   throw Error(std::string("cannot ") + action + " " + name_ + ": " + cause);
+}
+
+std::string File::path_while_open() const {
+  return "/proc/self/fd/" + std::to_string(descriptor_);
 }
 
 std::int64_t File::size() const {

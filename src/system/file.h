@@ -37,11 +37,16 @@ class File {
   /// name. Throws Error if another process has it. The lock ends with the process.
   static File lock(const std::filesystem::path& path, const std::filesystem::path& target);
 
+  /// An empty file that is on no disk, and that messages call `name`.
+  static File in_memory(const std::string& name);
+
   File(File&& other) noexcept;
   File& operator=(File&&) = delete;
   ~File();
 
   const std::string& name() const { return name_; }
+  /// For a library that wants a path: one that leads to this very file, while it is open.
+  std::string path_while_open() const;
   std::int64_t size() const;
   /// Reads on from the last call. Returns the bytes read: 0 at the end.
   std::size_t read_some(std::span<std::byte> bytes);

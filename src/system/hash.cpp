@@ -50,4 +50,16 @@ void Hasher::Release::operator()(XXH3_state_s* state) const noexcept {
   XXH3_freeState(state);
 }
 
+Hash hash_file(const File& file) {
+  constexpr std::int64_t kPieceBytes = 1 << 20;
+  Hasher hasher;
+  std::vector<std::byte> piece;
+  for (std::int64_t offset = 0, size = file.size(); offset < size; offset += kPieceBytes) {
+    piece.resize(std::min(size - offset, kPieceBytes));
+    file.read_at(offset, piece);
+    hasher.add(piece);
+  }
+  return hasher.result();
+}
+
 }  // namespace hmax

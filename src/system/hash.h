@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "system/file.h"
+
 struct XXH3_state_s;
 
 namespace hmax {
@@ -31,6 +33,9 @@ struct Hash {
 };
 
 Hash hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed = 0);
+
+/// Of the whole file, which is read in pieces.
+Hash hash_file(const File& file);
 
 /// Hashes bytes that come in pieces.
 class Hasher {

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-FORMATS = ["npz", "npy", "mat", "csv", "libsvm"]
+FORMATS = ["npz", "npy", "mat", "h5", "csv", "libsvm"]
 
 
 class Features(NamedTuple):
@@ -32,6 +32,14 @@ def load(name: str | Path) -> Features:
         values = np.hstack([mat[layer["name"]] for layer in provenance["layers"]])
         paths, labels = (["".join(c) for c in mat[key].ravel()] for key in ("paths", "labels"))
         return Features(values, paths, labels, provenance)
+    if kind == ".h5":
+        import h5py
+
+        with h5py.File(name) as file:
+            provenance = json.loads(file["provenance"][()])
+            values = np.hstack([file[layer["name"]] for layer in provenance["layers"]])
+            paths, labels = (file[key].asstr()[:].tolist() for key in ("paths", "labels"))
+            return Features(values, paths, labels, provenance)
     beside = json.loads(Path(f"{name}.json").read_text(encoding="utf-8"))
     if kind == ".csv":
         with open(name, newline="", encoding="utf-8") as text:

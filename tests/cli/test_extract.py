@@ -187,3 +187,15 @@ def test_only_a_terminal_gets_a_progress_bar(hmax, small, draw):
     Path("list").write_text("a.png\n" * 100)
     log = hmax(*command[1:], "-o", "g.npz").stderr
     assert [line[:6] for line in log.splitlines()] == ["hmax: "] * 2
+
+
+def test_columns_say_where_each_feature_lies(hmax, small, draw):
+    options = [draw("x.png", 40, 56), *small, "--set", "c2.grids=1,2", "--layers", "c1,c2"]
+    hmax("extract", *options, "-o", "f.h5")
+    hmax("layers", *options, "-o", "layers.npz")
+    header, *lines = hmax("info", "f.h5", "--columns").stdout.splitlines()
+    assert header == "layer,band,channel,y,x"
+    bands = dict(np.load("layers.npz"))
+    places = [line.split(",") for line in lines]
+    values = [bands[f"{layer}/band{band}"][tuple(map(int, unit))] for layer, band, *unit in places]
+    np.testing.assert_array_equal(load("f.h5").values[0], values)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from conftest import PROGRAM, ROOT
 from PIL import Image
+from stimuli import pictures, save_video
 
 
 def run(*command, **options):
@@ -63,13 +64,16 @@ def test_a_moved_copy_loads_its_own_opencv_module_and_only_when_needed(prefix, t
             env=os.environ | {"LD_DEBUG": "files"},
         )
         assert result.returncode == 0
-        return re.findall(r"calling init: (.*opencv.*)", result.stderr)
+        return re.findall(r"calling init: (.*(?:opencv|hmax_video).*)", result.stderr)
 
     Image.open(tmp_path / draw("x.png", 150, 150)).save(tmp_path / "x.bmp")
     assert not libraries("--version")
     assert not libraries("extract", "x.png", "-o", "png.npy")
     for arguments in (["extract", "x.bmp", "-o", "bmp.npy"], ["filters", "-o", "filters.png"]):
-        assert Path(libraries(*arguments)[-1]).is_relative_to(prefix)
+        loaded = libraries(*arguments)
+        assert Path(loaded[-1]).is_relative_to(prefix) and "videoio" not in str(loaded)
+    save_video(tmp_path / "x.mkv", pictures(1), "-c:v ffv1")
+    assert Path(libraries("info", "x.mkv")[-1]).is_relative_to(prefix)
     np.testing.assert_array_equal(np.load(tmp_path / "bmp.npy"), np.load(tmp_path / "png.npy"))
 
 
@@ -77,13 +81,15 @@ def test_without_the_module_a_file_that_needs_it_says_what_to_install(prefix, tm
     program = shutil.copy(prefix / "bin/hmax", tmp_path)
     Image.open(tmp_path / draw("x.png", 150, 150)).save(tmp_path / "x.bmp")
     run(program, "extract", "x.png", "-o", "png.npy", cwd=tmp_path)
-    for arguments, name in [
-        (["extract", "x.bmp", "-o", "out.npy"], "x.bmp"),
-        (["layers", "x.png", "-o", "out.png"], "out.png"),
+    save_video(tmp_path / "x.mkv", pictures(1), "-c:v ffv1")
+    for arguments, name, package in [
+        (["extract", "x.bmp", "-o", "out.npy"], "x.bmp", "libopencv-imgcodecs"),
+        (["layers", "x.png", "-o", "out.png"], "out.png", "libopencv-imgcodecs"),
+        (["extract", "x.mkv", "-o", "out.npy"], "x.mkv", "libopencv-videoio"),
     ]:
         result = subprocess.run([program, *arguments], capture_output=True, text=True, cwd=tmp_path)
         assert result.returncode == 1
-        assert name in result.stderr and "libopencv-imgcodecs" in result.stderr
+        assert name in result.stderr and package in result.stderr
         assert not (tmp_path / arguments[-1]).exists()
 
 
@@ -91,7 +97,7 @@ def test_without_the_module_a_file_that_needs_it_says_what_to_install(prefix, tm
     ("typed", "offered"),
     [
         ("e", ["evaluate", "extract"]),
-        ("extract --d", ["--device", "--dictionary", "--dry-run"]),
+        ("extract --d", ["--dataset", "--device", "--dictionary", "--dry-run"]),
         ("extract --model mu", ["multipath", "mutch2008", "mutch2008-base"]),
         ("learn --method ''", ["imprint", "kmeans"]),
         ("extract pho", []),

@@ -2,14 +2,17 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from conftest import PROGRAM, ROOT
 from PIL import Image
+from stimuli import moving_scene, save_video
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -44,6 +47,14 @@ def own_files(hmax):
             picture.crop((8 * i, 0, 8 * i + 80, 80)).save(f"photos/{label}/{i}.png")
     np.savetxt("cortex.csv", np.random.default_rng(0).random(32 * 31 // 2))
     hmax("filters", "--model", "serre2007", "-o", "patches.mat")
+    shutil.make_archive("photos", "gztar", base_dir="photos")
+    rows = [f"{path},{path.parent.name},{len(path.name) % 2}" for path in Path().glob("photos/*/*")]
+    Path("photos.csv").write_text("\n".join(["file,category,animate", *rows]))
+    frames = moving_scene(13).repeat(2, 1).repeat(2, 2)
+    save_video("movie.mp4", frames, "-pix_fmt yuv420p")
+    with h5py.File("stimuli.h5", "w") as file:
+        file["imgBrick"] = frames[:2]
+    Path("stimuli.csv").write_text("session,category\n1,cat\n1,dog\n")
     Path("study.json").write_text(blocks(ROOT / "docs/usage.md", "json")[0])
 
 
@@ -56,6 +67,8 @@ def test_commands(own_files, page):
 def test_python_snippets(hmax):
     hmax("extract", ROOT / "data/samples/cat.jpg", "--layers", "c1,c2", "-o", "features.npz")
     hmax("filters", "-o", "dictionary.npz")
+    save_video("movie.mp4", moving_scene(2), "-pix_fmt yuv420p")
+    hmax("extract", "movie.mp4", "-o", "movie.h5")
     snippets = [block for page in PAGES for block in blocks(page, "python")]
     checks = ["assert band.shape[0] == 4 and len(filters) == c2.shape[1]"]
     run(sys.executable, "-c", "\n".join(snippets + checks))

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -76,10 +77,11 @@ def test_merge_replaces_another_output_only_with_force(hmax, shard, photos, draw
 
 
 def test_a_slurm_array_with_a_killed_task_equals_one_run(hmax, small, draw):
-    for i in range(240):
+    for i in range(120):
         draw(f"it's 100%/{i}.png", 96, 96)
     Path("it's 100%/broken.png").write_text("not a picture")
-    options = ["it's 100%", *small, "--device", "reference"]
+    shutil.make_archive("more", "zip", "it's 100%")
+    options = ["it's 100%", "more.zip", *small, "--device", "reference"]
     hmax("extract", *options, "-o", "single.npz", code=3)
     scenario = [sys.executable, Path(__file__).with_name("slurm_scenario.py"), *options]
     result = subprocess.run(

@@ -17,7 +17,8 @@ TEST_CASE("the fuzzer's finds are read or refused without a word") {
     std::ostringstream printed;
     std::streambuf* original = std::cerr.rdbuf(printed.rdbuf());
     try {
-      CHECK(decode_image(file.characters(), {}).image.extent() == probe_image(file.characters()));
+      CHECK(ImageFile(file.characters()).decode({}).image.extent() ==
+            ImageFile(file.characters()).extent());
     } catch (const ImageError& error) {
       CHECK(*error.what() != '\0');
     }

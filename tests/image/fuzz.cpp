@@ -12,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   std::ostringstream printed;
   std::streambuf* original = std::cerr.rdbuf(printed.rdbuf());
   try {
-    hmax::decode_image({bytes, size}, {});
+    hmax::ImageFile({bytes, size}).decode({});
   } catch (const hmax::ImageError& error) {
     if (*error.what() == '\0') std::abort();
   }

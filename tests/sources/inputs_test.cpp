@@ -61,8 +61,8 @@ TEST_CASE("a folder search skips what is hidden or no image, and keeps what clai
   const InputList list = list_inputs({"in"}, {});
   CHECK(list.images ==
         Images{{"in/bare", ""}, {"in/dangling.png", ""}, {"in/page.JPG", ""}, {"in/pipe.png", ""}});
-  CHECK(list.skipped_hidden == 2);
-  CHECK(list.skipped_non_images == 3);
+  CHECK(list.skipped.hidden == 2);
+  CHECK(list.skipped.non_images == 3);
   FileSource source(list.images);
   for (std::int64_t i = 0; i < source.count(); ++i)
     CHECK_THROWS_AS(source.read(i)({}, [](double, auto) {}), ImageError);
@@ -79,7 +79,7 @@ TEST_CASE("links to folders are followed, but not in circles") {
   fs::create_symlink("self", "in/self");
   const InputList list = list_inputs({"in"}, {});
   CHECK(list.images == Images{{"in/cat/1.png", "cat"}, {"in/dog/2.png", "dog"}});
-  CHECK(list.skipped_loops == 2);
+  CHECK(list.skipped.loops == 2);
 }
 
 TEST_CASE("a missing input or list is a usage error, but a missing listed image is kept") {

@@ -55,6 +55,7 @@ class Compare : public Command {
     options.flag("--json", json_, "Print all figures as JSON");
     add_force_option_for_quick_output(options, request_.existing);
     add_threads_option(options, request_.threads);
+    add_label_options(options, request_.labels);
   }
 
   Exit run(Console& console) override {

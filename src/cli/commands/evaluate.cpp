@@ -47,6 +47,7 @@ class Evaluate : public Command {
     options.flag("--json", json_, "Print the result as JSON, with each class and split");
     options.string("--confusion", "FILE", request_.confusion, "Draw the confusion matrix, as .png");
     add_threads_option(options, request_.threads);
+    add_label_options(options, request_.labels);
   }
 
   Exit run(Console& console) override {

@@ -51,11 +51,14 @@ Shard parse_shard(const std::string& given) {
 class Extract : public Command {
  public:
   About about() const override {
-    return {"extract", "Turn images into one row of features each",
-            "hmax extract photos -o features.npz\n"
-            "hmax extract faces houses --model serre2007 --resize 160x160 --layers c1,c2 -o "
-            "stimuli.mat\n"
-            "hmax extract --list paths.txt --shard 0/4 -o part0.npz"};
+    return {
+        "extract", "Turn images into one row of features each",
+        "hmax extract photos -o features.npz\n"
+        "hmax extract faces houses --model serre2007 --resize 160x160 --layers c1,c2 -o "
+        "stimuli.mat\n"
+        "hmax extract movie.mp4 --fps 2 -o movie.h5\n"
+        "hmax extract stimuli.npy --labels stimuli.csv --label-column category -o features.npz\n"
+        "hmax extract --list paths.txt --shard 0/4 -o part0.npz"};
   }
 
   void declare(Options& options) override {
@@ -70,6 +73,7 @@ class Extract : public Command {
     add_force_option(options, request_.existing);
     options.flag("--dry-run", dry_run_,
                  "Make the checks and say what would be done, but write nothing");
+    add_label_options(options, request_.labels);
     add_model_options(options, request_.model);
     add_image_options(options, request_.model);
     add_device_options(options, request_.device);

@@ -6,6 +6,7 @@
 #include "cli/report.h"
 #include "cli/shared_options.h"
 #include "formats/model_json.h"
+#include "jobs/columns.h"
 
 namespace hmax::cli {
 namespace {
@@ -30,16 +31,25 @@ class Info : public Command {
 
   void declare(Options& options) override {
     options.string("file", "FILE", request_.file,
-                   "A preset, a model, an image, a .partial file, or a file of features, filters, "
-                   "layers or distances");
+                   "A preset, a model, an image, a video, stack or archive, a .partial file, or a "
+                   "file of features, filters, layers or distances");
     options.flag("--json", json_, "Print JSON; for a model, a model file with every setting");
     options.flag("--schema", schema_, "Print the JSON Schema of model files, for editors");
+    options.flag("--columns", columns_,
+                 "Of a feature file, print each column's layer, band, channel, y and x as CSV");
+    add_dataset_option(options, request_.dataset);
     add_depth_option(options, request_.depth, "4");
     add_model_options(options, request_.model);
     add_image_options(options, request_.model);
   }
 
   Exit run(Console& console) override {
+    if (columns_) {
+      if (request_.file.empty() || json_ || schema_)
+        throw UsageError("--columns takes a feature file, and prints CSV");
+      write_columns(request_.file, print);
+      return Exit::done;
+    }
     ConsoleObserver observer(console);
     const Facts facts = schema_ ? Facts{{}, model_schema()} : describe(request_, observer);
     json_ || schema_ ? print_json(facts.json) : print(as_text(facts));
@@ -50,6 +60,7 @@ class Info : public Command {
   InfoRequest request_;
   bool json_ = false;
   bool schema_ = false;
+  bool columns_ = false;
 };
 
 }  // namespace

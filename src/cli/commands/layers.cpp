@@ -16,12 +16,16 @@ class Layers : public Command {
   }
 
   void declare(Options& options) override {
-    options.string("image", "IMAGE", request_.image, "An image file").required();
+    options
+        .string("image", "IMAGE", request_.image,
+                "An image file, or one item of a video, stack or archive, such as movie.mp4#12")
+        .required();
     add_output_option(options, request_.output, data_or_picture(Content::layers),
                       "; .txt is CBCL text, and .png a picture")
         .required();
     options.list("--layers", "STAGE,...", request_.layers,
                  "Stages to write. Default: the last; for .png, all but s2");
+    add_dataset_option(options, request_.dataset);
     add_force_option_for_quick_output(options, request_.existing);
     add_model_options(options, request_.model);
     add_image_options(options, request_.model);

@@ -1,8 +1,5 @@
 #include "image/codecs/decoder.h"
 
-#include "core/message.h"
-#include "image/image_file.h"
-
 namespace hmax {
 
 std::vector<Doubt> Decoder::doubts() const {
@@ -13,15 +10,7 @@ std::vector<Doubt> Decoder::doubts() const {
 }
 
 void Decoder::declare_size(std::int64_t width, std::int64_t height) {
-  if (width < kLeastSide || height < kLeastSide) {
-    throw ImageError(
-        text(width, 'x', height, " is too small; the limit is ", kLeastSide, " pixels a side"));
-  }
-  if (width > kMostPixels / height) {
-    throw ImageError(text(width, 'x', height, " is too large; the limit is ",
-                          kMostPixels / 1'000'000, " megapixels"));
-  }
-  extent_ = {static_cast<int>(height), static_cast<int>(width)};
+  extent_ = checked_extent(width, height);
 }
 
 }  // namespace hmax

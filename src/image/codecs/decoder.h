@@ -1,5 +1,5 @@
-// What each file format provides. OpenCV decodes BMP and WebP, once their headers are checked. The
-// others do without it: through OpenCV, damaged JPEG passes, PNG loses transparency and prints
+// What each file format provides. OpenCV decodes BMP, WebP and the rarer ones. The common ones do
+// without it: through OpenCV, damaged JPEG passes, PNG loses transparency and prints
 // warnings, TIFF is misread in several ways, Netpbm's maximum is heeded only in some kinds, and GIF
 // is missing.
 #pragma once
@@ -8,6 +8,8 @@
 #include <memory>
 #include <string_view>
 
+#include "image/codecs/file_bytes.h"
+#include "image/format.h"
 #include "image/orientation.h"
 #include "image/raster.h"
 
@@ -51,5 +53,15 @@ std::unique_ptr<Decoder> open_netpbm(std::string_view file);
 std::unique_ptr<Decoder> open_png(std::string_view file);
 std::unique_ptr<Decoder> open_tiff(std::string_view file);
 std::unique_ptr<Decoder> open_webp(std::string_view file);
+/// Any other format that the build of OpenCV reads.
+std::unique_ptr<Decoder> open_with_opencv(std::string_view file, ImageFormat format);
+
+struct TiffPages {
+  std::vector<std::uint64_t> offsets;  ///< Of their directories. Thumbnails are left out.
+  std::string shortfall;               ///< Why pages may be missing; empty if none is.
+};
+
+TiffPages list_tiff_pages(FileBytes file);
+std::unique_ptr<Decoder> open_tiff_page(FileBytes file, std::uint64_t offset);
 
 }  // namespace hmax

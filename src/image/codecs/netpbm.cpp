@@ -11,13 +11,12 @@ namespace {
 
 constexpr std::string_view kSpace = " \t\r\n\v\f";
 
-/// P1 to P3 are bitmaps, grey and colour as text; P4 to P6 the same in binary.
+/// P1 to P3 are bitmaps, grey and colour as text; P4 to P6 the same in binary. P7, which is PAM, is
+/// binary too, and has words in its header.
 class NetpbmDecoder final : public Decoder {
  public:
   explicit NetpbmDecoder(std::string_view file) : kind_(file[1] - '0'), unread_(file.substr(2)) {
-    const std::uint32_t width = take_number();
-    declare_size(width, take_number());
-    if (!bitmap()) maximum_ = take_number();
+    kind_ == 7 ? take_worded_header() : take_header();
     if (maximum_ < 1 || maximum_ > 65535) {
       throw ImageError(text("the maximum sample is ", maximum_, "; expected 1 to 65535"));
     }
@@ -28,8 +27,9 @@ class NetpbmDecoder final : public Decoder {
     // Checked before allocating. As text, a sample takes a character at least.
     if (std::ssize(unread_) < (is_text() ? sample_count() : binary_bytes()))
       throw ImageError(kCutShort);
-    Raster raster(extent_, {colours(), Alpha::none, deep() ? SampleType::uint16 : SampleType::uint8,
-                            static_cast<float>(maximum_)});
+    Raster raster(extent_,
+                  {colours(), channels_ % 2 == 0 ? Alpha::straight : Alpha::none,
+                   deep() ? SampleType::uint16 : SampleType::uint8, static_cast<float>(maximum_)});
     deep() ? take_samples(raster.row<std::uint16_t>(0)) : take_samples(raster.row(0));
     skip_space();
     more_frames_ = identify_format(unread_) == ImageFormat::netpbm;
@@ -37,14 +37,14 @@ class NetpbmDecoder final : public Decoder {
   }
 
  private:
-  bool bitmap() const { return kind_ % 3 == 1; }
+  bool bitmap() const { return kind_ == 1 || kind_ == 4; }
   bool deep() const { return maximum_ > 255; }
   bool is_text() const { return kind_ <= 3; }
   Colours colours() const {
     if (bitmap()) return Colours::inverted_grey;
-    return kind_ % 3 == 0 ? Colours::rgb : Colours::grey;
+    return channels_ >= 3 ? Colours::rgb : Colours::grey;
   }
-  std::int64_t sample_count() const { return extent_.size() * (colours() == Colours::rgb ? 3 : 1); }
+  std::int64_t sample_count() const { return extent_.size() * channels_; }
   std::int64_t binary_bytes() const {
     return bitmap() ? std::int64_t{divide_up(extent_.width, 8)} * extent_.height
                     : sample_count() * (deep() ? 2 : 1);
@@ -68,6 +68,33 @@ class NetpbmDecoder final : public Decoder {
     if (error != std::errc()) throw ImageError("a number is malformed or too large");
     skip_to(end - digits.data());
     return value;
+  }
+
+  void take_header() {
+    const std::uint32_t width = take_number();
+    declare_size(width, take_number());
+    if (!bitmap()) maximum_ = take_number();
+    channels_ = kind_ % 3 == 0 ? 3 : 1;
+  }
+
+  void take_worded_header() {
+    constexpr std::string_view kEnd = "ENDHDR";
+    const std::size_t end = unread_.find(kEnd);
+    if (end == std::string_view::npos) throw ImageError(kCutShort);
+    const std::string_view header = unread_.substr(0, end);
+    const std::string_view samples = unread_.substr(end + kEnd.size());
+    const auto number = [&](const std::string& word) {
+      const std::size_t line = header.find('\n' + word);
+      if (line == std::string_view::npos) throw ImageError("its header lacks " + word);
+      unread_ = header.substr(line + 1 + word.size());
+      return take_number();
+    };
+    declare_size(number("WIDTH"), number("HEIGHT"));
+    maximum_ = number("MAXVAL");
+    channels_ = number("DEPTH");
+    if (channels_ < 1 || channels_ > 4 || header.find("TUPLTYPE CMYK") != std::string_view::npos)
+      throw ImageError("only grey and RGB are read, with or without alpha");
+    unread_ = samples;
   }
 
   /// One byte ends the header, but programs on Windows write two.
@@ -99,6 +126,7 @@ class NetpbmDecoder final : public Decoder {
   int kind_;
   std::string_view unread_;
   std::uint32_t maximum_ = 1;
+  std::uint32_t channels_ = 1;
 };
 
 }  // namespace

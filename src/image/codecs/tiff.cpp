@@ -1,6 +1,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstring>
 #include <vector>
 
@@ -32,15 +33,30 @@ std::uint16_t packed_element(const std::uint8_t* row, std::int64_t index, int bi
   return value;
 }
 
+bool is_reduced(const TiffFile& tiff) {
+  return (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
+}
+
+/// ImageJ describes a stack of over 4 GB in its first directory alone.
+std::int64_t imagej_images(const TiffFile& tiff) {
+  constexpr std::string_view kKey = "\nimages=";
+  const std::string_view description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
+  const std::size_t at = description.find(kKey);
+  std::int64_t count = 1;
+  if (description.starts_with("ImageJ=") && at != std::string_view::npos)
+    std::from_chars(&description[at] + kKey.size(), &description.back() + 1, count);
+  return count;
+}
+
 class TiffDecoder final : public Decoder {
  public:
-  explicit TiffDecoder(std::string_view file) : tiff_(file), tags_(file) {
+  TiffDecoder(FileBytes file, std::optional<std::uint64_t> page) : tiff_(file, page) {
     if (is_camera_raw(file))
       throw ImageError("camera raw files are not supported; develop it to TIFF or PNG");
     declare_size(tiff_.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
                  tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
     orientation_ = Orientation::from_tag(tiff_.field<std::uint16_t>(TIFFTAG_ORIENTATION));
-    more_frames_ = TIFFLastDirectory(tiff_.get()) == 0 || is_imagej_stack();
+    more_frames_ = !page && (TIFFLastDirectory(tiff_.get()) == 0 || imagej_images(tiff_) > 1);
   }
 
   int working_bytes_per_pixel() const override {
@@ -74,19 +90,10 @@ class TiffDecoder final : public Decoder {
 
  private:
   /// Their first directory is often a preview, which would pass for the picture.
-  bool is_camera_raw(std::string_view file) const {
-    const bool reduced =
-        (tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
-    const bool canon = file.substr(8).starts_with(std::string_view("CR\2\0", 4));
-    return canon || tags_.has(TIFFTAG_DNGVERSION) || (reduced && tags_.has(TIFFTAG_SUBIFD));
-  }
-
-  /// ImageJ describes a large stack in its first directory alone.
-  bool is_imagej_stack() const {
-    const std::string_view description = tiff_.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
-    return description.starts_with("ImageJ=") &&
-           description.find("\nimages=") != description.npos &&
-           description.find("\nimages=1\n") == description.npos;
+  bool is_camera_raw(FileBytes file) const {
+    const bool canon = file.slice(8, 4) == std::string_view("CR\2\0", 4);
+    return canon || tags_.has(TIFFTAG_DNGVERSION) ||
+           (is_reduced(tiff_) && tags_.has(TIFFTAG_SUBIFD));
   }
 
   bool tiled() const { return TIFFIsTiled(tiff_.get()) != 0; }
@@ -259,7 +266,8 @@ class TiffDecoder final : public Decoder {
   }
 
   TiffFile tiff_;
-  TagDirectory tags_;
+  std::string directory_ = tiff_.directory_bytes();
+  TagDirectory tags_{directory_};
   int bits_ = tiff_.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
   int samples_ = tiff_.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   int alpha_sample_ = 0;
@@ -268,7 +276,27 @@ class TiffDecoder final : public Decoder {
 }  // namespace
 
 std::unique_ptr<Decoder> open_tiff(std::string_view file) {
-  return std::make_unique<TiffDecoder>(file);
+  return std::make_unique<TiffDecoder>(FileBytes(file), std::nullopt);
+}
+
+std::unique_ptr<Decoder> open_tiff_page(FileBytes file, std::uint64_t offset) {
+  return std::make_unique<TiffDecoder>(file, offset);
+}
+
+TiffPages list_tiff_pages(FileBytes file) {
+  const TiffFile tiff(file);
+  const std::int64_t declared = imagej_images(tiff);
+  TiffPages pages;
+  for (bool more = true; more;) {
+    const bool is_mask = (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_MASK) != 0;
+    if (!is_reduced(tiff) && !is_mask) pages.offsets.push_back(TIFFCurrentDirOffset(tiff.get()));
+    if (TIFFLastDirectory(tiff.get()) != 0) break;
+    more = TIFFReadDirectory(tiff.get()) != 0;
+    if (!more) pages.shortfall = "the file is cut short or damaged";
+  }
+  if (pages.shortfall.empty() && std::ssize(pages.offsets) < declared)
+    pages.shortfall = text("ImageJ lists ", declared, " images; save it as BigTIFF or HDF5");
+  return pages;
 }
 
 }  // namespace hmax

@@ -26,7 +26,7 @@ void note_warning(const char* module, const char* format, va_list arguments) {
 
 }  // namespace
 
-TiffFile::TiffFile(std::string_view bytes) : bytes_(bytes) {
+TiffFile::TiffFile(FileBytes bytes, std::optional<std::uint64_t> directory) : bytes_(bytes) {
   static std::once_flag handlers;
   std::call_once(handlers, [] {
     TIFFSetErrorHandler(note_error);
@@ -34,14 +34,22 @@ TiffFile::TiffFile(std::string_view bytes) : bytes_(bytes) {
   });
   first_complaint[0] = '\0';
   tiff_.reset(TIFFClientOpen(
-      "image", "rm", this, read, [](thandle_t, void*, tmsize_t) { return tmsize_t{0}; }, seek,
-      [](thandle_t) { return 0; },
+      "image", directory ? "rmh" : "rm", this, read,
+      [](thandle_t, void*, tmsize_t) { return tmsize_t{0}; }, seek, [](thandle_t) { return 0; },
       [](thandle_t handle) -> toff_t { return static_cast<TiffFile*>(handle)->bytes_.size(); },
       nullptr, nullptr));
-  if (!tiff_) check(false);
+  if (!tiff_ || (directory && TIFFSetSubDirectory(get(), *directory) == 0)) check(false);
   // What is left is about tags that libtiff could do without.
   first_complaint[0] = '\0';
   reached_end_ = false;
+}
+
+std::string TiffFile::directory_bytes() const {
+  using namespace std::string_literals;
+  constexpr std::size_t kMostBytes = 4096;
+  const std::string start = bytes_.slice(0, 4);
+  return start + (start.starts_with("MM") ? "\0\0\0\x08"s : "\x08\0\0\0"s) +
+         bytes_.slice(TIFFCurrentDirOffset(get()), kMostBytes);
 }
 
 void TiffFile::check(bool succeeded) const {
@@ -53,9 +61,7 @@ void TiffFile::check(bool succeeded) const {
 
 tmsize_t TiffFile::read(thandle_t handle, void* out, tmsize_t count) {
   auto& self = *static_cast<TiffFile*>(handle);
-  const std::size_t start = std::min<std::uint64_t>(self.position_, self.bytes_.size());
-  const auto copied =
-      static_cast<tmsize_t>(self.bytes_.copy(static_cast<char*>(out), count, start));
+  const auto copied = static_cast<tmsize_t>(self.bytes_.copy(self.position_, out, count));
   self.position_ += copied;
   self.reached_end_ = copied < count;
   return copied;

@@ -1,6 +1,8 @@
-// The only code that includes OpenCV's headers or links its libraries.
+// Still images and drawing. Only the modules include OpenCV's headers or link its libraries.
 #include <algorithm>
+#include <array>
 #include <climits>
+#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
@@ -23,14 +25,18 @@ int stroke_width(int size) {
 
 /// Borrows the bitmap's memory.
 cv::Mat matrix_of(const Bitmap& bitmap) {
+  constexpr std::array kDepths{CV_8U, CV_16U, CV_32F};
   return {bitmap.extent.height, bitmap.extent.width,
-          CV_MAKETYPE(bitmap.sample_bytes == 2 ? CV_16U : CV_8U, bitmap.channels),
+          CV_MAKETYPE(kDepths.at(bitmap.sample_bytes / 2), bitmap.channels),
           const_cast<std::uint8_t*>(bitmap.bytes.data())};
 }
 
 /// OpenCV keeps colours in the order blue, green, red.
 Bitmap bitmap_of(const cv::Mat& matrix) {
-  Bitmap bitmap({matrix.rows, matrix.cols}, matrix.channels(), matrix.depth() == CV_16U ? 2 : 1);
+  const int depth = matrix.depth();
+  if (depth != CV_8U && depth != CV_16U && depth != CV_32F)
+    throw ImageError("its signed samples have no agreed white; convert it to TIFF or PNG");
+  Bitmap bitmap({matrix.rows, matrix.cols}, matrix.channels(), CV_ELEM_SIZE1(depth));
   cv::Mat target = matrix_of(bitmap);
   if (bitmap.channels >= 3) {
     constexpr int kBgraToRgba[] = {0, 2, 1, 1, 2, 0, 3, 3};
@@ -41,9 +47,48 @@ Bitmap bitmap_of(const cv::Mat& matrix) {
   return bitmap;
 }
 
+/// OpenCV has no call that reads a header alone. But between the header and the pixels it allocates
+/// the picture, and an allocator hears of that.
+class SizeGate final : public cv::MatAllocator {
+ public:
+  /// For the next picture that this thread allocates.
+  static inline thread_local const std::function<void(Extent2)>* check = nullptr;
+
+  cv::UMatData* allocate(int axes, const int* sides, int type, void* data, std::size_t* steps,
+                         cv::AccessFlag access, cv::UMatUsageFlags usage) const override {
+    const bool is_picture = axes == 2 && sides[0] > 1 && sides[1] > 1;  // Not a buffer of bytes.
+    if (check != nullptr && is_picture) (*std::exchange(check, nullptr))({sides[0], sides[1]});
+    return usual_->allocate(axes, sides, type, data, steps, access, usage);
+  }
+  bool allocate(cv::UMatData* data, cv::AccessFlag access,
+                cv::UMatUsageFlags usage) const override {
+    return usual_->allocate(data, access, usage);
+  }
+  void deallocate(cv::UMatData* data) const override { usual_->deallocate(data); }
+
+ private:
+  cv::MatAllocator* usual_ = cv::Mat::getDefaultAllocator();
+};
+
 class Module final : public OpenCv {
  public:
-  Module() { cv::setNumThreads(0); }  // The caller has a thread for every CPU already.
+  Module() {
+    cv::setNumThreads(0);  // The caller has a thread for every CPU already.
+    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    cv::Mat::setDefaultAllocator(new SizeGate);  // It must outlast OpenCV's own statics.
+  }
+
+  Bitmap read(const std::string& path, const std::function<void(Extent2)>& check) const override {
+    const auto forget = [](const void*) { SizeGate::check = nullptr; };
+    const std::unique_ptr<const void, decltype(forget)> gate(SizeGate::check = &check, forget);
+    try {
+      if (!cv::haveImageReader(path))
+        throw ImageError("this build of OpenCV does not read the format; convert it to PNG");
+      return bitmap_of(cv::imread(path, cv::IMREAD_UNCHANGED));
+    } catch (const cv::Exception& error) {
+      throw ImageError(error.err);
+    }
+  }
 
   Bitmap decode(std::string_view file, Channels channels) const override {
     if (file.size() > INT_MAX) throw ImageError("in this format, at most 2 GB can be read");

@@ -57,14 +57,13 @@ std::optional<ImageFormat> identify_format(std::string_view start) {
   if (start.starts_with("v/1\x01")) return ImageFormat::openexr;
   if (start.starts_with("#?RADIANCE") || start.starts_with("#?RGBE")) return ImageFormat::radiance;
   if (start.starts_with("\x59\xA6\x6A\x95")) return ImageFormat::sun_raster;
-  if (has_at(start, 128, "DICM")) return ImageFormat::dicom;
   return std::nullopt;
 }
 
 const char* format_name(ImageFormat format) {
   constexpr std::array kNames{"JPEG",    "PNG",      "TIFF",      "GIF",          "BMP",
                               "WebP",    "Netpbm",   "JPEG 2000", "HEIC or AVIF", "JPEG XL",
-                              "OpenEXR", "Radiance", "PFM",       "Sun raster",   "DICOM"};
+                              "OpenEXR", "Radiance", "PFM",       "Sun raster"};
   return kNames.at(static_cast<std::size_t>(format));
 }
 

@@ -22,12 +22,11 @@ enum class ImageFormat : std::uint8_t {
   openexr,
   radiance,
   pfm,
-  sun_raster,
-  dicom
+  sun_raster
 };
 
 /// identify_format looks at no more of a file than this.
-inline constexpr std::size_t kSignatureBytes = 132;
+inline constexpr std::size_t kSignatureBytes = 128;
 
 /// The format that a file's first bytes announce. Not every one of them can be decoded.
 std::optional<ImageFormat> identify_format(std::string_view start);

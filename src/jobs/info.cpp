@@ -263,6 +263,13 @@ Facts about_container(const InfoRequest& request, Observer& observer) {
   return facts;
 }
 
+bool names_an_image(const std::string& path) {
+  if (has_image_extension(path) || split_item_name(path)) return true;
+  std::error_code missing;
+  return std::filesystem::is_regular_file(path, missing) && archive_stem(path).empty() &&
+         identify_format(start_of_file(path));
+}
+
 /// An array of three axes or more is no matrix of features.
 bool holds_images(const InfoRequest& request, const Provenance& provenance) {
   const std::optional<ContainerKind> kind = kind_of_file(request.file, Frames::first);
@@ -298,7 +305,7 @@ Facts describe(const InfoRequest& request, Observer& observer) {
   if (std::error_code ignored;
       std::filesystem::is_fifo(std::filesystem::symlink_status(path, ignored)))
     File::open(path);  // It refuses a named pipe, which would hold everything up.
-  if (has_image_extension(path) || split_item_name(path)) return about_image(request, observer);
+  if (names_an_image(path)) return about_image(request, observer);
   const Provenance provenance = Provenance::of_file(path);
   if (holds_images(request, provenance)) return about_container(request, observer);
   if (const auto* distances = provenance.record<DistanceRecord>())

@@ -155,7 +155,11 @@ class TableJoin {
     for (const Column& column : table_.columns) {
       if (is_file(column.heading))
         fail("its first row should be a header, but it names the image " + excerpt(column.heading));
-      if (table_.columns.size() == 1) return;
+      if (table_.columns.size() == 1) {
+        if (std::ranges::all_of(column.cells, is_file))
+          fail("it names files, but has no column of labels");
+        return;
+      }
       const bool has_words = std::ranges::any_of(column.cells, is_word);
       const bool is_headed = is_called(column, kNameHeadings);
       const bool claims = std::ranges::any_of(column.cells, is_file) || (is_headed && has_words);

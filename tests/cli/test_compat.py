@@ -41,6 +41,13 @@ def test_feature_files(hmax, kind):
     assert_like_stored(f"new.{kind}", f"features.{kind}")
 
 
+def test_frames_keep_their_times(hmax):
+    assert "up to date" in hmax("extract", "movie.mkv", *EXTRACT[2:], "-o", "movie.h5").stderr
+    hmax("merge", "movie.h5", "-o", "read.npz")
+    np.testing.assert_array_equal(load("read.npz").values, load("features.npz").values)
+    assert np.load("read.npz")["times"].tolist() == [0, 0.25, 0.5, 0.75]
+
+
 def test_an_interrupted_run_resumes(hmax):
     assert "2 done, 2 to go" in hmax(*EXTRACT, "-o", "resumed.npz").stderr
     assert_like_stored("resumed.npz")

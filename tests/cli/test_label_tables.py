@@ -67,7 +67,7 @@ def test_what_finds_no_partner_is_reported(labelled):
     [
         (TABLE + "01.png,0,dog\n", "lines 3 and 6"),
         (TABLE.partition("\n")[2], "should be a header"),
-        (TABLE.replace("\n0", "\nx"), "not one of the images"),
+        (TABLE.replace("\n0", "\nother"), "not one of the images"),
         (TABLE + "05.png,1,a,b\n", "line 6"),
         ("label\na\nb\nc\n", "has 3 below its header, for 4 images"),
         ("file\n01.png\n02.png\n03.png\n04.png\n", "no column of labels"),

@@ -35,21 +35,6 @@ def exr(planes):
     return header + offsets.astype("<u8").tobytes() + b"".join(rows)
 
 
-def dicom(image):
-    def element(group, number, kind, value):
-        value += b"\0" * (len(value) % 2)
-        size = struct.pack("<2xI" if kind == b"OB" else "<H", len(value))
-        return struct.pack("<2H", group, number) + kind + size + value
-
-    meta = element(2, 2, b"UI", b"1.2.840.10008.5.1.4.1.1.7")
-    meta += element(2, 16, b"UI", b"1.2.840.10008.1.2.1")
-    body = element(0x28, 2, b"US", b"\1\0") + element(0x28, 4, b"CS", b"MONOCHROME2 ")
-    for number, value in [(16, HEIGHT), (17, WIDTH), (256, 8), (257, 8), (258, 7), (259, 0)]:
-        body += element(0x28, number, b"US", struct.pack("<H", value))
-    start = bytes(128) + b"DICM" + element(2, 0, b"UL", struct.pack("<I", len(meta)))
-    return start + meta + body + element(0x7FE0, 16, b"OB", image.tobytes())
-
-
 def test_lossless_colour_formats_give_the_bits_of_png(hmax):
     image = pictures(1)[0]
     save_folder("in", [image])
@@ -87,7 +72,7 @@ def test_samples_of_twelve_bits_are_scaled_by_their_own_maximum(hmax):
     np.testing.assert_allclose(rows, np.tile(samples.ravel() / 4095, (2, 3)), atol=1e-6)
 
 
-def test_radiance_and_dicom(hmax):
+def test_radiance(hmax):
     image = pictures(1)[0] | 0x80
     rgbe = np.dstack([image, np.full((HEIGHT, WIDTH), 128, np.uint8)])
     Path("x.hdr").write_bytes(
@@ -96,12 +81,14 @@ def test_radiance_and_dicom(hmax):
     np.testing.assert_array_equal(
         read(hmax, "x.hdr")["c0"][0], image.transpose(2, 0, 1).ravel() / 256
     )
-    Path("x.dcm").write_bytes(dicom(image[..., 0]))
-    found = read(hmax, "x.hdr", "x.dcm", code=None)
-    if "does not read" in found["refused"].get("x.dcm", ""):
-        pytest.skip("this OpenCV has no DICOM reader")
-    np.testing.assert_array_equal(found["levels"][1, ..., 0], image[..., 0])
-    assert "as stored" in found["stderr"]
+    assert "48x32" in hmax("info", "x.hdr").stdout
+
+
+def test_dicom_never_reaches_the_reader_that_would_abort(hmax):
+    save_folder("in", pictures(1))
+    Path("in/x.dcm").write_bytes(bytes(128) + b"DICM" + struct.pack("<2H2sH", 2, 0, b"UL", 4))
+    assert len(read(hmax, "in")["paths"]) == 1
+    assert "in/x.dcm" in read(hmax, "in", "in/x.dcm", code=3)["refused"]
 
 
 def test_limits_are_judged_from_the_header_and_damage_is_refused(hmax):

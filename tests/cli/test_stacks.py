@@ -240,7 +240,7 @@ def test_gif_frames_are_drawn_as_pillow_draws_them(hmax, disposal):
     found = read(hmax, "x.gif", "--frames", "all")
     # Where a frame is cleared, Pillow shows the first colour, and a browser what lies behind.
     seen = np.any(found["c0"].reshape(6, 3, HEIGHT, WIDTH) != 0.5, axis=1)
-    assert seen.all() or disposal == 2
+    assert seen[0].all() and (seen.all() or disposal > 1)
     np.testing.assert_array_equal(found["levels"][seen], np.array(drawn)[seen])
 
 

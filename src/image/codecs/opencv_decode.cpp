@@ -70,8 +70,6 @@ class OpenCvDecoder final : public Decoder {
       pixels.alpha = Alpha::premultiplied;
     if (format_ == ImageFormat::jpeg2000)
       pixels.full_scale = jpeg2000_full_scale(file_).value_or(pixels.full_scale);
-    if (format_ == ImageFormat::dicom)
-      doubt_ = {"its samples are used as stored, with no window, rescaling or inversion"};
     return raster;
   }
 

@@ -43,7 +43,16 @@ copy_libraries() {
   local hosts='/(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util|stdc\+\+|gcc_s|cuda))\.so'
   mapfile -t libraries < <(ldd "$build/hmax" "$build"/tests/test_{cuda,cpu} |
     sed -n 's/.* => \(.*\) (0x.*/\1/p' | grep -Ev "$hosts" | sort -u)
-  cp -L "${libraries[@]}" "$build/libhmax_opencv.so" "$bundle/lib"
+  cp -L "${libraries[@]}" "$build"/libhmax_{opencv,video}.so "$bundle/lib"
+
+  # The shared libarchive needs libxml2 and ICU, 35 MB in all, for a format that hmax does not read.
+  local static
+  static=$(dirname "$(setting LibArchive_LIBRARY)")/libarchive.a
+  if [[ -f $static ]]; then
+    cp "$static" "$bundle/objects"
+    echo libarchive.a >>"$bundle/objects/hmax.txt"
+    rm -f "$bundle"/lib/lib{archive,xml2,icu*}.so.*
+  fi
 
   command -v dpkg-query >/dev/null || return 0
   mapfile -t files < <(readlink -f "${libraries[@]}")

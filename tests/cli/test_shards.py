@@ -22,7 +22,7 @@ def shard(hmax, small, photos):
 def test_merged_shards_of_any_format_and_order_equal_one_run(hmax, small, shard):
     Path("photos/cat/0.png").write_text("not a picture")
     parts = [
-        shard(f"{i}/5", f"part.{kind}", "--layers", "c1,c2", code=0 if i else 3)
+        shard(f"{i}/{len(FORMATS)}", f"part.{kind}", "--layers", "c1,c2", code=0 if i else 3)
         for i, kind in enumerate(FORMATS)
     ]
     command = ["extract", "photos", *small, "--layers", "c1,c2"]

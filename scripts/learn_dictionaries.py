@@ -26,6 +26,7 @@ PRESETS = {
     "colour-so": "colour-so",
     "colour-do": "colour-do",
     "multipath": "multipath",
+    "detector": "detector",
 }
 
 

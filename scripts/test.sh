@@ -13,5 +13,13 @@ ctest --test-dir build --output-on-failure --parallel "$(nproc)"
 for python in /usr/bin/python3 python3; do
   "$python" -c 'import numpy, pytest, scipy, sklearn, xdist' 2>/dev/null && break
 done
+# Debian does not package rsatoolbox, and it needs a later NumPy and SciPy than Debian's.
+tools=build/test-tools
+if ! cmp -s scripts/packages/test-requirements.txt "$tools/requirements.txt"; then
+  "$python" -m venv "$tools"
+  "$tools/bin/pip" install --quiet --no-compile -r scripts/packages/test-requirements.txt &&
+    cp scripts/packages/test-requirements.txt "$tools/requirements.txt" ||
+    echo "pip failed, so the tests with rsatoolbox are skipped." >&2
+fi
 HMAX=$PWD/build/hmax PYTHONDONTWRITEBYTECODE=1 "$python" -m pytest -q \
   --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -24,7 +24,7 @@ bool nearer(const Neighbour& a, const Neighbour& b) {
 Distances::Distances(FeatureRows rows, Scaling scaling, Metric metric)
     : rows_(std::move(rows)), scaling_(std::move(scaling)), metric_(metric), terms_(rows_.size()) {
   // Centring changes no Euclidean distance, and keeps |a|^2 + |b|^2 - 2 a.b from cancelling.
-  if (metric == Metric::euclidean) scaling_.mean = Scaling::zscore(rows_).mean;
+  if (metric == Metric::euclidean) scaling_.mean = zscore(rows_).mean;
   tbb::parallel_for(std::int64_t{0}, rows_.size(),
                     [&](std::int64_t i) { terms_[i] = terms_of(rows_[i]); });
 }

@@ -1,8 +1,10 @@
 #include "analysis/evaluation.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
+#include <unsupported/Eigen/SpecialFunctions>
 
 #include "analysis/ridge.h"
 #include "core/message.h"
@@ -31,6 +33,36 @@ void take(Rows& from, std::optional<int> count, Rows& to) {
   const std::size_t kept = count ? from.size() - std::min<std::size_t>(*count, from.size()) : 0;
   to.insert(to.end(), from.begin() + static_cast<std::ptrdiff_t>(kept), from.end());
   from.resize(kept);
+}
+
+std::vector<int> labels_at(const LabelledFeatures& features, const Rows& rows) {
+  std::vector<int> labels(rows.size());
+  std::ranges::transform(rows, labels.begin(), [&](auto row) { return features.labels[row]; });
+  return labels;
+}
+
+/// Of the share of one class's rows that got the second of two answers.
+double z_of_rate(const std::vector<std::int64_t>& answers) {
+  const auto total = static_cast<double>(answers[0] + answers[1]);
+  return Eigen::numext::ndtri(std::clamp<double>(answers[1], 0.5, total - 0.5) / total);
+}
+
+/// `scores` is [rows, 2]. The area is the share of pairs, one of each class, that the scores put in
+/// the right order, where a tie counts half.
+std::optional<Sensitivity> sensitivity_of(std::span<const float> scores,
+                                          std::span<const int> truths, const Confusion& confusion) {
+  std::array<std::vector<float>, 2> by_class;
+  for (std::size_t i = 0; i < truths.size(); ++i) by_class[truths[i]].push_back(scores[2 * i + 1]);
+  auto& [noise, signal] = by_class;
+  if (noise.empty() || signal.empty()) return std::nullopt;
+  std::ranges::sort(noise);
+  std::int64_t half_pairs = 0;
+  for (const float score : signal) {
+    const auto [low, high] = std::equal_range(noise.begin(), noise.end(), score);
+    half_pairs += (low - noise.begin()) + (high - noise.begin());
+  }
+  return Sensitivity{0.5 * half_pairs / (std::ssize(noise) * std::ssize(signal)),
+                     z_of_rate(confusion.counts()[1]) - z_of_rate(confusion.counts()[0])};
 }
 
 }  // namespace
@@ -133,15 +165,15 @@ std::optional<double> Evaluation::deviation() const {
   return std::sqrt(squares / static_cast<double>(scores.size() - 1));
 }
 
-double bytes_to_evaluate(std::int64_t rows, std::int64_t features, std::int64_t classes) {
-  const auto n = static_cast<double>(rows);
-  const auto f = static_cast<double>(features);
-  const auto c = static_cast<double>(classes);
-  const double side = std::min(n, f);
-  const auto penalties = static_cast<double>(candidate_penalties(rows, features).size());
-  // The standardised rows; the Gram matrix and its factors; targets, solutions and weights; counts.
-  return 4 * n * f + 24 * side * side + c * (12 * n + 8 * (penalties + 3) * side + 8 * f) +
-         16 * c * c;
+std::optional<Sensitivity> Evaluation::sensitivity() const {
+  Sensitivity sum;
+  for (const Score& score : scores) {
+    if (!score.sensitivity) return std::nullopt;
+    sum.roc_area += score.sensitivity->roc_area;
+    sum.d_prime += score.sensitivity->d_prime;
+  }
+  const auto count = static_cast<double>(scores.size());
+  return Sensitivity{sum.roc_area / count, sum.d_prime / count};
 }
 
 Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test, int classes,
@@ -150,17 +182,17 @@ Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test,
   Evaluation evaluation{{}, Confusion(classes)};
   for (const Split& split : splits) {
     observer.stop_if_cancelled();
-    std::vector<int> labels(split.train.size());
-    std::ranges::transform(split.train, labels.begin(),
-                           [&](auto row) { return train.labels[row]; });
-    const RidgeClassifier classifier({train.values, train.width, split.train}, labels, classes,
-                                     penalty);
-    const std::vector<int> answers = classifier.predict({test.values, test.width, split.test});
+    const RidgeFit fit = fit_ridge({train.values, train.width, split.train},
+                                   labels_at(train, split.train), classes, penalty);
+    const std::vector<float> scores =
+        score_rows(fit.classifier, {test.values, test.width, split.test});
+    const std::vector<int> answers = best_classes(scores, classes);
+    const std::vector<int> truths = labels_at(test, split.test);
     Confusion confusion(classes);
-    for (std::size_t i = 0; i < answers.size(); ++i) {
-      confusion.add(test.labels[split.test[i]], answers[i]);
-    }
-    evaluation.scores.push_back({confusion.mean_accuracy(), classifier.penalty()});
+    for (std::size_t i = 0; i < answers.size(); ++i) confusion.add(truths[i], answers[i]);
+    evaluation.scores.push_back({confusion.mean_accuracy(), fit.penalty});
+    if (classes == 2)
+      evaluation.scores.back().sensitivity = sensitivity_of(scores, truths, confusion);
     evaluation.confusion += confusion;
   }
   return evaluation;

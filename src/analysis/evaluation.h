@@ -65,9 +65,17 @@ class Confusion {
   std::vector<std::vector<std::int64_t>> counts_;
 };
 
+/// How well two classes are told apart. Neither figure depends on which of them is the signal.
+struct Sensitivity {
+  double roc_area = 0;
+  /// z(hit rate) - z(false alarm rate), where a rate of 0 or 1 is moved inwards by half an image.
+  double d_prime = 0;
+};
+
 struct Score {
   double accuracy = 0;  ///< Mean per class, from 0 to 1.
   double penalty = 0;
+  std::optional<Sensitivity> sensitivity;  ///< If there are two classes, and both were tested.
 };
 
 struct Evaluation {
@@ -77,12 +85,11 @@ struct Evaluation {
   double accuracy() const;
   /// The sample standard deviation over splits, if there are several.
   std::optional<double> deviation() const;
+  /// The mean over splits.
+  std::optional<Sensitivity> sensitivity() const;
 };
 
-/// The memory that `evaluate` takes for so many training rows.
-double bytes_to_evaluate(std::int64_t rows, std::int64_t features, std::int64_t classes);
-
-/// Trains a RidgeClassifier for each split, and scores it.
+/// Trains a ridge classifier for each split, and scores it.
 Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test, int classes,
                     const std::vector<Split>& splits, std::optional<double> penalty,
                     const Observer& observer = {});

@@ -11,13 +11,9 @@ FeatureRows FeatureRows::all(std::span<const float> values, std::int64_t width) 
   return rows;
 }
 
-Scaling Scaling::identity(std::int64_t width) {
-  return {std::vector<double>(width, 0), std::vector<double>(width, 1)};
-}
-
-Scaling Scaling::zscore(const FeatureRows& rows) {
+Scaling zscore(const FeatureRows& rows) {
   const auto count = static_cast<double>(rows.size());
-  Scaling scaling = identity(rows.width);
+  Scaling scaling = Scaling::identity(rows.width);
   for (std::int64_t i = 0; i < rows.size(); ++i) {
     for (std::int64_t f = 0; f < rows.width; ++f) scaling.mean[f] += rows[i][f];
   }

@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/linear_classifier.h"
+
 namespace hmax {
 
 /// Some rows of a borrowed [images, width] array, in a chosen order.
@@ -18,18 +20,7 @@ struct FeatureRows {
   const float* operator[](std::int64_t i) const { return values.data() + chosen[i] * width; }
 };
 
-/// x becomes (x - mean) * gain, feature by feature.
-struct Scaling {
-  std::vector<double> mean;
-  std::vector<double> gain;
-
-  static Scaling identity(std::int64_t width);
-  /// To mean 0 and standard deviation 1 over `rows`, dividing by n. A constant feature becomes 0.
-  static Scaling zscore(const FeatureRows& rows);
-
-  double operator()(const float* row, std::int64_t feature) const {
-    return (row[feature] - mean[feature]) * gain[feature];
-  }
-};
+/// To mean 0 and standard deviation 1 over `rows`, dividing by n. A constant feature becomes 0.
+Scaling zscore(const FeatureRows& rows);
 
 }  // namespace hmax

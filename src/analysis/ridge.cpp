@@ -184,39 +184,65 @@ std::vector<double> candidate_penalties(std::int64_t rows, std::int64_t features
   return penalties;
 }
 
-RidgeClassifier::RidgeClassifier(const FeatureRows& rows, std::span<const int> labels, int classes,
-                                 std::optional<double> penalty)
-    : scaling_(Scaling::zscore(rows)) {
+double bytes_to_fit(std::int64_t rows, std::int64_t features, std::int64_t classes) {
+  const auto n = static_cast<double>(rows);
+  const auto f = static_cast<double>(features);
+  const auto c = static_cast<double>(classes);
+  const double side = std::min(n, f);
+  const auto penalties = static_cast<double>(candidate_penalties(rows, features).size());
+  // The standardised rows; the Gram matrix and its factors; targets, solutions and weights; counts.
+  return 4 * n * f + 24 * side * side + c * (12 * n + 8 * (penalties + 3) * side + 8 * f) +
+         16 * c * c;
+}
+
+RidgeFit fit_ridge(const FeatureRows& rows, std::span<const int> labels, int classes,
+                   std::optional<double> penalty) {
+  RidgeFit fit{{zscore(rows)}};
+  LinearClassifier& classifier = fit.classifier;
   MatrixXf x(rows.width, rows.size());
   for_each_tile(rows.size(), [&](Index first, Index count) {
-    standardise(rows, scaling_, first, x.middleCols(first, count));
+    standardise(rows, classifier.scaling, first, x.middleCols(first, count));
   });
   MatrixXd targets = MatrixXd::Constant(rows.size(), classes, -1);
   for (Index i = 0; i < rows.size(); ++i) targets(i, labels[i]) = 1;
   for (int c = 0; c < classes; ++c) {
     const double mean = targets.col(c).mean();
-    biases_.push_back(static_cast<float>(mean));
+    classifier.biases.push_back(static_cast<float>(mean));
     targets.col(c).array() -= mean;
   }
 
   const Regression regression(x, targets);
-  penalty_ =
+  fit.penalty =
       penalty ? *penalty : best_penalty(regression, candidate_penalties(rows.size(), rows.width));
-  const MatrixXf weights = regression.weights(penalty_);
-  weights_.assign(weights.data(), weights.data() + weights.size());
+  const MatrixXf weights = regression.weights(fit.penalty);
+  classifier.weights.assign(weights.data(), weights.data() + weights.size());
+  return fit;
 }
 
-std::vector<int> RidgeClassifier::predict(const FeatureRows& rows) const {
-  const Eigen::Map<const Eigen::VectorXf> biases(biases_.data(), std::ssize(biases_));
-  const Eigen::Map<const MatrixXf> weights(weights_.data(), rows.width, biases.size());
-  std::vector<int> predicted(rows.size());
-  for_each_tile(rows.size(), [&](Index first, Index count) {
-    MatrixXf x(rows.width, count);
-    standardise(rows, scaling_, first, x);
-    const MatrixXf scores = weights.transpose() * x;
-    for (Index i = 0; i < count; ++i) (scores.col(i) + biases).maxCoeff(&predicted[first + i]);
+std::vector<float> score_rows(const LinearClassifier& classifier, const FeatureRows& rows) {
+  // Every product has this many columns, as its shape decides the order of its sums.
+  constexpr Index kRowsAtOnce = 32;
+  const Index classes = classifier.classes();
+  const Eigen::Map<const Eigen::VectorXf> biases(classifier.biases.data(), classes);
+  const Eigen::Map<const MatrixXf> weights(classifier.weights.data(), rows.width, classes);
+  std::vector<float> scores(rows.size() * classes);
+  Eigen::Map<MatrixXf> all(scores.data(), classes, rows.size());
+  tbb::parallel_for(Index{0}, Index{rows.size()}, kRowsAtOnce, [&](Index first) {
+    const Index count = std::min(kRowsAtOnce, rows.size() - first);
+    MatrixXf x = MatrixXf::Zero(rows.width, kRowsAtOnce);
+    standardise(rows, classifier.scaling, first, x.leftCols(count));
+    const MatrixXf products = weights.transpose() * x;
+    all.middleCols(first, count) = products.leftCols(count).colwise() + biases;
   });
-  return predicted;
+  return scores;
+}
+
+std::vector<int> best_classes(std::span<const float> scores, std::int64_t classes) {
+  std::vector<int> best;
+  for (; !scores.empty(); scores = scores.subspan(classes))
+    best.push_back(
+        static_cast<int>(std::ranges::max_element(scores.first(classes)) - scores.begin()));
+  return best;
 }
 
 }  // namespace hmax

@@ -36,6 +36,10 @@ ArraySource array_of(std::string name, Shape shape, std::span<const float> value
   return numbers_of(std::move(name), Element::float32, std::move(shape), values);
 }
 
+ArraySource array_of(std::string name, Shape shape, std::span<const double> values) {
+  return numbers_of(std::move(name), Element::float64, std::move(shape), values);
+}
+
 ArraySource array_of(std::string name, Shape shape, std::span<const std::int32_t> values) {
   return numbers_of(std::move(name), Element::int32, std::move(shape), values);
 }

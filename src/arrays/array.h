@@ -42,6 +42,7 @@ struct ArraySource {
 };
 
 ArraySource array_of(std::string name, Shape shape, std::span<const float> values);
+ArraySource array_of(std::string name, Shape shape, std::span<const double> values);
 ArraySource array_of(std::string name, Shape shape, std::span<const std::int32_t> values);
 /// A 1-D array of text.
 ArraySource array_of(std::string name, std::span<const std::string> values);

@@ -12,7 +12,8 @@ namespace hmax {
 std::unique_ptr<ArrayFile> open_hdf5(const std::filesystem::path& path);
 
 /// Streams each array to a dataset in one piece. Text is UTF-8 of variable length. Equal arrays
-/// give equal bytes.
-void write_hdf5(OutputFile& file, std::span<const ArraySource> arrays);
+/// give equal bytes. `attributes` hold text, and are the root's, or are named GROUP/NAME.
+void write_hdf5(OutputFile& file, std::span<const ArraySource> arrays,
+                std::span<const ArraySource> attributes = {});
 
 }  // namespace hmax

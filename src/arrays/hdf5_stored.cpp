@@ -20,6 +20,16 @@ constexpr auto kReadChunk = H5Dread_chunk1;
 /// HDF5 gives a fill value in place of what is missing, which would pass for data.
 constexpr const char* kNeverWritten = "this part of it was never written";
 
+/// The index of chunks is walked in order, and would fill the default cache with spent nodes.
+void shrink_metadata_cache(const Handle& dataset) {
+  const Handle file(H5Iget_file_id(*dataset));
+  H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+  H5Fget_mdc_config(*file, &cache);
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = 64 << 10;
+  H5Fset_mdc_config(*file, &cache);
+}
+
 class StoredDataset final : public StoredArray {
  public:
   StoredDataset(const Handle& dataset, Layout layout, std::string name)
@@ -34,6 +44,7 @@ class StoredDataset final : public StoredArray {
     if (storage == H5D_CHUNKED) {
       chunk_.resize(sides_.size());
       H5Pget_chunk(*creation, static_cast<int>(chunk_.size()), chunk_.data());
+      shrink_metadata_cache(dataset);
     } else if (H5Dget_storage_size(*dataset) == 0) {
       fail("it was never written");
     }

@@ -29,6 +29,39 @@ Handle space_of(const Sides& sides) {
   return Handle(H5Screate_simple(static_cast<int>(sides.size()), sides.data(), nullptr));
 }
 
+/// Some elements of an array of text, as HDF5 takes them.
+class Strings {
+ public:
+  Strings(const ArraySource& array, std::int64_t first, std::int64_t count)
+      : values_(count), starts_(count) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      values_[i] = valid_utf8(array.text(first + i));
+      starts_[i] = values_[i].c_str();
+    }
+  }
+  const void* data() const { return static_cast<const void*>(starts_.data()); }
+
+ private:
+  std::vector<std::string> values_;
+  std::vector<const char*> starts_;
+};
+
+void write_attribute(const Handle& file, const ArraySource& array, const std::string& file_name) {
+  const std::size_t slash = array.name.find('/');
+  const std::string group = slash == std::string::npos ? "/" : array.name.substr(0, slash);
+  if (H5Lexists(*file, group.c_str(), H5P_DEFAULT) == 0) {
+    const Handle creation(H5Pcreate(H5P_GROUP_CREATE));
+    H5Pset_obj_track_times(*creation, false);
+    const Handle created(H5Gcreate2(*file, group.c_str(), H5P_DEFAULT, *creation, H5P_DEFAULT));
+  }
+  const Handle type = type_of(Element::text);
+  const Handle attribute(H5Acreate_by_name(
+      *file, group.c_str(), array.name.substr(slash + 1).c_str(), *type,
+      *space_of({array.shape.begin(), array.shape.end()}), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  hdf5::check_written(
+      H5Awrite(*attribute, *type, Strings(array, 0, element_count(array.shape)).data()), file_name);
+}
+
 class DatasetWriter {
  public:
   DatasetWriter(const Handle& file, const ArraySource& array, std::string file_name)
@@ -65,13 +98,7 @@ class DatasetWriter {
   }
 
   void write_text(std::int64_t row, std::int64_t count, std::int64_t width) const {
-    std::vector<std::string> values(count * width);
-    std::vector<const char*> starts(values.size());
-    for (std::int64_t i = 0; i < std::ssize(values); ++i) {
-      values[i] = valid_utf8(array_->text(row * width + i));
-      starts[i] = values[i].c_str();
-    }
-    write_rows(row, count, static_cast<const void*>(starts.data()));
+    write_rows(row, count, Strings(*array_, row * width, count * width).data());
   }
 
   void write_rows(std::int64_t row, std::int64_t count, const void* values) const {
@@ -97,15 +124,19 @@ class DatasetWriter {
 
 }  // namespace
 
-void write_hdf5(OutputFile& file, std::span<const ArraySource> arrays) {
+void write_hdf5(OutputFile& file, std::span<const ArraySource> arrays,
+                std::span<const ArraySource> attributes) {
   const std::string name = file.path().string();
   const Handle access = hdf5::file_access();
+  // The oldest format limits an attribute to 64 kB.
+  if (!attributes.empty()) H5Pset_libver_bounds(*access, H5F_LIBVER_V18, H5F_LIBVER_V18);
   const Handle creation(H5Pcreate(H5P_FILE_CREATE));
   H5Pset_obj_track_times(*creation, false);
   errno = 0;
   const Handle created(H5Fcreate(file.temporary_path().c_str(), H5F_ACC_TRUNC, *creation, *access));
   hdf5::check_written(*created, name);
   for (const ArraySource& array : arrays) DatasetWriter(created, array, name).write();
+  for (const ArraySource& attribute : attributes) write_attribute(created, attribute, name);
   hdf5::check_written(H5Fflush(*created, H5F_SCOPE_LOCAL), name);
 }
 

@@ -16,6 +16,9 @@ std::unique_ptr<Command> layers_command();
 std::unique_ptr<Command> merge_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> evaluate_command();
+std::unique_ptr<Command> train_command();
+std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> detect_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> bench_command();
 
@@ -30,6 +33,9 @@ Exit run(std::span<char* const> arguments, Console& console) {
       merge_command(),     //
       compare_command(),   //
       evaluate_command(),  //
+      train_command(),     //
+      predict_command(),   //
+      detect_command(),    //
       info_command(),      //
       bench_command(),     //
   };

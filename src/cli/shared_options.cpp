@@ -8,6 +8,13 @@ void add_force(Options& options, Existing& existing, const char* help) {
                [&existing](const std::string&) { existing = Existing::replace; }});
 }
 
+void add_input_setting(Options& options, ModelRequest& request, const std::string& key,
+                       const char* value, const char* help) {
+  options.add({"--" + key, value, help, Arity::one, [&request, key](const std::string& given) {
+                 request.settings.push_back({text("input.", key, '=', given), key});
+               }});
+}
+
 }  // namespace
 
 Option& add_output_option(Options& options, std::string& output, const FileFormats& formats,
@@ -39,6 +46,12 @@ void add_feature_options(Options& options, std::string& file, std::string& layer
   options.string("--layer", "STAGE", layer, "The stored layer to use. Default: the last");
 }
 
+void add_penalty_option(Options& options, std::optional<double>& penalty) {
+  options.number("--penalty", "X", penalty,
+                 "The ridge classifier's penalty. Default: chosen on the training images", 1e-3,
+                 1e15);
+}
+
 void add_depth_option(Options& options, std::optional<int>& depth, const std::string& fallback) {
   options.number(
       "--depth", "N", depth,
@@ -64,20 +77,34 @@ void add_model_options(Options& options, ModelRequest& request) {
 }
 
 void add_image_options(Options& options, ModelRequest& request) {
+  {
+    const Options::Section section(options, "Images");
+    add_input_setting(options, request, "resize", "N|WxH|none",
+                      "Scale the shorter side to N, or to exactly WxH. Default: the model's");
+    add_input_setting(options, request, "fit", "crop|pad|stretch",
+                      "How an image of another aspect gets to WxH. Default: crop");
+    add_input_setting(options, request, "crop", "WxH+X+Y",
+                      "Use only this region of each image, before any resizing");
+  }
+  add_pixel_options(options, request);
+}
+
+void add_pixel_options(Options& options, ModelRequest& request) {
   const Options::Section section(options, "Images");
-  const auto setting = [&](const std::string& key, const char* value, const char* help) {
-    options.add({"--" + key, value, help, Arity::one, [&request, key](const std::string& given) {
-                   request.settings.push_back({text("input.", key, '=', given), key});
-                 }});
-  };
-  setting("resize", "N|WxH|none",
-          "Scale the shorter side to N, or to exactly WxH. Default: the model's");
-  setting("fit", "crop|pad|stretch", "How an image of another aspect gets to WxH. Default: crop");
-  setting("crop", "WxH+X+Y", "Use only this region of each image, before any resizing");
-  setting("range", "LOW,HIGH",
-          "The sample values that mean black and white, such as 0,255 for floats or 0,4095 for "
-          "12-bit data. Default: the format's");
-  setting("background", "GREY", "Behind transparency and padding, from 0 to 1. Default: 0.5");
+  add_input_setting(
+      options, request, "range", "LOW,HIGH",
+      "The sample values that mean black and white, such as 0,255 for floats or 0,4095 "
+      "for 12-bit data. Default: the format's");
+  add_input_setting(options, request, "background", "GREY",
+                    "Behind transparency and padding, from 0 to 1. Default: 0.5");
+}
+
+void add_classifier_options(Options& options, ClassifierUse& use, Content output) {
+  options.string("classifier", "CLASSIFIER", use.classifier, "A file that hmax train wrote")
+      .required();
+  add_input_options(options, use.inputs);
+  add_output_option(options, use.output, type_of(output).formats).required();
+  add_force_option_for_quick_output(options, use.existing);
 }
 
 void add_device_options(Options& options, DeviceRequest& request) {

@@ -6,6 +6,7 @@
 #include "formats/model_file.h"
 #include "jobs/labels.h"
 #include "jobs/outputs.h"
+#include "jobs/use_classifier.h"
 #include "sources/inputs.h"
 
 namespace hmax::cli {
@@ -24,13 +25,18 @@ void add_seed_option(Options& options, std::uint64_t& seed, const std::string& w
 void add_threads_option(Options& options, int& threads);
 /// FEATURES and --layer.
 void add_feature_options(Options& options, std::string& file, std::string& layer);
+void add_penalty_option(Options& options, std::optional<double>& penalty);
 /// --depth. `fallback` is for the help.
 void add_depth_option(Options& options, std::optional<int>& depth, const std::string& fallback);
 
 /// --model, --dictionary and --set.
 void add_model_options(Options& options, ModelRequest& request);
-/// --resize, --crop, --fit and --background, which are settings of the model's input.
+/// --resize, --crop, --fit, --range and --background, which are settings of the model's input.
 void add_image_options(Options& options, ModelRequest& request);
+/// The last two alone.
+void add_pixel_options(Options& options, ModelRequest& request);
+/// CLASSIFIER, the inputs, -o and --force.
+void add_classifier_options(Options& options, ClassifierUse& use, Content output);
 /// --device and --threads.
 void add_device_options(Options& options, DeviceRequest& request);
 

@@ -60,9 +60,8 @@ struct Activation {
   double power_offset = 0;  ///< Bounds the slope at 0, where a root magnifies rounding errors.
 
   HMAX_HD bool rescales() const { return gain != 1 || offset != 0; }
-  HMAX_HD bool active() const {
-    return rescales() || normalize.active || inhibit > 0 || compete > 0 || power != 1;
-  }
+  HMAX_HD bool couples_channels() const { return normalize.active || inhibit > 0 || compete > 0; }
+  HMAX_HD bool active() const { return rescales() || couples_channels() || power != 1; }
 
   template <class Real>
   HMAX_HD Real raise(Real value) const {

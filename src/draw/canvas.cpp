@@ -4,7 +4,6 @@
 #include <cmath>
 #include <span>
 
-#include "core/image.h"
 #include "core/message.h"
 #include "system/output_file.h"
 
@@ -140,6 +139,18 @@ void Canvas::paint(Window2 window, const float* values, Extent3 extent, float bl
     for_each_pixel(visible(window),
                    [&](Offset2 at) { pixels_.pixel(at)[d] = *shaded.pixel(at - window.origin()); });
   }
+}
+
+void Canvas::paint(const ImageView& image) {
+  const auto copy = [this](const auto& view) {
+    for_each_pixel(visible(Window2::at({}, view.extent.plane())), [&](Offset2 at) {
+      std::transform(view.cell(at.y, at.x), view.cell(at.y, at.x) + kChannels, pixels_.pixel(at),
+                     [](auto sample) {
+                       return std::lround(255 * std::clamp(intensity_of<float>(sample), 0.F, 1.F));
+                     });
+    });
+  };
+  std::visit(copy, image);
 }
 
 void Canvas::heading(int left, const std::string& title, const std::string& subtitle) {

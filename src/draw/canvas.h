@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "core/image.h"
 #include "opencv/opencv.h"
 
 namespace hmax {
@@ -59,6 +60,8 @@ class Canvas {
   void shade(Window2 window, HostView<const float> values, const Shading& shading);
   /// Likewise one grey plane, or red, green and blue ones that follow each other in `values`.
   void paint(Window2 window, const float* values, Extent3 extent, float black, float white);
+  /// An image of three channels, pixel for pixel from the top left corner.
+  void paint(const ImageView& image);
   /// A title and a fainter line below it, which take kHeadingHeight.
   void heading(int left, const std::string& title, const std::string& subtitle);
 

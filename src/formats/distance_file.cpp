@@ -1,7 +1,9 @@
 #include "formats/distance_file.h"
 
+#include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "arrays/hdf5_file.h"
 #include "arrays/npy.h"
 #include "system/number_text.h"
 #include "system/table.h"
@@ -22,16 +24,45 @@ void write_csv(OutputFile& file, std::span<const float> matrix, const RowNames& 
   }
 }
 
+/// [1, pairs]: what lies above the diagonal, row by row.
+ArraySource pairs_of(std::span<const float> matrix, std::int64_t side) {
+  const auto fill = [matrix, side](std::int64_t first, std::span<std::byte> bytes) {
+    std::int64_t row = 0;
+    for (std::int64_t column = first + 1; !bytes.empty(); ++column) {
+      while (column >= side) column -= side - ++row - 1;
+      const double distance = matrix[row * side + column];
+      std::memcpy(bytes.data(), &distance, sizeof distance);
+      bytes = bytes.subspan(sizeof distance);
+    }
+  };
+  return {"dissimilarities", Element::float64, {1, side * (side - 1) / 2}, fill};
+}
+
+/// rsatoolbox takes datasets of text for bytes, or for ASCII, so its descriptors are attributes.
+void write_for_rsatoolbox(OutputFile& file, std::span<const ArraySource> arrays,
+                          const RowNames& images, const DistanceRecord& record) {
+  write_hdf5(file, arrays,
+             std::vector{text_array("dissimilarity_measure", record.metric),
+                         text_array("descriptors/features", record.features),
+                         text_array("descriptors/normalize", record.normalize),
+                         array_of("rdm_descriptors/layer", {&record.layer, 1}),
+                         array_of("pattern_descriptors/paths", images.paths),
+                         array_of("pattern_descriptors/labels", images.labels)});
+}
+
 }  // namespace
 
 void write_distances(std::span<const float> matrix, const RowNames& images,
                      const DistanceRecord& record, const std::filesystem::path& path) {
-  const std::vector<ArraySource> arrays{
-      array_of("distances", {images.rows(), images.rows()}, matrix),
-      array_of("paths", images.paths), array_of("labels", images.labels),
-      text_array("provenance", to_text(record))};
+  std::vector<ArraySource> arrays{array_of("distances", {images.rows(), images.rows()}, matrix),
+                                  array_of("paths", images.paths),
+                                  array_of("labels", images.labels),
+                                  text_array("provenance", to_text(record))};
   OutputFile file(path);
-  if (holds_named_arrays(path)) {
+  if (is_hdf5(path)) {
+    arrays[0] = pairs_of(matrix, images.rows());
+    write_for_rsatoolbox(file, arrays, images, record);
+  } else if (holds_named_arrays(path)) {
     write_array_file(file, arrays);
   } else if (format_of(path) == FileFormat::npy) {
     write_npy(file, arrays[0]);

@@ -22,10 +22,13 @@ const std::vector<ContentType>& content_types() {
       {Content::features, "features", 1, {npz, npy, mat, h5, hdf5, csv, libsvm}},
       {Content::filters, "filters", 1, {npz, txt, mat}},
       {Content::layers, "layers", 1, {npz, txt}},
-      {Content::distances, "distances", 1, {csv, npy, npz, mat}},
+      {Content::distances, "distances", 1, {csv, npy, npz, mat, h5, hdf5}},
       {Content::neighbours, "neighbours", 1, {csv}},
       {Content::comparison, "comparison", 1, {json}},
-      {Content::evaluation, "evaluation", 1, {json}}};
+      {Content::evaluation, "evaluation", 1, {json}},
+      {Content::classifier, "classifier", 1, {npz}},
+      {Content::predictions, "predictions", 1, {csv}},
+      {Content::detections, "detections", 1, {csv}}};
   return kTypes;
 }
 
@@ -36,11 +39,15 @@ struct Container {
   void (*write)(OutputFile& file, std::span<const ArraySource> arrays);
 };
 
+void write_datasets(OutputFile& file, std::span<const ArraySource> arrays) {
+  write_hdf5(file, arrays);
+}
+
 constexpr std::array kContainers{
     Container{npz, open_npz,
               [](auto& file, auto arrays) { write_npz(file, arrays, Compression::none); }},
     Container{mat, open_mat, [](auto& file, auto arrays) { write_mat(file, arrays); }},
-    Container{h5, open_hdf5, write_hdf5}, Container{hdf5, open_hdf5, write_hdf5}};
+    Container{h5, open_hdf5, write_datasets}, Container{hdf5, open_hdf5, write_datasets}};
 
 const Container* container_of(const std::filesystem::path& path) {
   return std::ranges::find(kContainers, format_of(path), &Container::format);
@@ -73,7 +80,7 @@ FileFormats data_or_picture(Content content) {
 }
 
 const FileFormats& rdm_formats() {
-  static const FileFormats kFormats{csv, tsv, txt, npy, npz, mat};
+  static const FileFormats kFormats{csv, tsv, txt, npy, npz, mat, h5, hdf5};
   return kFormats;
 }
 
@@ -97,6 +104,10 @@ FileFormat check_output(const std::filesystem::path& path, const FileFormats& fo
   std::ranges::transform(formats, extensions.begin(), extension_for);
   check_output_path(path, extensions);
   return formats[std::ranges::find(extensions, extension_of(path)) - extensions.begin()];
+}
+
+bool is_hdf5(const std::filesystem::path& path) {
+  return format_of(path) == h5 || format_of(path) == hdf5;
 }
 
 bool holds_named_arrays(const std::filesystem::path& path) {

@@ -17,7 +17,18 @@ enum class FileFormat { npz, npy, mat, h5, hdf5, csv, tsv, txt, libsvm, png, jso
 using FileFormats = std::vector<FileFormat>;
 
 /// What hmax writes. Each has a provenance, whose "format" is "hmax-" and its name.
-enum class Content { features, filters, layers, distances, neighbours, comparison, evaluation };
+enum class Content {
+  features,
+  filters,
+  layers,
+  distances,
+  neighbours,
+  comparison,
+  evaluation,
+  classifier,
+  predictions,
+  detections
+};
 
 struct ContentType {
   Content content;
@@ -41,6 +52,7 @@ std::string list_extensions(const FileFormats& formats);
 /// Throws UsageError unless `path` names one of `formats`, and a file can be put there.
 FileFormat check_output(const std::filesystem::path& path, const FileFormats& formats);
 
+bool is_hdf5(const std::filesystem::path& path);
 /// Whether the format has room for names and provenance. The others keep them in a sidecar.
 bool holds_named_arrays(const std::filesystem::path& path);
 /// These two take such a format.

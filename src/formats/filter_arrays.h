@@ -10,6 +10,11 @@
 
 namespace hmax {
 
+/// For the arrays of one stage, in a file that has others too.
+inline std::string prefix_for(const std::string& stage) {
+  return stage + "__";
+}
+
 /// Reads the arrays whose names start with `prefix`. MATLAB's `patches` count only if `in_matlab`,
 /// and may need the `depth`. Throws UsageError.
 FilterBank read_filter_arrays(const ArrayFile& file, const std::string& prefix, bool in_matlab,

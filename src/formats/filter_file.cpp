@@ -19,10 +19,6 @@ namespace {
 /// Lists the stages of a file that has several. The arrays of all but the first have a prefix.
 constexpr const char* kStagesArray = "stages";
 
-std::string prefix_for(const std::string& stage) {
-  return stage + "__";
-}
-
 /// A filter file that is open for reading.
 class FilterFile {
  public:

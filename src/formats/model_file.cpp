@@ -55,8 +55,7 @@ Json read_document(const std::string& name) {
     const Json& filters = member(stage, "filters");
     if (!filters.is_string()) continue;
     const std::string file = plain_text(filters);
-    if (!file.empty() && !file.starts_with(kBuiltin))
-      stage["filters"] = (path.parent_path() / file).string();
+    if (!file.empty() && !is_builtin(file)) stage["filters"] = (path.parent_path() / file).string();
   }
   return json;
 }
@@ -210,10 +209,14 @@ std::vector<std::string> preset_names() {
 
 Model read_model(const ModelRequest& request) {
   std::vector<std::string> chain;
-  Model model = apply_settings(read_preset_or_file(request.model, chain), request.settings);
-  use_dictionaries(model, request.dictionaries);
-  check_input(model.input);
-  return model;
+  return changed_model(read_preset_or_file(request.model, chain), request);
+}
+
+Model changed_model(const Model& model, const ModelRequest& request) {
+  Model changed = apply_settings(model, request.settings);
+  use_dictionaries(changed, request.dictionaries);
+  check_input(changed.input);
+  return changed;
 }
 
 void warn_of_settings(const ModelRequest& request, const Model& model, const ModelUse& use,
@@ -242,9 +245,13 @@ std::vector<std::string> files_read(const ModelRequest& request, const Model& mo
   return files;
 }
 
+bool is_builtin(const std::string& filters) {
+  return filters.starts_with(kBuiltin);
+}
+
 FilterSource find_filters(const std::string& given) {
   const auto files = builtin_dictionaries();
-  if (!given.starts_with(kBuiltin)) {
+  if (!is_builtin(given)) {
     if (std::error_code ignored; std::ranges::count(files, given, &BuiltinFile::name) > 0 &&
                                  !std::filesystem::exists(given, ignored)) {
       throw UsageError(

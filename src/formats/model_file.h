@@ -27,6 +27,9 @@ std::vector<std::string> preset_names();
 /// Reads and checks the settings, but no filters. Throws UsageError naming the file and the key.
 Model read_model(const ModelRequest& request);
 
+/// With the request's settings and dictionaries. Its banks have to be loaded afterwards.
+Model changed_model(const Model& model, const ModelRequest& request);
+
 /// What a job does with a model.
 struct ModelUse {
   std::vector<int> stages;   ///< Those that run, in order.
@@ -45,6 +48,8 @@ std::vector<std::string> files_read(const ModelRequest& request, const Model& mo
 /// those stages fit together.
 void load_banks_for(Model& model, std::span<const int> stages, const Notify& warn);
 
+/// Whether it is builtin:NAME, and not a path.
+bool is_builtin(const std::string& filters);
 /// For a path, or builtin:NAME. Throws UsageError for a name that is none.
 FilterSource find_filters(const std::string& given);
 

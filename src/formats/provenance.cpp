@@ -44,6 +44,17 @@ Hash hash_at(const Json& json, const char* key) {
   return *hash;
 }
 
+Json json_of(Extent2 size) {
+  return {{"width", size.width}, {"height", size.height}};
+}
+
+std::optional<Extent2> size_at(const Json& json, const char* key) {
+  if (member(json, key).is_null()) return std::nullopt;
+  const Extent2 size{json[key].at("height"), json[key].at("width")};
+  if (size.empty() || size.size() > kMostPixels) throw Error("an image's size is out of range");
+  return size;
+}
+
 /// The keys that features and layers share.
 Json start_with_recipe(Content content, const std::string& device, const Recipe& recipe) {
   Json layers = Json::array();
@@ -125,6 +136,7 @@ FeatureRecord parse_features(const Json& json) {
   record.classes = inputs.at("classes").get<std::vector<std::string>>();
   record.dataset = text_at(inputs, "dataset");
   if (inputs.contains("fps")) record.fps = inputs["fps"].get<double>();
+  record.image_size = size_at(inputs, "image_size");
   record.shard = {inputs.at("shard").at("index"), inputs.at("shard").at("count")};
   record.content_hash = hash_at(inputs, "content_hash");
   for (const std::string& kind : split(json.at("device"), '+')) {
@@ -159,6 +171,18 @@ DistanceRecord parse_distances(const Json& json, Content content) {
   if (const Json& against = member(json, "against"); against.is_object())
     record.against = {text_at(against, "file"), against.at("spearman").get<double>()};
   record.features_provenance = text_at(json, "features_provenance");
+  return record;
+}
+
+ClassifierRecord parse_classifier(const Json& json) {
+  ClassifierRecord record{.features = text_at(json, "features"),
+                          .layer = {json.at("layer"), json.at("layer_width")},
+                          .features_provenance = text_at(json, "features_provenance"),
+                          .class_sizes = json.at("class_sizes"),
+                          .penalty = json.at("penalty"),
+                          .model = StoredModel(member(json, "model")),
+                          .image_size = size_at(json, "image_size")};
+  if (!member(json, "select").is_null()) record.selected = json["select"].get<int>();
   return record;
 }
 
@@ -205,6 +229,7 @@ std::string to_text(const FeatureRecord& record) {
                     {"refused", refusals}};
   if (!record.dataset.empty()) json["inputs"]["dataset"] = record.dataset;
   if (record.fps) json["inputs"]["fps"] = *record.fps;
+  if (record.image_size) json["inputs"]["image_size"] = json_of(*record.image_size);
   return dump_json(json);
 }
 
@@ -237,6 +262,29 @@ std::string to_text(const DistanceRecord& record) {
   return dump_json(json);
 }
 
+std::string to_text(const ClassifierRecord& record) {
+  Json json = start_record(Content::classifier);
+  json.update({{"classifier", "ridge"},
+               {"penalty", record.penalty},
+               {"class_sizes", record.class_sizes},
+               {"select", record.selected ? Json(*record.selected) : Json()},
+               {"model", record.model.json()},
+               {"image_size", record.image_size ? json_of(*record.image_size) : Json()},
+               {"features", record.features},
+               {"layer", record.layer.name},
+               {"layer_width", record.layer.width},
+               {"features_provenance", embed(record.features_provenance)}});
+  return dump_json(json);
+}
+
+std::string to_text(const AnswerRecord& record) {
+  Json json = start_record(record.content);
+  json.update({{"classifier", record.classifier},
+               {"device", record.device.empty() ? Json() : Json(record.device)},
+               {"settings", embed(record.settings)}});
+  return dump_json(json);
+}
+
 Provenance::Provenance(std::string stored) : text_(std::move(stored)) {
   const Json parsed = json();
   const std::string format = text_at(parsed, "format");
@@ -262,6 +310,14 @@ Provenance::Provenance(std::string stored) : text_(std::move(stored)) {
       case Content::distances:
       case Content::neighbours:
         record_ = parse_distances(parsed, *kind);
+        break;
+      case Content::classifier:
+        record_ = parse_classifier(parsed);
+        break;
+      case Content::predictions:
+      case Content::detections:
+        record_ = AnswerRecord{*kind, text_at(parsed, "classifier"), text_at(parsed, "device"),
+                               text_at(parsed, "settings")};
         break;
       case Content::comparison:
       case Content::evaluation:
@@ -295,14 +351,31 @@ const FeatureRecord& Provenance::features(const std::string& file) const {
                        : file + ": it has no provenance from hmax extract");
 }
 
-std::vector<Field> Provenance::feature_layers(const std::string& file) const {
-  if (content_name_.empty()) return {};
-  if (content() != Content::features)
-    throw UsageError(hmax::text(file, ": it holds ", content_name_, ", not features"));
-  if (format_version_ > type_of(Content::features).version) {
+void Provenance::check_version(const std::string& file, Content content) const {
+  if (format_version_ > type_of(content).version) {
     throw UsageError(
         hmax::text(file, ": its format is version ", format_version_, "; it needs a newer hmax"));
   }
+}
+
+const ClassifierRecord& Provenance::classifier(const std::string& file) const {
+  if (content() != Content::classifier) {
+    throw UsageError(hmax::text(file, ": it is no classifier",
+                                content_name_.empty() ? "" : ", but holds " + content_name_,
+                                "; `hmax train` makes one"));
+  }
+  check_version(file, Content::classifier);
+  if (const auto* found = record<ClassifierRecord>()) return *found;
+  throw UsageError(hmax::text(file, ": its provenance is damaged: ", damage_));
+}
+
+std::vector<Field> Provenance::feature_layers(const std::string& file) const {
+  if (content_name_.empty()) return {};
+  if (content() != Content::features) {
+    throw UsageError(hmax::text(file, ": it holds ", content() == Content::classifier ? "a " : "",
+                                content_name_, ", not features"));
+  }
+  check_version(file, Content::features);
   if (layers_.empty()) throw UsageError(hmax::text(file, ": its provenance is damaged: ", damage_));
   return layers_;
 }

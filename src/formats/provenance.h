@@ -31,13 +31,14 @@ inline constexpr std::int64_t kMostShards = 1'000'000;
 
 struct FeatureRecord {
   Recipe recipe;
-  std::set<std::string> devices;     ///< Kinds; several, if a run was resumed elsewhere.
-  std::string directory;             ///< What relative paths start from.
-  std::int64_t images = 0;           ///< In the whole input, whatever the shard.
-  Hash list_hash;                    ///< Of the names and labels of the whole input.
-  std::vector<std::string> classes;  ///< The distinct labels of the shard, by `sorted_classes`.
-  std::string dataset;               ///< The array that was asked for in each stack, if any.
-  std::optional<double> fps;         ///< At which videos were sampled.
+  std::set<std::string> devices;      ///< Kinds; several, if a run was resumed elsewhere.
+  std::string directory;              ///< What relative paths start from.
+  std::int64_t images = 0;            ///< In the whole input, whatever the shard.
+  Hash list_hash;                     ///< Of the names and labels of the whole input.
+  std::vector<std::string> classes;   ///< The distinct labels of the shard, by `sorted_classes`.
+  std::string dataset;                ///< The array that was asked for in each stack, if any.
+  std::optional<double> fps;          ///< At which videos were sampled.
+  std::optional<Extent2> image_size;  ///< Of the first usable image of the whole input.
   Shard shard;
   Hash content_hash;             ///< Combines `row_hash` for each row, so shards add up.
   std::vector<Refusal> refused;  ///< By index. Every other image of the shard has a row.
@@ -87,11 +88,32 @@ struct DistanceRecord {
   std::string features_provenance;  ///< As stored, or empty.
 };
 
+struct ClassifierRecord {
+  std::string features;             ///< The file that it was trained on.
+  Field layer;                      ///< As that file has it.
+  std::string features_provenance;  ///< As stored, or empty.
+  std::vector<std::int64_t> class_sizes;
+  double penalty = 0;
+  std::optional<int> selected;        ///< The prototypes that it was asked to keep.
+  StoredModel model;                  ///< Whose last stage is the layer. Empty if that is unknown.
+  std::optional<Extent2> image_size;  ///< Of the first training image.
+};
+
+/// Of predictions or detections.
+struct AnswerRecord {
+  Content content = Content::predictions;
+  std::string classifier;
+  std::string device;    ///< Empty if nothing was computed.
+  std::string settings;  ///< Of the job, as JSON.
+};
+
 /// The text that a file stores.
 std::string to_text(const FeatureRecord& record);
 std::string to_text(const FilterRecord& record);
 std::string to_text(const LayerRecord& record);
 std::string to_text(const DistanceRecord& record);
+std::string to_text(const ClassifierRecord& record);
+std::string to_text(const AnswerRecord& record);
 /// The first keys of any record: the format, its version, and the program's.
 Json start_record(Content content);
 
@@ -120,17 +142,23 @@ class Provenance {
   }
   /// Throws UsageError, naming the file, unless it is a sound record of features.
   const FeatureRecord& features(const std::string& file) const;
+  /// Likewise, and of a format that this version knows.
+  const ClassifierRecord& classifier(const std::string& file) const;
   /// The layers of a feature file, which need only that part of the record to be sound. None if
   /// another program wrote it. Throws UsageError for any other content, or a later format.
   std::vector<Field> feature_layers(const std::string& file) const;
 
  private:
+  void check_version(const std::string& file, Content content) const;
+
   std::string text_;
   std::string content_name_;
   std::string program_version_;
   std::int64_t format_version_ = 0;
   std::vector<Field> layers_;
-  std::variant<std::monostate, FeatureRecord, FilterRecord, LayerRecord, DistanceRecord> record_;
+  std::variant<std::monostate, FeatureRecord, FilterRecord, LayerRecord, DistanceRecord,
+               ClassifierRecord, AnswerRecord>
+      record_;
   std::string damage_;  ///< Why there is no record of the content.
 };
 

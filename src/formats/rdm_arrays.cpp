@@ -1,4 +1,4 @@
-// RDMs in .npy, .npz and .mat, among whatever else those hold.
+// RDMs in .npy, .npz, .mat and HDF5, among whatever else those hold.
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -194,8 +194,10 @@ class RdmArrays {
     }
     if (found.empty())
       throw UsageError(text(name_, ": ", wanted.empty() ? "it" : wanted, " holds no numbers"));
-    prefer(found,
-           [&](const Variable* v) { return v->path == (wanted.empty() ? "distances" : wanted); });
+    prefer(found, [&](const Variable* v) {
+      return wanted.empty() ? v->path == "distances" || v->path == "dissimilarities"
+                            : v->path == wanted;
+    });
     prefer(found, [&](const Variable* v) {
       const std::int64_t side = layout(*v).side;
       return side == images || (side > images && layout(*v).square && has_names(side));

@@ -8,6 +8,7 @@
 #include "core/option_names.h"
 #include "draw/heat_map.h"
 #include "formats/distance_file.h"
+#include "jobs/labelled_features.h"
 #include "system/cpus.h"
 #include "system/memory.h"
 
@@ -19,7 +20,9 @@ namespace fs = std::filesystem;
 /// Their matrix takes 10 GB.
 constexpr std::int64_t kMostMatrixRows = 50'000;
 /// For each pair of images: both values, their ranks, and the order that gives those.
-constexpr double kCorrelationBytes = 48;
+constexpr double kCorrelationBytes = 52;
+/// And on each thread of a bootstrap: the ranks, and how often the pair was drawn.
+constexpr double kResampleBytes = 20;
 
 /// Labels if they group the images, else file names if they tell them apart, else paths.
 std::vector<std::string> axis_names(const RowNames& file) {
@@ -46,18 +49,22 @@ Shading shading_of(std::span<const float> matrix, std::int64_t side) {
 }
 
 void check_request(const CompareRequest& request, const Notify& warn) {
-  if (request.top && !request.against.empty()) {
-    throw UsageError(text(option_name("against"), " needs the whole matrix, so it cannot go with ",
-                          option_name("top")));
+  if (request.top && (request.by_label || !request.against.empty())) {
+    throw UsageError(text(option_name(request.by_label ? "by-label" : "against"),
+                          " needs the whole matrix, so it cannot go with ", option_name("top")));
   }
+  if (request.against.empty() && request.bootstrap > 0)
+    throw UsageError(text(option_name("bootstrap"), " needs ", option_name("against", "FILE")));
   if (request.against.empty() && (request.match || !request.variables.empty())) {
     warn(text(option_name(request.match ? "match" : "variable"), " has no effect without ",
               option_name("against")));
   }
+  if (request.permutations && !request.by_label)
+    warn(text(option_name("permutations"), " has no effect without ", option_name("by-label")));
   if (request.output.empty()) {
-    if (request.top || !request.against.empty()) return;
+    if (request.top || request.by_label || !request.against.empty()) return;
     throw UsageError(text("give ", option_name("output", "OUT"), ", ", option_name("top", "K"),
-                          " or ", option_name("against", "FILE")));
+                          ", ", option_name("by-label"), " or ", option_name("against", "FILE")));
   }
   request.top ? check_output(request.output, type_of(Content::neighbours).formats)
               : check_output_or_picture(request.output, Content::distances);
@@ -82,9 +89,12 @@ void check_rows(const CompareRequest& request, std::int64_t rows) {
 void check_memory(const CompareRequest& request, std::int64_t rows, std::int64_t width) {
   const auto n = static_cast<double>(rows);
   const double features = (4 * n + 32) * static_cast<double>(width) + 200 * n;
-  const double result = request.top
-                            ? sizeof(Neighbour) * n * std::min<double>(*request.top, n)
-                            : n * n * (4 + (request.against.empty() ? 0 : kCorrelationBytes / 2));
+  double pair_bytes = request.against.empty() ? 0 : kCorrelationBytes;
+  if (is_hdf5(request.output)) pair_bytes += sizeof(double);
+  if (request.bootstrap > 0)
+    pair_bytes += kResampleBytes * (request.threads > 0 ? request.threads : available_cpus());
+  const double result = request.top ? sizeof(Neighbour) * n * std::min<double>(*request.top, n)
+                                    : n * n * (4 + pair_bytes / 2);
   require_memory(features + result,
                  text(request.features, ": comparing ", rows, " images of ", width, " features"),
                  features < result && !request.top
@@ -92,10 +102,21 @@ void check_memory(const CompareRequest& request, std::int64_t rows, std::int64_t
                      : "use fewer images, or a narrower " + option_name("layer"));
 }
 
+/// The class of each image, for a test of the labels.
+std::vector<int> classes_to_test(FeatureFile& file, CompareReport& report, const Notify& warn) {
+  unify_labels(file, warn);
+  report.classes = classes_in(file, warn);
+  if (std::ssize(report.classes) + std::ranges::count(file.labels, "") == file.rows()) {
+    throw UsageError(text(file.name, ": no two images have the same label; give groups with ",
+                          option_name("labels", "TABLE")));
+  }
+  return number_labels(file.labels, report.classes, file.name);
+}
+
 Distances distances_of(const FeatureRows& rows, const CompareRequest& request,
                        const RowNames& images, const Notify& warn) {
-  const bool zscore = request.normalize == Normalization::zscore;
-  Distances distances(rows, zscore ? Scaling::zscore(rows) : Scaling::identity(rows.width),
+  const bool standardises = request.normalize == Normalization::zscore;
+  Distances distances(rows, standardises ? zscore(rows) : Scaling::identity(rows.width),
                       request.metric);
   if (const auto undefined = distances.undefined_rows(); !undefined.empty()) {
     warn(text("the ", kMetricNames[static_cast<int>(request.metric)], " is undefined for ",
@@ -138,13 +159,30 @@ void write_output(std::span<const float> matrix, const CompareReport& report,
   if (!holds_named_arrays(output)) write_distance_sidecar(report.images, record, output);
 }
 
+Json to_json(const LabelTest& test, const std::vector<std::string>& classes) {
+  Json labels = Json::array();
+  for (std::size_t c = 0; c < classes.size(); ++c) {
+    const std::optional<double> within = test.class_within[c];
+    labels.push_back({{"label", classes[c]},
+                      {"images", test.class_sizes[c]},
+                      {"within", within ? Json(*within) : Json()}});
+  }
+  return {{"within", test.within},
+          {"between", test.between},
+          {"difference", test.between - test.within},
+          {"p_value", test.p_value},
+          {"permutations", test.permutations},
+          {"exact", test.exact},
+          {"labels", labels}};
+}
+
 }  // namespace
 
 std::string CompareReport::settings() const {
   return text(record.metric, " distance of ", record.layer, ", normalize ", record.normalize);
 }
 
-Json to_json(const CompareReport& report) {
+Json to_json(const CompareReport& report, const CompareRequest& request) {
   Json correlations = Json::array();
   for (const Correlation& one : report.correlations) {
     correlations.push_back({{"file", one.file},
@@ -155,6 +193,10 @@ Json to_json(const CompareReport& report) {
                             {"images", one.images},
                             {"pairs", one.pairs},
                             {"missing_pairs", one.missing_pairs}});
+    if (request.bootstrap > 0) {
+      correlations.back()["interval"] =
+          one.interval ? Json{one.interval->low, one.interval->high} : Json();
+    }
   }
   Json json = start_record(Content::comparison);
   json.update({{"features", report.record.features},
@@ -164,6 +206,9 @@ Json to_json(const CompareReport& report) {
                {"images", report.images.rows()},
                {"warnings", report.warnings},
                {"correlations", correlations}});
+  if (request.bootstrap > 0) json["bootstrap"] = request.bootstrap;
+  if (request.bootstrap > 0 || request.by_label) json["seed"] = request.seed;
+  if (report.label_test) json["by_label"] = to_json(*report.label_test, report.classes);
   const std::int64_t count = std::ssize(report.neighbours) / report.images.rows();
   for (std::int64_t i = 0; i < std::ssize(report.neighbours); ++i) {
     json["neighbours"].push_back({{"path", report.images.paths[i / count]},
@@ -182,8 +227,7 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
     observer.warn(message);
   };
   check_request(request, warn);
-  const std::unique_ptr<FeatureFile> file = FeatureFile::open(request.features, request.layer);
-  std::ranges::for_each(file->warnings, warn);
+  const std::unique_ptr<FeatureFile> file = open_features(request.features, request.layer, warn);
   relabel(request.labels, std::array{file.get()}, warn);
   if (format_of(request.output) == FileFormat::png) protect_images(request.output, *file);
   check_rows(request, file->rows());
@@ -191,6 +235,8 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
   const std::vector<PairedRdms> others =
       open_rdms(*file, request.against, request.variables, request.match, warn);
   check_memory(request, file->rows(), layer.width);
+  const std::vector<int> labels =
+      request.by_label ? classes_to_test(*file, report, warn) : std::vector<int>();
 
   report.images = {file->paths, file->labels};
   report.record = {.content = request.top ? Content::neighbours : Content::distances,
@@ -210,14 +256,19 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
     } else {
       matrix = distances.matrix(observer);
     }
+    if (request.by_label) {
+      report.label_test =
+          test_labels(matrix, labels, request.permutations.value_or(kDefaultPermutations),
+                      request.seed, observer);
+    }
+    for (const PairedRdms& other : others) {
+      observer.stop_if_cancelled();
+      std::ranges::move(correlate(matrix, other, {request.bootstrap, request.seed}, observer),
+                        std::back_inserter(report.correlations));
+      if (const std::optional<double> last = report.correlations.back().spearman)
+        report.record.against = {other.set.file, *last};
+    }
   });
-
-  for (const PairedRdms& other : others) {
-    observer.stop_if_cancelled();
-    std::ranges::move(correlate(matrix, other), std::back_inserter(report.correlations));
-    if (const std::optional<double> last = report.correlations.back().spearman)
-      report.record.against = {other.set.file, *last};
-  }
   show(report);
   if (!request.output.empty()) write_output(matrix, report, request.output);
   return report;

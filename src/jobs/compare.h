@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/distances.h"
+#include "analysis/label_test.h"
 #include "jobs/correlations.h"
 #include "jobs/labels.h"
 #include "jobs/outputs.h"
@@ -19,6 +20,8 @@ enum class Normalization { none, zscore };
 inline const std::vector<std::string> kMetricNames{"correlation", "cosine", "euclidean"};
 inline const std::vector<std::string> kNormalizationNames{"none", "zscore"};
 
+inline constexpr int kDefaultPermutations = 9999;
+
 struct CompareRequest {
   std::string features;
   std::string layer;  ///< By default the last.
@@ -29,7 +32,11 @@ struct CompareRequest {
   std::vector<std::string> against;    ///< Files of RDMs to correlate the matrix with.
   std::vector<std::string> variables;  ///< Pick among those of such files.
   std::optional<MatchBy> match;
-  std::string output;  ///< May be empty, with `top` or `against`.
+  int bootstrap = 0;  ///< Resamples for an interval around each correlation.
+  bool by_label = false;
+  std::optional<int> permutations;  ///< For `by_label`.
+  std::uint64_t seed = 0;
+  std::string output;  ///< May be empty, with `top`, `against` or `by_label`.
   Existing existing = Existing::keep;
   int threads = 0;
 };
@@ -39,6 +46,8 @@ struct CompareReport {
   DistanceRecord record;
   std::vector<Neighbour> neighbours;      ///< With `top`: as Distances::nearest gives them.
   std::vector<Correlation> correlations;  ///< With `against`.
+  std::vector<std::string> classes;       ///< With `by_label`, as is the test.
+  std::optional<LabelTest> label_test;
   std::vector<std::string> warnings;
 
   /// Such as "cosine distance of c2, normalize none".
@@ -46,7 +55,7 @@ struct CompareReport {
 };
 
 /// As docs/analysis.md describes it.
-Json to_json(const CompareReport& report);
+Json to_json(const CompareReport& report, const CompareRequest& request);
 
 /// `show` gets the figures before any file is written, so that a failed write does not lose them.
 CompareReport compare(const CompareRequest& request, Observer& observer,

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/spearman.h"
 #include "core/option_names.h"
 
 namespace hmax {
@@ -27,31 +26,39 @@ Rdm mean_of(const std::vector<Rdm>& matrices) {
   return mean;
 }
 
-Correlation correlate(std::span<const float> distances, const PairedRdms& other,
-                      const Rdm& matrix) {
+Correlation correlate(std::span<const float> distances, const PairedRdms& other, const Rdm& matrix,
+                      Bootstrap bootstrap, const Observer& observer) {
   const std::vector<std::int64_t>& rows = other.pairing.rows;
-  const std::int64_t count = std::ssize(rows);
+  std::vector<std::int64_t> images;  // Those that have a row.
+  for (std::int64_t i = 0; i < std::ssize(rows); ++i) {
+    if (rows[i] != kNoRow) images.push_back(i);
+  }
   Correlation result{.file = other.set.file,
                      .matrix = matrix.name,
                      .paired_by = other.pairing.by,
-                     .images = count - std::ranges::count(rows, kNoRow)};
+                     .images = std::ssize(images)};
   std::vector<double> ours;
   std::vector<double> theirs;
+  std::vector<ImagePair> pairs;
   for (auto* side : {&ours, &theirs}) side->reserve(result.images * (result.images - 1) / 2);
-  for (std::int64_t i = 0; i < count; ++i) {
-    for (std::int64_t j = i + 1; j < count; ++j) {
-      if (rows[i] == kNoRow || rows[j] == kNoRow) continue;
-      const double value = matrix.pairs[other.set.place_of(rows[i], rows[j])];
+  for (std::int32_t i = 0; i < result.images; ++i) {
+    for (std::int32_t j = i + 1; j < result.images; ++j) {
+      const double value = matrix.pairs[other.set.place_of(rows[images[i]], rows[images[j]])];
       if (std::isnan(value)) {
         ++result.missing_pairs;
         continue;
       }
-      ours.push_back(distances[i * count + j]);
+      ours.push_back(distances[images[i] * std::ssize(rows) + images[j]]);
       theirs.push_back(value);
+      if (bootstrap.resamples > 0) pairs.push_back({i, j});
     }
   }
   result.pairs = std::ssize(ours);
   if (result.pairs >= kFewestPairs) result.spearman = spearman(ours, theirs);
+  if (result.spearman && bootstrap.resamples > 0) {
+    result.interval = spearman_interval(ours, theirs, pairs, static_cast<int>(result.images),
+                                        bootstrap, observer);
+  }
   return result;
 }
 
@@ -85,13 +92,15 @@ std::vector<PairedRdms> open_rdms(const FeatureFile& images, std::span<const std
   return all;
 }
 
-std::vector<Correlation> correlate(std::span<const float> distances, const PairedRdms& other) {
+std::vector<Correlation> correlate(std::span<const float> distances, const PairedRdms& other,
+                                   Bootstrap bootstrap, const Observer& observer) {
   const std::vector<Rdm>& matrices = other.set.matrices;
   std::vector<Correlation> all;
   all.reserve(matrices.size() + 1);
-  for (const Rdm& matrix : matrices) all.push_back(correlate(distances, other, matrix));
+  for (const Rdm& matrix : matrices)
+    all.push_back(correlate(distances, other, matrix, bootstrap, observer));
   if (matrices.size() > 1) {
-    all.push_back(correlate(distances, other, mean_of(matrices)));
+    all.push_back(correlate(distances, other, mean_of(matrices), bootstrap, observer));
     all.back().mean_of = static_cast<int>(matrices.size());
   }
   if (std::ranges::none_of(all, [](const Correlation& one) { return one.spearman.has_value(); })) {

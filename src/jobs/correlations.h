@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/spearman.h"
 #include "jobs/pairing.h"
 
 namespace hmax {
@@ -19,6 +20,7 @@ struct Correlation {
   std::int64_t pairs = 0;          ///< That it was taken over.
   std::int64_t missing_pairs = 0;  ///< Of those images, but without a value in the matrix.
   std::optional<double> spearman;  ///< None if the values on either side are all equal.
+  std::optional<ConfidenceInterval> interval;
 };
 
 /// The matrices of one file, paired with the images.
@@ -34,6 +36,7 @@ std::vector<PairedRdms> open_rdms(const FeatureFile& images, std::span<const std
 
 /// One for each matrix, and after a file's several one for their mean. `distances` is [images,
 /// images]. Throws UsageError if no correlation at all is defined for a file.
-std::vector<Correlation> correlate(std::span<const float> distances, const PairedRdms& other);
+std::vector<Correlation> correlate(std::span<const float> distances, const PairedRdms& other,
+                                   Bootstrap bootstrap, const Observer& observer);
 
 }  // namespace hmax

@@ -2,18 +2,18 @@
 
 #include <algorithm>
 #include <iomanip>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "analysis/ridge.h"
 #include "core/option_names.h"
 #include "draw/heat_map.h"
+#include "jobs/labelled_features.h"
 #include "jobs/leakage.h"
 #include "jobs/outputs.h"
 #include "sources/inputs.h"
 #include "system/cpus.h"
 #include "system/memory.h"
-#include "system/unicode.h"
 
 namespace hmax {
 namespace {
@@ -27,67 +27,9 @@ std::string smaller_problem() {
               option_name("train-per-class"));
 }
 
-std::unique_ptr<FeatureFile> open_features(const std::string& path, const std::string& layer,
-                                           Observer& observer) {
-  std::unique_ptr<FeatureFile> file = FeatureFile::open(path, layer);
-  for (const std::string& warning : file->warnings) observer.warn(warning);
-  return file;
-}
-
-/// Labels that only look different are made the same, and those that may be are pointed out.
-void unify_labels(FeatureFile& file, Observer& observer) {
-  std::map<std::string, std::string> spellings;
-  for (std::string& label : file.labels) {
-    const auto [known, added] = spellings.try_emplace(label);
-    if (added) known->second = normalized_name(label);
-    label = known->second;
-  }
-  std::map<std::string, std::string> by_letters;
-  for (const auto& [given, name] : spellings) {
-    const auto [other, added] = by_letters.emplace(folded_name(name), given);
-    if (added || name.empty()) continue;
-    const bool same = spellings.at(other->second) == name;
-    if (!same && name.size() == 1) continue;  // Letters to be told apart.
-    observer.warn(text(file.name, ": the labels \"", other->second, "\" and \"", given, "\" ",
-                       same
-                           ? "differ only in blanks or in how accents are stored, and are one class"
-                           : "differ only in letter case, and are two classes"));
-  }
-}
-
-LabelledFeatures read_labelled(const FeatureFile& file, const Field& layer,
-                               const std::vector<std::string>& classes, Observer& observer) {
-  const std::int64_t unlabelled = std::ranges::count(file.labels, "");
-  if (unlabelled == file.rows()) {
-    throw UsageError(text(
-        file.name,
-        ": no image has a label; extract from a folder with a subfolder for each class, or from a ",
-        option_name("list"), " with a label after each path, or give ",
-        option_name("labels", "TABLE")));
-  }
-  if (unlabelled > 0) {
-    observer.warn(text(file.name, ": left out ", counted(unlabelled, "image"), " with no label"));
-  }
-  return {file.name, file.read(layer), layer.width, number_labels(file.labels, classes, file.name)};
-}
-
-/// The test file's counterpart of the layer trained on.
-const Field& matching_layer(const FeatureFile& train, const Field& layer, const FeatureFile& test) {
-  const Field& other = test.layer(test.layers.size() == 1 ? "" : layer.name);
-  if (other.width != layer.width) {
-    throw UsageError(text(test.name, ": it has ", other.width, " features an image, but ",
-                          train.name, " has ", layer.width));
-  }
-  if (train.provenance.content() == Content::features &&
-      test.provenance.content() == Content::features) {
-    if (const auto difference = test.record()
-                                    .recipe.only(other.name)
-                                    .difference(train.record().recipe.only(layer.name))) {
-      throw UsageError(
-          text(test.name, ": unlike ", train.name, ", it was made with ", *difference));
-    }
-  }
-  return other;
+void add_sensitivity(Json& json, const std::optional<Sensitivity>& found) {
+  json["roc_auc"] = found ? Json(found->roc_area) : Json();
+  json["d_prime"] = found ? Json(found->d_prime) : Json();
 }
 
 void draw_confusion(const EvaluateReport& report, const std::filesystem::path& path) {
@@ -123,15 +65,16 @@ std::string EvaluateReport::headline() const {
 void evaluate_features(const EvaluateRequest& request, Observer& observer,
                        const std::function<void(const EvaluateReport&)>& show) {
   if (!request.confusion.empty()) check_picture(request.confusion);
-  const auto file = open_features(request.features, request.layer, observer);
-  const auto test_file =
-      request.test.empty() ? nullptr
-                           : open_features(request.test, file->layer(request.layer).name, observer);
+  const Notify warn = observer.warnings();
+  const auto file = open_features(request.features, request.layer, warn);
+  const auto test_file = request.test.empty()
+                             ? nullptr
+                             : open_features(request.test, file->layer(request.layer).name, warn);
   std::vector files{file.get()};
   if (test_file) files.push_back(test_file.get());
-  relabel(request.labels, files, observer.warnings());
+  relabel(request.labels, files, warn);
   for (FeatureFile* features : files) {
-    unify_labels(*features, observer);
+    unify_labels(*features, warn);
     if (!request.confusion.empty()) protect_images(request.confusion, *features);
   }
   if (test_file) {
@@ -140,22 +83,21 @@ void evaluate_features(const EvaluateRequest& request, Observer& observer,
   }
   EvaluateReport report;
   report.layer = file->layer(request.layer);
-  report.classes = classes_of(file->labels);
+  report.classes = classes_in(*file, warn);
   const std::vector<std::string>& classes = report.classes;
   const auto rows = static_cast<double>(file->rows() + (test_file ? test_file->rows() : 0));
   require_memory(4 * rows * static_cast<double>(report.layer.width),
                  request.features + ": reading its features", smaller_problem());
-  const LabelledFeatures train = read_labelled(*file, report.layer, classes, observer);
-  if (classes.size() < 2)
-    throw UsageError(text(request.features, ": it has only one class, \"", classes[0], '"'));
+  const LabelledFeatures train = read_labelled(*file, report.layer, classes);
   std::optional<LabelledFeatures> test;
   if (test_file) {
-    const Field& layer = matching_layer(*file, report.layer, *test_file);
-    test = read_labelled(*test_file, layer, classes, observer);
+    const Field& layer = matching_layer({file->name, report.layer, file->provenance}, *test_file);
+    check_labelled(*test_file, warn);
+    test = read_labelled(*test_file, layer, classes);
   }
   report.splits = draw_splits(train, test ? &*test : nullptr, classes, request.protocol);
   const std::int64_t trained = std::ssize(report.splits[0].train);
-  require_memory(bytes_to_evaluate(trained, report.layer.width, std::ssize(classes)),
+  require_memory(bytes_to_fit(trained, report.layer.width, std::ssize(classes)),
                  text(request.features, ": training on ", trained, " images of ",
                       report.layer.width, " features"),
                  smaller_problem());
@@ -180,6 +122,7 @@ Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {
                       {"penalty", result.scores[s].penalty},
                       {"train_rows", report.splits[s].train},
                       {"test_rows", report.splits[s].test}});
+    add_sensitivity(splits.back(), result.scores[s].sensitivity);
   }
   Json class_accuracy = Json::array();
   for (int c = 0; c < std::ssize(report.classes); ++c)
@@ -202,6 +145,7 @@ Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {
        {"class_accuracy", class_accuracy},
        {"confusion", result.confusion.counts()},
        {"splits", splits}});
+  add_sensitivity(json, result.sensitivity());
   return json;
 }
 

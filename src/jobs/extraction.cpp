@@ -21,8 +21,9 @@ std::vector<std::string> classes_among(const ImageSource& images, Shard shard) {
 FeatureRecord describe_run(const Engine& engine, const ImageSource& images,
                            const InputRequest& inputs, const Destination& destination) {
   FeatureRecord record;
-  record.recipe =
-      Recipe::of(engine.model(), common_layout(engine, images), engine.exports().matches);
+  const CommonLayout layout = common_layout(engine, images);
+  record.recipe = Recipe::of(engine.model(), layout.layers, engine.exports().matches);
+  record.image_size = layout.first_size;
   check_feature_output(destination.output, record.recipe, images.has_times());
   record.directory = std::filesystem::current_path();
   record.images = images.count();

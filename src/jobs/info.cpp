@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/device.h"
+#include "formats/classifier_file.h"
 #include "formats/feature_file.h"
 #include "formats/filter_file.h"
 #include "formats/journal.h"
@@ -134,6 +135,8 @@ void add_provenance(Facts& facts, const Provenance& provenance) {
     add("device", layers->device);
   } else if (const auto* filters = provenance.record<FilterRecord>()) {
     add_model(filters->model);
+  } else if (const auto* classifier = provenance.record<ClassifierRecord>()) {
+    add_model(classifier->model);
   }
   add("written by hmax", provenance.program_version());
 }
@@ -270,11 +273,29 @@ bool names_an_image(const std::string& path) {
          identify_format(start_of_file(path));
 }
 
-/// An array of three axes or more is no matrix of features.
-bool holds_images(const InfoRequest& request, const Provenance& provenance) {
-  const std::optional<ContainerKind> kind = kind_of_file(request.file, Frames::first);
-  if (kind != ContainerKind::stack) return kind.has_value();
-  return !request.dataset.empty() || (provenance.text().empty() && may_be_a_stack(request.file));
+Facts about_classifier(const std::string& path) {
+  const Classifier classifier = read_classifier(path);
+  const ClassifierRecord& record = classifier.record;
+  std::vector<std::string> classes;
+  for (std::size_t c = 0; c < std::min(classifier.classes.size(), record.class_sizes.size()); ++c)
+    classes.push_back(text(classifier.classes[c], " (", record.class_sizes[c], ')'));
+  Facts facts{{text(path, ": a linear classifier on ",
+                    counted(classifier.linear.width(), "feature"), " of ", record.layer.name),
+               "  classes: " + abridged(classes, ", "),
+               text("  trained on: ", record.features, ", with penalty ", record.penalty)},
+              {{"kind", "classifier"},
+               {"classes", classifier.classes},
+               {"features", classifier.linear.width()}}};
+  if (record.image_size)
+    facts.lines.push_back(text("  first training image: ", *record.image_size));
+  if (!classifier.model) return facts;
+  for (const int stage : prototype_stages(*classifier.model)) {
+    const std::string& name = classifier.model->stages[stage].name;
+    const int count = classifier.model->stages[stage].filter()->bank->size();
+    facts.lines.push_back(text("  ", name, ": ", counted(count, "prototype")));
+    facts.json["prototypes"][name] = count;
+  }
+  return facts;
 }
 
 Facts about_journal(const std::filesystem::path& path) {
@@ -293,6 +314,13 @@ Facts about_journal(const std::filesystem::path& path) {
 
 }  // namespace
 
+bool holds_images(const std::string& path, const std::string& dataset,
+                  const Provenance& provenance) {
+  const std::optional<ContainerKind> kind = kind_of_file(path, Frames::first);
+  if (kind != ContainerKind::stack) return kind.has_value();
+  return !dataset.empty() || (provenance.text().empty() && may_be_a_stack(path));
+}
+
 Facts describe(const InfoRequest& request, Observer& observer) {
   const std::string& path = request.file;
   ModelRequest model = request.model;
@@ -307,9 +335,21 @@ Facts describe(const InfoRequest& request, Observer& observer) {
     File::open(path);  // It refuses a named pipe, which would hold everything up.
   if (names_an_image(path)) return about_image(request, observer);
   const Provenance provenance = Provenance::of_file(path);
-  if (holds_images(request, provenance)) return about_container(request, observer);
+  if (holds_images(path, request.dataset, provenance)) return about_container(request, observer);
   if (const auto* distances = provenance.record<DistanceRecord>())
     return about_distances(path, provenance, *distances);
+  if (provenance.content() == Content::classifier) {
+    Facts facts = about_classifier(path);
+    add_provenance(facts, provenance);
+    return facts;
+  }
+  if (const auto* answers = provenance.record<AnswerRecord>()) {
+    Facts facts{
+        {text(path, ": ", provenance.content_name(), " of the classifier ", answers->classifier)},
+        {{"kind", provenance.content_name()}}};
+    add_provenance(facts, provenance);
+    return facts;
+  }
   const int depth = request.depth.value_or(4);
   if (holds_named_arrays(path)) {
     const std::unique_ptr<ArrayFile> file = open_array_file(path);

@@ -9,6 +9,7 @@
 
 #include "core/observer.h"
 #include "formats/model_file.h"
+#include "formats/provenance.h"
 #include "system/json_file.h"
 
 namespace hmax {
@@ -27,6 +28,11 @@ struct Facts {
   /// After the lines: terms, each with a description that may need wrapping.
   std::vector<std::pair<std::string, std::string>> terms;
 };
+
+/// Whether a file is a video, an archive or a stack. An array of three axes or more is no matrix
+/// of features, unless hmax wrote it.
+bool holds_images(const std::string& path, const std::string& dataset,
+                  const Provenance& provenance);
 
 Facts describe(const InfoRequest& request, Observer& observer);
 

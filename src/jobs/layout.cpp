@@ -46,10 +46,11 @@ std::vector<LayerLayout> layout_of(const Plan& plan) {
   return layout;
 }
 
-std::vector<LayerLayout> common_layout(const Engine& engine, const ImageSource& images) {
+CommonLayout common_layout(const Engine& engine, const ImageSource& images) {
   const std::vector<int>& stages = engine.exports().stages;
   const bool varies = depends_on_size(engine.model(), stages);
   std::vector<LayerLayout> common;
+  std::optional<Extent2> first_size;
   std::string witness;
   std::optional<std::string> too_large;
   std::set<std::pair<int, int>> sizes;
@@ -67,8 +68,9 @@ std::vector<LayerLayout> common_layout(const Engine& engine, const ImageSource& 
     } catch (const ImageError&) {
       continue;
     }
-    if (!varies) return layout;
+    if (!varies) return {layout, size};
     if (common.empty()) {
+      first_size = size;
       common = layout;
       witness = text(images.name(image), " (", size, ')');
     }
@@ -85,7 +87,7 @@ std::vector<LayerLayout> common_layout(const Engine& engine, const ImageSource& 
   }
   for (std::size_t i = common.size(); i < stages.size(); ++i)
     common.push_back({engine.model().stages[stages[i]].name});
-  return common;
+  return {common, first_size};
 }
 
 }  // namespace hmax

@@ -11,8 +11,13 @@ namespace hmax {
 /// The exports of a plan, without the bands that are empty.
 std::vector<LayerLayout> layout_of(const Plan& plan);
 
+struct CommonLayout {
+  std::vector<LayerLayout> layers;
+  std::optional<Extent2> first_size;  ///< Of the first image that counts.
+};
+
 /// The layout that all of `images` share, from their headers. Throws UsageError if their sizes give
 /// different ones. Images that will be refused do not count; if all will, the layers have no bands.
-std::vector<LayerLayout> common_layout(const Engine& engine, const ImageSource& images);
+CommonLayout common_layout(const Engine& engine, const ImageSource& images);
 
 }  // namespace hmax

@@ -73,6 +73,7 @@ FeatureRecord gather(const std::vector<std::string>& shards, ShardFiles& files) 
     if (found.shard.index == 0) {  // So that the order of the names cannot show in the result.
       whole.recipe = found.recipe;
       whole.directory = found.directory;
+      whole.image_size = found.image_size;
     }
   }
   check_complete(files, whole.shard.count);

@@ -120,6 +120,7 @@ void protect_costly_output(const fs::path& output, Existing existing) {
   const std::optional<Content> content = Provenance::of_file(output).content();
   if (content == Content::features) refuse_to_replace(output, "holds features");
   if (content == Content::filters) refuse_to_replace(output, "holds a learned dictionary");
+  if (content == Content::classifier) refuse_to_replace(output, "holds a classifier");
   if (!content && holds_other_features(output)) refuse_to_replace(output, "holds features");
   if (holds_dictionary(output)) refuse_to_replace(output, "holds a dictionary");
 }

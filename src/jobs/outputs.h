@@ -45,7 +45,7 @@ void protect_inputs(const std::filesystem::path& output, std::span<const std::st
 void protect_images(const std::filesystem::path& output, const FeatureFile& features);
 
 /// For results that are quickly made again, and so replace each other unasked. Throws UsageError
-/// if `output` holds what can have taken hours: features or a dictionary.
+/// if `output` holds what can have taken hours: features, a dictionary or a classifier.
 void protect_costly_output(const std::filesystem::path& output, Existing existing);
 
 std::filesystem::path failures_of(const std::filesystem::path& output);

@@ -39,6 +39,19 @@ FilterBank FilterBank::one_by_one() const {
   return single;
 }
 
+FilterBank FilterBank::subset(std::span<const int> indices) const {
+  FilterBank part;
+  part.provenance = provenance;
+  for (const int index : indices) {
+    part.add(shape(index), values(index));
+    FilterGroup& group = part.groups_[part.memberships_.back().group];
+    if (group.size() == 1) group.whitening = groups_[group_of(index)].whitening;
+    if (!origins.empty()) part.origins.push_back(origins[index]);
+    if (!sources.empty()) part.sources.push_back(sources[index]);
+  }
+  return part;
+}
+
 bool same_filters(const FilterBank& a, const FilterBank& b) {
   bool same = a.size() == b.size();
   for (int i = 0; same && i < a.size(); ++i)

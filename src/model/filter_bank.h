@@ -52,6 +52,8 @@ class FilterBank {
   bool is_whitened() const;
   /// The filters of each group in turn, each as a group of its own.
   FilterBank one_by_one() const;
+  /// The filters at `indices`, with all that belongs to them.
+  FilterBank subset(std::span<const int> indices) const;
 
   std::vector<Origin> origins;       ///< One a filter, or none.
   std::vector<std::string> sources;  ///< The image that each filter was cut from, or none.

@@ -33,7 +33,7 @@ TEST_CASE("a row that does not vary has no correlation") {
 
 TEST_CASE("z-scores divide by n, and make a constant feature 0") {
   const std::vector<float> values{1, 7, 5, 7};
-  const Scaling scaling = Scaling::zscore(FeatureRows::all(values, 2));
+  const Scaling scaling = zscore(FeatureRows::all(values, 2));
   CHECK(scaling(values.data(), 0) == Approx(-1));
   CHECK(scaling(values.data(), 1) == 0);
 }

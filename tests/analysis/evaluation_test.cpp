@@ -77,8 +77,9 @@ TEST_CASE("the classifier finds a signal and none in noise, with few features or
 TEST_CASE("the boundary between two equal classes lies halfway between them") {
   const std::vector<float> trained{0, 2, 10, 12};
   const std::vector<float> tested{5.9F, 6.1F};
-  const RidgeClassifier classifier(FeatureRows::all(trained, 1), std::array{0, 0, 1, 1}, 2, 1.0);
-  CHECK(classifier.predict(FeatureRows::all(tested, 1)) == std::vector{0, 1});
+  const RidgeFit fit = fit_ridge(FeatureRows::all(trained, 1), std::array{0, 0, 1, 1}, 2, 1.0);
+  CHECK(best_classes(score_rows(fit.classifier, FeatureRows::all(tested, 1)), 2) ==
+        std::vector{0, 1});
 }
 
 }  // namespace

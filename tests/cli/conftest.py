@@ -27,6 +27,14 @@ SMALL_MODEL = {
 }
 
 
+def rsatoolbox_python():
+    """That of the environment which scripts/test.sh makes for it."""
+    tools = PROGRAM.parent / "test-tools"
+    if not any(tools.glob("lib/*/site-packages/rsatoolbox")):
+        pytest.skip("rsatoolbox is not installed")
+    return tools / "bin/python"
+
+
 @pytest.fixture
 def hmax(tmp_path, monkeypatch):
     """Runs the program in tmp_path, which is the test's folder too, and checks its exit code."""

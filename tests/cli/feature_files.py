@@ -1,4 +1,4 @@
-"""Reads each feature format with a reader that is not ours."""
+"""Feature files, read and written by other programs than ours."""
 
 import csv
 import json
@@ -61,3 +61,16 @@ def assert_same(first: str | Path, second: str | Path) -> None:
     one, other = load(first), load(second)
     np.testing.assert_array_equal(one.values, other.values)
     assert one[1:] == other[1:]
+
+
+def write_classes(name, sizes, width, seed=0):
+    """Overlapping classes, whose features are correlated and of very different scales."""
+    fixed, random = np.random.default_rng(0), np.random.default_rng(seed + 1)
+    classes = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    values = fixed.normal(size=(len(sizes), width))[classes] * (0.9 / width**0.3)
+    values += random.normal(size=values.shape) + 2 * random.normal(size=(len(values), 1))
+    values = (values * 10 ** fixed.uniform(-3, 3, width) + 5).astype(np.float32)
+    values[:, 0] = 0.1
+    labels = np.array([f"class{c}" for c in classes])
+    np.savez(name, c2=values, labels=labels, paths=[f"{name}/{i}" for i in range(len(labels))])
+    return values.astype(float), labels

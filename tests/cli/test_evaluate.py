@@ -4,23 +4,11 @@ import json
 
 import numpy as np
 import pytest
+from feature_files import write_classes
 from PIL import Image
 from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 from sklearn.preprocessing import StandardScaler
-
-
-def write_classes(name, sizes, width, seed=0):
-    """Overlapping classes, whose features are correlated and of very different scales."""
-    fixed, random = np.random.default_rng(0), np.random.default_rng(seed + 1)
-    classes = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
-    values = fixed.normal(size=(len(sizes), width))[classes] * (0.9 / width**0.3)
-    values += random.normal(size=values.shape) + 2 * random.normal(size=(len(values), 1))
-    values = (values * 10 ** fixed.uniform(-3, 3, width) + 5).astype(np.float32)
-    values[:, 0] = 0.1
-    labels = np.array([f"class{c}" for c in classes])
-    np.savez(name, c2=values, labels=labels, paths=[f"{name}/{i}" for i in range(len(labels))])
-    return values.astype(float), labels
 
 
 def evaluate(hmax, *arguments):

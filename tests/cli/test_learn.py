@@ -10,7 +10,7 @@ from PIL import Image
 SAMPLES = ROOT / "data" / "samples"
 DEEP = ["--model", ROOT / "configs" / "examples" / "deep.json", "--resize", 110]
 PRESETS = ["standard", "cbcl", "serre2007", "mutch2008-base", "mutch2008", "spatial"]
-PRESETS += ["serre2007-torch", "colour-so", "colour-do", "multipath"]
+PRESETS += ["serre2007-torch", "colour-so", "colour-do", "multipath", "detector"]
 
 
 def prototypes(path):

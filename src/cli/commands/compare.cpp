@@ -10,18 +10,41 @@
 namespace hmax::cli {
 namespace {
 
-std::string line_of(const Correlation& one, const CompareReport& report) {
+std::string line_of(const Correlation& one, const CompareReport& report, bool resampled) {
   std::string line = "Spearman correlation: ";
   line += one.spearman ? text(std::fixed, std::setprecision(6), *one.spearman) : "nan";
   line += text(" (", one.pairs, " pairs; ", report.settings(), ") with ", one.file);
   if (!one.matrix.empty()) line += ": " + one.matrix;
   if (one.mean_of > 0) line += text(": the mean of its ", one.mean_of, " matrices");
   line += one.paired_by == MatchBy::names ? "; paired by name" : "; paired by position";
+  if (one.interval) {
+    line += text("; 95% interval ", std::fixed, std::setprecision(3), one.interval->low, " to ",
+                 one.interval->high);
+  } else if (resampled && one.spearman) {
+    line += "; no interval, as most resamples have too few different values";
+  }
   if (one.missing_pairs > 0)
     line += text("; ", counted(one.missing_pairs, "missing pair"), " left out");
   if (!one.spearman) line += "; undefined, as its values are too few or all equal";
   std::ranges::replace(line, '\n', ' ');
   return line + '\n';
+}
+
+std::string lines_of(const LabelTest& test, const CompareReport& report) {
+  constexpr std::size_t kMostListed = 20;
+  std::string lines =
+      text("Mean distance within labels: ", test.within,
+           "\nMean distance between labels: ", test.between,
+           "\nDifference: ", test.between - test.within, ", p = ", std::setprecision(4),
+           test.p_value, " (one-sided; ", test.exact ? "all " : "", test.permutations,
+           " permutations; ", report.settings(), ")\n");
+  if (report.classes.size() > kMostListed) return lines;
+  for (std::size_t c = 0; c < report.classes.size(); ++c) {
+    const std::optional<double> within = test.class_within[c];
+    lines += text("  ", report.classes[c], ": ", counted(test.class_sizes[c], "image"),
+                  within ? text(", ", *within, " within") : "", '\n');
+  }
+  return lines;
 }
 
 class Compare : public Command {
@@ -30,13 +53,14 @@ class Compare : public Command {
     return {"compare", "Measure the distances between the images of a feature file",
             "hmax compare features.npz --normalize zscore -o distances.png\n"
             "hmax compare features.npz --top 5 -o neighbours.csv\n"
-            "hmax compare stimuli.mat --layer c1 --against brain.csv"};
+            "hmax compare stimuli.mat --layer c1 --against brain.csv --bootstrap 1000\n"
+            "hmax compare stimuli.mat --layer c1 --by-label"};
   }
 
   void declare(Options& options) override {
     add_feature_options(options, request_.features, request_.layer);
     add_output_option(options, request_.output, data_or_picture(Content::distances),
-                      "; with --top, .csv");
+                      "; .h5 is for rsatoolbox; with --top, .csv");
     options.choice("--metric", kMetricNames, request_.metric,
                    "The distance. Default: correlation, which is 1 - Pearson's r");
     options.choice("--normalize", kNormalizationNames, request_.normalize,
@@ -52,6 +76,15 @@ class Compare : public Command {
                     "The variable to take from such a file, if it has several; repeatable");
     options.choice("--match", kMatchNames, request_.match,
                    "How its rows pair with the images. Default: by name if it has their names");
+    options.number("--bootstrap", "N", request_.bootstrap,
+                   "Give each correlation a 95% interval, from N resamples of the images", 2,
+                   1'000'000);
+    options.flag("--by-label", request_.by_label,
+                 "Test whether images of one label lie closer together than the others");
+    options.number("--permutations", "N", request_.permutations,
+                   text("Of the labels, for that test. Default: ", kDefaultPermutations), 1,
+                   100'000'000);
+    add_seed_option(options, request_.seed, "resamples and permutations");
     options.flag("--json", json_, "Print all figures as JSON");
     add_force_option_for_quick_output(options, request_.existing);
     add_threads_option(options, request_.threads);
@@ -71,8 +104,10 @@ class Compare : public Command {
 
  private:
   void show(const CompareReport& report) const {
-    if (json_) return print_json(to_json(report));
-    for (const Correlation& one : report.correlations) print(line_of(one, report));
+    if (json_) return print_json(to_json(report, request_));
+    for (const Correlation& one : report.correlations)
+      print(line_of(one, report, request_.bootstrap > 0));
+    if (report.label_test) print(lines_of(*report.label_test, report));
     if (request_.top && request_.output.empty())
       write_neighbours(report.neighbours, report.images, print);
   }

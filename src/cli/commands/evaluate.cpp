@@ -14,9 +14,14 @@ std::string summary(const EvaluateReport& report) {
            percent(1.0 / classes), "), ", report.splits[0].train.size(), " training and ",
            report.splits[0].test.size(), " test images, ", report.layer.width, " features (",
            report.layer.name, ")\n");
-  int split = 0;
-  for (const auto& [accuracy, penalty] : report.evaluation.scores)
-    lines += text("  split ", ++split, ": ", percent(accuracy), " with penalty ", penalty, '\n');
+  if (const std::optional<Sensitivity> mean = report.evaluation.sensitivity()) {
+    lines += text(std::fixed, std::setprecision(3), "Area under the ROC curve: ", mean->roc_area,
+                  std::setprecision(2), "; d': ", mean->d_prime, '\n');
+  }
+  for (int split = 0; const Score& score : report.evaluation.scores) {
+    lines += text("  split ", ++split, ": ", percent(score.accuracy), " with penalty ",
+                  score.penalty, '\n');
+  }
   return lines;
 }
 
@@ -41,9 +46,7 @@ class Evaluate : public Command {
     options.number("--splits", "N", request_.protocol.splits,
                    "Random splits to average over. Default: 5, or 1 with --test alone", 1, 10'000);
     add_seed_option(options, request_.protocol.seed, "splits");
-    options.number("--penalty", "X", request_.protocol.penalty,
-                   "The ridge classifier's penalty. Default: chosen on the training images", 1e-3,
-                   1e15);
+    add_penalty_option(options, request_.protocol.penalty);
     options.flag("--json", json_, "Print the result as JSON, with each class and split");
     options.string("--confusion", "FILE", request_.confusion, "Draw the confusion matrix, as .png");
     add_threads_option(options, request_.threads);

@@ -32,7 +32,7 @@ class Info : public Command {
   void declare(Options& options) override {
     options.string("file", "FILE", request_.file,
                    "A preset, a model, an image, a video, stack or archive, a .partial file, or a "
-                   "file of features, filters, layers or distances");
+                   "file of features, filters, layers, distances or a classifier");
     options.flag("--json", json_, "Print JSON; for a model, a model file with every setting");
     options.flag("--schema", schema_, "Print the JSON Schema of model files, for editors");
     options.flag("--columns", columns_,

@@ -1,0 +1,45 @@
+#include "jobs/predict.h"
+
+#include "cli/report.h"
+#include "cli/shared_options.h"
+
+namespace hmax::cli {
+namespace {
+
+class Predict : public Command {
+ public:
+  About about() const override {
+    return {"predict", "Classify images, or the rows of a feature file",
+            "hmax predict classifier.npz photos -o predictions.csv\n"
+            "hmax predict classifier.npz features.npz -o predictions.csv"};
+  }
+
+  void declare(Options& options) override {
+    add_classifier_options(options, use_, Content::predictions);
+    add_image_options(options, use_.reading);
+    add_device_options(options, use_.device);
+  }
+
+  Exit run(Console& console) override {
+    ConsoleObserver observer(console);
+    const PredictReport report = predict(use_, observer);
+    observer.finish();
+    console.note(text(
+        "wrote ", counted(std::ssize(report.predictions.paths), "row"), " to ", use_.output,
+        report.labelled == 0
+            ? ""
+            : text("; ", report.right, " of the ", report.labelled, " with a known label got it")));
+    return report_refusals(std::ssize(report.refused), use_.output, console);
+  }
+
+ private:
+  ClassifierUse use_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> predict_command() {
+  return std::make_unique<Predict>();
+}
+
+}  // namespace hmax::cli

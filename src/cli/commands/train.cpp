@@ -1,0 +1,54 @@
+#include "jobs/train.h"
+
+#include <numeric>
+
+#include "cli/report.h"
+#include "cli/shared_options.h"
+
+namespace hmax::cli {
+namespace {
+
+class Train : public Command {
+ public:
+  About about() const override {
+    return {"train", "Fit a linear classifier to the labels of a feature file, and keep it",
+            "hmax train features.npz -o classifier.npz\n"
+            "hmax train features.npz --select 500 -o classifier.npz"};
+  }
+
+  void declare(Options& options) override {
+    TrainSettings& settings = request_.settings;
+    add_feature_options(options, request_.features, settings.layer);
+    add_output_option(options, request_.output, type_of(Content::classifier).formats).required();
+    options.number("--select", "N", settings.select,
+                   "Keep only the N most useful prototypes, which makes prediction faster", 1);
+    add_penalty_option(options, settings.penalty);
+    options.strings("--dictionary", "[STAGE=]FILE", settings.dictionaries,
+                    "The prototypes that made the features, if their file has moved; repeatable");
+    add_force_option_for_quick_output(options, request_.existing);
+    add_threads_option(options, settings.threads);
+    add_label_options(options, request_.labels);
+  }
+
+  Exit run(Console& console) override {
+    ConsoleObserver observer(console);
+    const Classifier classifier = train(request_, observer);
+    const ClassifierRecord& record = classifier.record;
+    console.note(text("wrote ", request_.output, ": ", classifier.classes.size(), " classes from ",
+                      std::reduce(record.class_sizes.begin(), record.class_sizes.end()),
+                      " images, ", counted(classifier.linear.width(), "feature"), " (",
+                      record.layer.name, "), penalty ", record.penalty));
+    return Exit::done;
+  }
+
+ private:
+  TrainRequest request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> train_command() {
+  return std::make_unique<Train>();
+}
+
+}  // namespace hmax::cli

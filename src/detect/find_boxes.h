@@ -1,0 +1,30 @@
+// Slides a classifier over images at several scales.
+#pragma once
+
+#include "detect/window_scorer.h"
+#include "engine/engine.h"
+
+namespace hmax {
+
+struct DetectionSettings {
+  /// Of objects, relative to the training images.
+  double least_scale = 1;
+  double greatest_scale = 1;
+  double threshold = 0;  ///< A box needs at least this score.
+  double overlap = 0.4;  ///< See `suppress_overlaps`.
+
+  /// From the least to the greatest, in equal ratios, and at least six to an octave.
+  std::vector<double> scales() const;
+};
+
+struct FoundBoxes {
+  std::vector<std::vector<Box>> boxes;  ///< For each image, the best first.
+  std::vector<Refusal> refused;         ///< They have none.
+};
+
+/// `engine` exports the last stage of the sliding model. The observer hears of images, not of their
+/// levels; the caller tells it to begin.
+FoundBoxes find_boxes(Engine& engine, const Sliding& sliding, const WindowScorer& scorer,
+                      ImageSource& images, const DetectionSettings& settings, Observer& observer);
+
+}  // namespace hmax

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "formats/answer_file.h"
+#include "sources/image_source.h"
+
+namespace hmax {
+
+/// A folder with a picture of each image and its boxes.
+class BoxPictures {
+ public:
+  /// Throws if they could not be written, or one would replace an input. It creates nothing.
+  BoxPictures(ImageSource& images, std::filesystem::path folder);
+
+  /// Reads the images again, in colour. `found` has an entry for each.
+  void draw(std::span<const ImageBoxes> found, std::span<const Refusal> refused,
+            PixelSettings settings, int threads, Observer& observer);
+
+ private:
+  ImageSource& images_;
+  std::filesystem::path folder_;
+  std::vector<std::string> names_;  ///< Of the pictures.
+};
+
+}  // namespace hmax

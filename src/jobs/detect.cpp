@@ -1,0 +1,114 @@
+#include "jobs/detect.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/option_names.h"
+#include "core/suggest.h"
+#include "jobs/box_pictures.h"
+#include "sources/open_images.h"
+#include "system/unicode.h"
+
+namespace hmax {
+namespace {
+
+int find_class(const Classifier& classifier, const DetectRequest& request) {
+  const std::vector<std::string>& classes = classifier.classes;
+  const auto found = std::ranges::find(classes, normalized_name(request.class_name));
+  if (found != classes.end()) return static_cast<int>(found - classes.begin());
+  throw UsageError(text(request.use.classifier, ": it has no class \"", request.class_name, "\"; ",
+                        suggest(request.class_name, classes)));
+}
+
+Sliding sliding_of(const Classifier& classifier, const ClassifierUse& use) {
+  const Model model = model_of(classifier, use.classifier, use.reading);
+  const std::vector<Extent3> trained = trained_bands(classifier, model, use.classifier);
+  const std::string unknown_size =
+      use.classifier + ": the size of its training images is not known; extract them again with " +
+      option_name("force") + ", and train on that";
+  if (!classifier.record.image_size) throw UsageError(unknown_size);
+  Sliding sliding;
+  try {
+    sliding = plan_sliding(model, *classifier.record.image_size);
+  } catch (const UsageError& error) {
+    throw UsageError(text(use.classifier, ": its model cannot slide over an image, as ",
+                          error.what(), "; train on features from ",
+                          option_name("model", "detector")));
+  } catch (const ImageError&) {
+    throw UsageError(unknown_size);
+  }
+  std::vector<Extent3> bands;
+  for (const Sliding::Band& band : sliding.bands) {
+    if (!band.extent.empty()) bands.push_back(band.extent);
+  }
+  if (bands != trained) throw UsageError(unknown_size);
+  return sliding;
+}
+
+/// Such as "boxes of 80x32 to 220x88 pixels at 10 scales".
+std::string describe_boxes(const Sliding& sliding, const DetectionSettings& settings) {
+  const auto size = [&](double scale) {
+    return text(std::lround(scale * sliding.window.width * sliding.frame.columns.scale), 'x',
+                std::lround(scale * sliding.window.height * sliding.frame.rows.scale));
+  };
+  const std::vector<double> scales = settings.scales();
+  if (scales.size() == 1) return text("boxes of ", size(scales[0]), " pixels");
+  return text("boxes of ", size(scales[0]), " to ", size(scales.back()), " pixels at ",
+              scales.size(), " scales");
+}
+
+AnswerRecord record_of(const Classifier& classifier, const DetectRequest& request,
+                       const DetectReport& report) {
+  Json settings = reading_of(classifier, request.use);
+  settings.update({{"class", request.class_name},
+                   {"scales", request.settings.scales()},
+                   {"threshold", request.settings.threshold},
+                   {"overlap", request.settings.overlap},
+                   {"images", report.images.size() - report.refused.size()}});
+  return {Content::detections, request.use.classifier, report.device, dump_json(settings)};
+}
+
+}  // namespace
+
+std::int64_t DetectReport::boxes() const {
+  std::int64_t count = 0;
+  for (const ImageBoxes& image : images) count += std::ssize(image.boxes);
+  return count;
+}
+
+DetectReport detect_in(const Classifier& classifier, ImageSource& images,
+                       const DetectRequest& request, Observer& observer) {
+  const int class_index = find_class(classifier, request);
+  const Sliding sliding = sliding_of(classifier, request.use);
+  const WindowScorer scorer(sliding, classifier.linear, classifier.columns, class_index);
+  Engine engine(sliding.model, {find_stages(sliding.model, {})}, request.use.device, observer);
+  observer.note(text(counted(images.count(), "image"), ", ",
+                     describe_boxes(sliding, request.settings), ", on ",
+                     engine.device_description()));
+  observer.begin(images.count(), 0);
+  FoundBoxes found = find_boxes(engine, sliding, scorer, images, request.settings, observer);
+  DetectReport report{.refused = std::move(found.refused), .device = engine.backend().kind()};
+  for (std::int64_t i = 0; i < images.count(); ++i)
+    report.images.push_back({images.name(i), std::move(found.boxes[i])});
+  return report;
+}
+
+DetectReport detect(const DetectRequest& request, Observer& observer) {
+  const ClassifierUse& use = request.use;
+  const Classifier classifier = open_classifier(use, Content::detections);
+  const std::unique_ptr<JoinedSource> images = open_images(use.inputs, observer);
+  std::optional<BoxPictures> pictures;
+  if (!request.draw.empty()) pictures.emplace(*images, request.draw);
+  DetectReport report = detect_in(classifier, *images, request, observer);
+  record_refusals(use, report.refused, images->count());
+  write_detections(report.images, record_of(classifier, request, report), use.output);
+  if (pictures) {
+    pictures->draw(report.images, report.refused,
+                   model_of(classifier, use.classifier, use.reading).input.pixel_settings(),
+                   use.device.threads, observer);
+  }
+  return report;
+}
+
+}  // namespace hmax

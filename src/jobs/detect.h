@@ -1,0 +1,31 @@
+// Finds objects of one class in images, with a stored classifier.
+#pragma once
+
+#include "detect/find_boxes.h"
+#include "formats/answer_file.h"
+#include "jobs/use_classifier.h"
+
+namespace hmax {
+
+struct DetectRequest {
+  ClassifierUse use;
+  std::string class_name;
+  DetectionSettings settings;
+  std::string draw;  ///< A folder for a picture of each image with its boxes, if any.
+};
+
+struct DetectReport {
+  std::vector<ImageBoxes> images;  ///< All of the input, in order.
+  std::vector<Refusal> refused;
+  std::string device;  ///< Its kind.
+
+  std::int64_t boxes() const;
+};
+
+/// It reads and writes no file.
+DetectReport detect_in(const Classifier& classifier, ImageSource& images,
+                       const DetectRequest& request, Observer& observer);
+
+DetectReport detect(const DetectRequest& request, Observer& observer);
+
+}  // namespace hmax

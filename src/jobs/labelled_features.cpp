@@ -1,0 +1,80 @@
+#include "jobs/labelled_features.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/option_names.h"
+#include "system/unicode.h"
+
+namespace hmax {
+
+std::unique_ptr<FeatureFile> open_features(const std::string& path, const std::string& layer,
+                                           const Notify& warn) {
+  std::unique_ptr<FeatureFile> file = FeatureFile::open(path, layer);
+  std::ranges::for_each(file->warnings, warn);
+  return file;
+}
+
+void unify_labels(FeatureFile& file, const Notify& warn) {
+  std::map<std::string, std::string> spellings;
+  for (std::string& label : file.labels) {
+    const auto [known, added] = spellings.try_emplace(label);
+    if (added) known->second = normalized_name(label);
+    label = known->second;
+  }
+  std::map<std::string, std::string> by_letters;
+  for (const auto& [given, name] : spellings) {
+    const auto [other, added] = by_letters.emplace(folded_name(name), given);
+    if (added || name.empty()) continue;
+    const bool same = spellings.at(other->second) == name;
+    if (!same && name.size() == 1) continue;  // Letters to be told apart.
+    warn(text(file.name, ": the labels \"", other->second, "\" and \"", given, "\" ",
+              same ? "differ only in blanks or in how accents are stored, and are one class"
+                   : "differ only in letter case, and are two classes"));
+  }
+}
+
+void check_labelled(const FeatureFile& file, const Notify& warn) {
+  const std::int64_t unlabelled = std::ranges::count(file.labels, "");
+  if (unlabelled == file.rows()) {
+    throw UsageError(text(
+        file.name,
+        ": no image has a label; extract from a folder with a subfolder for each class, or from a ",
+        option_name("list"), " with a label after each path, or give ",
+        option_name("labels", "TABLE")));
+  }
+  if (unlabelled > 0)
+    warn(text(file.name, ": left out ", counted(unlabelled, "image"), " with no label"));
+}
+
+std::vector<std::string> classes_in(const FeatureFile& file, const Notify& warn) {
+  check_labelled(file, warn);
+  std::vector<std::string> classes = classes_of(file.labels);
+  if (classes.size() < 2)
+    throw UsageError(text(file.name, ": it has only one class, \"", classes[0], '"'));
+  return classes;
+}
+
+LabelledFeatures read_labelled(const FeatureFile& file, const Field& layer,
+                               const std::vector<std::string>& classes) {
+  return {file.name, file.read(layer), layer.width, number_labels(file.labels, classes, file.name)};
+}
+
+const Field& matching_layer(const TrainedOn& trained, const FeatureFile& other) {
+  const Field& layer = other.layer(other.layers.size() == 1 ? "" : trained.layer.name);
+  if (layer.width != trained.layer.width) {
+    throw UsageError(text(other.name, ": it has ", layer.width, " features an image, but ",
+                          trained.file, " has ", trained.layer.width));
+  }
+  if (trained.provenance.content() == Content::features &&
+      other.provenance.content() == Content::features) {
+    const Recipe wanted = trained.provenance.features(trained.file).recipe.only(trained.layer.name);
+    if (const auto difference = other.record().recipe.only(layer.name).difference(wanted)) {
+      throw UsageError(
+          text(other.name, ": unlike ", trained.file, ", it was made with ", *difference));
+    }
+  }
+  return layer;
+}
+
+}  // namespace hmax

@@ -1,0 +1,169 @@
+#include "jobs/predict.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "analysis/ridge.h"
+#include "core/option_names.h"
+#include "jobs/info.h"
+#include "jobs/labelled_features.h"
+#include "jobs/layout.h"
+#include "sources/open_images.h"
+#include "system/cpus.h"
+#include "system/unicode.h"
+
+namespace hmax {
+namespace {
+
+/// Takes rows one at a time and in any order, and scores them in batches.
+class Scorer {
+ public:
+  Scorer(const Classifier& classifier, std::span<const std::int32_t> columns, std::int64_t rows)
+      : classifier_(classifier),
+        columns_(columns),
+        scores_(rows * classifier.linear.classes()),
+        was_added_(rows) {}
+
+  void add(std::int64_t index, std::span<const float> row) {
+    constexpr std::size_t kBatchValues = 1 << 23;
+    constexpr std::size_t kBatchRows = 32;
+    for (const std::int32_t column : columns_) waiting_values_.push_back(row[column]);
+    waiting_.push_back(index);
+    was_added_[index] = true;
+    if (waiting_.size() % kBatchRows == 0 && waiting_values_.size() >= kBatchValues)
+      score_waiting();
+  }
+
+  /// `describe` gives the name and the label of a row.
+  template <class Describe>
+  void finish(PredictReport& report, const Describe& describe) {
+    score_waiting();
+    Predictions& found = report.predictions;
+    found.classes = classifier_.classes;
+    const std::set<std::string> known(found.classes.begin(), found.classes.end());
+    const std::size_t classes = found.classes.size();
+    for (std::int64_t i = 0; i < std::ssize(was_added_); ++i) {
+      if (!was_added_[i]) continue;
+      const std::span scores = std::span(scores_).subspan(i * classes, classes);
+      const auto [name, label] = describe(i);
+      if (!std::ranges::all_of(scores, [](float score) { return std::isfinite(score); }))
+        throw Error(name + ": its scores overflow float32");
+      found.paths.push_back(name);
+      found.scores.insert(found.scores.end(), scores.begin(), scores.end());
+      found.answers.push_back(best_classes(scores, classes)[0]);
+      report.labelled += known.contains(normalized_name(label)) ? 1 : 0;
+      report.right += normalized_name(label) == found.classes[found.answers.back()] ? 1 : 0;
+    }
+  }
+
+ private:
+  void score_waiting() {
+    const std::vector<float> scores =
+        score_rows(classifier_.linear, FeatureRows::all(waiting_values_, std::ssize(columns_)));
+    const std::int64_t classes = classifier_.linear.classes();
+    for (std::int64_t i = 0; i < std::ssize(waiting_); ++i)
+      std::copy_n(scores.begin() + i * classes, classes, scores_.begin() + waiting_[i] * classes);
+    waiting_.clear();
+    waiting_values_.clear();
+  }
+
+  const Classifier& classifier_;
+  std::span<const std::int32_t> columns_;
+  std::vector<float> scores_;
+  std::vector<bool> was_added_;
+  std::vector<std::int64_t> waiting_;
+  std::vector<float> waiting_values_;
+};
+
+std::string wrong_size(Extent2 image, const std::optional<Extent2>& trained) {
+  const std::string size = trained ? text(*trained) : "WxH";
+  return text("at ", image, " pixels it has other features than the training images",
+              trained ? " at " + size : "", "; give ", option_name("resize", size),
+              ", or search it with `hmax detect`");
+}
+
+bool is_feature_file(const std::string& input, const std::string& dataset) {
+  const std::optional<FileFormat> format = format_of(input);
+  std::error_code missing;
+  return (format == FileFormat::tsv ||
+          std::ranges::count(type_of(Content::features).formats, format) > 0) &&
+         std::filesystem::is_regular_file(input, missing) &&
+         !holds_images(input, dataset, Provenance::of_file(input));
+}
+
+/// Null if the inputs are images.
+std::unique_ptr<FeatureFile> open_if_features(const ClassifierUse& use, const std::string& layer,
+                                              Observer& observer) {
+  const InputRequest& given = use.inputs;
+  const auto found = std::ranges::find_if(given.inputs, [&](const std::string& input) {
+    return is_feature_file(input, given.dataset);
+  });
+  if (found == given.inputs.end()) return nullptr;
+  if (given.inputs.size() + given.lists.size() > 1)
+    throw UsageError(*found + ": a feature file must be the only input; `hmax merge` joins shards");
+  for (const Setting& setting : use.reading.settings)
+    observer.warn(option_name(setting.option) + " has no effect on a feature file");
+  return open_features(*found, layer, observer.warnings());
+}
+
+}  // namespace
+
+PredictReport predict_images(const Classifier& classifier, ImageSource& images,
+                             const ClassifierUse& use, Observer& observer) {
+  const Model model = model_of(classifier, use.classifier, use.reading);
+  const std::vector<Extent3> bands = trained_bands(classifier, model, use.classifier);
+  Engine engine(model, {find_stages(model, {})}, use.device, observer);
+  observer.note(text(counted(images.count(), "image"), ", ", classifier.classes.size(),
+                     " classes, on ", engine.device_description()));
+  Scorer scorer(classifier, classifier.columns, images.count());
+  const auto add = [&](std::int64_t index, Outcome&& outcome) {
+    if (layout_of(*outcome.plan)[0].bands != bands)
+      throw ImageError(wrong_size(outcome.plan->image, classifier.record.image_size));
+    scorer.add(index, outcome.row);
+  };
+  observer.begin(images.count(), 0);
+  PredictReport report{.refused = engine.run(images, all_indices(images), add, observer),
+                       .device = engine.backend().kind()};
+  engine.with_threads([&] {
+    scorer.finish(report,
+                  [&](std::int64_t i) { return std::pair(images.name(i), images.label(i)); });
+  });
+  return report;
+}
+
+PredictReport predict_features(const Classifier& classifier, const FeatureFile& features,
+                               const ClassifierUse& use, const Observer& observer) {
+  const ClassifierRecord& record = classifier.record;
+  const Provenance trained(record.features_provenance);
+  const Field& layer =
+      matching_layer({"the training set of " + use.classifier, record.layer, trained}, features);
+  Scorer scorer(classifier, classifier.feature_columns, features.rows());
+  PredictReport report;
+  with_threads(use.device.threads, [&] {
+    features.for_each_row({&layer, 1}, [&](std::int64_t row, std::span<const float> values) {
+      observer.stop_if_cancelled();
+      scorer.add(row, values);
+    });
+    scorer.finish(report,
+                  [&](std::int64_t i) { return std::pair(features.paths[i], features.labels[i]); });
+  });
+  return report;
+}
+
+PredictReport predict(const ClassifierUse& use, Observer& observer) {
+  const Classifier classifier = open_classifier(use, Content::predictions);
+  const auto features = open_if_features(use, classifier.record.layer.name, observer);
+  PredictReport report =
+      features ? predict_features(classifier, *features, use, observer)
+               : predict_images(classifier, *open_images(use.inputs, observer), use, observer);
+  record_refusals(use, report.refused,
+                  std::ssize(report.refused) + std::ssize(report.predictions.paths));
+  const Json settings = features ? Json{{"features", features->name}} : reading_of(classifier, use);
+  write_predictions(report.predictions,
+                    {Content::predictions, use.classifier, report.device, dump_json(settings)},
+                    use.output);
+  return report;
+}
+
+}  // namespace hmax

@@ -1,0 +1,14 @@
+// From what a feature file records back to the model that made it.
+#pragma once
+
+#include "formats/feature_file.h"
+
+namespace hmax {
+
+/// The stages that `layer` needs, with their banks. Filter files are sought where they were, and by
+/// the same name from here, unless `dictionaries` names others as a ModelRequest does. Throws
+/// UsageError unless they hold the very filters that made the features.
+Model recover_model(const FeatureFile& features, const std::string& layer,
+                    const std::vector<std::string>& dictionaries);
+
+}  // namespace hmax

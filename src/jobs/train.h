@@ -1,0 +1,31 @@
+// Fits a linear classifier to the labels of a feature file, and keeps it.
+#pragma once
+
+#include "formats/classifier_file.h"
+#include "jobs/labels.h"
+#include "jobs/outputs.h"
+
+namespace hmax {
+
+struct TrainSettings {
+  std::string layer;                      ///< By default the last.
+  std::vector<std::string> dictionaries;  ///< As in a ModelRequest, if they have moved.
+  std::optional<int> select;              ///< The prototypes to keep.
+  std::optional<double> penalty;
+  int threads = 0;
+};
+
+struct TrainRequest {
+  std::string features;
+  LabelRequest labels;
+  TrainSettings settings;
+  std::string output;
+  Existing existing = Existing::keep;
+};
+
+/// On every image that has a label.
+Classifier fit_classifier(FeatureFile& features, const TrainSettings& settings, Observer& observer);
+
+Classifier train(const TrainRequest& request, Observer& observer);
+
+}  // namespace hmax

@@ -1,0 +1,58 @@
+#include "jobs/use_classifier.h"
+
+#include <nlohmann/json.hpp>
+
+#include "formats/model_json.h"
+#include "model/layer_type.h"
+
+namespace hmax {
+
+Classifier open_classifier(const ClassifierUse& use, Content output) {
+  check_output(use.output, type_of(output).formats);
+  check_output_path(sidecar_of(use.output));
+  protect_inputs(use.output, use.inputs.inputs);
+  protect_inputs(use.output, use.inputs.lists);
+  protect_costly_output(use.output, use.existing);
+  return read_classifier(use.classifier);
+}
+
+Model model_of(const Classifier& classifier, const std::string& name, const ModelRequest& reading) {
+  if (!classifier.model) {
+    throw UsageError(text(name, ": it takes no images, as it was trained on ",
+                          classifier.record.features, ", which does not say what model made it"));
+  }
+  Model model = *classifier.model;
+  model.input = changed_model(model, {.settings = reading.settings}).input;
+  return model;
+}
+
+Json reading_of(const Classifier& classifier, const ClassifierUse& use) {
+  return {{"input", model_to_json(model_of(classifier, use.classifier, use.reading))["input"]}};
+}
+
+std::vector<Extent3> trained_bands(const Classifier& classifier, const Model& model,
+                                   const std::string& name) {
+  const Provenance features(classifier.record.features_provenance);
+  const int depth = layer_type(model, static_cast<int>(model.stages.size()) - 1).depth;
+  LayerLayout layout;
+  for (const LayerLayout& layer : features.features(name).recipe.layers) {
+    if (layer.name == classifier.record.layer.name) layout = layer;
+  }
+  for (Extent3& band : layout.bands) band.depth = depth;
+  if (classifier.columns.back() >= layout.size())
+    throw UsageError(name + ": it is damaged: its model does not give all of its features");
+  return layout.bands;
+}
+
+void record_refusals(const ClassifierUse& use, std::span<const Refusal> refused,
+                     std::int64_t images) {
+  const bool are_all = !refused.empty() && std::ssize(refused) == images;
+  if (std::error_code missing; !are_all || !std::filesystem::exists(use.output, missing))
+    write_failures(use.output, refused);
+  if (are_all) {
+    throw Error(text("no image could be used, so ", use.output,
+                     " was not written: ", refused[0].name, ": ", refused[0].cause));
+  }
+}
+
+}  // namespace hmax

@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -43,15 +44,13 @@ class Result:
     images_per_second: float
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Adds the options of a split to those that `parser` has."""
     parser.add_argument("dataset", type=Path, help="the folder with one subfolder a class")
-    parser.add_argument("--presets", default=",".join(PRESETS), help="presets or model files")
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--train", type=int, default=15, help="training images a class")
     parser.add_argument("--test", type=int, default=15, help="test images a class")
     parser.add_argument("--classes", type=int, help="use only the first N classes")
-    parser.add_argument("--built-in", action="store_true", help="do not learn dictionaries")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--hmax", type=Path, default=ROOT / "build" / "hmax")
@@ -98,19 +97,21 @@ def draw_split(
     return lists
 
 
+def run_hmax(arguments: argparse.Namespace, *words: object, lines: list[str] | None = None) -> str:
+    command = [str(word) for word in (arguments.hmax.resolve(), *words, "--quiet")]
+    done = subprocess.run(
+        command, input="\n".join(lines or []), stdout=subprocess.PIPE, text=True, check=False
+    )
+    # A refused image would make presets differ in what they are tested on.
+    if done.returncode != 0:
+        sys.exit(f"exit code {done.returncode} from: {' '.join(command)}")
+    return done.stdout
+
+
 def score(
     preset: str, lists: dict[str, list[str]], arguments: argparse.Namespace, seed: int
 ) -> Result:
-    def hmax(*words: object, lines: list[str] | None = None) -> str:
-        command = [str(word) for word in (arguments.hmax.resolve(), *words, "--quiet")]
-        done = subprocess.run(
-            command, input="\n".join(lines or []), stdout=subprocess.PIPE, text=True, check=False
-        )
-        # A refused image would make presets differ in what they are tested on.
-        if done.returncode != 0:
-            sys.exit(f"exit code {done.returncode} from: {' '.join(command)}")
-        return done.stdout
-
+    hmax = partial(run_hmax, arguments)
     options = ["--model", preset, *PRESET_OPTIONS.get(preset, [])]
     options += ["--device", arguments.device, "--list", "-"]
     with tempfile.TemporaryDirectory(prefix="hmax-caltech-") as folder:
@@ -139,7 +140,10 @@ def table_row(preset: str, results: list[Result]) -> str:
 
 
 def main() -> None:
-    arguments = parse_arguments()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--presets", default=",".join(PRESETS), help="presets or model files")
+    parser.add_argument("--built-in", action="store_true", help="do not learn dictionaries")
+    arguments = parse_arguments(parser)
     classes = find_classes(arguments)
     seeds = range(arguments.seed, arguments.seed + arguments.splits)
     print(f"{len(classes)} classes, {arguments.train} training and {arguments.test} test", end=" ")

@@ -23,7 +23,7 @@ FOLDERS: dict[str, list[str]] = {
     "formats": ["system", "model", "arrays"],
     "engine": ["system", "model", "plan", "reference", "cpu", "cuda", "sources"],
     "learn": ["system", "model", "plan", "cpu", "engine"],
-    "detect": ["model", "plan", "sources", "engine"],
+    "detect": ["model", "plan", "cpu", "sources", "engine"],
     "analysis": ["system"],
     "draw": ["system", "model", "plan", "opencv"],
     "jobs": [

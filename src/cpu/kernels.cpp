@@ -34,6 +34,7 @@ namespace {
 #include "cpu/simd/correlate-inl.h"
 #include "cpu/simd/pool-inl.h"
 #include "cpu/simd/resample-inl.h"
+#include "cpu/simd/sums-inl.h"
 #include "cpu/simd/windows-inl.h"
 
 #if HWY_TARGET == HWY_SCALAR
@@ -86,6 +87,7 @@ const Kernels* table_of() {
       .sparse_distances = sparse_distances,
       .nearest_sparse = nearest_sparse,
       .combine = combine,
+      .weigh_units = weigh_units,
       .screen = kScreens<kFused>.first,
       .dots = kScreens<kFused>.second};
   return &kernels;

@@ -72,6 +72,12 @@ struct ChordPlanes {
   float* first;
 };
 
+struct WeightedUnit {
+  std::int64_t place = 0;
+  float weight = 0;
+  float mean = 0;
+};
+
 /// Kernels read and write whole vectors. Unless a comment says "exactly", the arrays given to them
 /// need kSlack floats after their end, and outputs may be overwritten that far.
 struct Kernels {
@@ -139,6 +145,9 @@ struct Kernels {
   /// out[i] = sum over t of weights[t] first[t stride + i].
   void (*combine)(const float* first, std::int64_t stride, std::span<const float> weights,
                   std::int64_t length, float* out);
+  /// out[i] = sum over terms of weight (units[place + i] - mean), exactly.
+  void (*weigh_units)(std::span<const WeightedUnit> terms, const float* units,
+                      std::span<float> out);
 
   /// Null where the instruction set has no integer vectors to screen with.
   const ScreenKernels* screen;

@@ -11,7 +11,7 @@ struct DetectionSettings {
   double least_scale = 1;
   double greatest_scale = 1;
   double threshold = 0;  ///< A box needs at least this score.
-  double overlap = 0.4;  ///< See `suppress_overlaps`.
+  double overlap = 0.3;  ///< See `suppress_overlaps`.
 
   /// From the least to the greatest, in equal ratios, and at least six to an octave.
   std::vector<double> scales() const;

@@ -2,8 +2,9 @@
 
 #include <tbb/parallel_for.h>
 
-#include <Eigen/Core>
 #include <cassert>
+
+#include "cpu/kernels.h"
 
 namespace hmax {
 
@@ -30,26 +31,23 @@ WindowScorer::WindowScorer(const Sliding& sliding, const LinearClassifier& class
 
 std::vector<float> WindowScorer::scores(const Layer& layer, std::span<const float> values,
                                         Extent2 windows) const {
-  using Eigen::ArrayXf;
   std::vector<float> scores(windows.size(), bias_);
-  tbb::parallel_for(0, windows.height, [&](int y) {
-    Eigen::Map<ArrayXf> row(scores.data() + std::int64_t{y} * windows.width, windows.width);
-    for (int b = 0; b < std::ssize(bands_); ++b) {
-      const float* band = values.data() + layer.export_offset(b);
-      const Extent3 extent = layer.bands[b].extent();
-      const int step = bands_[b].window_step;
-      for (const auto& [unit, weight, mean] : bands_[b].terms) {
-        assert(unit.y + y * step < extent.height &&
-               unit.x + (windows.width - 1) * step < extent.width);
-        const float* first = band + extent.index(unit + Offset3{0, y * step, 0});
-        if (step == 1) {  // Eigen vectorises only what it knows to be contiguous.
-          row += weight * (ArrayXf::Map(first, row.size()) - mean);
-        } else {
-          row += weight * (ArrayXf::Map(first, row.size(), Eigen::InnerStride<>(step)) - mean);
-        }
-      }
+  if (scores.empty()) return scores;
+  for (int b = 0; b < std::ssize(bands_); ++b) {
+    const Extent3 extent = layer.bands[b].extent();
+    const int step = bands_[b].window_step;
+    std::vector<cpu::WeightedUnit> terms;
+    for (const auto& [unit, weight, mean] : bands_[b].terms) {
+      assert(unit.y + (windows.height - 1) * step < extent.height &&
+             unit.x + (windows.width - 1) * step < extent.width);
+      terms.push_back({layer.export_offset(b) + extent.index(unit), weight, mean});
     }
-  });
+    tbb::parallel_for(0, windows.height, [&](int y) {
+      std::vector<float> sums((windows.width - 1) * step + 1);
+      cpu::best_kernels().weigh_units(terms, values.data() + extent.index({0, y * step, 0}), sums);
+      for (int x = 0; x < windows.width; ++x) scores[y * windows.width + x] += sums[x * step];
+    });
+  }
   return scores;
 }
 

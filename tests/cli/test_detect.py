@@ -14,6 +14,7 @@ from test_emulated_gpu import EMULATED, on_card
 
 WIDTH, HEIGHT = 56, 36
 EVERY_WINDOW = ["--threshold", "-1e9", "--overlap", "1"]
+TWO_BANDS = "--set s1.gabor.size=[5,9] --set s1.sizes_as=bands --set c1.step=[2,3]".split()
 
 
 def scene(width, height, carts=(), seed=0):
@@ -83,7 +84,8 @@ def test_objects_are_found_at_their_sizes_and_where_the_edge_cuts_them(hmax, car
     assert paths == ["scene.png"] * len(placed)
     assert_finds(boxes, placed)
     assert (np.diff(boxes[:, 4]) <= 0).all() and boxes[-1, 4] >= 0
-    assert len(json.loads(Path("boxes.csv.json").read_text())["provenance"]["scales"]) == 7
+    settings = json.loads(Path("boxes.csv.json").read_text())["provenance"]["settings"]
+    assert settings["scales"] == pytest.approx(2 ** np.linspace(0, 1, 7))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +95,7 @@ def test_objects_are_found_at_their_sizes_and_where_the_edge_cuts_them(hmax, car
         ([], ["--select", 5]),
         (["--layers", "c1"], []),
         (["--layers", "s2", "--set", "c1.step=3"], []),
-        (["--layers", "c1", "--set", "s1.gabor.size=[5,9]", "--set", "c1.step=[2,3]"], []),
+        (["--layers", "c1", *TWO_BANDS], []),
         (["--layers", "c1", "--set", "input.colour=rgb", "--set", "s1.channels=each"], []),
     ],
 )
@@ -119,6 +121,7 @@ def test_where_filters_see_beyond_a_window_its_units_are_those_of_the_image(hmax
     hmax("layers", "scene.png", "--model", "detector", *settings, "-o", "layers.npz")
     c1 = np.load("layers.npz")["c1/band0"]
     inner = boxes[((boxes[:, :2] >= 4) & (boxes[:, :2] + boxes[:, 2:4] <= [116, 86])).all(axis=1)]
+    inner = inner[(inner[:, :2] % 2 == 0).all(axis=1)]  # On the grid of the image's own C1.
     units = np.array([c1[:, y:, x:][:, :17, :27].ravel() for x, y in inner[:, :2].astype(int) // 2])
     scaled = (units - classifier["mean"]) * classifier["gain"]
     assert len(inner) > 500

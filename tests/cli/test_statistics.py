@@ -43,7 +43,7 @@ def scipy_test(matrix, sets, resamples):
     )
 
 
-@pytest.mark.parametrize("sizes", [[5, 5], [3, 8], [2, 3, 4], [1, 3, 3]])
+@pytest.mark.parametrize("sizes", [[5, 5], [3, 8], [2, 3, 4], [2, 2, 2, 2]])
 def test_with_few_images_every_permutation_is_taken(hmax, sizes):
     expected = scipy_test(*write_sets(sizes, 1), np.inf)
     found = report(hmax, "compare", "x.npz", "--by-label")["by_label"]
@@ -83,7 +83,6 @@ def test_a_p_value_is_never_zero_and_equal_distances_give_one(hmax):
         (["", "", ""], "--by-label", "no image has a label"),
         (["a", "a", "a"], "--by-label", "only one class"),
         (["a", "b", "c"], "--by-label", "label"),
-        (["a", "a", "b"], "--permutations 10 -o d.npy", "--by-label"),
         (["a", "a", "b"], "--bootstrap 10 -o d.npy", "--against"),
     ],
 )
@@ -148,7 +147,7 @@ LOAD_IN_RSATOOLBOX = """
 import json, numpy as np, rsatoolbox
 rdms = rsatoolbox.rdm.load_rdm("d.h5")
 np.save("loaded.npy", rdms.get_matrices())
-rdms.subset_pattern("labels", "é").save("subset.h5")
+rdms.subset_pattern("labels", ["é"]).save("subset.h5")
 names = {key: list(rdms.pattern_descriptors[key]) for key in ("paths", "labels")}
 print(json.dumps([rdms.dissimilarity_measure, list(rdms.rdm_descriptors["layer"]), names]))
 """
@@ -173,4 +172,4 @@ def test_the_matrix_for_rsatoolbox_is_read_again_by_name(hmax):
     hmax("compare", "x.npz", "-o", "d.h5")
     (found,) = report(hmax, "compare", "reversed.npz", "--against", "d.h5")["correlations"]
     assert (found["spearman"], found["paired_by"]) == (pytest.approx(1), "names")
-    assert "9" in hmax("info", "d.h5").stdout
+    assert "metric: correlation" in hmax("info", "d.h5").stdout

@@ -19,6 +19,7 @@ dependencies:
   - libarchive
   - libhwy
   - libjpeg-turbo
+  - liblzf
   - libopencv=4.*=headless*
   - libpng
   - libtiff

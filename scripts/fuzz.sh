@@ -24,7 +24,7 @@ build() {
     {} "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined
   local objects=("${@//\//_}")
   objects=("${objects[@]/#/build-fuzz/}")
-  read -ra libraries <<<"$(pkg-config --libs hdf5 libzip zlib libxxhash libutf8proc tbb libjpeg libpng libtiff-4)"
+  read -ra libraries <<<"$(pkg-config --libs hdf5 liblzf libzip zlib libxxhash libutf8proc tbb libjpeg libpng libtiff-4)"
   clang++ -fsanitize=fuzzer,address,undefined "${objects[@]/%/.o}" \
     build/src/{formats,model,opencv,system,core}/libhmax_*.a "${libraries[@]}" -lgif -o "$program"
 }

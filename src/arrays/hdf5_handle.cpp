@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "arrays/hdf5_lzf.h"
 #include "hmax/error.h"
 
 namespace hmax::hdf5 {
@@ -15,6 +16,7 @@ void keep_quiet() {
 
 Handle file_access() {
   keep_quiet();
+  register_lzf();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(*access, false, true);
   return access;

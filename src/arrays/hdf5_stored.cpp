@@ -101,7 +101,8 @@ class StoredDataset final : public StoredArray {
     const H5Z_filter_t filter = H5Pget_filter2(*creation, index, nullptr, nullptr, nullptr,
                                                name.size(), name.data(), nullptr);
     if (H5Zfilter_avail(filter) > 0) return;
-    fail(text("it is compressed with ", excerpt(name.data()),
+    fail(text("it is compressed with filter ", filter,
+              name[0] == 0 ? "" : ", " + excerpt(name.data()),
               ", for which HDF5 finds no plugin; install one (HDF5_PLUGIN_PATH names its folder), "
               "or save it with gzip"));
   }

@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include <map>
 #include <sstream>
 #include <utility>
 
@@ -42,8 +43,8 @@ std::string program_help(std::span<const About> commands) {
 
 std::string command_help(const About& about, const Options& options) {
   std::string usage = "hmax " + about.name;
-  std::string entries;
-  std::string section;
+  std::vector<std::string> titles;
+  std::map<std::string, std::string> sections;
   for (const Option& option : options.all()) {
     if (option.is_required) {
       usage += ' ' + synopsis(option);
@@ -54,10 +55,12 @@ std::string command_help(const About& about, const Options& options) {
     if (const std::size_t comma = term.find(','); comma != std::string::npos)
       term.insert(comma + 1, " ");
     if (!option.is_positional() && !option.value.empty()) term += ' ' + option.value;
-    if (std::exchange(section, option.section) != option.section)
-      entries += text('\n', section, ":\n");
-    entries += help_line(term, option.help, kOptionColumn) + '\n';
+    if (!sections.contains(option.section)) titles.push_back(option.section);
+    sections[option.section] += help_line(term, option.help, kOptionColumn) + '\n';
   }
+  std::string entries;
+  for (const std::string& title : titles)
+    entries += (title.empty() ? "" : text('\n', title, ":\n")) + sections[title];
   entries += help_line("-h, --help", "Print this help", kOptionColumn) + '\n';
   std::string examples;
   std::istringstream lines(about.examples);

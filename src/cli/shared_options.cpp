@@ -28,7 +28,8 @@ void add_force_option(Options& options, Existing& existing) {
 }
 
 void add_force_option_for_quick_output(Options& options, Existing& existing) {
-  add_force(options, existing, "Replace the output even if it holds features or a dictionary");
+  add_force(options, existing,
+            "Replace the output even if it holds features, a dictionary or a classifier");
 }
 
 void add_seed_option(Options& options, std::uint64_t& seed, const std::string& what) {

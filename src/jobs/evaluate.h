@@ -36,7 +36,7 @@ struct EvaluateReport {
 void evaluate_features(const EvaluateRequest& request, Observer& observer,
                        const std::function<void(const EvaluateReport&)>& show);
 
-/// As docs/analysis.md describes it.
+/// As docs/recognition.md describes it.
 Json to_json(const EvaluateReport& report, const EvaluateRequest& request);
 
 /// Such as "67.7%".

@@ -78,7 +78,7 @@ def test_learned_dictionaries(hmax, kind):
     assert "up to date" in hmax("extract", *options, "-o", "whitened_features.npz").stderr
 
 
-@pytest.mark.parametrize("kind", ["npz", "npy", "mat", "csv"])
+@pytest.mark.parametrize("kind", ["npz", "npy", "mat", "h5", "csv"])
 def test_distance_files(hmax, kind):
     result = hmax("compare", "features.npz", "--against", f"distances.{kind}", "-o", f"new.{kind}")
     assert "correlation: 1.000000" in result.stdout and "warning" not in result.stderr
@@ -103,8 +103,25 @@ def test_reports_keep_their_columns_and_keys(hmax):
     assert [s["train_rows"] for s in new["splits"]] == [s["train_rows"] for s in old["splits"]]
 
 
-def test_every_command_keeps_its_options(hmax):
-    for command, options in json.loads(Path("options.json").read_text()).items():
+def test_a_classifier_gives_the_answers_that_it_gave(hmax):
+    hmax("extract", "images", "--model", "detector", "-o", "new.npz")
+    assert_like_stored("new.npz", "detector_features.npz")
+    detect = ["detect", "classifier.npz", "images", "--class", "a", "--scale-range", "0.8,1"]
+    for stored, command in [
+        ("predictions.csv", ["predict", "classifier.npz", "images"]),
+        ("predictions.csv", ["predict", "classifier.npz", "detector_features.npz"]),
+        ("detections.csv", detect),
+    ]:
+        hmax(*command, "-o", "new.csv")
+        new, old = (np.loadtxt(name, str, delimiter=",") for name in ("new.csv", stored))
+        assert (new[0] == old[0]).all() and (new[:, :2] == old[:, :2]).all()
+        np.testing.assert_allclose(new[1:, 2:].astype(float), old[1:, 2:].astype(float), atol=1e-3)
+        assert "classifier.npz" in hmax("info", stored).stdout
+
+
+@pytest.mark.parametrize("stored", ["options.json", "options_1.1.json"])
+def test_every_command_keeps_its_options(hmax, stored):
+    for command, options in json.loads(Path(stored).read_text()).items():
         offered = re.findall(r"^  (?:-\w, )?(--[\w-]+)", hmax(command, "-h").stdout, re.MULTILINE)
         assert set(options.split()) <= set(offered)
 

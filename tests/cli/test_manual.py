@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import PROGRAM, ROOT, rsatoolbox_python
 from PIL import Image
 from stimuli import moving_scene, save_video
 
@@ -45,6 +45,8 @@ def own_files(hmax):
         picture = Image.open(ROOT / f"data/samples/{label}.png")
         for i in range(16):
             picture.crop((8 * i, 0, 8 * i + 80, 80)).save(f"photos/{label}/{i}.png")
+    shutil.copytree("photos/brick", "windows/car")
+    shutil.copytree("photos/grass", "windows/background")
     np.savetxt("cortex.csv", np.random.default_rng(0).random(32 * 31 // 2))
     hmax("filters", "--model", "serre2007", "-o", "patches.mat")
     shutil.make_archive("photos", "gztar", base_dir="photos")
@@ -67,11 +69,24 @@ def test_commands(own_files, page):
 def test_python_snippets(hmax):
     hmax("extract", ROOT / "data/samples/cat.jpg", "--layers", "c1,c2", "-o", "features.npz")
     hmax("filters", "-o", "dictionary.npz")
+    np.savez("two.npz", c2=np.eye(2, 1000), labels=["a", "b"])
+    hmax("train", "two.npz", "-o", "classifier.npz")
     save_video("movie.mp4", moving_scene(2), "-pix_fmt yuv420p")
     hmax("extract", "movie.mp4", "-o", "movie.h5")
     snippets = [block for page in PAGES for block in blocks(page, "python")]
     checks = ["assert band.shape[0] == 4 and len(filters) == c2.shape[1]"]
     run(sys.executable, "-c", "\n".join(snippets + checks))
+
+
+def test_the_hand_over_to_rsatoolbox(hmax):
+    np.savez("features.npz", c2=np.random.default_rng(0).random((12, 30)))
+    hmax("compare", "features.npz", "-o", "distances.h5")
+    brains = """import numpy as np, rsatoolbox
+ours = rsatoolbox.rdm.load_rdm("distances.h5").dissimilarities
+brain_rdms = rsatoolbox.rdm.RDMs(ours + np.random.default_rng(1).normal(0, 0.01, (3, 66)))
+"""
+    (snippet,) = blocks(ROOT / "docs/analysis.md", "py")
+    run(rsatoolbox_python(), "-c", brains + snippet + "assert result.get_means()[0] > 0.95")
 
 
 def test_the_example_model_can_be_learned_and_run(hmax):

@@ -13,6 +13,8 @@ def test_every_command_has_help_with_an_example(hmax):
     for command in commands:
         result = hmax(command, "--help")
         assert f"hmax {command}" in result.stdout.split("Examples:")[1] and result.stderr == ""
+        headings = re.findall(r"^(\S.*)?:$", result.stdout, re.MULTILINE)
+        assert all(headings) and len(set(headings)) == len(headings)
         assert hmax("help", command).stdout == result.stdout
 
 

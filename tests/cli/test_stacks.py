@@ -205,10 +205,22 @@ def test_no_image_passes_from_an_array_whose_checksum_is_wrong(hmax, name):
     assert all("damaged" in cause for cause in found["refused"].values())
 
 
-def test_a_compression_that_needs_a_plugin_is_named(hmax, monkeypatch):
-    hdf5(compression="lzf")("x.h5", np.zeros((4, 8, 8), np.uint8))
+@pytest.mark.parametrize("options", [{}, {"shuffle": True, "fletcher32": True}])
+def test_h5pys_own_compression_needs_no_plugin(hmax, monkeypatch, options):
+    images = pictures(COUNT)
+    images[1:, 8:] = 7  # The first chunk stays as it is, because it does not shrink.
+    hdf5(compression="lzf", chunks=images[:1].shape, **options)("x.h5", images)
     monkeypatch.setenv("HDF5_PLUGIN_PATH", str(Path.cwd()))
-    assert '"lzf"' in hmax("extract", "x.h5", "-o", "f.npz", code=1).stderr
+    np.testing.assert_array_equal(read(hmax, "x.h5")["levels"], images)
+
+
+def test_a_compression_that_needs_a_plugin_is_named(hmax, monkeypatch):
+    zstandard = 32015
+    with h5py.File("x.h5", "w") as file:
+        options = {"compression": zstandard, "allow_unknown_filter": True}
+        file.create_dataset("x", data=np.zeros((4, 8, 8), np.uint8), **options)
+    monkeypatch.setenv("HDF5_PLUGIN_PATH", str(Path.cwd()))
+    assert "filter 32015" in hmax("extract", "x.h5", "-o", "f.npz", code=1).stderr
 
 
 def save_pages(name, images, **options):

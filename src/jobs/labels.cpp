@@ -88,6 +88,8 @@ class TableJoin {
       : table_(read_label_table(request.table)), paths_(paths) {
     find_names(request.column);
     labels_ = &find_labels(request.column);
+    if (std::ranges::all_of(labels_->cells, &std::string::empty))
+      fail("its column " + excerpt(labels_->heading) + " is empty");
   }
 
   bool is_by_name() const { return names_ != nullptr; }

@@ -30,9 +30,10 @@ std::string transformed(std::string_view name, int options) {
                    &start, static_cast<utf8proc_option_t>(options));
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owned(start, std::free);
   if (size < 0) throw std::bad_alloc();
-  const std::u32string result =
+  std::u32string result =
       to_utf32({reinterpret_cast<char*>(start), static_cast<std::size_t>(size)});
-  constexpr std::u32string_view kBlanks = U" \t\u00A0";
+  std::ranges::replace(result, U'\u00A0', U' ');
+  constexpr std::u32string_view kBlanks = U" \t";
   const std::size_t first = std::min(result.find_first_not_of(kBlanks), result.size());
   return to_utf8(result.substr(first, result.find_last_not_of(kBlanks) + 1 - first));
 }

@@ -22,7 +22,8 @@ std::optional<std::string> to_utf8(std::u16string_view utf16);
 
 bool is_utf8(std::string_view bytes);
 
-/// One spelling for names that look the same: accents are composed, and blanks at the ends dropped.
+/// One spelling for names that look the same: accents are composed, no-break spaces made plain,
+/// and blanks at the ends dropped.
 std::string normalized_name(std::string_view name);
 /// The same, and without regard to letter case.
 std::string folded_name(std::string_view name);

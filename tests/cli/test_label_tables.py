@@ -116,6 +116,14 @@ def test_evaluate_and_compare_relabel_as_a_new_run_would(hmax, small, photos):
     assert json.loads(result.stdout)["classes"] == ["0", "1"] and "warning" not in result.stderr
 
 
+def test_a_no_break_space_makes_no_class_and_an_empty_column_is_named(hmax):
+    np.savez("f.npz", c2=np.eye(4))
+    Path("t.csv").write_text("label,later\nbig cat,\nbig\u00a0cat,\ndog,\ndog,\n", encoding="utf-8")
+    options = ["evaluate", "f.npz", "--labels", "t.csv"]
+    assert json.loads(hmax(*options, "--json").stdout)["classes"] == ["big cat", "dog"]
+    assert '"later" is empty' in hmax(*options, "--label-column", "later", code=2).stderr
+
+
 def test_positions_count_the_images_that_were_refused(hmax, small):
     images = pictures(6) / 255
     images[2] = np.nan

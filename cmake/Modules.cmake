@@ -12,10 +12,27 @@ target_compile_options(hmax_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${warni
 set(HMAX_MODULE_FOLDER ${PROJECT_BINARY_DIR})
 list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${HMAX_MODULE_FOLDER})
 
+# Parsing the standard library is a third of the time that most files take.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
+add_library(hmax_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+foreach(header algorithm array bit chrono cmath filesystem functional iomanip map memory mutex
+    numeric optional set span sstream string variant vector)
+  target_precompile_headers(hmax_precompiled PRIVATE <${header}>)
+endforeach()
+
+# hmax_precompile(TARGET) uses that, for a target with the usual options.
+function(hmax_precompile target)
+  target_precompile_headers(${target} REUSE_FROM hmax_precompiled)
+  target_compile_options(${target} PRIVATE -fPIC) # A program would get -fPIE.
+endfunction()
+
 # hmax_module(NAME [LIBRARY...]) makes hmax_NAME of the .cpp files in the current folder, and in its
 # codecs, containers or search.
 function(hmax_module name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp codecs/*.cpp containers/*.cpp search/*.cpp)
   add_library(hmax_${name} STATIC ${sources})
   target_link_libraries(hmax_${name} PUBLIC hmax_options ${ARGN})
+  if(NOT name MATCHES "^(cpu|cuda)$") # Those have options of their own.
+    hmax_precompile(hmax_${name})
+  endif()
 endfunction()

@@ -72,7 +72,7 @@ CUDACXX=$(setting CMAKE_CUDA_COMPILER) CXX=$(setting CMAKE_CXX_COMPILER) \
   "$bundle/link.sh" "$build/src/cuda/libhmax_cuda.a"
 
 # A window that spans the whole archive stores the built-in dictionaries once.
-tar -C "$work" --sort=name --owner=0 --group=0 -I 'xz --threads=1 --lzma2=dict=128MiB' \
+tar -C "$work" --sort=name --owner=0 --group=0 -I 'xz --threads=1 --lzma2=preset=1,dict=128MiB' \
   -cf "$work/archive" hmax-bundle
 mv "$work/archive" "$build/hmax-bundle.tar.xz"
 du -h "$build/hmax-bundle.tar.xz"

@@ -16,6 +16,7 @@ function(hmax_test name)
   target_link_libraries(test_${name} PRIVATE hmax_test_main ${arg_LIBRARIES})
   set_target_properties(test_${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  hmax_precompile(test_${name})
   add_dependencies(tests test_${name})
   add_test(NAME ${name} COMMAND test_${name} ${arg_OPTIONS}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)

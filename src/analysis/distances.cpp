@@ -10,7 +10,7 @@
 namespace hmax {
 namespace {
 
-constexpr std::int64_t kTile = 192;
+constexpr std::int64_t kTileRows = 192;
 constexpr std::int64_t kDepth = 256;
 /// A difference this small, relative to its terms, is what rounding leaves between equal rows.
 constexpr double kRounding = 1e-13;
@@ -55,7 +55,8 @@ std::vector<std::int64_t> Distances::undefined_rows() const {
 template <class Visit>
 void Distances::visit_tile(std::int64_t top, std::int64_t left, const Visit& visit) const {
   const auto load = [&](std::int64_t first, std::int64_t feature, Eigen::MatrixXd& block) {
-    block.resize(std::min(kDepth, rows_.width - feature), std::min(kTile, rows_.size() - first));
+    block.resize(std::min(kDepth, rows_.width - feature),
+                 std::min(kTileRows, rows_.size() - first));
     for (Eigen::Index i = 0; i < block.cols(); ++i) {
       const float* row = rows_[first + i];
       const RowTerms terms = terms_[first + i];
@@ -64,8 +65,8 @@ void Distances::visit_tile(std::int64_t top, std::int64_t left, const Visit& vis
       }
     }
   };
-  Eigen::MatrixXd dots = Eigen::MatrixXd::Zero(std::min(kTile, rows_.size() - top),
-                                               std::min(kTile, rows_.size() - left));
+  Eigen::MatrixXd dots = Eigen::MatrixXd::Zero(std::min(kTileRows, rows_.size() - top),
+                                               std::min(kTileRows, rows_.size() - left));
   Eigen::MatrixXd a;
   Eigen::MatrixXd b;
   for (std::int64_t feature = 0; feature < rows_.width; feature += kDepth) {
@@ -87,8 +88,8 @@ void Distances::visit_tile(std::int64_t top, std::int64_t left, const Visit& vis
 std::vector<float> Distances::matrix(const Observer& observer) const {
   const std::int64_t n = rows_.size();
   std::vector<float> distances(n * n);
-  tbb::parallel_for(std::int64_t{0}, n, kTile, [&](std::int64_t top) {
-    tbb::parallel_for(top, n, kTile, [&](std::int64_t left) {
+  tbb::parallel_for(std::int64_t{0}, n, kTileRows, [&](std::int64_t top) {
+    tbb::parallel_for(top, n, kTileRows, [&](std::int64_t left) {
       observer.stop_if_cancelled();
       visit_tile(top, left, [&](std::int64_t i, std::int64_t j, float distance) {
         if (i < j) distances[i * n + j] = distances[j * n + i] = distance;
@@ -105,8 +106,8 @@ std::vector<Neighbour> Distances::nearest(int count, const Observer& observer) c
   const auto heap_of = [&](std::int64_t i) {
     return std::span(neighbours).subspan(i * count, count);
   };
-  tbb::parallel_for(std::int64_t{0}, n, kTile, [&](std::int64_t top) {
-    for (std::int64_t left = 0; left < n; left += kTile) {
+  tbb::parallel_for(std::int64_t{0}, n, kTileRows, [&](std::int64_t top) {
+    for (std::int64_t left = 0; left < n; left += kTileRows) {
       observer.stop_if_cancelled();
       visit_tile(top, left, [&](std::int64_t i, std::int64_t j, float distance) {
         const std::span<Neighbour> heap = heap_of(i);
@@ -116,7 +117,7 @@ std::vector<Neighbour> Distances::nearest(int count, const Observer& observer) c
         std::ranges::push_heap(heap, nearer);
       });
     }
-    for (auto i = top; i < std::min(top + kTile, n); ++i)
+    for (auto i = top; i < std::min(top + kTileRows, n); ++i)
       std::ranges::sort_heap(heap_of(i), nearer);
   });
   return neighbours;

@@ -11,12 +11,12 @@ namespace {
 
 using hdf5::Handle;
 /// As HDF5 orders the axes of a matrix: columns, then rows.
-using Sides = std::array<hsize_t, 2>;
+using MatrixSides = std::array<hsize_t, 2>;
 
 constexpr hsize_t kUserBlockBytes = 512;
-constexpr int kTileSide = 512;
+constexpr int kMostChunkSide = 512;
 
-Sides sides_of(Extent2 extent) {
+MatrixSides sides_of(Extent2 extent) {
   return {static_cast<hsize_t>(extent.width), static_cast<hsize_t>(extent.height)};
 }
 
@@ -58,7 +58,7 @@ class Mat73Writer {
 
   /// With `tile`, it is stored in such pieces.
   Handle create(const Handle& group, const std::string& name, const std::string& kind, hid_t type,
-                std::span<const hsize_t> sides, std::optional<Sides> tile = {}) const {
+                std::span<const hsize_t> sides, std::optional<MatrixSides> tile = {}) const {
     const Handle space(H5Screate_simple(static_cast<int>(sides.size()), sides.data(), nullptr));
     const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
     H5Pset_obj_track_times(*creation, false);
@@ -80,7 +80,8 @@ class Mat73Writer {
       const Handle dataset = create(group, name, kind, type, sides_of(extent));
       return check(H5Dwrite(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
     }
-    const Sides sides{static_cast<hsize_t>(extent.height), static_cast<hsize_t>(extent.width)};
+    const MatrixSides sides{static_cast<hsize_t>(extent.height),
+                            static_cast<hsize_t>(extent.width)};
     const Handle dataset = create(group, name, kind, H5T_NATIVE_HSIZE, std::array{hsize_t{2}});
     check(H5Dwrite(*dataset, H5T_NATIVE_HSIZE, H5S_ALL, H5S_ALL, H5P_DEFAULT, sides.data()));
     constexpr std::uint8_t kTrue = 1;
@@ -101,15 +102,15 @@ class Mat73Writer {
     const Extent2 extent = matrix_extent(array);
     if (extent.empty()) return write_whole(file_, array.name, kind, type, extent, nullptr);
     // Tiles at the edges are stored whole, so all are made as equal as can be.
-    const auto even = [](int side) { return divide_up(side, divide_up(side, kTileSide)); };
+    const auto even = [](int side) { return divide_up(side, divide_up(side, kMostChunkSide)); };
     const Extent2 tile{even(extent.height), even(extent.width)};
     const Handle dataset = create(file_, array.name, kind, type, sides_of(extent), sides_of(tile));
     const Handle stored(H5Dget_space(*dataset));
     for (int y = 0; y < extent.height; y += tile.height) {
       for (int x = 0; x < extent.width; x += tile.width) {
         const Window2 window = intersect(Window2::at({y, x}, tile), Window2::at({}, extent));
-        const Sides start = sides_of({y, x});
-        const Sides count = sides_of(window.extent());
+        const MatrixSides start = sides_of({y, x});
+        const MatrixSides count = sides_of(window.extent());
         const Handle held(H5Screate_simple(2, count.data(), nullptr));
         H5Sselect_hyperslab(*stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
         check(H5Dwrite(*dataset, type, *held, *stored, H5P_DEFAULT,

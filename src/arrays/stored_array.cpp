@@ -5,7 +5,7 @@
 namespace hmax {
 namespace {
 
-constexpr std::int64_t kPieceBytes = 256 << 10;
+constexpr std::int64_t kBlockBytes = 256 << 10;
 /// Slices along any axis but the first are spread over the whole array, so each read is a pass.
 constexpr std::int64_t kPassBytes = 64 << 20;
 
@@ -44,7 +44,7 @@ std::int64_t StoredArray::slice_bytes(int axis) const {
 }
 
 std::int64_t StoredArray::slices_to_read(int axis) const {
-  return divide_up(axis == 0 ? kPieceBytes : kPassBytes, slice_bytes(axis));
+  return divide_up(axis == 0 ? kBlockBytes : kPassBytes, slice_bytes(axis));
 }
 
 std::optional<std::int64_t> StoredArray::slices_packed(int axis) const {

@@ -13,8 +13,6 @@
 namespace hmax {
 namespace {
 
-constexpr int kMostTitleRows = 20;
-
 /// Columns whose headings differ only in a number at the end, such as c2_0 and c2_1.
 struct Series {
   std::string stem;
@@ -103,7 +101,7 @@ class CsvFile final : public MatrixFile {
   }
 
   std::vector<std::string> read_header(TableReader& table) const {
-    for (int row = 0; row <= kMostTitleRows; ++row) {
+    for (std::size_t row = 0; row <= kMostTitleRows; ++row) {
       std::vector<std::string> headings;
       for (const Cell& cell : table.next_row()) headings.emplace_back(trimmed(cell.text));
       while (!headings.empty() && headings.back().empty()) headings.pop_back();

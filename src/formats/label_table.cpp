@@ -9,21 +9,19 @@
 namespace hmax {
 namespace {
 
-constexpr std::size_t kMostTitleRows = 20;
-
-struct Row {
+struct TextRow {
   std::vector<std::string> cells;  ///< Without empty ones at the end.
   std::int64_t line = 0;
 };
 
-std::vector<Row> read_rows(const std::filesystem::path& path) {
+std::vector<TextRow> read_rows(const std::filesystem::path& path) {
   const std::string content(FileContents(path).characters());
   const char found = TableReader(content, path, {.comments = Comments::lines}).separator();
   // Labels have spaces, so a table with no other separator is one column.
   TableReader table(content, path, {found == TableReader::kBlanks ? '\t' : found, Comments::lines});
-  std::vector<Row> rows;
+  std::vector<TextRow> rows;
   for (std::span<const Cell> cells; !(cells = table.next_row()).empty();) {
-    Row& row = rows.emplace_back(Row{.line = table.line()});
+    TextRow& row = rows.emplace_back(TextRow{.line = table.line()});
     for (const Cell& cell : cells) row.cells.push_back(csv_name(trimmed(cell.text)));
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
   }
@@ -33,16 +31,16 @@ std::vector<Row> read_rows(const std::filesystem::path& path) {
 }  // namespace
 
 LabelTable read_label_table(const std::filesystem::path& path) {
-  const std::vector<Row> rows = read_rows(path);
+  const std::vector<TextRow> rows = read_rows(path);
   const std::span first = std::span(rows).first(std::min(rows.size(), kMostTitleRows + 1));
-  const auto is_wide = [](const Row& row) { return row.cells.size() > 1; };
+  const auto is_wide = [](const TextRow& row) { return row.cells.size() > 1; };
   const auto wide = std::ranges::find_if(first, is_wide);
   const std::size_t header = wide == first.end() ? 0 : wide - first.begin();
   LabelTable table{path.string()};
   if (rows.size() < header + 2)
     throw UsageError(table.name + ": expected a header row, and then a row for each image");
   for (const std::string& heading : rows[header].cells) table.columns.push_back({heading});
-  for (const Row& row : std::span(rows).subspan(header + 1)) {
+  for (const TextRow& row : std::span(rows).subspan(header + 1)) {
     if (row.cells == rows[header].cells) continue;  // As in tables that were joined.
     if (row.cells.size() > table.columns.size()) {
       throw UsageError(text(table.name, ", line ", row.line, ": it has ", row.cells.size(),

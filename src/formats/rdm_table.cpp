@@ -18,7 +18,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-constexpr std::size_t kMostTitleRows = 20;
 constexpr std::array kMissingValues{"", "NA", "na", "N/A", "n/a", "#N/A"};
 
 /// A line of the table, from its first cell that is not empty to its last.

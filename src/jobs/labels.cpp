@@ -21,7 +21,7 @@ using Column = LabelTable::Column;
 using Names = std::vector<std::string>;
 using Partners = std::vector<std::optional<std::int64_t>>;
 
-constexpr std::optional<std::int64_t> kNoRow;
+constexpr std::optional<std::int64_t> kNoPartner;
 constexpr std::array kNameHeadings{"path",  "file",       "filename", "file_name", "file name",
                                    "image", "image_name", "img",      "picture",   "stimulus",
                                    "video", "filepath",   "file_path"};
@@ -73,8 +73,10 @@ Partners rows_naming(const Names& paths, const Column& column) {
   Names files = paths;
   for (std::string& file : files) file.resize(number_mark(file));
   if (files == paths) return rows;
-  const auto without_extension = [](std::string name) { return name.substr(0, name.rfind('.')); };
-  for (int attempt = 0; attempt < 2 && std::ranges::count(rows, kNoRow) > 0; ++attempt) {
+  const auto without_extension = [](const std::string& name) {
+    return name.substr(0, name.rfind('.'));
+  };
+  for (int attempt = 0; attempt < 2 && std::ranges::count(rows, kNoPartner) > 0; ++attempt) {
     const Partners whole = match_repeated(files, column.cells);
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = rows[i] ? rows[i] : whole[i];
     std::ranges::transform(files, files.begin(), without_extension);
@@ -128,9 +130,9 @@ class TableJoin {
                 ", such as ", excerpt(names_->cells[unused[0]]), " on line ",
                 table_.lines[unused[0]]));
     }
-    if (const auto lacking = std::ranges::find(rows_, kNoRow); lacking != rows_.end()) {
+    if (const auto lacking = std::ranges::find(rows_, kNoPartner); lacking != rows_.end()) {
       warn(text(table_.name, ": no row was found for ",
-                counted(std::ranges::count(rows_, kNoRow), "image"), ", such as ",
+                counted(std::ranges::count(rows_, kNoPartner), "image"), ", such as ",
                 paths_[lacking - rows_.begin()], "; those get no label"));
     }
     Names labels;
@@ -170,7 +172,7 @@ class TableJoin {
       if (!claims && !is_headed && (!has_words || is_label || is_called(column, kLabelHeadings)))
         continue;
       Partners rows = rows_naming(paths_, column);
-      const std::int64_t found = std::ssize(rows) - std::ranges::count(rows, kNoRow);
+      const std::int64_t found = std::ssize(rows) - std::ranges::count(rows, kNoPartner);
       // A word among the labels may be the name of one image by chance.
       if (found <= most ||
           (!claims && 2 * found <= std::min(std::ssize(rows), std::ssize(column.cells))))

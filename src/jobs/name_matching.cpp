@@ -13,7 +13,7 @@ namespace {
 
 using Matches = std::vector<std::optional<std::int64_t>>;
 
-enum class Spelling { as_written, without_extension, loose, identifier };
+enum class Leniency { as_written, without_extension, loose, identifier };
 
 std::string without_leading_zeros(const std::string& name) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
@@ -35,15 +35,15 @@ std::string as_identifier(std::string name) {
   return name;
 }
 
-std::vector<std::string> respelled(std::span<const std::string> names, Spelling spelling) {
+std::vector<std::string> respelled(std::span<const std::string> names, Leniency leniency) {
   std::vector<std::string> all;
   for (const std::string& given : names) {
     std::string name = given;
     std::ranges::replace(name, '\\', '/');
-    name = spelling >= Spelling::loose ? without_leading_zeros(folded_name(name))
+    name = leniency >= Leniency::loose ? without_leading_zeros(folded_name(name))
                                        : normalized_name(name);
-    if (spelling == Spelling::identifier) name = as_identifier(name);
-    if (spelling != Spelling::as_written && has_image_extension(name)) name.resize(name.rfind('.'));
+    if (leniency == Leniency::identifier) name = as_identifier(name);
+    if (leniency != Leniency::as_written && has_image_extension(name)) name.resize(name.rfind('.'));
     all.push_back(std::filesystem::path(name).lexically_normal());
   }
   return all;
@@ -88,11 +88,11 @@ Matches match_names(std::span<const std::string> paths, std::span<const std::str
   if (std::ranges::equal(paths, names)) {  // Then even an image that is repeated has its row.
     for (std::int64_t i = 0; i < std::ssize(best); ++i) best[i] = i;
   }
-  for (const Spelling spelling :
-       {Spelling::as_written, Spelling::without_extension, Spelling::loose, Spelling::identifier}) {
+  for (const Leniency leniency :
+       {Leniency::as_written, Leniency::without_extension, Leniency::loose, Leniency::identifier}) {
     if (missing(best) == 0) break;
-    const std::vector<std::string> ours = respelled(paths, spelling);
-    const std::vector<std::string> theirs = respelled(names, spelling);
+    const std::vector<std::string> ours = respelled(paths, leniency);
+    const std::vector<std::string> theirs = respelled(names, leniency);
     std::ptrdiff_t folders = 0;
     for (const std::string& path : ours) folders = std::max(folders, std::ranges::count(path, '/'));
     for (std::ptrdiff_t parts = folders + 1; parts > 0; --parts) {

@@ -13,6 +13,9 @@
 
 namespace hmax {
 
+/// Above the header of any table that hmax reads.
+inline constexpr std::size_t kMostTitleRows = 20;
+
 struct Cell {
   std::string_view text;  ///< Without its quotes. An unquoted cell keeps its spaces.
   bool quoted = false;

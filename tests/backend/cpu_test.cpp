@@ -7,6 +7,7 @@
 #include "backend/tolerances.h"
 #include "cpu/chord_filters.h"
 #include "cpu/cpu_backend.h"
+#include "cpu/kernels.h"
 #include "reference/reference_backend.h"
 
 namespace hmax::test {
@@ -101,7 +102,11 @@ TEST_CASE("the dot screen agrees with the exhaustive search in every cell, on an
     Profile profile;
     std::vector<float> row(plain.row.size());
     cpu::make_backend(model)->run(std::array{BatchItem{image.view(), &plain.plan, row}}, &profile);
-    CHECK(profile.windows_measured < profile.windows / 10);
+    // Each cell needs a window measured, which weighs more in the small image. Without VNNI or
+    // Arm's dot products the codes are coarser, and leave 12.5% and 1.9%.
+    const bool has_whole_bytes = cpu::best_kernels().dots->most_byte == 127;
+    const int share = extent.height > 100 ? 40 : has_whole_bytes ? 10 : 7;
+    CHECK(profile.windows_measured < profile.windows / share);
   }
 }
 

@@ -13,6 +13,9 @@ EMULATED = PROGRAM.parent / "tests" / "hmax_on_emulator"
 FUSED = PROGRAM.parent / "tests" / "hmax_on_fused_emulator"
 pytestmark = pytest.mark.skipif(not EMULATED.exists(), reason="this build has no CUDA emulator")
 INSUFFICIENT_DRIVER = 35
+# For the presets that take images as they are, which is slow to emulate.
+SIZES = dict.fromkeys(["colour-so", "colour-do", "serre2007-torch"], "64x64")
+SIZES |= {"cbcl": "120", "serre2007": "140", "detector": "150x110"}
 
 
 def on_card(*arguments, program=EMULATED, visible_cards=1, **settings):
@@ -119,9 +122,8 @@ def test_bench_counts_launches_and_tensor_work(hmax, small):
 def test_photographs_agree_with_the_cpu_through_every_preset(hmax, preset):
     photographs = [ROOT / "data/samples" / name for name in ("cat.jpg", "camera.png")]
     arguments = ["extract", *photographs, "--model", preset]
-    # These are slow to emulate. The distances of the colour presets run to millions.
-    is_opponent = preset.startswith("colour")
-    arguments += ["--resize", "64x64"] if is_opponent or preset == "serre2007-torch" else []
+    arguments += ["--resize", SIZES[preset]] if preset in SIZES else []
+    is_opponent = preset.startswith("colour")  # Their distances run to millions.
     hmax(*arguments, "--device", "cpu", "-o", "cpu.npy")
     result = on_card(*arguments, "--device", "cuda", "-o", "gpu.npy", program=FUSED)
     assert result.returncode == 0, result.stderr

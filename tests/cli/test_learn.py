@@ -140,7 +140,8 @@ def test_a_deeper_stack_is_learned_stage_by_stage(hmax):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_preset_has_a_dictionary_learned_under_its_own_settings(hmax, preset):
-    assert "warning" not in hmax("extract", SAMPLES, "-o", "f.npz", "--model", preset).stderr
+    options = ["--model", preset, *(["--resize", "64x64"] if preset == "detector" else [])]
+    assert "warning" not in hmax("extract", SAMPLES, "-o", "f.npz", *options).stderr
     c2 = np.load("f.npz")["c2"]
     assert c2.shape[1] >= 1000 and len(np.unique(c2, axis=0)) == len(c2)
 

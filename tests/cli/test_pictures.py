@@ -32,7 +32,9 @@ def direction(weights):
 def test_every_preset_can_be_drawn(hmax, preset):
     hmax("layers", ROOT / "data/samples/cat.jpg", "--model", preset, "-o", "sheet.png")
     sheet = pixels("sheet.png")
-    assert len(panels(sheet)) >= 8 and np.all(sheet == FIRST_MARK, 2).any()
+    assert len(panels(sheet)) >= 8
+    # Matches come from a global pool, which the detector lacks.
+    assert np.all(sheet == FIRST_MARK, 2).any() == (preset != "detector")
     hmax("filters", "--model", preset, "-o", "filters.png")
     ink = np.min if preset == "colour-do" else np.max  # Its bars are all in colour.
     assert (ink(pixels("filters.png")[120:], 2) < 80).mean() > 0.002

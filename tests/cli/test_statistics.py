@@ -3,7 +3,6 @@ and the hand-over to rsatoolbox."""
 
 import json
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,7 +146,7 @@ LOAD_IN_RSATOOLBOX = """
 import json, numpy as np, rsatoolbox
 rdms = rsatoolbox.rdm.load_rdm("d.h5")
 np.save("loaded.npy", rdms.get_matrices())
-rdms.subset_pattern("labels", ["é"]).save("subset.h5")
+assert rdms.subset_pattern("labels", ["é"]).n_cond == 3
 names = {key: list(rdms.pattern_descriptors[key]) for key in ("paths", "labels")}
 print(json.dumps([rdms.dissimilarity_measure, list(rdms.rdm_descriptors["layer"]), names]))
 """
@@ -162,7 +161,6 @@ def test_rsatoolbox_loads_the_matrix(hmax):
     loaded = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     assert json.loads(loaded) == ["cosine", ["c2"], names]
     np.testing.assert_allclose(np.load("loaded.npy"), [squareform(pdist(values, "cosine"))], 1e-6)
-    assert Path("subset.h5").exists()
 
 
 def test_the_matrix_for_rsatoolbox_is_read_again_by_name(hmax):

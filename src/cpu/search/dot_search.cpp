@@ -9,7 +9,7 @@ namespace hmax::cpu {
 namespace {
 
 /// Where more than one pair in this many is a candidate, the dense kernel is quicker.
-constexpr int kDenseShare = 4;
+constexpr int kDenseDotShare = 4;
 
 class DotSearch {
  public:
@@ -100,7 +100,7 @@ class DotSearch {
     measure(count, first);
 
     count = kernels_.dots->list(products_, bytes.count, bars_for(bytes, first).data(), places_);
-    if (count * kDenseShare > bytes.count * kBytePanel) return false;
+    if (count * kDenseDotShare > bytes.count * kBytePanel) return false;
     measure(count, first);
     return true;
   }

@@ -60,9 +60,9 @@ Archive::Archive(const std::string& path, ContainerKind kind, Frames frames, Ski
                  const Observer& observer)
     : Container(path), reader_(kind == ContainerKind::zip ? open_zip(path) : open_tar(path)) {
   Listing listing{frames, skipped};
-  shortfall = reader_->list([&](Member member, const ArchiveReader::Read& read) {
+  shortfall = reader_->list([&](const Member& member, const ArchiveReader::Read& read) {
     observer.stop_if_cancelled();
-    add(std::move(member), read, listing);
+    add(member, read, listing);
   });
   reader_->rest();
   follow_links(listing);
@@ -76,7 +76,7 @@ Archive::Archive(const std::string& path, ContainerKind kind, Frames frames, Ski
   find_wrapping_folder();
 }
 
-void Archive::add(Member member, const ArchiveReader::Read& read, Listing& listing) const {
+void Archive::add(const Member& member, const ArchiveReader::Read& read, Listing& listing) const {
   const std::string name = tidy(member.name);
   listing.files.erase(name);
   listing.links.erase(name);

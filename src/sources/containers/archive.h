@@ -44,7 +44,8 @@ class Archive final : public Container {
   };
   struct Listing;
 
-  void add(ArchiveReader::Member member, const ArchiveReader::Read& read, Listing& listing) const;
+  void add(const ArchiveReader::Member& member, const ArchiveReader::Read& read,
+           Listing& listing) const;
   static void follow_links(Listing& listing);
   void find_wrapping_folder();
   Bytes unpack(const Item& item) const;

@@ -43,7 +43,7 @@ std::string choose_array(const ArrayFile& file, const std::string& wanted) {
     bool fits = false;
     std::size_t axes = 0;
   };
-  const std::string name = wanted.substr(wanted.starts_with('/') ? 1 : 0);
+  std::string name = wanted.substr(wanted.starts_with('/') ? 1 : 0);
   if (file.has(name)) return name;
   std::vector<Candidate> arrays;
   for (const std::string& other : file.names()) {

@@ -69,9 +69,8 @@ class VideoContainer final : public FrameContainer {
     constexpr double kDecoderBytesPerPixel = 12;
     require_room_to_read(kDecoderBytesPerPixel * extent(index).size());
     Bitmap frame = video_->frame(file()->path_while_open(), number(index));
-    const Decode decode =
-        decode_later({Raster(frame.extent, {Colours::rgb}, std::move(frame.bytes)),
-                      fingerprint_or_throw(index), orientation_});
+    Decode decode = decode_later({Raster(frame.extent, {Colours::rgb}, std::move(frame.bytes)),
+                                  fingerprint_or_throw(index), orientation_});
     if (!video_->facts().has_other_matrix || warned_of_colour_) return decode;
     warned_of_colour_ = true;
     return [decode](PixelSettings settings, const Claim& claim) {

@@ -76,9 +76,9 @@ class VideoContainer final : public FrameContainer {
     return [decode](PixelSettings settings, const Claim& claim) {
       DecodedImage decoded = decode(settings, claim);
       if (settings.colour == ColourSpace::rgb) {
-        decoded.doubts.push_back(
-            {"this video's colours are read as BT.601, but it states another "
-             "matrix, so saturated ones differ from a player's"});
+        decoded.doubts.emplace_back().kind =
+            "this video's colours are read as BT.601, but it states another matrix, so saturated "
+            "ones differ from a player's";
       }
       return decoded;
     };

@@ -13,7 +13,7 @@ dependencies:
   - doctest
   - eigen
   - fast_float
-  - ffmpeg
+  - ffmpeg<8 # With 8, OpenCV 4.13 cannot read interlaced video.
   - giflib
   - hdf5
   - libarchive

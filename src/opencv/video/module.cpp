@@ -30,8 +30,15 @@ class CapturedVideo final : public Video {
       for (std::int64_t counted = std::min(known_ + 1, number); counted <= number; ++counted)
         require_sound(counted);
       cv::Mat stored;
+      const std::int64_t errors = errors_beside_decoders();
       if (at_ != number || !capture_.retrieve(stored) || stored.type() != CV_8UC3)
         throw ImageError("the frame cannot be decoded");
+      // videoio gives whatever its buffer held if the conversion fails.
+      if (errors_beside_decoders() > errors) {
+        throw ImageError(
+            "OpenCV could not convert the frame to RGB, as happens to interlaced video with "
+            "FFmpeg 8; deinterlace the video, or build hmax with FFmpeg 7");
+      }
       Bitmap bitmap({stored.rows, stored.cols}, 3);
       cv::cvtColor(stored, cv::Mat(stored.size(), CV_8UC3, bitmap.bytes.data()), cv::COLOR_BGR2RGB);
       return bitmap;

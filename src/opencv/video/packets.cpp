@@ -47,6 +47,10 @@ std::int64_t decoder_complaints() {
   return complaints_of_decoders;
 }
 
+std::int64_t errors_beside_decoders() {
+  return errors_of_containers;
+}
+
 PacketReader::PacketReader(const std::string& path) {
   AVDictionary* options = nullptr;
   av_dict_set(&options, "protocol_whitelist", "file", 0);

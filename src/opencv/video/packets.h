@@ -17,6 +17,8 @@ namespace hmax::video {
 void count_complaints();
 /// Those of any decoder on any thread. One comes before a damaged frame does.
 std::int64_t decoder_complaints();
+/// Those that FFmpeg's other parts have logged on this thread.
+std::int64_t errors_beside_decoders();
 
 /// Reads the first video stream of a file, as videoio does. Failures are ImageErrors.
 class PacketReader {

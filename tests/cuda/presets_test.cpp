@@ -21,16 +21,12 @@ Model thinned_preset(const std::string& name) {
   load_banks_for(model, find_stages(model, {}), [](const std::string&) {});
   for (const int stage : prototype_stages(model)) {
     Filter& filter = *model.stages[stage].filter();
-    const FilterBank& whole = *filter.bank;
-    auto bank = std::make_shared<FilterBank>();
-    for (const FilterGroup& group : whole.groups()) {
-      for (int member = 0; member < group.size(); member += 7) {
-        bank->add(group.shape, group.filter(member));
-        if (!whole.origins.empty()) bank->origins.push_back(whole.origins[group.indices[member]]);
-      }
-      if (group.whitening) bank->set_whitening(bank->group_of(bank->size() - 1), *group.whitening);
+    std::vector<int> kept;
+    for (const FilterGroup& group : filter.bank->groups()) {
+      for (int member = 0; member < group.size(); member += 7)
+        kept.push_back(group.indices[member]);
     }
-    filter.bank = bank;
+    filter.bank = std::make_shared<FilterBank>(filter.bank->subset(kept));
   }
   return model;
 }

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "cli/arguments.h"
+#include "core/tenancy.h"
 #include "system/file.h"
 
 namespace hmax::cli {
@@ -50,6 +51,7 @@ Exit run(std::span<char* const> arguments, Console& console) {
 
 int main(int argc, char** argv) {
   using hmax::cli::Exit;
+  hmax::process_tenancy = hmax::Tenancy::owner;
   hmax::guard_standard_descriptors();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, as a full disk does.
   hmax::cli::Console console;

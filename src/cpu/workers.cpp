@@ -1,6 +1,6 @@
 #include "cpu/workers.h"
 
-#include <tbb/enumerable_thread_specific.h>
+#include <tbb/concurrent_unordered_map.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -9,7 +9,8 @@
 namespace hmax::cpu {
 
 struct Workers::Threads {
-  tbb::enumerable_thread_specific<Worker> workers;
+  /// By their places in the arena, as the threads themselves may be new on every call.
+  tbb::concurrent_unordered_map<int, Worker> workers;
 };
 
 Workers::Workers() : threads_(std::make_unique<Threads>()) {}
@@ -28,7 +29,7 @@ void Workers::run_each(std::int64_t count, const std::function<void(std::int64_t
 void Workers::run(int stage, std::int64_t count,
                   const std::function<void(std::int64_t, Worker&)>& task) {
   run_each(count, [&](std::int64_t i) {
-    Worker& worker = threads_->workers.local();
+    Worker& worker = threads_->workers[tbb::this_task_arena::current_thread_index()];
     const Scratch::Scope scope(worker.scratch);
     const Stopwatch watch;
     task(i, worker);
@@ -37,7 +38,7 @@ void Workers::run(int stage, std::int64_t count,
 }
 
 void Workers::collect(Profile* profile) {
-  for (Worker& worker : threads_->workers) {
+  for (auto& [place, worker] : threads_->workers) {
     if (profile != nullptr) *profile += worker.profile;
     worker.profile = {};
   }

@@ -36,7 +36,7 @@ struct Engine::State {
   MemoryBudget budget;
   Model untrimmed;  ///< For images whose own values lie beyond black and white.
   std::optional<tbb::global_control> oversubscription;
-  tbb::task_arena arena;
+  int arena_threads = 1;
   std::mutex plans_mutex;
   std::list<std::shared_ptr<const Plan>> plans;  ///< The latest used first.
 
@@ -44,8 +44,7 @@ struct Engine::State {
     if (count > tbb::info::default_concurrency()) {
       oversubscription.emplace(tbb::global_control::max_allowed_parallelism, count);
     }
-    arena.terminate();
-    arena.initialize(count);
+    arena_threads = count;
   }
 
   /// One is decoded while another is computed.
@@ -163,8 +162,7 @@ Engine::Engine(const Model& model, const Exports& exports, const DeviceRequest& 
   });
   // A thread that waits for a GPU uses no CPU, and must not be missed by the decoders.
   if (s.policy.waits) s.use_threads(s.threads + s.policy.batches_in_flight);
-  s.budget = memory_budget();
-  limit_retained_memory(s.budget, s.threads);
+  measure_budget();
 }
 
 Engine::~Engine() = default;
@@ -196,12 +194,17 @@ std::shared_ptr<const Plan> Engine::plan(Extent2 image) const {
   return plan;
 }
 
+void Engine::measure_budget() {
+  state_->budget = memory_budget();
+  limit_retained_memory(state_->budget, state_->threads);
+}
+
 void Engine::set_aside(double size_bytes) {
   state_->budget.bytes -= size_bytes;
 }
 
 void Engine::with_threads(const std::function<void()>& work) const {
-  state_->arena.execute(work);
+  tbb::task_arena(state_->arena_threads).execute(work);
 }
 
 std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64_t> indices,

@@ -62,6 +62,8 @@ class Engine {
   /// Throws ImageError if images of this size do not fit the model or the memory. Thread-safe.
   std::shared_ptr<const Plan> plan(Extent2 image) const;
 
+  /// For an engine that is kept while memory is taken and freed.
+  void measure_budget();
   /// Takes what the caller is about to hold out of the budget.
   void set_aside(double size_bytes);
 
@@ -72,7 +74,8 @@ class Engine {
   /// Runs one image. Throws ImageError in place of a refusal.
   Outcome run(const ImageView& image);
 
-  /// Calls `work`, whose TBB algorithms then share this engine's threads.
+  /// Calls `work`, whose TBB algorithms then share this engine's threads. It holds none between
+  /// calls.
   void with_threads(const std::function<void()>& work) const;
 
  private:

@@ -21,7 +21,8 @@ const Module& load_module(const std::string& name, const char* title, const char
   void* module = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* entry = module != nullptr ? dlsym(module, name.c_str()) : nullptr;
   if (entry == nullptr) throw unusable(dlerror());
-  const Module* loaded = reinterpret_cast<const Module* (*)(const char*)>(entry)(HMAX_VERSION);
+  using Entry = const Module* (*)(const char*, Tenancy);
+  const Module* loaded = reinterpret_cast<Entry>(entry)(HMAX_VERSION, process_tenancy);
   if (loaded == nullptr) throw unusable("it belongs to another version of hmax");
   return *loaded;
 }

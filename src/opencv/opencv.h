@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/buffer.h"
+#include "core/tenancy.h"
 
 namespace hmax {
 
@@ -75,4 +76,5 @@ const OpenCv& opencv();
 }  // namespace hmax
 
 /// The module's one symbol. It gives null to a program of another version.
-extern "C" [[gnu::visibility("default")]] const hmax::OpenCv* hmax_opencv(const char* version);
+extern "C" [[gnu::visibility("default")]] const hmax::OpenCv* hmax_opencv(const char* version,
+                                                                          hmax::Tenancy tenancy);

@@ -54,4 +54,5 @@ const VideoModule& video_module();
 }  // namespace hmax
 
 /// The module's one symbol. It gives null to a program of another version.
-extern "C" [[gnu::visibility("default")]] const hmax::VideoModule* hmax_video(const char* version);
+extern "C" [[gnu::visibility("default")]] const hmax::VideoModule* hmax_video(
+    const char* version, hmax::Tenancy tenancy);

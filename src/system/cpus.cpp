@@ -1,10 +1,12 @@
 #include "system/cpus.h"
 
 #include <sched.h>
+#include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <thread>
 
 #include "system/control_group.h"
@@ -12,6 +14,12 @@
 #include "system/memory.h"
 
 namespace hmax {
+namespace {
+
+std::mutex scopes_mutex;
+int scopes = 0;
+
+}  // namespace
 
 int available_cpus() {
   cpu_set_t allowed;
@@ -31,6 +39,18 @@ void with_threads(int threads, const std::function<void()>& work) {
   // TBB prints a warning if it is asked for more threads than it would start.
   const int count = std::min(threads > 0 ? threads : available_cpus(), memory_budget().threads);
   tbb::task_arena(std::min(count, tbb::info::default_concurrency())).execute(work);
+}
+
+ThreadsScope::ThreadsScope() {
+  const std::scoped_lock lock(scopes_mutex);
+  ++scopes;
+}
+
+ThreadsScope::~ThreadsScope() {
+  const std::scoped_lock lock(scopes_mutex);
+  if (--scopes > 0) return;
+  tbb::task_scheduler_handle scheduler{tbb::attach()};
+  tbb::finalize(scheduler, std::nothrow);
 }
 
 }  // namespace hmax

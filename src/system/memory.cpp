@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "core/message.h"
+#include "core/tenancy.h"
 #include "hmax/error.h"
 #include "system/control_group.h"
 #include "system/environment.h"
@@ -93,7 +94,8 @@ MemoryBudget memory_budget() {
     budget.source = "HMAX_MEMORY";
   }
 #ifdef __GLIBC__
-  if (addresses) mallopt(M_ARENA_MAX, 1);  // Each further arena would reserve 64 MB of them.
+  // Each further arena would reserve 64 MB of them.
+  if (addresses && process_tenancy == Tenancy::owner) mallopt(M_ARENA_MAX, 1);
 #endif
   const double for_program = kProgramShare * room;
   budget.bytes = room - std::min(for_program, kMostProgramBytes);
@@ -105,7 +107,8 @@ void limit_retained_memory([[maybe_unused]] const MemoryBudget& budget,
                            [[maybe_unused]] int threads) {
 #ifdef __GLIBC__
   constexpr double kMostRetainedBytes = 64 * kMegabyte;
-  if (threads * kMostRetainedBytes > budget.bytes / 8) mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  if (process_tenancy == Tenancy::owner && threads * kMostRetainedBytes > budget.bytes / 8)
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
 #endif
 }
 

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "opencv/opencv.h"
+#include "opencv/quiet.h"
 
 namespace hmax {
 namespace {
@@ -72,9 +72,8 @@ class SizeGate final : public cv::MatAllocator {
 
 class Module final : public OpenCv {
  public:
-  Module() {
-    cv::setNumThreads(0);  // The caller has a thread for every CPU already.
-    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+  explicit Module(Tenancy tenancy) {
+    quieten_opencv(tenancy);
     cv::Mat::setDefaultAllocator(new SizeGate);  // It must outlast OpenCV's own statics.
   }
 
@@ -153,7 +152,7 @@ class Module final : public OpenCv {
 }  // namespace
 }  // namespace hmax
 
-const hmax::OpenCv* hmax_opencv(const char* version) {
-  static const hmax::Module module;
+const hmax::OpenCv* hmax_opencv(const char* version, hmax::Tenancy tenancy) {
+  static const hmax::Module module(tenancy);
   return std::string_view(version) == HMAX_VERSION ? &module : nullptr;
 }

@@ -1,9 +1,9 @@
 // Frames by their number, from videoio, whose own seeking only lands nearby.
-#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgproc.hpp>
 #include <opencv2/videoio.hpp>
 
 #include "hmax/error.h"
+#include "opencv/quiet.h"
 #include "opencv/video/timeline.h"
 
 namespace hmax::video {
@@ -96,6 +96,7 @@ class CapturedVideo final : public Video {
     }
   }
 
+  ComplaintCounter counter_;
   Timeline timeline_;
   cv::VideoCapture capture_;
   std::int64_t at_ = -1;     ///< The frame that was decoded last.
@@ -105,11 +106,7 @@ class CapturedVideo final : public Video {
 
 class Module final : public VideoModule {
  public:
-  Module() {
-    cv::setNumThreads(0);
-    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-    count_complaints();
-  }
+  explicit Module(Tenancy tenancy) { quieten_opencv(tenancy); }
 
   std::unique_ptr<Video> open(const std::string& path) const override {
     return std::make_unique<CapturedVideo>(path);
@@ -119,7 +116,7 @@ class Module final : public VideoModule {
 }  // namespace
 }  // namespace hmax::video
 
-const hmax::VideoModule* hmax_video(const char* version) {
-  static const hmax::video::Module module;
+const hmax::VideoModule* hmax_video(const char* version, hmax::Tenancy tenancy) {
+  static const hmax::video::Module module(tenancy);
   return std::string_view(version) == HMAX_VERSION ? &module : nullptr;
 }

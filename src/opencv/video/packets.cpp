@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <span>
 
 #include "hmax/error.h"
@@ -9,6 +10,8 @@
 namespace hmax::video {
 namespace {
 
+std::mutex counters_mutex;
+int counters = 0;
 std::atomic<std::int64_t> complaints_of_decoders;
 thread_local std::int64_t errors_of_containers;
 thread_local std::int64_t errors_of_decoders;
@@ -39,8 +42,15 @@ std::unique_ptr<AVCodecContext, Release> open_decoder(const AVCodecParameters& p
 
 }  // namespace
 
-void count_complaints() {
+ComplaintCounter::ComplaintCounter() {
+  const std::scoped_lock lock(counters_mutex);
+  ++counters;
   av_log_set_callback(count);
+}
+
+ComplaintCounter::~ComplaintCounter() {
+  const std::scoped_lock lock(counters_mutex);
+  if (--counters == 0) av_log_set_callback(av_log_default_callback);
 }
 
 std::int64_t decoder_complaints() {

@@ -13,8 +13,15 @@ extern "C" {
 
 namespace hmax::video {
 
-/// From now on FFmpeg prints nothing, and its complaints are counted.
-void count_complaints();
+/// While one lives, FFmpeg prints nothing, and its complaints are counted.
+class ComplaintCounter {
+ public:
+  ComplaintCounter();
+  ComplaintCounter(const ComplaintCounter&) = delete;
+  ComplaintCounter& operator=(const ComplaintCounter&) = delete;
+  ~ComplaintCounter();
+};
+
 /// Those of any decoder on any thread. One comes before a damaged frame does.
 std::int64_t decoder_complaints();
 /// Those that FFmpeg's other parts have logged on this thread.

@@ -11,6 +11,7 @@
 
 #include "core/message.h"
 #include "hmax/error.h"
+#include "jobs/limits.h"
 
 namespace hmax::cli {
 
@@ -108,6 +109,12 @@ class Options {
                 [&target, lowest, highest](const Text& given) {
                   target = parse_option_number(given, lowest, highest);
                 }});
+  }
+
+  template <class Target, class T>
+  Option& number(Text name, Text value, Target& target, Text help, Limits<T> limits) {
+    return number(std::move(name), std::move(value), target, std::move(help), limits.least,
+                  limits.most);
   }
 
   const std::deque<Option>& all() const { return all_; }

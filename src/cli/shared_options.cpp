@@ -39,7 +39,7 @@ void add_seed_option(Options& options, std::uint64_t& seed, const std::string& w
 
 void add_threads_option(Options& options, int& threads) {
   options.number("--threads", "N", threads,
-                 "Threads to work on. Default: the CPUs that this process may use", 1, 4096);
+                 "Threads to work on. Default: the CPUs that this process may use", kThreadLimits);
 }
 
 void add_feature_options(Options& options, std::string& file, std::string& layer) {
@@ -49,8 +49,8 @@ void add_feature_options(Options& options, std::string& file, std::string& layer
 
 void add_penalty_option(Options& options, std::optional<double>& penalty) {
   options.number("--penalty", "X", penalty,
-                 "The ridge classifier's penalty. Default: chosen on the training images", 1e-3,
-                 1e15);
+                 "The ridge classifier's penalty. Default: chosen on the training images",
+                 kPenaltyLimits);
 }
 
 void add_depth_option(Options& options, std::optional<int>& depth, const std::string& fallback) {
@@ -130,7 +130,7 @@ void add_input_options(Options& options, InputRequest& request) {
       "--fps", "X", request.fps,
       "Of a video, take the frames that are showing at 0, 1/X, 2/X ... seconds. Default: "
       "every frame",
-      1e-6, 1e6);
+      kFpsLimits);
   add_dataset_option(options, request.dataset);
 }
 

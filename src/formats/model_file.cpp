@@ -60,6 +60,8 @@ Json read_document(const std::string& name) {
   return json;
 }
 
+Model model_of_document(const Json& json, const std::string& name, std::vector<std::string>& chain);
+
 /// Adds the name, and those of all that it extends, to `chain`.
 Model read_preset_or_file(const std::string& name, std::vector<std::string>& chain) {
   for (const std::string& earlier : chain) {
@@ -68,7 +70,11 @@ Model read_preset_or_file(const std::string& name, std::vector<std::string>& cha
       throw UsageError(name + " extends itself");
   }
   chain.push_back(name);
-  const Json json = read_document(name);
+  return model_of_document(read_document(name), name, chain);
+}
+
+Model model_of_document(const Json& json, const std::string& name,
+                        std::vector<std::string>& chain) {
   return with_context(name, [&] {
     if (!json.contains("extends")) return model_from_json(json);
     const Model base = with_context("extends", [&] {
@@ -115,6 +121,17 @@ Model apply_settings(const Model& model, const std::vector<Setting>& settings) {
   }
   if (culprit != nullptr) throw UsageError(blame(*culprit, cause));
   return result;
+}
+
+void keep_banks(const Model& before, Model& changed) {
+  for (std::size_t s = 0; s < before.stages.size(); ++s) {
+    const Filter* old = before.stages[s].filter();
+    Filter* now = changed.stages[s].filter();
+    if (old != nullptr && now != nullptr && !old->is_generated() && !now->is_generated() &&
+        old->filters == now->filters) {
+      now->bank = old->bank;
+    }
+  }
 }
 
 /// What a request's dictionary does with FILE or STAGE=FILE.
@@ -208,12 +225,18 @@ std::vector<std::string> preset_names() {
 }
 
 Model read_model(const ModelRequest& request) {
+  if (request.held) return *request.held;
   std::vector<std::string> chain;
-  return changed_model(read_preset_or_file(request.model, chain), request);
+  const std::string& name = request.model;
+  return changed_model(request.document.empty()
+                           ? read_preset_or_file(name, chain)
+                           : model_of_document(parse_json(request.document, name), name, chain),
+                       request);
 }
 
 Model changed_model(const Model& model, const ModelRequest& request) {
   Model changed = apply_settings(model, request.settings);
+  keep_banks(model, changed);
   use_dictionaries(changed, request.dictionaries);
   check_input(changed.input);
   return changed;

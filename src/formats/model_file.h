@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct ModelRequest {
   std::string model = "standard";         ///< A preset, or a JSON file.
   std::vector<std::string> dictionaries;  ///< FILE for the stages that it has, or STAGE=FILE.
   std::vector<Setting> settings;          ///< Applied in order.
+  std::string document;                   ///< JSON text, in place of what `model` names.
+  /// What all of that gave, for a caller that keeps it. It may have banks that no file holds.
+  std::optional<Model> held;
 };
 
 /// The names of the built-in models.
@@ -27,7 +31,8 @@ std::vector<std::string> preset_names();
 /// Reads and checks the settings, but no filters. Throws UsageError naming the file and the key.
 Model read_model(const ModelRequest& request);
 
-/// With the request's settings and dictionaries. Its banks have to be loaded afterwards.
+/// With the request's settings and dictionaries. A stage keeps its bank only if that is not
+/// generated, and its source stays the same.
 Model changed_model(const Model& model, const ModelRequest& request);
 
 /// What a job does with a model.

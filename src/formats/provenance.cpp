@@ -137,6 +137,7 @@ FeatureRecord parse_features(const Json& json) {
   record.dataset = text_at(inputs, "dataset");
   if (inputs.contains("fps")) record.fps = inputs["fps"].get<double>();
   record.image_size = size_at(inputs, "image_size");
+  record.in_memory = inputs.value("in_memory", false);
   record.shard = {inputs.at("shard").at("index"), inputs.at("shard").at("count")};
   record.content_hash = hash_at(inputs, "content_hash");
   for (const std::string& kind : split(json.at("device"), '+')) {
@@ -228,6 +229,7 @@ std::string to_text(const FeatureRecord& record) {
                     {"content_hash", record.content_hash.hex()},
                     {"refused", refusals}};
   if (!record.dataset.empty()) json["inputs"]["dataset"] = record.dataset;
+  if (record.in_memory) json["inputs"]["in_memory"] = true;
   if (record.fps) json["inputs"]["fps"] = *record.fps;
   if (record.image_size) json["inputs"]["image_size"] = json_of(*record.image_size);
   return dump_json(json);

@@ -39,6 +39,7 @@ struct FeatureRecord {
   std::string dataset;                ///< The array that was asked for in each stack, if any.
   std::optional<double> fps;          ///< At which videos were sampled.
   std::optional<Extent2> image_size;  ///< Of the first usable image of the whole input.
+  bool in_memory = false;             ///< The images were arrays, so their names lead to no file.
   Shard shard;
   Hash content_hash;             ///< Combines `row_hash` for each row, so shards add up.
   std::vector<Refusal> refused;  ///< By index. Every other image of the shard has a row.

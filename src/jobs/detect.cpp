@@ -77,18 +77,20 @@ std::int64_t DetectReport::boxes() const {
   return count;
 }
 
-DetectReport detect_in(const Classifier& classifier, ImageSource& images,
-                       const DetectRequest& request, Observer& observer) {
-  const int class_index = find_class(classifier, request);
-  const Sliding sliding = sliding_of(classifier, request.use);
-  const WindowScorer scorer(sliding, classifier.linear, classifier.columns, class_index);
-  Engine engine(sliding.model, {find_stages(sliding.model, {})}, request.use.device, observer);
-  observer.note(text(counted(images.count(), "image"), ", ",
-                     describe_boxes(sliding, request.settings), ", on ",
-                     engine.device_description()));
+Detector::Detector(const Classifier& classifier, const DetectRequest& request, Observer& observer)
+    : settings_(request.settings),
+      class_index_(find_class(classifier, request)),
+      sliding_(sliding_of(classifier, request.use)),
+      scorer_(sliding_, classifier.linear, classifier.columns, class_index_),
+      engine_(sliding_.model, {find_stages(sliding_.model, {})}, request.use.device, observer) {}
+
+DetectReport Detector::run(ImageSource& images, Observer& observer) {
+  observer.note(text(counted(images.count(), "image"), ", ", describe_boxes(sliding_, settings_),
+                     ", on ", engine_.device_description()));
+  engine_.measure_budget();
   observer.begin(images.count(), 0);
-  FoundBoxes found = find_boxes(engine, sliding, scorer, images, request.settings, observer);
-  DetectReport report{.refused = std::move(found.refused), .device = engine.backend().kind()};
+  FoundBoxes found = find_boxes(engine_, sliding_, scorer_, images, settings_, observer);
+  DetectReport report{.refused = std::move(found.refused), .device = engine_.backend().kind()};
   for (std::int64_t i = 0; i < images.count(); ++i)
     report.images.push_back({images.name(i), std::move(found.boxes[i])});
   return report;
@@ -100,13 +102,13 @@ DetectReport detect(const DetectRequest& request, Observer& observer) {
   const std::unique_ptr<JoinedSource> images = open_images(use.inputs, observer);
   std::optional<BoxPictures> pictures;
   if (!request.draw.empty()) pictures.emplace(*images, request.draw);
-  DetectReport report = detect_in(classifier, *images, request, observer);
+  Detector detector(classifier, request, observer);
+  DetectReport report = detector.run(*images, observer);
   record_refusals(use, report.refused, images->count());
   write_detections(report.images, record_of(classifier, request, report), use.output);
   if (pictures) {
-    pictures->draw(report.images, report.refused,
-                   model_of(classifier, use.classifier, use.reading).input.pixel_settings(),
-                   use.device.threads, observer);
+    pictures->draw(report.images, report.refused, detector.pixel_settings(), use.device.threads,
+                   observer);
   }
   return report;
 }

@@ -23,8 +23,21 @@ struct DetectReport {
 };
 
 /// It reads and writes no file.
-DetectReport detect_in(const Classifier& classifier, ImageSource& images,
-                       const DetectRequest& request, Observer& observer);
+class Detector {
+ public:
+  Detector(const Classifier& classifier, const DetectRequest& request, Observer& observer);
+
+  DetectReport run(ImageSource& images, Observer& observer);
+  /// With which it reads the images.
+  PixelSettings pixel_settings() const { return sliding_.model.input.pixel_settings(); }
+
+ private:
+  DetectionSettings settings_;
+  int class_index_;
+  Sliding sliding_;
+  WindowScorer scorer_;
+  Engine engine_;
+};
 
 DetectReport detect(const DetectRequest& request, Observer& observer);
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/option_names.h"
-#include "jobs/layout.h"
+#include "jobs/feature_rows.h"
 
 namespace hmax {
 namespace {
@@ -20,19 +20,13 @@ std::vector<std::string> classes_among(const ImageSource& images, Shard shard) {
 
 FeatureRecord describe_run(const Engine& engine, const ImageSource& images,
                            const InputRequest& inputs, const Destination& destination) {
-  FeatureRecord record;
-  const CommonLayout layout = common_layout(engine, images);
-  record.recipe = Recipe::of(engine.model(), layout.layers, engine.exports().matches);
-  record.image_size = layout.first_size;
+  FeatureRecord record = start_feature_record(engine, common_layout(engine, images), inputs);
   check_feature_output(destination.output, record.recipe, images.has_times());
-  record.directory = std::filesystem::current_path();
   record.images = images.count();
-  record.dataset = inputs.dataset;
-  record.fps = inputs.fps;
   record.shard = destination.shard;
   Hasher list;
   for (std::int64_t i = 0; i < images.count(); ++i)
-    list.add(bytes_of(images.name(i) + '\0' + images.label(i) + '\0'));
+    add_to_list(list, images.name(i), images.label(i));
   record.list_hash = list.result();
   record.classes = classes_among(images, record.shard);
   return record;
@@ -43,13 +37,6 @@ bool is_any(std::int64_t /*record*/) {
 }
 bool is_saved(std::int64_t record) {
   return record >= 0;
-}
-
-/// Appends the bands, then the ys, then the xs; all are -1 where nothing matched.
-void append_matches(std::vector<float>& row, const std::vector<std::optional<Match>>& matches) {
-  for (const auto& match : matches) row.push_back(match ? static_cast<float>(match->band) : -1);
-  for (const auto& match : matches) row.push_back(match ? match->y : -1);
-  for (const auto& match : matches) row.push_back(match ? match->x : -1);
 }
 
 }  // namespace
@@ -136,16 +123,9 @@ void Extraction::require_usable_images() {
 }
 
 void Extraction::fail_for_want_of_images() const {
-  const std::filesystem::path& output = destination_.output;
-  const Refusal& first = record_.refused.front();
-  std::string message = text("no image could be used, so ", output.string(),
-                             " was not written: ", first.name, ": ", first.cause);
-  if (std::error_code ignored;
-      destination_.access == Journal::Access::write && !std::filesystem::exists(output, ignored)) {
-    write_failures(output, record_.refused);
-    message += text("; ", failures_of(output).string(), " lists the causes");
-  }
-  throw Error(message);
+  if (destination_.access == Journal::Access::write)
+    refuse_all_images(destination_.output, record_.refused);
+  throw Error(no_usable_image(record_.refused, destination_.output));
 }
 
 void Extraction::take_fingerprints(const Observer& observer) {
@@ -262,9 +242,7 @@ void Extraction::compute(Observer& observer) {
 }
 
 void Extraction::store(Row& row, Outcome& outcome) {
-  if (layout_of(*outcome.plan) != record_.recipe.layers)
-    throw ImageError(text("its size of ", outcome.plan->image, " gives a row unlike the others"));
-  append_matches(outcome.row, outcome.matches);
+  complete_row(outcome, record_.recipe.layers);
   const std::string device = engine_->backend().kind();
   row = {outcome.fingerprint,
          journal_.append(outcome.fingerprint, device, outcome.row, outcome.more_at_hand)};

@@ -44,6 +44,24 @@ Dictionary choose_filters(const FiltersRequest& request, const Stage& stage,
   return {{request.stage, std::make_shared<FilterBank>(read_filters(file, depth, request.stage))}};
 }
 
+/// Of a model that its caller holds, whose banks may be in no file.
+Dictionary held_filters(const FiltersRequest& request, Model& model, int stage,
+                        Observer& observer) {
+  std::vector<int> stages = request.stage.empty() ? prototype_stages(model) : std::vector<int>();
+  std::erase_if(stages, [&](int s) { return !model.stages[s].filter()->has_filters(); });
+  if (stages.size() > 1 && !holds_named_arrays(request.output)) {
+    observer.warn(text("only ", model.stages[stage].name, " is taken; ", option_name("stage"),
+                       " chooses another"));
+    stages.clear();
+  }
+  if (stages.empty()) stages = {stage};
+  load_banks_for(model, stages, observer.warnings());
+  Dictionary dictionary;
+  for (const int s : stages)
+    dictionary.push_back({model.stages[s].name, model.stages[s].required_filter().bank});
+  return dictionary;
+}
+
 }  // namespace
 
 Dictionary export_filters(const FiltersRequest& request, Observer& observer) {
@@ -63,14 +81,17 @@ Dictionary export_filters(const FiltersRequest& request, Observer& observer) {
       observer.warn(text("stage ", model.stages[stage].name, ": ", doubt));
   }
   const std::string& source = file.empty() ? model.stages[stage].required_filter().filters : file;
-  Dictionary dictionary = choose_filters(request, model.stages[stage], source, depth, observer);
+  Dictionary dictionary =
+      request.model.held ? held_filters(request, model, stage, observer)
+                         : choose_filters(request, model.stages[stage], source, depth, observer);
 
   protect_inputs(request.output, files_read(request.model, model, model.inputs_of(stage)));
   if (!is_kept_by(request.output, dictionary, loses_nothing)) {
     protect_inputs(request.output, {&source, 1});
     protect_costly_output(request.output, request.existing);
   }
-  if (std::error_code missing; std::filesystem::equivalent(source, request.output, missing))
+  if (std::error_code missing;
+      !request.model.held && std::filesystem::equivalent(source, request.output, missing))
     return dictionary;
   observer.stop_if_cancelled();
   if (format == FileFormat::png) {

@@ -40,10 +40,15 @@ bool holds_layers_like(const std::filesystem::path& output, const Plan& plan) {
 }  // namespace
 
 LayersReport export_layers(const LayersRequest& request, Observer& observer) {
-  const bool picture = check_output_or_picture(request.output, Content::layers) == FileFormat::png;
+  check_output_or_picture(request.output, Content::layers);
   const auto source = open_one_image(request.image, request.dataset, observer);
   protect_inputs(request.output, source->containers());
   protect_inputs(request.output, {&request.image, 1});
+  return export_layers(*source, request, observer);
+}
+
+LayersReport export_layers(ImageSource& source, const LayersRequest& request, Observer& observer) {
+  const bool picture = check_output_or_picture(request.output, Content::layers) == FileFormat::png;
   const Model model = read_model(request.model);
   Exports exports{picture && request.layers.empty() ? default_sheet_stages(model)
                                                     : find_stages(model, request.layers)};
@@ -51,7 +56,7 @@ LayersReport export_layers(const LayersRequest& request, Observer& observer) {
   exports.matches = picture && latest.finds_matches();
   protect_inputs(request.output, files_read(request.model, model, exports.stages));
   Engine engine = open_engine(request.model, model, exports, request.device, observer);
-  const Image image = load_image(*source, 0, model.input.pixel_settings(), observer);
+  const Image image = load_image(source, 0, model.input.pixel_settings(), observer);
   engine.set_aside(static_cast<double>(size_bytes_of(image.view())));
   Outcome outcome;
   try {

@@ -7,6 +7,7 @@
 #include "engine/device.h"
 #include "formats/model_file.h"
 #include "jobs/outputs.h"
+#include "sources/image_source.h"
 
 namespace hmax {
 
@@ -26,5 +27,7 @@ struct LayersReport {
 
 /// A band that the image is too small for is left out.
 LayersReport export_layers(const LayersRequest& request, Observer& observer);
+/// The same for the first image of `source`, of which the request gives only the name.
+LayersReport export_layers(ImageSource& source, const LayersRequest& request, Observer& observer);
 
 }  // namespace hmax

@@ -46,12 +46,11 @@ std::vector<LayerLayout> layout_of(const Plan& plan) {
   return layout;
 }
 
-CommonLayout common_layout(const Engine& engine, const ImageSource& images) {
+CommonLayout common_layout(const Engine& engine, const ImageSource& images,
+                           const CommonLayout& before) {
   const std::vector<int>& stages = engine.exports().stages;
   const bool varies = depends_on_size(engine.model(), stages);
-  std::vector<LayerLayout> common;
-  std::optional<Extent2> first_size;
-  std::string witness;
+  CommonLayout common = before.first_size ? before : CommonLayout();
   std::optional<std::string> too_large;
   std::set<std::pair<int, int>> sizes;
   for (std::int64_t image = 0; image < images.count(); ++image) {
@@ -68,26 +67,22 @@ CommonLayout common_layout(const Engine& engine, const ImageSource& images) {
     } catch (const ImageError&) {
       continue;
     }
-    if (!varies) return {layout, size};
-    if (common.empty()) {
-      first_size = size;
-      common = layout;
-      witness = text(images.name(image), " (", size, ')');
-    }
-    if (const auto odd = std::ranges::mismatch(layout, common).in1; odd != layout.end()) {
-      throw UsageError(text(odd->name,
-                            " cannot be one row an image, because its shape differs between ",
-                            witness, " and ", images.name(image), " (", size,
-                            "); give all images one size with ", option_name("resize", "WxH")));
+    if (!common.first_size) common = {layout, size, images.name(image)};
+    if (!varies) return common;
+    if (const auto odd = std::ranges::mismatch(layout, common.layers).in1; odd != layout.end()) {
+      throw UsageError(
+          text(odd->name, " cannot be one row an image, because its shape differs between ",
+               common.first_name, " (", *common.first_size, ") and ", images.name(image), " (",
+               size, "); give all images one size with ", option_name("resize", "WxH")));
     }
   }
-  if (common.empty() && too_large) {
+  if (common.first_size) return common;
+  if (too_large) {
     throw UsageError(text("no image fits in memory with these settings; ", *too_large,
                           "; give a smaller ", option_name("resize")));
   }
-  for (std::size_t i = common.size(); i < stages.size(); ++i)
-    common.push_back({engine.model().stages[stages[i]].name});
-  return {common, first_size};
+  for (const int stage : stages) common.layers.push_back({engine.model().stages[stage].name});
+  return common;
 }
 
 }  // namespace hmax

@@ -18,7 +18,7 @@ class ImagesBehind {
  public:
   explicit ImagesBehind(const FeatureFile& file)
       : record_(file.provenance.record<FeatureRecord>()) {
-    if (record_ == nullptr) return;  // The paths may be mere row numbers.
+    if (record_ == nullptr || record_->in_memory) return;  // The paths may be mere row numbers.
     for (const std::string& path : file.paths)
       rows.push_back(resolve(with_dataset(path, record_->dataset)));
   }
@@ -96,7 +96,8 @@ std::vector<std::string> find_leaks(LeakSide train, LeakSide test,
   }
 
   std::vector<std::string> warnings;
-  if (tested.rows.empty() && test.file.provenance.content() == Content::features)
+  if (const Provenance& provenance = test.file.provenance;
+      provenance.content() == Content::features && provenance.record<FeatureRecord>() == nullptr)
     warnings.push_back(test.file.name +
                        ": its provenance is damaged, so its images cannot be traced");
   if (!in_dictionary.empty()) {

@@ -21,7 +21,7 @@ std::vector<int> stages_to_learn(const LearnRequest& request, const Model& model
   if (!request.stage.empty()) return {model.find(request.stage)};
   std::vector<int> stages = prototype_stages(model);
   if (stages.empty()) return {dictionary_stage(model)};
-  if (stages.size() > 1 && !holds_named_arrays(request.output)) {
+  if (stages.size() > 1 && !request.output.empty() && !holds_named_arrays(request.output)) {
     stages.resize(1);
     observer.warn(text(request.output, ": a text file holds one stage, so only ",
                        model.stages[stages[0]].name, " is learned; .npz and .mat hold them all"));
@@ -37,7 +37,7 @@ bool is_deep(const Model& model, int stage, std::span<const int> learned) {
 
 /// The model, with the request's learning settings and with no filters in the stages to learn.
 Model model_to_fill(const LearnRequest& request, const Model& plain, std::span<const int> stages) {
-  ModelRequest changed = request.model;
+  ModelRequest changed;
   for (const int stage : stages) {
     plain.stages[stage].required_filter();
     if (is_deep(plain, stage, stages)) continue;
@@ -48,10 +48,23 @@ Model model_to_fill(const LearnRequest& request, const Model& plain, std::span<c
     if (!request.sizes.empty()) set("sizes", join(request.sizes, ","));
     if (!request.method.empty()) set("method", request.method);
   }
-  Model model = read_model(changed);
+  Model model = changed_model(plain, changed);
   for (const int stage : stages) model.stages[stage].filter()->use_file("");
   return model;
 }
+
+/// A model that is ready for the first of `stages` to be learned.
+struct Unlearned {
+  Unlearned(const LearnRequest& request, Observer& observer) : model(read_model(request.model)) {
+    stages = stages_to_learn(request, model, observer);
+    model = model_to_fill(request, model, stages);
+    load_banks_for(model, model.inputs_of(stages.front()), observer.warnings());
+    warn_of_settings(request.model, model, {model.needed_for(stages), stages}, observer.warnings());
+  }
+
+  Model model;
+  std::vector<int> stages;
+};
 
 FilterRecord record_of(const Model& model, int stage, std::uint64_t seed) {
   return {StoredModel::identity_before(model, stage), model.stages[stage].name,
@@ -75,9 +88,11 @@ bool surely_differs(const fs::path& output, const Model& model, int stage, std::
 
 /// Learns the stages in turn, and gives each its bank, which later ones may need. One of those that
 /// cannot be learned from these images does not cost the others.
-LearnReport learn_stages(Model& model, std::span<const int> stages, ImageSource& images,
+LearnReport learn_stages(const Unlearned& unlearned, ImageSource& images,
                          const LearnRequest& request, Observer& observer) {
-  LearnReport report;
+  LearnReport report{unlearned.model};
+  Model& model = report.model;
+  const std::vector<int>& stages = unlearned.stages;
   std::set<std::int64_t> used;
   std::map<std::int64_t, Refusal> refused;
   for (const int stage : stages) {
@@ -95,7 +110,8 @@ LearnReport learn_stages(Model& model, std::span<const int> stages, ImageSource&
     FilterRecord record = record_of(model, stage, request.seed);
     for (const std::int64_t i : learned.images) {
       const std::string image = with_dataset(images.name(i), request.inputs.dataset);
-      record.images.push_back(fs::absolute(image).lexically_normal());
+      record.images.push_back(
+          request.inputs.empty() ? image : fs::absolute(image).lexically_normal().string());
     }
     learned.bank.provenance = to_text(record);
     model.stages[stage].filter()->bank = std::make_shared<FilterBank>(std::move(learned.bank));
@@ -111,13 +127,14 @@ LearnReport learn_stages(Model& model, std::span<const int> stages, ImageSource&
 
 }  // namespace
 
+LearnReport learn_from(ImageSource& images, const LearnRequest& request, Observer& observer) {
+  return learn_stages(Unlearned(request, observer), images, request, observer);
+}
+
 LearnReport learn(const LearnRequest& request, Observer& observer) {
   check_output(request.output, type_of(Content::filters).formats);
-  const Model plain = read_model(request.model);
-  const std::vector<int> stages = stages_to_learn(request, plain, observer);
-  Model model = model_to_fill(request, plain, stages);
-  load_banks_for(model, model.inputs_of(stages.front()), observer.warnings());
-  warn_of_settings(request.model, model, {model.needed_for(stages), stages}, observer.warnings());
+  const Unlearned unlearned(request, observer);
+  const auto& [model, stages] = unlearned;
   protect_inputs(request.output, files_read(request.model, model, stages));
   protect_inputs(request.output, request.inputs.lists);
   protect_inputs(request.output, request.inputs.inputs);
@@ -133,7 +150,7 @@ LearnReport learn(const LearnRequest& request, Observer& observer) {
   if (is_in_the_way() && surely_differs(request.output, model, stages.front(), request.seed))
     refuse();
 
-  LearnReport report = learn_stages(model, stages, *images, request, observer);
+  LearnReport report = learn_stages(unlearned, *images, request, observer);
   if (is_in_the_way() && !is_kept_by(request.output, report.dictionary, same_filters)) refuse();
   write_dictionary(report.dictionary, request.output, observer.warnings());
   write_failures(request.output, report.refused);

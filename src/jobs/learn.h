@@ -23,16 +23,21 @@ struct LearnRequest {
   std::string method;
   std::uint64_t seed = 0;
   DeviceRequest device;
-  std::string output;
+  std::string output;  ///< Empty for `learn_from`.
   Existing existing = Existing::keep;
 };
 
 struct LearnReport {
+  Model model;  ///< With the new banks.
   Dictionary dictionary;
   std::int64_t images = 0;  ///< That gave a window.
   std::vector<Refusal> refused;
   std::string device;
 };
+
+/// It writes no file, and reads none but the model's. `inputs` is empty if the images are in
+/// memory.
+LearnReport learn_from(ImageSource& images, const LearnRequest& request, Observer& observer);
 
 /// Learns a dictionary and writes it, with its sources, its provenance and the refused images.
 /// Features are comparable only under one dictionary, so an output that holds another is a

@@ -144,6 +144,20 @@ void write_failures(const fs::path& output, std::span<const Refusal> refused) {
   file.commit();
 }
 
+std::string no_usable_image(std::span<const Refusal> refused, const fs::path& output) {
+  return text("no image could be used",
+              output.empty() ? "" : text(", so ", output.string(), " was not written"), ": ",
+              refused.front().name, ": ", refused.front().cause);
+}
+
+void refuse_all_images(const fs::path& output, std::span<const Refusal> refused) {
+  if (std::error_code missing; fs::exists(output, missing))
+    throw Error(no_usable_image(refused, output));
+  write_failures(output, refused);
+  throw Error(text(no_usable_image(refused, output), "; ", failures_of(output).string(),
+                   " lists the causes"));
+}
+
 void check_space(const fs::path& output, double needed_bytes) {
   std::error_code error;
   const fs::path target = target_of(output);

@@ -52,6 +52,13 @@ std::filesystem::path failures_of(const std::filesystem::path& output);
 /// Writes a line for each refusal to OUT.failures.tsv, or removes that file if there is none.
 void write_failures(const std::filesystem::path& output, std::span<const Refusal> refused);
 
+/// The message for a job that refused all its images. It may have no `output`.
+std::string no_usable_image(std::span<const Refusal> refused,
+                            const std::filesystem::path& output = {});
+/// Throws it as an Error, and lists the refusals unless an earlier output has its own list there.
+[[noreturn]] void refuse_all_images(const std::filesystem::path& output,
+                                    std::span<const Refusal> refused);
+
 /// Throws Error if the disk of `output` has less room.
 void check_space(const std::filesystem::path& output, double needed_bytes);
 

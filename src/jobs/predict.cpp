@@ -83,15 +83,6 @@ std::string wrong_size(Extent2 image, const std::optional<Extent2>& trained) {
               ", or search it with `hmax detect`");
 }
 
-bool is_feature_file(const std::string& input, const std::string& dataset) {
-  const std::optional<FileFormat> format = format_of(input);
-  std::error_code missing;
-  return (format == FileFormat::tsv ||
-          std::ranges::count(type_of(Content::features).formats, format) > 0) &&
-         std::filesystem::is_regular_file(input, missing) &&
-         !holds_images(input, dataset, Provenance::of_file(input));
-}
-
 /// Null if the inputs are images.
 std::unique_ptr<FeatureFile> open_if_features(const ClassifierUse& use, const std::string& layer,
                                               Observer& observer) {
@@ -109,23 +100,35 @@ std::unique_ptr<FeatureFile> open_if_features(const ClassifierUse& use, const st
 
 }  // namespace
 
-PredictReport predict_images(const Classifier& classifier, ImageSource& images,
-                             const ClassifierUse& use, Observer& observer) {
-  const Model model = model_of(classifier, use.classifier, use.reading);
-  const std::vector<Extent3> bands = trained_bands(classifier, model, use.classifier);
-  Engine engine(model, {find_stages(model, {})}, use.device, observer);
-  observer.note(text(counted(images.count(), "image"), ", ", classifier.classes.size(),
-                     " classes, on ", engine.device_description()));
-  Scorer scorer(classifier, classifier.columns, images.count());
+bool is_feature_file(const std::string& input, const std::string& dataset) {
+  const std::optional<FileFormat> format = format_of(input);
+  std::error_code missing;
+  return (format == FileFormat::tsv ||
+          std::ranges::count(type_of(Content::features).formats, format) > 0) &&
+         std::filesystem::is_regular_file(input, missing) &&
+         !holds_images(input, dataset, Provenance::of_file(input));
+}
+
+Predictor::Predictor(Classifier classifier, const ClassifierUse& use, Observer& observer)
+    : classifier_(std::move(classifier)),
+      model_(model_of(classifier_, use.classifier, use.reading)),
+      bands_(trained_bands(classifier_, model_, use.classifier)),
+      engine_(model_, {find_stages(model_, {})}, use.device, observer) {}
+
+PredictReport Predictor::run(ImageSource& images, Observer& observer) {
+  observer.note(text(counted(images.count(), "image"), ", ", classifier_.classes.size(),
+                     " classes, on ", engine_.device_description()));
+  Scorer scorer(classifier_, classifier_.columns, images.count());
   const auto add = [&](std::int64_t index, Outcome&& outcome) {
-    if (layout_of(*outcome.plan)[0].bands != bands)
-      throw ImageError(wrong_size(outcome.plan->image, classifier.record.image_size));
+    if (layout_of(*outcome.plan)[0].bands != bands_)
+      throw ImageError(wrong_size(outcome.plan->image, classifier_.record.image_size));
     scorer.add(index, outcome.row);
   };
+  engine_.measure_budget();
   observer.begin(images.count(), 0);
-  PredictReport report{.refused = engine.run(images, all_indices(images), add, observer),
-                       .device = engine.backend().kind()};
-  engine.with_threads([&] {
+  PredictReport report{.refused = engine_.run(images, all_indices(images), add, observer),
+                       .device = engine_.backend().kind()};
+  engine_.with_threads([&] {
     scorer.finish(report,
                   [&](std::int64_t i) { return std::pair(images.name(i), images.label(i)); });
   });
@@ -154,9 +157,9 @@ PredictReport predict_features(const Classifier& classifier, const FeatureFile& 
 PredictReport predict(const ClassifierUse& use, Observer& observer) {
   const Classifier classifier = open_classifier(use, Content::predictions);
   const auto features = open_if_features(use, classifier.record.layer.name, observer);
-  PredictReport report =
-      features ? predict_features(classifier, *features, use, observer)
-               : predict_images(classifier, *open_images(use.inputs, observer), use, observer);
+  const auto images = features ? nullptr : open_images(use.inputs, observer);
+  PredictReport report = features ? predict_features(classifier, *features, use, observer)
+                                  : Predictor(classifier, use, observer).run(*images, observer);
   record_refusals(use, report.refused,
                   std::ssize(report.refused) + std::ssize(report.predictions.paths));
   const Json settings = features ? Json{{"features", features->name}} : reading_of(classifier, use);

@@ -1,6 +1,7 @@
 // Classifies images, or the rows of a feature file, with a stored classifier.
 #pragma once
 
+#include "engine/engine.h"
 #include "formats/answer_file.h"
 #include "jobs/use_classifier.h"
 
@@ -15,11 +16,26 @@ struct PredictReport {
   std::int64_t right = 0;
 };
 
-/// Of `use`, these take only the classifier's name, the reading and the device.
-PredictReport predict_images(const Classifier& classifier, ImageSource& images,
-                             const ClassifierUse& use, Observer& observer);
+/// Of `use`, this and `predict_features` take only the classifier's name, the reading and the
+/// device.
+class Predictor {
+ public:
+  Predictor(Classifier classifier, const ClassifierUse& use, Observer& observer);
+
+  PredictReport run(ImageSource& images, Observer& observer);
+
+ private:
+  Classifier classifier_;
+  Model model_;
+  std::vector<Extent3> bands_;
+  Engine engine_;
+};
+
 PredictReport predict_features(const Classifier& classifier, const FeatureFile& features,
                                const ClassifierUse& use, const Observer& observer);
+
+/// And not images, such as a stack in the same format.
+bool is_feature_file(const std::string& input, const std::string& dataset);
 
 PredictReport predict(const ClassifierUse& use, Observer& observer);
 

@@ -13,14 +13,25 @@ namespace {
 
 /// `places` are the files to try, in order.
 std::shared_ptr<const FilterBank> find_bank(Stage stage, int depth, const FeatureRecord& record,
+                                            const Dictionary& at_hand,
                                             const std::vector<std::string>& places) {
   const auto wanted = std::ranges::find(record.recipe.banks, stage.name, &BankRecord::stage);
+  const auto is_wanted = [&](const FilterBank& bank) {
+    return wanted != record.recipe.banks.end() && hash_of(bank) == wanted->hash;
+  };
+  for (const StageFilters& held : at_hand) {
+    if (is_wanted(*held.bank)) return held.bank;
+  }
   std::string cause;
   for (const std::string& place : places) {
+    if (place.empty()) {
+      cause = "they were learned in memory";
+      continue;
+    }
     stage.filter()->filters = place;
     try {
       auto bank = load_bank(stage, depth);
-      if (wanted != record.recipe.banks.end() && hash_of(*bank) == wanted->hash) return bank;
+      if (is_wanted(*bank)) return bank;
       if (cause.empty()) cause = place + " holds others";
     } catch (const UsageError& error) {
       if (cause.empty()) cause = error.what();
@@ -33,7 +44,7 @@ std::shared_ptr<const FilterBank> find_bank(Stage stage, int depth, const Featur
 }  // namespace
 
 Model recover_model(const FeatureFile& features, const std::string& layer,
-                    const std::vector<std::string>& dictionaries) {
+                    const std::vector<std::string>& dictionaries, const Dictionary& at_hand) {
   const FeatureRecord& record = features.provenance.features(features.name);
   try {
     const Model stored = model_from_json(record.recipe.model.json());
@@ -48,9 +59,10 @@ Model recover_model(const FeatureFile& features, const std::string& layer,
         continue;
       }
       std::vector places{filter->filters};
-      if (filter->filters == stored.stages[s].filter()->filters && !is_builtin(filter->filters))
+      if (filter->filters == stored.stages[s].filter()->filters && !filter->filters.empty() &&
+          !is_builtin(filter->filters))
         places.insert(places.begin(), std::filesystem::path(record.directory) / filter->filters);
-      filter->bank = find_bank(model.stages[s], depth, record, places);
+      filter->bank = find_bank(model.stages[s], depth, record, at_hand, places);
     }
     return Submodel(model, wanted).model;
   } catch (const UsageError& error) {

@@ -136,7 +136,8 @@ Classifier describe(const FeatureFile& features, const TrainSettings& settings,
                   "will take features like these, but no images");
     return classifier;
   }
-  classifier.model = recover_model(features, record.layer.name, settings.dictionaries);
+  classifier.model =
+      recover_model(features, record.layer.name, settings.dictionaries, settings.at_hand);
   record.model = StoredModel(model_to_json(*classifier.model));
   record.image_size = training_size(features, features.provenance.features(features.name));
   return classifier;
@@ -167,11 +168,15 @@ Classifier fit_classifier(FeatureFile& features, const TrainSettings& settings,
   return classifier;
 }
 
+void check_classifier_output(const std::string& output, Existing existing) {
+  check_output(output, type_of(Content::classifier).formats);
+  if (Provenance::of_file(output).content() != Content::classifier)
+    protect_costly_output(output, existing);
+}
+
 Classifier train(const TrainRequest& request, Observer& observer) {
-  check_output(request.output, type_of(Content::classifier).formats);
   protect_inputs(request.output, std::array{request.features, request.labels.table});
-  if (Provenance::of_file(request.output).content() != Content::classifier)
-    protect_costly_output(request.output, request.existing);
+  check_classifier_output(request.output, request.existing);
   const auto features =
       open_features(request.features, request.settings.layer, observer.warnings());
   relabel(request.labels, std::array{features.get()}, observer.warnings());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/classifier_file.h"
+#include "formats/filter_file.h"
 #include "jobs/labels.h"
 #include "jobs/outputs.h"
 
@@ -10,6 +11,7 @@ namespace hmax {
 struct TrainSettings {
   std::string layer;                      ///< By default the last.
   std::vector<std::string> dictionaries;  ///< As in a ModelRequest, if they have moved.
+  Dictionary at_hand;                     ///< Banks in memory, which are tried before any file.
   std::optional<int> select;              ///< The prototypes to keep.
   std::optional<double> penalty;
   int threads = 0;
@@ -25,6 +27,9 @@ struct TrainRequest {
 
 /// On every image that has a label.
 Classifier fit_classifier(FeatureFile& features, const TrainSettings& settings, Observer& observer);
+
+/// Throws UsageError unless a classifier may be written there.
+void check_classifier_output(const std::string& output, Existing existing);
 
 Classifier train(const TrainRequest& request, Observer& observer);
 

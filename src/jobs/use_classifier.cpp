@@ -46,13 +46,8 @@ std::vector<Extent3> trained_bands(const Classifier& classifier, const Model& mo
 
 void record_refusals(const ClassifierUse& use, std::span<const Refusal> refused,
                      std::int64_t images) {
-  const bool are_all = !refused.empty() && std::ssize(refused) == images;
-  if (std::error_code missing; !are_all || !std::filesystem::exists(use.output, missing))
-    write_failures(use.output, refused);
-  if (are_all) {
-    throw Error(text("no image could be used, so ", use.output,
-                     " was not written: ", refused[0].name, ": ", refused[0].cause));
-  }
+  if (!refused.empty() && std::ssize(refused) == images) refuse_all_images(use.output, refused);
+  write_failures(use.output, refused);
 }
 
 }  // namespace hmax

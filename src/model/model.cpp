@@ -23,6 +23,7 @@ void Filter::use_file(const std::string& file) {
   mix.reset();
   combinations.reset();
   filters = file;
+  bank.reset();
 }
 
 std::shared_ptr<const FilterBank> Filter::applied_bank() const {

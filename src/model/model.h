@@ -117,6 +117,8 @@ struct Filter {
   bool is_generated() const { return gabor || mix || combinations; }
   /// Makes `file` the only source of its filters.
   void use_file(const std::string& file);
+  /// If not, they are yet to be learned.
+  bool has_filters() const { return bank || is_generated() || !filters.empty(); }
   /// Whether filter i of the bank makes channel i.
   bool filters_are_channels() const {
     return sizes_as == SizesAs::channels && channels == ChannelUse::together;

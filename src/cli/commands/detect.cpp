@@ -9,8 +9,8 @@ namespace {
 void parse_scale_range(const std::string& given, DetectionSettings& settings) {
   const std::vector<std::string> ends = split(given, ',');
   if (ends.size() != 2) throw UsageError("expected MIN,MAX, such as 0.8,2, not \"" + given + '"');
-  settings.least_scale = parse_option_number(ends[0], 0.01, 1000.0);
-  settings.greatest_scale = parse_option_number(ends[1], settings.least_scale, 1000.0);
+  settings.least_scale = parse_option_number(ends[0], kScaleLimits.least, kScaleLimits.most);
+  settings.greatest_scale = parse_option_number(ends[1], settings.least_scale, kScaleLimits.most);
 }
 
 class Detect : public Command {
@@ -31,12 +31,12 @@ class Detect : public Command {
     options.number("--threshold", "X", settings.threshold,
                    "The least score of a box. Training aims at 1 for the class, and -1 for the "
                    "rest. Default: 0",
-                   -1e30, 1e30);
+                   kThresholdLimits);
     options.number("--overlap", "X", settings.overlap,
                    text("Of two boxes that share more than this part of the smaller, only the "
                         "better stays. Default: ",
                         settings.overlap),
-                   0.0, 1.0);
+                   kOverlapLimits);
     options.string("--draw", "FOLDER", request_.draw,
                    "Draw each image with its boxes, as NAME_boxes.png");
     add_pixel_options(options, request_.use.reading);

@@ -22,8 +22,8 @@ class Learn : public Command {
         .required();
     options.string("--stage", "STAGE", request_.stage,
                    "The filter stage to learn. Default: all that hold prototypes");
-    options.number("--count", "N", request_.count, "Prototypes in a stage. Default: the model's", 1,
-                   1'000'000);
+    options.number("--count", "N", request_.count, "Prototypes in a stage. Default: the model's",
+                   kPrototypeLimits);
     options.list("--sizes", "N,...", request_.sizes, "Their sides, in cells. Default: the model's");
     options.choice("--method", {"imprint", "kmeans"}, request_.method,
                    "Copy random windows, or cluster them. Default: the model's");

@@ -21,7 +21,8 @@ class Train : public Command {
     add_feature_options(options, request_.features, settings.layer);
     add_output_option(options, request_.output, type_of(Content::classifier).formats).required();
     options.number("--select", "N", settings.select,
-                   "Keep only the N most useful prototypes, which makes prediction faster", 1);
+                   "Keep only the N most useful prototypes, which makes prediction faster",
+                   kSelectLimits);
     add_penalty_option(options, settings.penalty);
     options.strings("--dictionary", "[STAGE=]FILE", settings.dictionaries,
                     "The prototypes that made the features, if their file has moved; repeatable");

@@ -11,6 +11,7 @@
 #include "core/option_names.h"
 #include "core/prefer.h"
 #include "image/stack_layout.h"
+#include "sources/image_layout.h"
 #include "system/memory.h"
 
 namespace hmax {
@@ -74,54 +75,6 @@ std::string choose_array(const ArrayFile& file, const std::string& wanted) {
   return arrays[0].name;
 }
 
-/// How the samples of one image lie, in elements, once they have been taken out of the array.
-struct ImageLayout {
-  Extent2 extent;
-  int channels = 1;
-  std::int64_t y_step = 0;
-  std::int64_t x_step = 0;
-  std::int64_t channel_step = 0;
-  NumberType stored;
-  PixelFormat format;
-
-  template <class Sample>
-  void interleave(const Sample* samples, Raster& raster) const {
-    for (int y = 0; y < extent.height; ++y) {
-      auto* row = raster.row<Sample>(y);
-      for (int c = 0; c < channels; ++c) {
-        const Sample* line = samples + y * y_step + c * channel_step;
-        for (std::int64_t x = 0; x < extent.width; ++x) row[x * channels + c] = line[x * x_step];
-      }
-    }
-  }
-
-  Raster raster_of(std::span<const std::byte> bytes) const {
-    Raster raster(extent, format);
-    if (format.type == SampleType::uint8 && stored.size_bytes == 1) {
-      interleave(reinterpret_cast<const std::uint8_t*>(bytes.data()), raster);
-      return raster;
-    }
-    std::vector<std::byte> copy(bytes.begin(), bytes.end());
-    std::vector<float> values(extent.size() * channels);
-    stored.convert(copy, std::span(values));
-    if (format.type == SampleType::float32) {
-      interleave(values.data(), raster);
-    } else if (format.type == SampleType::uint16) {
-      interleave(std::vector<std::uint16_t>(values.begin(), values.end()).data(), raster);
-    } else {
-      interleave(std::vector<std::uint8_t>(values.begin(), values.end()).data(), raster);
-    }
-    return raster;
-  }
-
-  /// Tells equal bytes apart that mean different pictures.
-  std::uint64_t seed() const {
-    return hash_bytes(bytes_of(text(extent, ' ', channels, ' ', y_step, ' ', x_step, stored.kind,
-                                    stored.size_bytes, stored.big_endian, format.full_scale)))
-        .low;
-  }
-};
-
 class Stack final : public Container {
  public:
   Stack(const std::string& path, const std::string& dataset) : Container(path) {
@@ -155,8 +108,7 @@ class Stack final : public Container {
       const auto known = packed_ ? std::optional(packed_fingerprint(index)) : std::nullopt;
       auto bytes = std::make_shared<const std::vector<std::byte>>(take(index, block_images_));
       return [this, known, bytes](PixelSettings settings, const Claim& claim) {
-        constexpr double kBytesPerSample = 16;
-        claim(2.0 * bytes->size() + kBytesPerSample * image_.extent.size() * 4, image_.extent);
+        claim(image_.bytes_to_decode(), image_.extent);
         DecodedImage decoded{.fingerprint = known ? *known : hash_bytes(*bytes, seed_)};
         decoded.image = to_image(image_.raster_of(*bytes), settings, decoded.doubts);
         return decoded;

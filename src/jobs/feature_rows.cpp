@@ -1,0 +1,32 @@
+#include "jobs/feature_rows.h"
+
+#include "system/file.h"
+
+namespace hmax {
+
+FeatureRecord start_feature_record(const Engine& engine, const CommonLayout& layout,
+                                   const InputRequest& inputs) {
+  return {.recipe = Recipe::of(engine.model(), layout.layers, engine.exports().matches),
+          .directory = std::filesystem::current_path(),
+          .dataset = inputs.dataset,
+          .fps = inputs.fps,
+          .image_size = layout.first_size,
+          .in_memory = inputs.empty()};
+}
+
+void add_to_list(Hasher& list, const std::string& name, const std::string& label) {
+  list.add(bytes_of(name + '\0' + label + '\0'));
+}
+
+void complete_row(Outcome& outcome, const std::vector<LayerLayout>& layers) {
+  if (layout_of(*outcome.plan) != layers)
+    throw ImageError(text("its size of ", outcome.plan->image, " gives a row unlike the others"));
+  // The bands, then the ys, then the xs; all are -1 where nothing matched.
+  std::vector<float>& row = outcome.row;
+  for (const auto& match : outcome.matches)
+    row.push_back(match ? static_cast<float>(match->band) : -1);
+  for (const auto& match : outcome.matches) row.push_back(match ? match->y : -1);
+  for (const auto& match : outcome.matches) row.push_back(match ? match->x : -1);
+}
+
+}  // namespace hmax

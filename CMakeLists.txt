@@ -4,6 +4,7 @@ project(hmax VERSION 1.0.0 DESCRIPTION "Fast HMAX features from folders of image
 option(HMAX_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(HMAX_TESTS "Define the test targets" ON)
 option(HMAX_BACKENDS_ONLY "Build only the back ends and their tests, which need no file formats" OFF)
+option(HMAX_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(HMAX_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -24,7 +25,9 @@ find_package(TBB REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 add_subdirectory(src)
-if(NOT HMAX_BACKENDS_ONLY)
+if(SKBUILD)
+  include(InstallPython)
+elseif(NOT HMAX_BACKENDS_ONLY)
   include(Install)
 endif()
 if(HMAX_TESTS)

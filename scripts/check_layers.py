@@ -32,6 +32,7 @@ FOLDERS: dict[str, list[str]] = {
     ],
     "api": ["sources", "formats", "jobs"],
     "cli": ["system", "sources", "formats", "engine", "jobs"],
+    "python": ["system", "sources", "formats", "engine", "jobs"],
 }
 
 # The only folders that may include a library's headers.
@@ -41,7 +42,8 @@ LIBRARIES: dict[str, list[str]] = {
     "hwy/": ["cpu"],
     "cuda": ["cuda"],
     "CLI/": ["cli"],
-    "nlohmann/": ["system", "formats", "jobs", "cli"],
+    "nlohmann/": ["system", "formats", "jobs", "cli", "python"],
+    "nanobind/": ["python"],
     "tbb/": ["system", "cpu", "engine", "learn", "detect", "analysis", "jobs"],
     "Eigen/": ["model", "arrays", "image", "detect", "analysis"],
     **dict.fromkeys(["utf8.h", "utf8proc.h", "fast_float/", "xxhash.h"], ["system"]),

@@ -19,7 +19,7 @@ echo "ruff"
 "$tools/bin/ruff" check --no-cache .
 "$tools/bin/ruff" format --no-cache --check .
 echo "mypy"
-files '*.py' ':!tests' | xargs -0 "$tools/bin/mypy" --cache-dir build/mypy
+files '*.py' '*.pyi' ':!tests' | xargs -0 "$tools/bin/mypy" --cache-dir build/mypy
 echo "folder dependencies"
 "$tools/bin/python" scripts/check_layers.py
 echo "clang-tidy"

@@ -7,41 +7,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT
-from PIL import Image, ImageDraw, ImageOps
+from carts import HEIGHT, WIDTH, save_cart_windows, scene
+from conftest import PROGRAM
+from PIL import Image, ImageOps
 from stimuli import save_video
 from test_emulated_gpu import EMULATED, on_card
 
-WIDTH, HEIGHT = 56, 36
 EVERY_WINDOW = ["--threshold", "-1e9", "--overlap", "1"]
 TWO_BANDS = "--set s1.gabor.size=[5,9] --set s1.sizes_as=bands --set c1.step=[2,3]".split()
-
-
-def scene(width, height, carts=(), seed=0):
-    """Gravel, with a cart in the box of each (x, y, scale)."""
-    gravel = Image.open(ROOT / "data/samples/gravel.png").convert("L")
-    left, top = np.random.default_rng(seed).integers(0, np.subtract(gravel.size, (width, height)))
-    picture = gravel.crop((left, top, left + width, top + height))
-    pen = ImageDraw.Draw(picture)
-    for x, y, scale in carts:
-        corner = np.array([x, y, x, y])
-        pen.rectangle(list(corner + scale * np.array([6, 7, 50, 22])), fill=230)
-        for wheel in ([10, 17, 23, 30], [33, 17, 46, 30]):
-            pen.ellipse(list(corner + scale * np.array(wheel)), fill=10)
-    return picture
 
 
 @pytest.fixture(scope="module")
 def carts(tmp_path_factory):
     """A folder with the training `windows`, and their classifier `cart.npz`."""
     folder = tmp_path_factory.mktemp("carts")
-    random = np.random.default_rng(0)
-    for i in range(120):
-        is_cart = i % 3 == 0
-        path = folder / "windows" / ("cart" if is_cart else "gravel") / f"{i}.png"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        placed = [(*random.integers(-1, 2, 2), 1)] if is_cart else []
-        scene(WIDTH, HEIGHT, placed, seed=i).save(path)
+    save_cart_windows(folder / "windows")
     for command in ("extract windows --model detector -o f.npz", "train f.npz -o cart.npz"):
         subprocess.run([PROGRAM, *command.split()], cwd=folder, check=True, capture_output=True)
     return folder

@@ -66,14 +66,14 @@ def test_commands(own_files, page):
         run("bash", "-euo", "pipefail", "-c", block)
 
 
-def test_python_snippets(hmax):
+def test_the_snippets_that_read_files(hmax):
     hmax("extract", ROOT / "data/samples/cat.jpg", "--layers", "c1,c2", "-o", "features.npz")
     hmax("filters", "-o", "dictionary.npz")
     np.savez("two.npz", c2=np.eye(2, 1000), labels=["a", "b"])
     hmax("train", "two.npz", "-o", "classifier.npz")
     save_video("movie.mp4", moving_scene(2), "-pix_fmt yuv420p")
     hmax("extract", "movie.mp4", "-o", "movie.h5")
-    snippets = [block for page in PAGES for block in blocks(page, "python")]
+    snippets = [block for block in blocks(ROOT / "docs/formats.md", "python")]
     checks = ["assert band.shape[0] == 4 and len(filters) == c2.shape[1]"]
     run(sys.executable, "-c", "\n".join(snippets + checks))
 

@@ -1,0 +1,151 @@
+"""The result of an extraction."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import UsageError
+from ._inputs import label_text
+from ._options import Path
+from ._running import finish
+
+MATCH_ARRAYS = ("match_band", "match_y", "match_x")
+
+
+class Features:
+    """A row for each image. `Model.extract` and `load` make these.
+
+    `features["c2"]` is a float32 array of [images, features], as in an .npz file. With
+    `matches=True` there are "match_band", "match_y" and "match_x" too.
+
+    Attributes:
+        paths: Each row's file. Arrays are named by their number, from "0".
+        labels: Each row's label, or "".
+        times: Seconds from a video's first frame, and NaN for other images. None without a video.
+    """
+
+    def __init__(self, parts: _native.FeatureParts, model: _native.Model | None = None) -> None:
+        arrays, paths, labels, times, self._provenance = parts
+        self._arrays: dict[str, NDArray[Any]] = arrays
+        self._model = model  # For `train`, as its prototypes may be in no file.
+        self.paths: NDArray[np.str_] = np.array(paths, str)
+        self.labels: NDArray[np.str_] = np.array(labels, str)
+        self.times: NDArray[np.float64] | None = None if times is None else np.array(times)
+        if MATCH_ARRAYS[0] in arrays:
+            self._arrays[MATCH_ARRAYS[0]] = arrays[MATCH_ARRAYS[0]].astype(np.int32)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._arrays:
+            raise KeyError(f"there is no {name!r} among {', '.join(self)}; layers= chooses them")
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        """The number of rows."""
+        return len(self.paths)
+
+    def keys(self) -> list[str]:
+        """The names of the layers, and of any matches."""
+        return [*self._arrays]
+
+    @property
+    def layers(self) -> list[str]:
+        """The names of the layers."""
+        has_matches = self.provenance.get("matches") is not None
+        return [name for name in self if not (has_matches and name in MATCH_ARRAYS)]
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        """How they were made, as docs/formats.md describes it. Empty unless hmax made them."""
+        try:
+            stored = json.loads(self._provenance)
+        except ValueError:
+            return {}
+        return stored if isinstance(stored, dict) and "hmax_version" in stored else {}
+
+    @property
+    def refused(self) -> dict[str, str]:
+        """The files that have no row, each with the cause."""
+        refusals = self.provenance.get("inputs", {}).get("refused", [])
+        return {refusal["path"]: refusal["cause"] for refusal in refusals}
+
+    def _band_shapes(self, layer: str) -> list[list[int]]:
+        for stored in self.provenance.get("layers", []):
+            if stored["name"] == layer:
+                return [*stored["bands"]]
+        return []
+
+    def bands(self, layer: str) -> list[NDArray[np.float32]]:
+        """Views of a layer, one for each scale, as [images, depth, height, width]."""
+        rows, shapes = self[layer], self._band_shapes(layer)
+        if not shapes:
+            raise UsageError(f"the bands of {layer} are not known, as it is no layer of hmax's")
+        parts = np.split(rows, np.cumsum(np.prod(shapes, axis=1))[:-1], axis=1)
+        return [part.reshape(len(rows), *shape) for part, shape in zip(parts, shapes, strict=True)]
+
+    def columns(self, layer: str) -> dict[str, NDArray[np.int32]]:
+        """The "band", "channel", "y" and "x" of each of a layer's columns, from 0."""
+        places = [
+            np.indices((1, *band.shape[1:]), np.int32).reshape(4, -1) for band in self.bands(layer)
+        ]
+        for band, place in enumerate(places):
+            place[0] = band
+        return dict(zip(("band", "channel", "y", "x"), np.hstack(places), strict=True))
+
+    def save(self, path: Path, *, force: bool = False) -> None:
+        """Writes .npz, .mat, .h5, .npy, .csv or .libsvm, as `hmax extract` does.
+
+        A file that was made from other images or settings is replaced only with `force`.
+        """
+        finish(self._borrowed().save(os.fspath(path), force))
+
+    def to_rsatoolbox(self, layer: str | None = None) -> Any:
+        """A layer, by default the last, as an rsatoolbox `Dataset`.
+
+        Its observations have the descriptors "paths" and "labels", and "times" if there are any.
+        Its channels have those of `columns`.
+        """
+        from rsatoolbox.data import Dataset
+
+        layer = layer or self.layers[-1]
+        rows: dict[str, Any] = {"paths": self.paths, "labels": self.labels}
+        if self.times is not None:
+            rows["times"] = self.times
+        return Dataset(
+            self[layer].astype(np.float64),  # Its distances cancel badly in float32.
+            descriptors={"layer": layer},
+            obs_descriptors=rows,
+            channel_descriptors=self.columns(layer) if self._band_shapes(layer) else None,
+        )
+
+    def _borrowed(self, labels: list[str] | None = None) -> _native.BorrowedFeatures:
+        return _native.BorrowedFeatures(
+            self.keys(),
+            [np.ascontiguousarray(array, np.float32) for array in self._arrays.values()],
+            [str(path) for path in self.paths],
+            [label_text(label) for label in self.labels] if labels is None else labels,
+            None if self.times is None else self.times.tolist(),
+            self._provenance,
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_model": None}
+
+    def __repr__(self) -> str:
+        arrays = ", ".join(f"{name} {list(array.shape)}" for name, array in self._arrays.items())
+        return f"<hmax.Features: {arrays}>"
+
+
+def load(path: Path) -> Features:
+    """Reads a feature file of any format, whether hmax wrote it or another program did."""
+    return Features(finish(_native.load_features(os.fspath(path))))

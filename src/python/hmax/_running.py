@@ -1,0 +1,167 @@
+"""Waiting for jobs: their progress, their remarks, and Ctrl-C."""
+
+from __future__ import annotations
+
+import logging
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar
+
+from . import _native
+from ._errors import ImageError, warn
+
+T = TypeVar("T")
+
+POLL_SECONDS = 0.05
+QUIET_SECONDS = 0.5
+STOPPING_SECONDS = 1.0
+MOST_REFUSALS_NAMED = 20
+
+# Cancelled, but within a step that cannot stop. Each is dropped once it has ended.
+_stopping: list[_native.Task[Any]] = []
+
+
+class ProgressBar:
+    """Appears only if tqdm is installed, and once the call has taken a while."""
+
+    def __init__(self, wanted: bool) -> None:
+        self._wanted = wanted
+        self._start = time.monotonic()
+        self._bar: Any = None
+
+    def show(self, done: int, total: int | None) -> None:
+        if self._bar is not None:
+            if done < self._bar.n:
+                self._bar.reset(total)
+            self._bar.total = total
+            self._bar.update(done - self._bar.n)
+        elif self._wanted and time.monotonic() - self._start > QUIET_SECONDS:
+            try:
+                from tqdm.auto import tqdm
+            except ImportError:
+                self._wanted = False
+            else:
+                self._bar = tqdm(total=total, initial=done, desc="hmax", unit=" images")
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+class Call:
+    """The jobs of one call from the user. It is a context, whose end sums up their remarks."""
+
+    def __init__(self, progress: bool | None = None) -> None:
+        self.needs_every_image = False
+        self.names_are_numbers = False
+        self.refused: dict[str, str] = {}
+        self._bar = ProgressBar(progress is not False)
+        self._doubts: Counter[str] = Counter()
+
+    def __enter__(self) -> Call:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        self._bar.close()
+        if kind is not None:
+            return
+        for doubt, count in self._doubts.items():
+            if count > 1:
+                warn(f"{count} images in all: {doubt}")
+        if len(self.refused) > MOST_REFUSALS_NAMED:
+            warn(f"refused {len(self.refused)} images in all")
+
+    def wait(self, task: _native.Task[T]) -> T:
+        with _cancelled_on_failure(task):
+            return self._follow(task, self._bar.show)
+
+    def each(
+        self,
+        start: Callable[[_native.Images], _native.Task[T]],
+        batches: Iterator[_native.Images],
+        total: int | None,
+    ) -> Iterator[tuple[_native.Images, T]]:
+        """Runs a job on each batch, and gets the next one meanwhile."""
+        before = 0
+
+        def show(done: int, _: int) -> None:
+            self._bar.show(before + done, total)
+
+        batch = next(batches, None)
+        while batch is not None:
+            task = start(batch)
+            with _cancelled_on_failure(task):
+                following = next(batches, None)
+                result = self._follow(task, show)
+            yield batch, result
+            before += batch.count()
+            batch = following
+
+    def _follow(self, task: _native.Task[T], show: Callable[[int, int], None]) -> T:
+        while True:
+            has_ended = task.wait(POLL_SECONDS)
+            for remark in task.take_remarks():
+                self._hear(*remark)
+            done, total = task.progress()
+            if total > 0:
+                show(done, total)
+            if has_ended:
+                return task.result()
+
+    def _hear(self, kind: str, image: str, message: str) -> None:
+        named = f"image {image}" if self.names_are_numbers else image
+        if kind == "note":
+            logging.getLogger("hmax").info(message)
+        elif kind == "warning":
+            warn(message)
+        elif kind != "refusal":
+            self._doubts[kind] += 1
+            if self._doubts[kind] == 1:
+                warn(f"{named}: {message}")
+        elif self.needs_every_image:
+            raise ImageError(f"{named}: {message}")
+        else:
+            self.refused[image] = message
+            if len(self.refused) <= MOST_REFUSALS_NAMED:
+                warn(f"refused {named}: {message}")
+
+
+def finish(task: _native.Task[T]) -> T:
+    """For a call that is one job."""
+    with Call() as call:
+        return call.wait(task)
+
+
+@contextmanager
+def _cancelled_on_failure(task: _native.Task[Any]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        task.cancel()
+        _stopping[:] = [*(other for other in _stopping if not other.wait(0)), task]
+        if task.wait(STOPPING_SECONDS):
+            _stopping.remove(task)
+        raise
+
+
+class Kept(Generic[T]):
+    """The engine of the latest call, which takes longer to make than an image takes to compute.
+
+    One call has it at a time. Another thread makes its own, as does a forked process.
+    """
+
+    def __init__(self) -> None:
+        self._idle: dict[Hashable, T] = {}
+
+    @contextmanager
+    def borrow(self, key: Hashable, make: Callable[[], T]) -> Iterator[T]:
+        key = (os.getpid(), key)
+        engine = self._idle.pop(key, None)
+        if engine is None:
+            self._idle = {}
+            engine = make()
+        yield engine
+        self._idle = {key: engine}

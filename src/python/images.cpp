@@ -1,0 +1,89 @@
+// Files and arrays as sources of images.
+#include "jobs/labels.h"
+#include "python/bindings.h"
+#include "sources/borrowed_stacks.h"
+#include "sources/open_images.h"
+
+namespace hmax::python {
+namespace {
+
+NumberType number_type_of(const Stack& stack) {
+  using enum nb::dlpack::dtype_code;
+  const auto code = static_cast<nb::dlpack::dtype_code>(stack.dtype().code);
+  const char kind = code == Float  ? 'f'
+                    : code == UInt ? 'u'
+                    : code == Int  ? 'i'
+                    : code == Bool ? 'b'
+                                   : '?';
+  const NumberType type{kind, stack.dtype().bits / 8, std::endian::native == std::endian::big};
+  if (!type.is_known()) throw ImageError("pixels are integers, or floats of at most 64 bits");
+  return type;
+}
+
+Images borrow_stacks(std::vector<Stack> stacks, std::int64_t first_number) {
+  auto source = std::make_unique<BorrowedStacks>(first_number);
+  for (const Stack& stack : stacks) {
+    const Shape shape(stack.shape_ptr(), stack.shape_ptr() + stack.ndim());
+    try {
+      source->add({static_cast<const std::byte*>(stack.data()), stack.nbytes()},
+                  number_type_of(stack), shape, find_axes(shape, StackOrder::images_first).value());
+    } catch (const ImageError& error) {
+      throw ImageError(text("image ", first_number + source->count(), ": ", error.what()));
+    }
+  }
+  return {std::move(source), {}, std::move(stacks)};
+}
+
+Names of_each(const ImageSource& source, std::string (ImageSource::*get)(std::int64_t) const) {
+  Names all(source.count());
+  for (std::int64_t i = 0; i < source.count(); ++i) all[i] = (source.*get)(i);
+  return all;
+}
+
+void bind_shapes(nb::module_& module) {
+  module.def("image_axes", [](const Shape& shape) -> nb::object {
+    const std::optional<StackAxes> axes = find_axes(shape, StackOrder::images_first);
+    if (!axes) return nb::none();
+    return nb::make_tuple(axes->image, axes->channel);
+  });
+  module.def("doubt_about_axes",
+             [](const Shape& shape) { return doubt_about_axes(shape, StackOrder::images_first); });
+}
+
+}  // namespace
+
+void bind_images(nb::module_& module) {
+  bind_shapes(module);
+  nb::class_<InputRequest>(module, "Files")
+      .def("__init__",
+           [](InputRequest* self, const Names& inputs, const Names& lists,
+              const std::string& dataset, bool all_frames, std::optional<double> fps) {
+             new (self)
+                 InputRequest{inputs, lists, dataset, all_frames ? Frames::all : Frames::first,
+                              checked("fps", fps, kFpsLimits)};
+           })
+      .def("open", [](const InputRequest& self) {
+        return start([self](Observer& observer) {
+          return Images{open_images(self, observer), self};
+        });
+      });
+
+  nb::class_<Images>(module, "Images")
+      .def("count", [](const Images& self) { return self.source->count(); })
+      .def("names", [](const Images& self) { return of_each(*self.source, &ImageSource::name); })
+      .def("labels", [](const Images& self) { return of_each(*self.source, &ImageSource::label); });
+  module.def("borrow_stacks", &borrow_stacks, nb::arg().noconvert(), nb::arg());
+
+  module.def("doubt_about_labels", [](const Names& labels) -> std::optional<std::string> {
+    const std::optional<std::string> doubt = doubt_about_labels(labels);
+    return doubt ? std::optional(spell_as_keywords(*doubt)) : std::nullopt;
+  });
+  module.def("labels_from",
+             [](const std::string& table, const std::string& column, const Names& names) {
+               return start([=](Observer& observer) {
+                 return labels_from({table, column}, names, observer.warnings());
+               });
+             });
+}
+
+}  // namespace hmax::python

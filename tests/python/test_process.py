@@ -1,0 +1,143 @@
+"""The package as a guest: among threads, signals, forks and other libraries."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+
+import hmax
+import numpy as np
+import pytest
+from conftest import assert_same_bits, crops, python_with, run_python
+from PIL import Image
+from stimuli import moving_scene, save_video
+
+IMAGES = crops(12)
+
+
+def test_threads_share_a_model(small):
+    wanted = small(IMAGES)
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(10):
+            assert_same_bits(np.vstack([*pool.map(small, IMAGES)]), wanted)
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_processes_take_a_model_that_has_been_used(small, start):
+    wanted = small(IMAGES)
+    with ProcessPoolExecutor(2, multiprocessing.get_context(start)) as pool:
+        assert_same_bits(np.vstack([*pool.map(small, np.split(IMAGES, 2), timeout=100)]), wanted)
+
+
+def test_no_thread_outlives_a_call(small):
+    script = """
+import hmax, numpy as np, os, time
+threads = os.listdir("/proc/self/task")
+hmax.Model("small.json", device="cpu", threads=4)(np.zeros((40, 64, 64), np.uint8))
+time.sleep(0.1)  # The kernel lists a thread for a moment after it has been joined.
+assert os.listdir("/proc/self/task") == threads
+"""
+    run_python(script)
+
+
+class Interrupter:
+    """In place of the progress bar: once there is progress, another thread presses Ctrl-C."""
+
+    def __init__(self, wanted):
+        self.seen = []
+        Interrupter.latest = self
+
+    def show(self, done, total):
+        if done > 0 and not any(self.seen):
+            threading.Thread(target=os.kill, args=(os.getpid(), signal.SIGINT)).start()
+        self.seen.append(done)
+
+    def close(self):
+        pass
+
+
+def test_ctrl_c_stops_a_call_and_the_same_call_resumes(monkeypatch):
+    images = np.tile(IMAGES[..., 0], (10, 1, 1))
+    np.save("stack.npy", images)
+    model = hmax.Model(threads=1)
+    monkeypatch.setattr(hmax._running, "ProgressBar", Interrupter)
+    with pytest.raises(KeyboardInterrupt):
+        model(np.tile(images, (100, 1, 1)))
+    assert Interrupter.latest.seen[-1] < 1000 and not hmax._running._stopping
+    with pytest.raises(KeyboardInterrupt):
+        model.extract_to("f.npz", "stack.npy")
+    assert Path("f.npz.partial").exists() and not Path("f.npz").exists()
+    monkeypatch.setattr(Interrupter, "show", lambda self, done, total: self.seen.append(done))
+    assert model.extract_to("f.npz", "stack.npy") == 120 and Interrupter.latest.seen[0] > 0
+    assert_same_bits(hmax.load("f.npz")["c2"][-12:], model(images[:12]))
+
+
+def test_tqdm_shows_progress_unless_it_is_unwanted_or_missing(small, capsys, monkeypatch):
+    monkeypatch.setattr(hmax._running, "QUIET_SECONDS", 0)
+    small(IMAGES)
+    assert "12/12" in capsys.readouterr().err
+    small(IMAGES, progress=False)
+    monkeypatch.setitem(os.sys.modules, "tqdm.auto", None)
+    small(IMAGES)
+    assert capsys.readouterr().err == ""
+
+
+def test_importing_and_using_it_changes_nothing_else(small):
+    script = """
+import numpy as np, locale, os, signal, sys, warnings
+
+def state():
+    masks = [line for line in open("/proc/self/status") if line.startswith(("SigIgn", "SigBlk"))]
+    handlers = [signal.getsignal(number) for number in signal.valid_signals()]
+    return (masks, handlers, dict(os.environ), locale.setlocale(locale.LC_ALL), warnings.filters[:],
+            os.listdir("/proc/self/fd"), sys.getdlopenflags(), np.float32(1e-40) * 2 > 0)
+
+before, modules = state(), set(sys.modules)
+import hmax
+assert state() == before
+added = {name.split(".")[0] for name in set(sys.modules) - modules}
+assert added - sys.stdlib_module_names <= {"hmax", "numpy"}, added
+assert "opencv" not in open("/proc/self/maps").read()
+hmax.Model("small.json", device="cpu")(np.zeros((40, 40)))
+assert state() == before
+"""
+    assert run_python(script).stderr == ""
+
+
+@pytest.mark.parametrize("last", ["torch", "cv2", "h5py", "hmax"])
+def test_it_works_beside_torch_cv2_and_h5py(small, last):
+    """Debian's share their very libraries with hmax. Each is imported last once, after use."""
+    python = python_with("torch", "cv2", "h5py")
+    Image.fromarray(IMAGES[0]).save("x.bmp")
+    save_video("x.mkv", moving_scene(2), "-c:v ffv1")
+    np.save("wanted.npy", small(["x.bmp", "x.mkv"]))
+    script = f"""
+import numpy as np
+
+def use_torch():
+    import torch
+    assert torch.ones(300, 300).matmul(torch.ones(300, 300)).sum() == 300 ** 3
+
+def use_cv2(first=[]):
+    import cv2
+    first.append((cv2.getNumThreads(), cv2.imread("x.bmp").tobytes()))
+    assert first[0] == first[-1] and cv2.VideoCapture("x.mkv").read()[0]
+
+def use_h5py():
+    import h5py
+    with h5py.File("own.h5", "w") as file:
+        zeros = file.create_dataset("x", data=np.zeros(1000), compression="lzf")
+        assert zeros.id.get_storage_size() < 4000
+
+def use_hmax():
+    import hmax
+    hmax.Model("small.json").extract(["x.bmp", "x.mkv"]).save("f.h5")
+    assert np.array_equal(hmax.load("f.h5")["c2"], np.load("wanted.npy"))
+
+uses = sorted([use_torch, use_cv2, use_h5py, use_hmax], key=lambda use: use is use_{last})
+for use in uses * 2:
+    use()
+"""
+    run_python(script, python)

@@ -6,5 +6,5 @@ find_package(TIFF REQUIRED)
 
 hmax_module(image hmax_system hmax_opencv)
 target_link_libraries(hmax_image PRIVATE Eigen3::Eigen GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF)
-# The grey conversion is vectorised only at -O3.
-set_source_files_properties(raster.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# Its loops are vectorised only with these.
+set_source_files_properties(raster.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

@@ -41,6 +41,12 @@ double nominal_scale(const PixelFormat& format) {
   return format.nominal_scale.value_or(format.full_scale);
 }
 
+/// Whether its samples are just the light, as grey or RGB.
+bool is_plain(const PixelFormat& format) {
+  return format.alpha == Alpha::none &&
+         (format.colours == Colours::grey || format.colours == Colours::rgb);
+}
+
 /// From 0 to 1, with the colours multiplied by alpha.
 struct Pixel {
   float red;
@@ -89,6 +95,11 @@ class PixelReader {
     return {};
   }
 
+  /// Of a plain picture.
+  float intensity(std::int64_t sample) const {
+    return (static_cast<float>(samples_[sample]) - black_) / span_;
+  }
+
  private:
   const Sample* samples_;
   PixelFormat format_;
@@ -98,12 +109,13 @@ class PixelReader {
 };
 
 /// The 8-bit level that `value` is, or -1. The slack is float rounding, well under a 16-bit step.
+/// It is free of branches, so that a loop over it is vectorised.
 int exact_level(float value) {
   constexpr float kSlack = 1e-4F;
   const float scaled = value * 255;
-  if (!(scaled >= -kSlack && scaled <= 255 + kSlack)) return -1;
-  const int level = static_cast<int>(scaled + kSlack);
-  return scaled - static_cast<float>(level) <= kSlack ? level : -1;
+  const int level = static_cast<int>(std::min(std::max(0.0F, scaled + kSlack), 255.0F));
+  const int is_exact = (scaled >= -kSlack) & (scaled - static_cast<float>(level) <= kSlack);
+  return level | (is_exact - 1);
 }
 
 /// Gives up at the first pixel that is transparent or needs more than 8 bits.
@@ -124,6 +136,42 @@ std::optional<Image> as_levels(const PixelReader<Sample>& pixels, Extent2 extent
     }
   }
   return Image(std::move(levels), extent, depth);
+}
+
+/// Of 8-bit grey or RGB.
+Image image_of_levels(HostBuffer<std::uint8_t> levels, Extent2 extent, int channels, int depth) {
+  if (channels == 1 && depth == 1) return {std::move(levels), extent};
+  HostBuffer<std::uint8_t> lanes(extent.size() * lanes_of(depth));
+  if (depth == 1) {
+    rgb_to_levels(levels.data(), lanes.data(), extent.size());
+    return {std::move(lanes), extent};
+  }
+  const int step = channels == 1 ? 0 : 1;
+  std::uint8_t* out = lanes.data();
+  for (std::int64_t i = 0; i < extent.size(); ++i) {
+    const std::uint8_t* pixel = levels.data() + i * channels;
+    for (const int level : {+pixel[0], +pixel[step], +pixel[2 * step], 0}) *out++ = level;
+  }
+  return {std::move(lanes), extent, depth};
+}
+
+/// As `as_levels`, but several times as fast.
+template <class Sample>
+std::optional<Image> plain_as_levels(const PixelReader<Sample> pixels, Extent2 extent, int channels,
+                                     int depth) {
+  const std::int64_t row_size = std::int64_t{extent.width} * channels;
+  HostBuffer<std::uint8_t> levels(extent.height * row_size);
+  std::uint8_t* out = levels.data();
+  for (std::int64_t first = 0; first < levels.size(); first += row_size) {
+    int least = 0;
+    for (std::int64_t i = first; i < first + row_size; ++i) {
+      const int level = exact_level(pixels.intensity(i));
+      least = std::min(least, level);
+      out[i] = level;
+    }
+    if (least < 0) return std::nullopt;
+  }
+  return image_of_levels(std::move(levels), extent, channels, depth);
 }
 
 float checked(double value) {
@@ -177,8 +225,11 @@ Image convert(Raster& raster, PixelSettings settings, std::vector<Doubt>& doubts
   }
   const PixelReader<Sample> pixels(raster, range);
   const int depth = depth_of(settings.colour);
-  if (std::optional<Image> image = as_levels(pixels, raster.extent, depth))
-    return std::move(*image);
+  std::optional<Image> levels =
+      is_plain(raster.format)
+          ? plain_as_levels(pixels, raster.extent, raster.format.channels(), depth)
+          : as_levels(pixels, raster.extent, depth);
+  if (levels) return std::move(*levels);
 
   HostBuffer<float> values(raster.extent.size() * lanes_of(depth));
   float* out = values.data();
@@ -239,14 +290,9 @@ Image to_image(Raster raster, PixelSettings settings, std::vector<Doubt>& doubts
                      option_name("range", "LOW,HIGH"));
   if (format.type == SampleType::float32) return convert<float>(raster, settings, doubts);
   if (format.type == SampleType::uint16) return convert<std::uint16_t>(raster, settings, doubts);
-  if (settings.colour == ColourSpace::grey && format.alpha == Alpha::none &&
-      format.full_scale == 255 && !settings.range) {
-    if (format.colours == Colours::grey) return {std::move(raster.bytes), raster.extent};
-    if (format.colours == Colours::rgb) {
-      HostBuffer<std::uint8_t> grey(raster.extent.size());
-      rgb_to_levels(raster.bytes.data(), grey.data(), grey.size());
-      return {std::move(grey), raster.extent};
-    }
+  if (is_plain(format) && format.full_scale == 255 && !settings.range) {
+    return image_of_levels(std::move(raster.bytes), raster.extent, format.channels(),
+                           depth_of(settings.colour));
   }
   return convert<std::uint8_t>(raster, settings, doubts);
 }

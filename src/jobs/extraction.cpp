@@ -20,7 +20,8 @@ std::vector<std::string> classes_among(const ImageSource& images, Shard shard) {
 
 FeatureRecord describe_run(const Engine& engine, const ImageSource& images,
                            const InputRequest& inputs, const Destination& destination) {
-  FeatureRecord record = start_feature_record(engine, common_layout(engine, images), inputs);
+  FeatureRecord record =
+      start_feature_record(recipe_of(engine), common_layout(engine, images), inputs);
   check_feature_output(destination.output, record.recipe, images.has_times());
   record.images = images.count();
   record.shard = destination.shard;

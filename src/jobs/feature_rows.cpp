@@ -4,9 +4,14 @@
 
 namespace hmax {
 
-FeatureRecord start_feature_record(const Engine& engine, const CommonLayout& layout,
+Recipe recipe_of(const Engine& engine) {
+  return Recipe::of(engine.model(), {}, engine.exports().matches);
+}
+
+FeatureRecord start_feature_record(Recipe recipe, const CommonLayout& layout,
                                    const InputRequest& inputs) {
-  return {.recipe = Recipe::of(engine.model(), layout.layers, engine.exports().matches),
+  recipe.layers = layout.layers;
+  return {.recipe = std::move(recipe),
           .directory = std::filesystem::current_path(),
           .dataset = inputs.dataset,
           .fps = inputs.fps,

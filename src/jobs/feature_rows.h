@@ -7,8 +7,11 @@
 
 namespace hmax {
 
+/// That of its rows, but for their layers. It hashes every bank.
+Recipe recipe_of(const Engine& engine);
+
 /// The record of a run, but for what depends on its list of images and on their results.
-FeatureRecord start_feature_record(const Engine& engine, const CommonLayout& layout,
+FeatureRecord start_feature_record(Recipe recipe, const CommonLayout& layout,
                                    const InputRequest& inputs);
 
 /// Adds the next image to FeatureRecord::list_hash.

@@ -8,6 +8,7 @@
 #include "formats/journal.h"
 #include "jobs/feature_rows.h"
 #include "jobs/labelled_features.h"
+#include "jobs/open_engine.h"
 #include "system/memory.h"
 
 namespace hmax {
@@ -22,7 +23,7 @@ void require_room_for(std::int64_t rows, std::span<const Field> fields, const st
 void put_row(HeldFeatures& held, std::int64_t row, std::span<const float> values) {
   for (std::size_t f = 0; f < held.fields.size(); ++f) {
     const std::int64_t width = held.fields[f].width;
-    std::ranges::copy(values.first(width), held.matrices[f].begin() + row * width);
+    std::ranges::copy(values.first(width), held.matrices[f].data() + row * width);
     values = values.subspan(width);
   }
 }
@@ -35,12 +36,16 @@ void set_row_count(HeldFeatures& held, std::int64_t rows) {
 
 }  // namespace
 
+ReadyModel::ReadyModel(const ModelRequest& request, const Model& model, const Exports& exports,
+                       const DeviceRequest& device, Observer& observer)
+    : engine(open_engine(request, model, exports, device, observer)), recipe(recipe_of(engine)) {}
+
 void Gathering::add(ImageSource& images, Observer& observer) {
   const bool had_layout = layout_.first_size.has_value();
   layout_ = common_layout(engine_, images, layout_);
   if (!had_layout) {
     std::vector<Refusal> refused = std::move(record_.refused);
-    record_ = start_feature_record(engine_, layout_, inputs_);
+    record_ = start_feature_record(recipe_, layout_, inputs_);
     record_.refused = std::move(refused);
     held_.fields = record_.recipe.fields();
   }
@@ -63,15 +68,12 @@ void Gathering::add(ImageSource& images, Observer& observer) {
 }
 
 void Gathering::make_room(std::int64_t rows) {
-  const std::int64_t total = held_.names.rows() + rows;
-  // A matrix that outgrows its place is there twice while it moves.
-  const bool moves = held_.matrices.empty() ||
-                     std::cmp_greater(total * held_.fields[0].width, held_.matrices[0].capacity());
-  require_room_for(moves ? total : rows, held_.fields,
+  require_room_for(rows, held_.fields,
                    text("give fewer ", option_name("layers"), " or a smaller ",
                         option_name("resize"), ", or extract straight to a file"));
-  set_row_count(held_, total);
+  set_row_count(held_, held_.names.rows() + rows);
   engine_.measure_budget();
+  engine_.set_aside(4.0 * rows * total_width(held_.fields));
 }
 
 void Gathering::drop_refused_rows() {
@@ -85,7 +87,7 @@ void Gathering::drop_refused_rows() {
     if (kept++ == row) continue;
     for (std::size_t f = 0; f < held_.fields.size(); ++f) {
       const std::int64_t width = held_.fields[f].width;
-      const auto start = held_.matrices[f].begin();
+      float* start = held_.matrices[f].data();
       std::copy_n(start + row * width, width, start + (kept - 1) * width);
     }
     held_.names.paths[kept - 1] = std::move(held_.names.paths[row]);
@@ -109,8 +111,8 @@ HeldFeatures Gathering::finish(std::span<const std::string> labels) {
   record_.classes = sorted_classes({labels.begin(), labels.end()});
   record_.devices = {engine_.backend().kind()};
   held_.names.labels.assign(labels.begin(), labels.end());
-  held_.provenance = to_text(record_);
   drop_refused_rows();
+  held_.provenance = [record = std::move(record_)] { return to_text(record); };
   if (has_times_) held_.times = std::move(times_);
   return std::move(held_);
 }
@@ -118,7 +120,8 @@ HeldFeatures Gathering::finish(std::span<const std::string> labels) {
 HeldFeatures load_features(const std::string& path, Observer& observer) {
   const std::unique_ptr<FeatureFile> file = open_features(path, "", observer.warnings());
   const auto* record = file->provenance.record<FeatureRecord>();
-  HeldFeatures held{static_cast<const RowNames&>(*file), file->times, file->provenance.text(),
+  HeldFeatures held{static_cast<const RowNames&>(*file), file->times,
+                    [stored = file->provenance.text()] { return stored; },
                     record != nullptr ? record->recipe.fields() : file->layers};
   require_room_for(file->rows(), held.fields, "read " + path + " in parts, as h5py can");
   set_row_count(held, file->rows());

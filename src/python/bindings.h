@@ -60,14 +60,14 @@ std::optional<Number> checked(const std::string& option, std::optional<Number> v
 }
 
 /// NumPy takes the values over, without a copy.
-template <class Number>
-nb::object array_from(std::vector<Number> values, std::int64_t rows, std::int64_t width) {
-  auto owned = std::make_unique<std::vector<Number>>(std::move(values));
-  Number* data = owned->data();
+template <class Values>
+nb::object array_from(Values values, std::int64_t rows, std::int64_t width) {
+  auto owned = std::make_unique<Values>(std::move(values));
+  auto* data = owned->data();
   const nb::capsule owner(owned.release(), [](void* held) noexcept {
-    std::default_delete<std::vector<Number>>()(static_cast<std::vector<Number>*>(held));
+    std::default_delete<Values>()(static_cast<Values*>(held));
   });
-  return nb::ndarray<nb::numpy, Number>(
+  return nb::ndarray<nb::numpy, std::remove_pointer_t<decltype(data)>>(
              data, {static_cast<std::size_t>(rows), static_cast<std::size_t>(width)}, owner)
       .cast();
 }

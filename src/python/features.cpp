@@ -13,7 +13,8 @@ nb::tuple to_python(HeldFeatures held) {
     arrays[nb::cast(held.fields[f].name)] =
         array_from(std::move(held.matrices[f]), held.names.rows(), held.fields[f].width);
   }
-  return nb::make_tuple(arrays, held.names.paths, held.names.labels, held.times, held.provenance);
+  return nb::make_tuple(arrays, held.names.paths, held.names.labels, held.times,
+                        nb::cpp_function([make = std::move(held.provenance)] { return make(); }));
 }
 
 void borrow_features(BorrowedFeatures* self, const Names& fields, const std::vector<Matrix>& arrays,
@@ -32,13 +33,13 @@ void borrow_features(BorrowedFeatures* self, const Names& fields, const std::vec
 }  // namespace
 
 void bind_features(nb::module_& module) {
-  const nb::class_<Engine> opaque(module, "Engine");
+  const nb::class_<ReadyModel> opaque(module, "ReadyModel");
 
   nb::class_<Gathering>(module, "Gathering")
       .def(
           "__init__",
-          [](Gathering* self, Engine& engine, const std::optional<InputRequest>& files) {
-            new (self) Gathering(engine, files.value_or(InputRequest()));
+          [](Gathering* self, ReadyModel& model, const std::optional<InputRequest>& files) {
+            new (self) Gathering(model, files.value_or(InputRequest()));
           },
           nb::keep_alive<1, 2>())
       .def(

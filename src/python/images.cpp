@@ -15,7 +15,7 @@ NumberType number_type_of(const Stack& stack) {
                     : code == Int  ? 'i'
                     : code == Bool ? 'b'
                                    : '?';
-  const NumberType type{kind, stack.dtype().bits / 8, std::endian::native == std::endian::big};
+  const NumberType type{kind, stack.dtype().bits / 8};
   if (!type.is_known()) throw ImageError("pixels are integers, or floats of at most 64 bits");
   return type;
 }

@@ -4,10 +4,10 @@
 #include "formats/held_model.h"
 #include "formats/model_json.h"
 #include "jobs/extract.h"
+#include "jobs/features_in_memory.h"
 #include "jobs/filters.h"
 #include "jobs/layers.h"
 #include "jobs/learn.h"
-#include "jobs/open_engine.h"
 #include "python/bindings.h"
 
 namespace hmax::python {
@@ -37,8 +37,8 @@ std::unique_ptr<Task> start_engine(const ModelRequest& request, const Names& lay
                                    const DeviceRequest& device) {
   return start([=](Observer& observer) {
     const Model model = read_model(request);
-    return std::unique_ptr<Engine>(new Engine(  // It cannot be moved.
-        open_engine(request, model, {find_stages(model, layers), matches}, device, observer)));
+    const Exports exports{find_stages(model, layers), matches};
+    return std::make_unique<ReadyModel>(request, model, exports, device, observer);
   });
 }
 

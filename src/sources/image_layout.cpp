@@ -39,6 +39,11 @@ Raster ImageLayout::raster_of(std::span<const std::byte> bytes) const {
     interleave(*this, reinterpret_cast<const std::uint8_t*>(bytes.data()), raster);
     return raster;
   }
+  if (stored.kind == 'f' && stored.size_bytes == sizeof(float) && !stored.big_endian &&
+      reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(float) == 0) {
+    interleave(*this, reinterpret_cast<const float*>(bytes.data()), raster);
+    return raster;
+  }
   std::vector<std::byte> copy(bytes.begin(), bytes.end());
   std::vector<float> values(extent.size() * channels);
   stored.convert(copy, std::span(values));

@@ -25,6 +25,8 @@ from ._options import (
     dictionaries_of,
     input_settings,
     merged,
+    real,
+    whole,
 )
 from ._picture import Picture, drawn_by
 from ._running import Call, Kept, finish
@@ -141,8 +143,9 @@ class Classifier:
         for option in sorted(options.keys() & {"resize", "fit", "crop"}):
             raise UsageError(f"detection takes no {option}=; scale_range= sets the objects' sizes")
         use, key = self._use(options)
-        least, greatest = scale_range
-        search = (label_text(class_name), (least, greatest), threshold, overlap)
+        least, greatest = (real("scale_range", scale) for scale in scale_range)
+        limits = (real("threshold", threshold), real("overlap", overlap))
+        search = (label_text(class_name), (least, greatest), *limits)
         folder = "" if draw is None else os.fspath(draw)
         names: list[str] = []
         parts = []
@@ -220,15 +223,12 @@ def train(
         if isinstance(dictionary, Model)
         else (features._model, dictionaries_of(dictionary))
     )
+    settings = (whole("select", select), real("penalty", penalty), device_of({"threads": threads}))
     with Call() as call:
-        is_relabelled = labels is not None or label_column is not None
-        paths = features.paths.tolist()
-        rows = features._borrowed(
-            labels_for(paths, labels, label_column, call) if is_relabelled else None
-        )
-        task = _native.train(
-            rows, layer or "", files, model, select, penalty, device_of({"threads": threads})
-        )
+        given = None
+        if labels is not None or label_column is not None:
+            given = labels_for(features.paths.tolist(), labels, label_column, call)
+        task = _native.train(features._borrowed(given), layer or "", files, model, *settings)
         classifier = Classifier.__new__(Classifier)
         classifier._hold(call.wait(task), "the classifier", {})
     return classifier

@@ -33,7 +33,7 @@ class Features:
     """
 
     def __init__(self, parts: _native.FeatureParts, model: _native.Model | None = None) -> None:
-        arrays, paths, labels, times, self._provenance = parts
+        arrays, paths, labels, times, self._make_provenance = parts
         self._arrays: dict[str, NDArray[Any]] = arrays
         self._model = model  # For `train`, as its prototypes may be in no file.
         self.paths: NDArray[np.str_] = np.array(paths, str)
@@ -63,6 +63,10 @@ class Features:
         """The names of the layers."""
         has_matches = self.provenance.get("matches") is not None
         return [name for name in self if not (has_matches and name in MATCH_ARRAYS)]
+
+    @cached_property
+    def _provenance(self) -> str:
+        return self._make_provenance()
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
@@ -139,7 +143,11 @@ class Features:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_model": None}
+        return vars(self) | {
+            "_provenance": self._provenance,
+            "_make_provenance": None,
+            "_model": None,
+        }
 
     def __repr__(self) -> str:
         arrays = ", ".join(f"{name} {list(array.shape)}" for name, array in self._arrays.items())

@@ -29,6 +29,7 @@ from ._options import (
     merged,
     names_of,
     to_json,
+    whole,
     without_input_keys,
 )
 from ._picture import Picture, drawn_by
@@ -71,7 +72,7 @@ class Model:
         device_of(options)
         self._model = model
         self._options = options
-        self._engine: Kept[_native.Engine] = Kept()
+        self._engine: Kept[_native.ReadyModel] = Kept()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -85,8 +86,7 @@ class Model:
 
     def _prepare(self, given: Options) -> tuple[_native.Model, Options]:
         options = merged(self._options, given)
-        settings = input_settings(options)
-        return self._model.with_settings(settings) if settings else self._model, options
+        return self._model.with_settings(input_settings(options)), options
 
     def _with_options(self, given: Options) -> Model:
         model, options = self._prepare(given)
@@ -141,23 +141,24 @@ class Model:
         labels: Labels = None,
         label_column: str | None = None,
     ) -> Features:
-        model, options = self._prepare(given)
-        names = names_of(layers)
+        options = merged(self._options, given)
+        names, settings = names_of(layers), input_settings(options)
         inputs = Inputs(images, options, call)
         # Where the images can be counted, wrong labels show before the work.
         is_early = inputs.count is not None and (labels is not None or label_column is not None)
         early = inputs.labels(labels, label_column, call) if is_early else None
 
-        def open_engine() -> _native.Engine:
+        def open_engine() -> _native.ReadyModel:
+            model = self._model.with_settings(settings)
             return call.wait(model.open_engine(names, bool(matches), device_of(options)))
 
-        key = (model.json(), *names, matches, options.get("device"), options.get("threads"))
+        key = (*settings, *names, matches, options.get("device"), options.get("threads"))
         with self._engine.borrow(key, open_engine) as engine:
             gathering = _native.Gathering(engine, inputs.files)
             for _ in call.each(gathering.add, inputs.batches(), inputs.count):
                 pass
             parts = gathering.finish(early or inputs.labels(labels, label_column, call))
-        return Features(parts, model)
+        return Features(parts, self._model)
 
     def extract_to(
         self,
@@ -219,12 +220,12 @@ class Model:
         """
         model, options = self._prepare(options)
         sides = [] if sizes is None else sizes if isinstance(sizes, Iterable) else [sizes]
-        if not 0 <= seed < 2**64:
+        if not 0 <= whole("seed", seed) < 2**64:
             raise UsageError(f"seed= should be from 0 to {2**64 - 1}, not {seed}")
         with Call(options.get("progress")) as call:
             source = Inputs(images, options, call).whole()
             call.needs_every_image = False  # There are no rows to lose count of.
-            settings = (stage or "", count, [*map(str, sides)], method or "", seed)
+            settings = (stage or "", whole("count", count), [*map(str, sides)], method or "", seed)
             learned = call.wait(model.learn(source, *settings, device_of(options)))
         return _model_of(learned, self._options)
 

@@ -1,6 +1,6 @@
 # The extension that src/python/*.cpp make. It is private: only the package calls it.
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 _T = TypeVar("_T", covariant=True)
 
 _Settings: TypeAlias = list[tuple[str, str]]
-# The arrays, paths, labels, times and provenance.
+# The arrays, paths, labels, times, and what gives the provenance.
 FeatureParts: TypeAlias = tuple[
-    dict[str, NDArray[np.float32]], list[str], list[str], list[float] | None, str
+    dict[str, NDArray[np.float32]], list[str], list[str], list[float] | None, Callable[[], str]
 ]
 # The paths, the index of each one's class, and the scores.
 _PredictionParts: TypeAlias = tuple[list[str], list[int], NDArray[np.float32]]
@@ -53,10 +53,10 @@ class Images:
     def names(self) -> list[str]: ...
     def labels(self) -> list[str]: ...
 
-class Engine: ...
+class ReadyModel: ...
 
 class Gathering:
-    def __init__(self, engine: Engine, files: Files | None, /) -> None: ...
+    def __init__(self, model: ReadyModel, files: Files | None, /) -> None: ...
     def add(self, images: Images, /) -> Task[None]: ...
     def finish(self, labels: list[str], /) -> FeatureParts: ...
 
@@ -87,7 +87,9 @@ class Model:
     def with_settings(self, settings: _Settings, /) -> Model: ...
     def prototypes_behind(self, layers: list[str], /) -> list[str]: ...
     def write_own_banks(self, path: str, /) -> list[str]: ...
-    def open_engine(self, layers: list[str], matches: bool, device: Device, /) -> Task[Engine]: ...
+    def open_engine(
+        self, layers: list[str], matches: bool, device: Device, /
+    ) -> Task[ReadyModel]: ...
     def extract(
         self,
         files: Files,

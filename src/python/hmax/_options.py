@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import numbers
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, TypedDict, cast
@@ -73,7 +74,9 @@ def to_json(value: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else [*value]
 
 
 def assignment(key: str, value: Any) -> str:
@@ -102,8 +105,21 @@ def input_settings(options: Options) -> Settings:
     ]
 
 
+def whole(keyword: str, value: Any) -> Any:
+    """As it is, if it is an integer or None. The extension would not name the keyword."""
+    if value is None or isinstance(value, numbers.Integral):
+        return value
+    raise TypeError(f"{keyword}= should be a whole number, not {value!r}")
+
+
+def real(keyword: str, value: Any) -> Any:
+    if value is None or isinstance(value, numbers.Real):
+        return value
+    raise TypeError(f"{keyword}= should be a number, not {value!r}")
+
+
 def device_of(options: Options) -> _native.Device:
-    threads = options.get("threads")
+    threads = whole("threads", options.get("threads"))
     return _native.Device(str(options.get("device") or "auto"), threads)
 
 
@@ -113,7 +129,7 @@ def files_of(paths: list[str], options: Options) -> _native.Files:
         raise UsageError(f'frames= should be "first" or "all", not {frames!r}')
     lists = [] if listed is None else [os.fspath(listed)]
     dataset = options.get("dataset") or ""
-    return _native.Files(paths, lists, dataset, frames == "all", options.get("fps"))
+    return _native.Files(paths, lists, dataset, frames == "all", real("fps", options.get("fps")))
 
 
 def names_of(given: Names) -> list[str]:

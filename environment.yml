@@ -9,6 +9,7 @@ dependencies:
   - cmake>=3.22
   - ninja
   - pkg-config
+  - pip
   - cli11
   - doctest
   - eigen

@@ -53,14 +53,7 @@ copy_libraries() {
     echo libarchive.a >>"$bundle/objects/hmax.txt"
     rm -f "$bundle"/lib/lib{archive,xml2,icu*}.so.*
   fi
-
-  command -v dpkg-query >/dev/null || return 0
-  mapfile -t files < <(readlink -f "${libraries[@]}")
-  { dpkg-query --search "${files[@]}" "${files[@]#/usr}" 2>/dev/null || true; } | cut -d: -f1 | sort -u |
-    while read -r package; do
-      notice=/usr/share/doc/$package/copyright
-      [[ ! -f $notice ]] || cp -L "$notice" "$bundle/lib/licences/$package"
-    done
+  "$root/scripts/copy_licences.sh" "$bundle/lib/licences" "${libraries[@]}"
 }
 
 setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }

@@ -135,7 +135,9 @@ def test_a_wrong_request_names_its_keyword(small, call, named):
     assert "--" not in str(caught.value) and "\ufdd0" not in str(caught.value)
 
 
-def test_an_unknown_keyword_is_a_type_error(small):
+def test_a_type_error_names_its_keyword(small):
+    with pytest.raises(TypeError, match="count= should be a whole number"):
+        small.learn(IMAGES, count=1e3)
     with pytest.raises(TypeError, match="did you mean resize"):
         small.extract(IMAGES, resise=40)
 

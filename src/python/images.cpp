@@ -28,7 +28,7 @@ Images borrow_stacks(std::vector<Stack> stacks, std::int64_t first_number) {
       source->add({static_cast<const std::byte*>(stack.data()), stack.nbytes()},
                   number_type_of(stack), shape, find_axes(shape, StackOrder::images_first).value());
     } catch (const ImageError& error) {
-      throw ImageError(text("image ", first_number + source->count(), ": ", error.what()));
+      throw ImageError(text(source->name(source->count()), ": ", error.what()));
     }
   }
   return {std::move(source), {}, std::move(stacks)};

@@ -84,9 +84,11 @@ std::unique_ptr<Task> start_filters(const ModelRequest& model, const std::string
 
 std::unique_ptr<Task> start_layers(const ModelRequest& model, Images& images, const Names& layers,
                                    const std::string& output, const DeviceRequest& device) {
-  const std::string name = (images.inputs.empty() ? "image " : "") + images.source->name(0);
-  const LayersRequest request{
-      .image = name, .model = model, .layers = layers, .device = device, .output = output};
+  const LayersRequest request{.image = images.source->name(0),
+                              .model = model,
+                              .layers = layers,
+                              .device = device,
+                              .output = output};
   return start(
       [&images, request](Observer& observer) { export_layers(*images.source, request, observer); });
 }

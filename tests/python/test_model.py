@@ -96,7 +96,7 @@ def test_pictures_are_those_of_the_program(small):
     small.draw_filters().save("ours.png")
     assert Path("ours.png").read_bytes() == Path("filters.png").read_bytes()
     under_title = np.s_[120:]
-    of_array = Image.open(io.BytesIO(small.draw_layers(IMAGES[0]).png))
+    of_array = Image.open(io.BytesIO(small.draw_layers(IMAGES[0].transpose(2, 0, 1)).png))
     assert_same_bits(
         np.asarray(of_array)[under_title], np.asarray(Image.open("layers.png"))[under_title]
     )

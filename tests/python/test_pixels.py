@@ -135,7 +135,7 @@ def test_images_of_mixed_sizes(small):
     assert_same_bits(small(images), extracted("photos")["c2"])
     many = [RGB[0]] * (hmax._inputs.BATCH_IMAGES + 1) + images
     with pytest.raises(
-        hmax.UsageError, match=rf'0 \(48x40\) and {len(many) - 2} \(48x32\).*resize="WxH"'
+        hmax.UsageError, match=rf'#0 \(48x40\) and array#{len(many) - 2} \(48x32\).*resize="WxH"'
     ):
         small(iter(many), "c1")
 
@@ -169,7 +169,15 @@ def test_a_generator_is_streamed_and_may_reuse_its_buffer(small, monkeypatch):
     monkeypatch.setattr(hmax._native, "borrow_stacks", watched)
     features = small.extract(frames(), labels=range(40))
     assert_same_bits(features["c2"], wanted)
-    assert list(features.paths) == list(features.labels) == [str(i) for i in range(40)]
+    assert list(features.paths) == [f"array#{label}" for label in features.labels]
+
+
+def test_a_table_never_takes_the_number_of_an_array_for_a_files_name(small):
+    Path("named.csv").write_text("file,label\n" + "".join(f"0{i + 1}.png,{i}\n" for i in range(5)))
+    with pytest.raises(hmax.UsageError, match="names files.* but not one of the images"):
+        small.extract(RGB, labels="named.csv")
+    Path("in_order.csv").write_text("label\n" + "\n".join("abcde"))
+    assert list(small.extract(iter(RGB), labels="in_order.csv").labels) == list("abcde")
 
 
 def test_an_error_in_a_generator_is_passed_on(small):
@@ -190,7 +198,7 @@ def test_an_error_in_a_generator_is_passed_on(small):
         ([GREY[:4]], r"\[4, 40, 48\] is taken for one image with alpha"),
         (
             RGB[0].astype(float),
-            r"image 0: .* where 0 is black and 1 is white.* range=\(LOW, HIGH\)",
+            r"array#0: .* where 0 is black and 1 is white.* range=\(LOW, HIGH\)",
         ),
         (NOISE[0] * 2 - 1, "out of range: they run from -"),
         (RGB[0].astype(np.uint16) * 16 + 1, r"12-bit data, give range=\(0, 4095\)"),
@@ -214,15 +222,15 @@ def test_one_doubt_about_many_images_is_summed_up(small):
         (np.zeros((5, 40, 48, 2)), r"shape is \[5, 40, 48, 2\]"),
         (np.zeros((0, 40, 48)), r"shape is \[0, 40, 48\]"),
         (np.zeros((2, 2, 40, 48, 3)), r"shape is \[2, 2, 40, 48, 3\]"),
-        (np.zeros(50), "image 0: .* not float64"),
-        ([RGB[0], GREY], r"image 1: its shape is \[5, 40, 48\]"),
-        ([RGB[0], None], "image 1: .* not NoneType"),
-        ([RGB[0], "cat.jpg"], "image 1: .* not str"),
-        ([RGB[0], GREY[0, :9, :9]], "image 1: .*9x9"),
-        (RGB.astype(np.int64), r"image 0: .* no agreed white; give range=\(LOW, HIGH\)"),
+        (np.zeros(50), "array#0: .* not float64"),
+        ([RGB[0], GREY], r"array#1: its shape is \[5, 40, 48\]"),
+        ([RGB[0], None], "array#1: .* not NoneType"),
+        ([RGB[0], "cat.jpg"], "array#1: .* not str"),
+        ([RGB[0], GREY[0, :9, :9]], "array#1: .*9x9"),
+        (RGB.astype(np.int64), r"array#0: .* no agreed white; give range=\(LOW, HIGH\)"),
         (NOISE.astype(complex), "not complex128"),
         (np.ma.masked_less(NOISE, 0.1), "masked"),
-        ([NOISE[0], NOISE[1] * np.nan], "image 1: a pixel is NaN"),
+        ([NOISE[0], NOISE[1] * np.nan], "array#1: a pixel is NaN"),
     ],
 )
 def test_pixels_that_cannot_be_used_are_named(small, images, named):

@@ -93,9 +93,10 @@ def test_detection_is_that_of_the_program(windows, monkeypatch):
     wanted = table("boxes.csv")
 
     found = classifier.detect(iter(scenes), "cart", scale_range=(1, 1.4))
-    assert list(found.images) == [0, 2, 2] and [f"{p}.png" for p in found.paths] == list(
+    assert list(found.images) == [0, 2, 2] and [f"{n}.png" for n in found.images] == list(
         wanted[:, 0]
     )
+    assert list(found.paths) == ["array#0", "array#2", "array#2"]
     np.testing.assert_allclose(found.boxes, wanted[:, 1:5].astype(float), atol=0.01)
     np.testing.assert_allclose(found.boxes[0], [30, 40, WIDTH, HEIGHT], atol=4)
     assert_same_bits(found.scores, wanted[:, 5].astype(np.float32))

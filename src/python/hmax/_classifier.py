@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._errors import UsageError, warn
 from ._features import Features, load
-from ._inputs import Images, Inputs, Labels, is_path, label_text, labels_for
+from ._inputs import Images, Inputs, Labels, as_one_image, is_path, label_text, labels_for
 from ._model import Model
 from ._options import (
     Dictionaries,
@@ -171,7 +171,7 @@ class Classifier:
         """A picture of one image with the boxes that `detect` finds, whose keywords it takes."""
 
         def draw(folder: pathlib.Path) -> None:
-            self.detect(image, class_name, draw=folder, **settings)
+            self.detect(as_one_image(image), class_name, draw=folder, **settings)
 
         return drawn_by(draw)
 

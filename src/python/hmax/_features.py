@@ -27,7 +27,7 @@ class Features:
     `matches=True` there are "match_band", "match_y" and "match_x" too.
 
     Attributes:
-        paths: Each row's file. Arrays are named by their number, from "0".
+        paths: Each row's file. Pixels are named "array#0", "array#1" and so on.
         labels: Each row's label, or "".
         times: Seconds from a video's first frame, and NaN for other images. None without a video.
     """

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeGuard
 from . import _native
 from ._errors import ImageError, UsageError, warn
 from ._options import FILE_KEYS, Options, Path, files_of
-from ._pixels import Stack, WholeArray, is_pillow_image, is_pixels, packed, stack_of_item
+from ._pixels import Stack, WholeArray, is_pillow_image, is_pixels, name_of, packed, stack_of_item
 from ._running import Call
 
 # Paths, or pixels: an array, a tensor, a Pillow image, or an iterable of any of them.
@@ -79,7 +79,7 @@ class Inputs:
         else:
             self._take_iterable(images, options, call)
         if self.files is None:
-            call.needs_every_image = call.names_are_numbers = True
+            call.needs_every_image = True
             for key in options.keys() & FILE_KEYS:
                 warn(f"{key}= has no effect, as the images are not files")
 
@@ -110,14 +110,14 @@ class Inputs:
             if not is_pixels(pixels):
                 shape = f" of shape {list(pixels.shape)}" if hasattr(pixels, "shape") else ""
                 raise ImageError(
-                    f"image {number}: it should be an array of two to four axes or a Pillow "
+                    f"{name_of(number)}: it should be an array of two to four axes or a Pillow "
                     f"image, not {type(pixels).__name__}{shape}"
                 )
             stack = packed(stack_of_item(pixels, number))
             if labels is None or _is_one_image(pixels):
                 labels = [labels] * len(stack)
             if len(labels) != len(stack):
-                raise UsageError(f"image {number}: {len(labels)} labels for {len(stack)} images")
+                raise UsageError(f"a batch of {len(stack)} images has {len(labels)} labels")
             self._labels += map(label_text, labels)
             yield stack.copy() if must_copy else stack
 
@@ -144,21 +144,20 @@ class Inputs:
             return self._opened
         return _native.borrow_stacks([*self._stacks], 0)
 
-    def one(self) -> _native.Images:
-        images = self.whole()
-        if images.count() != 1:
-            raise UsageError(f"this takes one image, not {images.count()}")
-        return images
-
     def labels(self, given: Labels, column: str | None, call: Call) -> list[str]:
         """Without a `count`, only once all batches have been taken."""
         if given is None and column is None:
             if doubt := _native.doubt_about_labels([*set(self._labels)]):
                 warn(doubt)
             return self._labels
-        numbers = map(str, range(self.count or len(self._labels)))
+        numbers = map(name_of, range(self.count or len(self._labels)))
         names = [*numbers] if self._opened is None else self._opened.names()
         return labels_for(names, given, column, call)
+
+
+def as_one_image(image: Images) -> Images:
+    """For a call that takes just one, so that [3, H, W] is in colour."""
+    return [image] if is_pixels(image) else image
 
 
 def _is_labelled(item: Any) -> bool:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._errors import UsageError
 from ._features import Features
-from ._inputs import Images, Inputs, Labels, is_path, paths_of
+from ._inputs import Images, Inputs, Labels, as_one_image, is_path, paths_of
 from ._options import (
     Dictionaries,
     Names,
@@ -246,7 +246,9 @@ class Model:
         """A picture of one image's bands, and of the prototypes that match it best."""
         model, options = self._prepare(options)
         with Call(progress=False) as call:
-            one = Inputs(image, options, call).one()
+            one = Inputs(as_one_image(image), options, call).whole()
+            if one.count() != 1:
+                raise UsageError(f"this takes one image, not {one.count()}")
 
             def draw(folder: pathlib.Path) -> None:
                 output = str(folder / "layers.png")

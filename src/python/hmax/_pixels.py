@@ -19,6 +19,11 @@ PIECE_BYTES = 32 << 20
 RULE = "with 1, 3 or 4 channels and sides of at least 8"
 
 
+def name_of(number: int) -> str:
+    """As the extension names an image that has no file."""
+    return f"array#{number}"
+
+
 def is_pillow_image(item: object) -> bool:
     pillow = sys.modules.get("PIL.Image")
     return pillow is not None and isinstance(item, pillow.Image)
@@ -83,7 +88,7 @@ def packed(stack: Stack) -> Stack:
 
 def stack_of_item(item: Any, number: int) -> Stack:
     """For one item of an iterable: an image, or with four axes a batch of them."""
-    name = f"image {number}"
+    name = name_of(number)
     array = _to_numpy(item, name)
     shape = list(array.shape)
     batch = array if array.ndim == 4 else array[None]

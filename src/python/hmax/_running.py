@@ -56,7 +56,6 @@ class Call:
 
     def __init__(self, progress: bool | None = None) -> None:
         self.needs_every_image = False
-        self.names_are_numbers = False
         self.refused: dict[str, str] = {}
         self._bar = ProgressBar(progress is not False)
         self._doubts: Counter[str] = Counter()
@@ -112,7 +111,6 @@ class Call:
                 return task.result()
 
     def _hear(self, kind: str, image: str, message: str) -> None:
-        named = f"image {image}" if self.names_are_numbers else image
         if kind == "note":
             logging.getLogger("hmax").info(message)
         elif kind == "warning":
@@ -120,13 +118,13 @@ class Call:
         elif kind != "refusal":
             self._doubts[kind] += 1
             if self._doubts[kind] == 1:
-                warn(f"{named}: {message}")
+                warn(f"{image}: {message}")
         elif self.needs_every_image:
-            raise ImageError(f"{named}: {message}")
+            raise ImageError(f"{image}: {message}")
         else:
             self.refused[image] = message
             if len(self.refused) <= MOST_REFUSALS_NAMED:
-                warn(f"refused {named}: {message}")
+                warn(f"refused {image}: {message}")
 
 
 def finish(task: _native.Task[T]) -> T:

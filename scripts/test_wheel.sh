@@ -34,7 +34,7 @@ assert np.array_equal(hmax.Model()("inputs", frames="all"), wanted)
 print(hmax.Model().draw_layers(np.eye(200)), *hmax.devices(), sep="\n")
 END
 chown -R nobody "$home"
-chroot --userspec nobody "$root" env -i -C /home/user HOME=/home/user \
+unshare --mount --mount-proc="$root/proc" chroot --userspec nobody "$root" env -i -C /home/user HOME=/home/user \
   PATH=/home/user/env/bin:/usr/bin bash -ec '
     python3 -m venv env
     pip install --quiet --no-index --find-links wheels hmax

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/option_names.h"
-#include "jobs/feature_rows.h"
+#include "jobs/feature_record.h"
 
 namespace hmax {
 namespace {

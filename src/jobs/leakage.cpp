@@ -6,6 +6,7 @@
 
 #include "core/message.h"
 #include "core/option_names.h"
+#include "sources/borrowed_stacks.h"
 #include "sources/containers/stack.h"
 
 namespace hmax {
@@ -36,6 +37,14 @@ class ImagesBehind {
         images.insert(resolve(path));
     }
     return images;
+  }
+
+  /// Whether the images, and some that a bank was learned from, have no names to compare.
+  bool are_all_arrays() const {
+    return record_ != nullptr && record_->in_memory &&
+           std::ranges::any_of(record_->recipe.banks, [](const BankRecord& bank) {
+             return !bank.sources.empty() && bank.sources.begin()->starts_with(kArrayPrefix);
+           });
   }
 
   std::vector<std::string> rows;  ///< Empty if they are unknown.
@@ -100,6 +109,11 @@ std::vector<std::string> find_leaks(LeakSide train, LeakSide test,
       provenance.content() == Content::features && provenance.record<FeatureRecord>() == nullptr)
     warnings.push_back(test.file.name +
                        ": its provenance is damaged, so its images cannot be traced");
+  if (tested.are_all_arrays()) {
+    warnings.emplace_back(
+        "the dictionary was learned from arrays, so it cannot be checked that the test images were "
+        "not among them");
+  }
   if (!in_dictionary.empty()) {
     warnings.push_back(text("the dictionary was learned from ", in_dictionary.size(),
                             " of the test images, such as ", *in_dictionary.begin(),

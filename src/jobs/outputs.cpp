@@ -108,9 +108,12 @@ void protect_inputs(const fs::path& output, std::span<const std::string> inputs)
 void protect_images(const fs::path& output, const FeatureFile& features) {
   const auto* record = features.provenance.record<FeatureRecord>();
   std::vector<std::string> namesakes;
-  for (const fs::path path : features.paths) {
-    if (path.filename() == output.filename())
-      namesakes.push_back(record != nullptr ? record->directory / path : path);
+  for (const std::string& name : features.paths) {
+    // The second is the file of a stack's item.
+    for (const fs::path path : {name, name.substr(0, name.rfind('#'))}) {
+      if (path.filename() == output.filename())
+        namesakes.push_back(record != nullptr ? record->directory / path : path);
+    }
   }
   protect_inputs(output, namesakes);
 }

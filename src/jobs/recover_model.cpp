@@ -25,7 +25,7 @@ std::shared_ptr<const FilterBank> find_bank(Stage stage, int depth, const Featur
   std::string cause;
   for (const std::string& place : places) {
     if (place.empty()) {
-      cause = "they were learned in memory";
+      cause = "they were learned in memory, and have to be saved first";
       continue;
     }
     stage.filter()->filters = place;

@@ -82,7 +82,7 @@ std::unique_ptr<Task> start_detection(Detector& detector, Images& images, const 
                      observer);
     return report;
   };
-  return start(job, boxes_of);
+  return start(job, &boxes_of);
 }
 
 std::unique_ptr<Task> start_prediction(Predictor& predictor, Images& images) {
@@ -91,7 +91,7 @@ std::unique_ptr<Task> start_prediction(Predictor& predictor, Images& images) {
     require_usable_image(report.refused, images);
     return report;
   };
-  return start(job, predictions_of);
+  return start(job, &predictions_of);
 }
 
 }  // namespace
@@ -133,7 +133,7 @@ void bind_classifiers(nb::module_& module) {
                 [&self, &features, use](Observer& observer) {
                   return predict_features(self, features, use, observer);
                 },
-                predictions_of);
+                &predictions_of);
           },
           KeepsSelf(), KeepsFirst())
       .def(

@@ -1,5 +1,5 @@
 // Features as NumPy arrays.
-#include "jobs/features_in_memory.h"
+#include "jobs/feature_builder.h"
 #include "python/bindings.h"
 
 namespace hmax::python {
@@ -35,24 +35,25 @@ void borrow_features(BorrowedFeatures* self, const Names& fields, const std::vec
 void bind_features(nb::module_& module) {
   const nb::class_<ReadyModel> opaque(module, "ReadyModel");
 
-  nb::class_<Gathering>(module, "Gathering")
+  nb::class_<FeatureBuilder>(module, "FeatureBuilder")
       .def(
           "__init__",
-          [](Gathering* self, ReadyModel& model, const std::optional<InputRequest>& files) {
-            new (self) Gathering(model, files.value_or(InputRequest()));
+          [](FeatureBuilder* self, ReadyModel& model, const std::optional<InputRequest>& files) {
+            new (self) FeatureBuilder(model, files.value_or(InputRequest()));
           },
           nb::keep_alive<1, 2>())
       .def(
           "add",
-          [](Gathering& self, Images& images) {
+          [](FeatureBuilder& self, Images& images) {
             return start([&](Observer& observer) { self.add(*images.source, observer); });
           },
           nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
-      .def("finish",
-           [](Gathering& self, const Names& labels) { return to_python(self.finish(labels)); });
+      .def("finish", [](FeatureBuilder& self, const Names& labels) {
+        return to_python(self.finish(labels));
+      });
 
   module.def("load_features", [](const std::string& path) {
-    return start([path](Observer& observer) { return load_features(path, observer); }, to_python);
+    return start([path](Observer& observer) { return load_features(path, observer); }, &to_python);
   });
 
   nb::class_<BorrowedFeatures>(module, "BorrowedFeatures")

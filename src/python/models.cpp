@@ -4,7 +4,7 @@
 #include "formats/held_model.h"
 #include "formats/model_json.h"
 #include "jobs/extract.h"
-#include "jobs/features_in_memory.h"
+#include "jobs/feature_builder.h"
 #include "jobs/filters.h"
 #include "jobs/layers.h"
 #include "jobs/learn.h"

@@ -60,7 +60,7 @@ class Task final : public Observer {
 /// `job` takes an Observer, and `convert` what it returns. The binding must keep alive whatever
 /// they borrow.
 template <class Job, class Convert>
-std::unique_ptr<Task> start(Job job, Convert convert) {
+std::unique_ptr<Task> start(const Job& job, const Convert& convert) {
   return std::make_unique<Task>([job, convert](Observer& observer) -> Task::Result {
     const auto value = std::make_shared<decltype(job(observer))>(job(observer));
     return [value, convert] { return nanobind::object(convert(std::move(*value))); };
@@ -68,7 +68,7 @@ std::unique_ptr<Task> start(Job job, Convert convert) {
 }
 
 template <class Job>
-std::unique_ptr<Task> start(Job job) {
+std::unique_ptr<Task> start(const Job& job) {
   if constexpr (std::is_void_v<std::invoke_result_t<Job, Observer&>>) {
     return std::make_unique<Task>([job](Observer& observer) -> Task::Result {
       job(observer);

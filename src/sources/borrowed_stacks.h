@@ -9,6 +9,8 @@
 
 namespace hmax {
 
+inline constexpr const char* kArrayPrefix = "array#";
+
 /// Arrays of images that are in memory, read by the rules for stacks in files. Items are named as
 /// theirs are, since a bare 1 would be taken for 01.png in a table. Grey bytes for a grey model are
 /// used where they lie.
@@ -22,7 +24,7 @@ class BorrowedStacks final : public ImageSource {
 
   std::int64_t count() const override { return count_; }
   std::string name(std::int64_t index) const override {
-    return "array#" + std::to_string(first_number_ + index);
+    return kArrayPrefix + std::to_string(first_number_ + index);
   }
   std::string label(std::int64_t /*index*/) const override { return {}; }
   Extent2 extent(std::int64_t index) const override { return stack_of(index).image.extent; }

@@ -127,11 +127,35 @@ def test_saving_replaces_only_the_same_features_unasked(small):
     assert len(hmax.load("f.npz")) == 6
 
 
+def test_saving_spares_the_stack_that_they_came_from(small):
+    np.save("stack.npy", crops(4))
+    with pytest.raises(hmax.UsageError, match="would replace an input"):
+        small.extract("stack.npy").save("stack.npy", force=True)
+
+
+def test_features_that_were_changed_in_place_lose_their_provenance(small):
+    features = small.extract(crops(6), "c1,c2", matches=True, labels=[0, 1] * 3)
+    features.bands("c2")[0] -= 1
+    with pytest.warns(hmax.HmaxWarning, match="c2 was changed in place"):
+        features.save("f.npz")
+    with pytest.warns(hmax.HmaxWarning):
+        classifier = hmax.train(features)
+    assert_same_bits(np.load("f.npz")["c2"], features["c2"])
+    assert "hmax_version" not in np.load("f.npz")["provenance"].item()
+    assert classifier.provenance["layer"]["name"] == "c2"
+    with pytest.raises(hmax.UsageError, match="takes no images"):
+        classifier.predict(crops(1))
+    with pytest.raises(ValueError, match="read-only"):
+        features.labels[0] = "a longer label"
+
+
 def test_arrays_of_two_runs_are_not_taken_for_the_same_images(small):
     images = crops(24)
     small.extract(images[:12], labels=[0, 1] * 6).save("train.npz")
     small.extract(images[12:], labels=[0, 1] * 6).save("test.npz")
     assert "warning" not in cli("evaluate train.npz --test test.npz").stderr
+    small.learn(images).extract(images, labels=[0, 1] * 12).save("leaky.npz")
+    assert "cannot be checked" in cli("evaluate leaky.npz").stderr
 
 
 def test_another_programs_features_load_and_save():

@@ -172,6 +172,11 @@ def test_a_generator_is_streamed_and_may_reuse_its_buffer(small, monkeypatch):
     assert list(features.paths) == [f"array#{label}" for label in features.labels]
 
 
+def test_items_may_bring_their_labels(small):
+    items = [(RGB[:3], "cat"), (RGB[3], 7), (RGB[:2], np.array([1.0, np.nan]))]
+    assert list(small.extract(items).labels) == ["cat", "cat", "cat", "7", "1", ""]
+
+
 def test_a_table_never_takes_the_number_of_an_array_for_a_files_name(small):
     Path("named.csv").write_text("file,label\n" + "".join(f"0{i + 1}.png,{i}\n" for i in range(5)))
     with pytest.raises(hmax.UsageError, match="names files.* but not one of the images"):

@@ -24,6 +24,16 @@ def test_threads_share_a_model(small):
             assert_same_bits(np.vstack([*pool.map(small, IMAGES)]), wanted)
 
 
+def test_calls_can_fail_on_several_threads_at_once(small):
+    def frames():
+        yield from [IMAGES[0]] * hmax._inputs.BATCH_IMAGES
+        raise OSError
+
+    with ThreadPoolExecutor(4) as pool:
+        calls = [pool.submit(small, frames()) for _ in range(100)]
+    assert all(isinstance(call.exception(), OSError) for call in calls)
+
+
 @pytest.mark.parametrize("start", ["fork", "spawn"])
 def test_processes_take_a_model_that_has_been_used(small, start):
     wanted = small(IMAGES)

@@ -115,7 +115,7 @@ def test_a_grid_search_over_a_pipeline(small, windows):
     search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2, error_score="raise").fit(pixels, labels)
     assert search.best_params_["hmaxtransformer__count"] == 30 and search.best_score_ > 0.9
     fitted = pickle.loads(pickle.dumps(search.best_estimator_))
-    assert_same_bits(fitted[0].transform(paths), small.learn(pixels, 30, sizes=3)(pixels))
+    assert_same_bits(fitted[0].transform(paths), small.learn(pixels, 30, sizes="3")(pixels))
 
 
 def test_the_transformer_keeps_what_is_given_and_learns_only_what_is_needed(small):

@@ -24,12 +24,13 @@ from ._options import (
     device_of,
     dictionaries_of,
     input_settings,
+    lasting,
     merged,
     real,
     whole,
 )
 from ._picture import Picture, drawn_by
-from ._running import Call, Kept, finish
+from ._running import Call, EngineCache, finish
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -72,14 +73,14 @@ class Classifier:
 
     def __init__(self, path: Path, **options: Unpack[Options]) -> None:
         name = os.fspath(path)
-        self._hold(finish(_native.read_classifier(name)), name, merged({}, options))
+        self._hold(finish(_native.read_classifier(name)), name, lasting(options))
 
     def _hold(self, classifier: _native.Classifier, name: str, options: Options) -> None:
         self._classifier = classifier
         self._name = name
         self._options = options
-        self._predictor: Kept[_native.Predictor] = Kept()
-        self._detector: Kept[_native.Detector] = Kept()
+        self._predictor: EngineCache[_native.Predictor] = EngineCache()
+        self._detector: EngineCache[_native.Detector] = EngineCache()
 
     @property
     def classes(self) -> NDArray[np.str_]:

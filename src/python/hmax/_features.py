@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -12,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._errors import UsageError
-from ._inputs import label_text
+from ._errors import UsageError, warn
 from ._options import Path
 from ._running import finish
 
@@ -25,26 +25,45 @@ class Features:
 
     `features["c2"]` is a float32 array of [images, features], as in an .npz file. With
     `matches=True` there are "match_band", "match_y" and "match_x" too.
-
-    Attributes:
-        paths: Each row's file. Pixels are named "array#0", "array#1" and so on.
-        labels: Each row's label, or "".
-        times: Seconds from a video's first frame, and NaN for other images. None without a video.
     """
 
     def __init__(self, parts: _native.FeatureParts, model: _native.Model | None = None) -> None:
-        arrays, paths, labels, times, self._make_provenance = parts
+        arrays, self._paths, self._labels, self._times, self._make_provenance = parts
         self._arrays: dict[str, NDArray[Any]] = arrays
+        self._checksums: dict[str, int] = {}  # Of each array, as it was first handed out.
         self._model = model  # For `train`, as its prototypes may be in no file.
-        self.paths: NDArray[np.str_] = np.array(paths, str)
-        self.labels: NDArray[np.str_] = np.array(labels, str)
-        self.times: NDArray[np.float64] | None = None if times is None else np.array(times)
         if MATCH_ARRAYS[0] in arrays:
             self._arrays[MATCH_ARRAYS[0]] = arrays[MATCH_ARRAYS[0]].astype(np.int32)
+
+    @property
+    def paths(self) -> NDArray[np.str_]:
+        """Each row's file. Pixels are named "array#0", "array#1" and so on."""
+        return self._descriptors["paths"]
+
+    @property
+    def labels(self) -> NDArray[np.str_]:
+        """Each row's label, or an empty string."""
+        return self._descriptors["labels"]
+
+    @property
+    def times(self) -> NDArray[np.float64] | None:
+        """Seconds from a video's first frame, and NaN for other images. None without a video."""
+        return self._descriptors.get("times")
+
+    @cached_property
+    def _descriptors(self) -> dict[str, NDArray[Any]]:
+        columns = {"paths": np.array(self._paths, str), "labels": np.array(self._labels, str)}
+        if self._times is not None:
+            columns["times"] = np.array(self._times)
+        for column in columns.values():
+            column.flags.writeable = False
+        return columns
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self._arrays:
             raise KeyError(f"there is no {name!r} among {', '.join(self)}; layers= chooses them")
+        if name not in self._checksums:
+            self._checksums[name] = zlib.crc32(self._arrays[name].data)
         return self._arrays[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -52,7 +71,7 @@ class Features:
 
     def __len__(self) -> int:
         """The number of rows."""
-        return len(self.paths)
+        return len(self._paths)
 
     def keys(self) -> list[str]:
         """The names of the layers, and of any matches."""
@@ -109,7 +128,8 @@ class Features:
     def save(self, path: Path, *, force: bool = False) -> None:
         """Writes .npz, .mat, .h5, .npy, .csv or .libsvm, as `hmax extract` does.
 
-        A file that was made from other images or settings is replaced only with `force`.
+        A file that is there already is replaced only with `force`. Without it, one that was made
+        from other images or settings is an error.
         """
         finish(self._borrowed().save(os.fspath(path), force))
 
@@ -122,32 +142,28 @@ class Features:
         from rsatoolbox.data import Dataset
 
         layer = layer or self.layers[-1]
-        rows: dict[str, Any] = {"paths": self.paths, "labels": self.labels}
-        if self.times is not None:
-            rows["times"] = self.times
         return Dataset(
             self[layer].astype(np.float64),  # Its distances cancel badly in float32.
             descriptors={"layer": layer},
-            obs_descriptors=rows,
+            obs_descriptors={name: row.copy() for name, row in self._descriptors.items()},
             channel_descriptors=self.columns(layer) if self._band_shapes(layer) else None,
         )
 
     def _borrowed(self, labels: list[str] | None = None) -> _native.BorrowedFeatures:
-        return _native.BorrowedFeatures(
-            self.keys(),
-            [np.ascontiguousarray(array, np.float32) for array in self._arrays.values()],
-            [str(path) for path in self.paths],
-            [label_text(label) for label in self.labels] if labels is None else labels,
-            None if self.times is None else self.times.tolist(),
-            self._provenance,
-        )
+        names, provenance = self.keys(), self._provenance
+        for name, checksum in self._checksums.items():
+            if self.provenance and zlib.crc32(self._arrays[name].data) != checksum:
+                warn(f"{name} was changed in place, so the features count as another program's")
+                # Of those, the last array is the default layer.
+                names, provenance = sorted(names, key=self.layers.__contains__), ""
+                break
+        arrays = [self._arrays[name].astype(np.float32, copy=False) for name in names]
+        labels = self._labels if labels is None else labels
+        return _native.BorrowedFeatures(names, arrays, self._paths, labels, self._times, provenance)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {
-            "_provenance": self._provenance,
-            "_make_provenance": None,
-            "_model": None,
-        }
+        state = {name: value for name, value in vars(self).items() if name != "_descriptors"}
+        return state | {"_provenance": self._provenance, "_make_provenance": None, "_model": None}
 
     def __repr__(self) -> str:
         arrays = ", ".join(f"{name} {list(array.shape)}" for name, array in self._arrays.items())

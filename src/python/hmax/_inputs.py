@@ -114,7 +114,7 @@ class Inputs:
                     f"image, not {type(pixels).__name__}{shape}"
                 )
             stack = packed(stack_of_item(pixels, number))
-            if labels is None or _is_one_image(pixels):
+            if not _is_list(labels) or _is_one_image(pixels):
                 labels = [labels] * len(stack)
             if len(labels) != len(stack):
                 raise UsageError(f"a batch of {len(stack)} images has {len(labels)} labels")
@@ -164,6 +164,10 @@ def _is_labelled(item: Any) -> bool:
     """As the items of PyTorch's datasets and loaders are."""
     is_pair = isinstance(item, list | tuple) and len(item) == 2
     return is_pair and is_pixels(item[0]) and not is_pixels(item[1])
+
+
+def _is_list(labels: Any) -> bool:
+    return isinstance(labels, list | tuple) or len(getattr(labels, "shape", ())) > 0
 
 
 def _is_one_image(item: Any) -> bool:

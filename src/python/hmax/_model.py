@@ -26,6 +26,7 @@ from ._options import (
     dictionaries_of,
     files_of,
     input_settings,
+    lasting,
     merged,
     names_of,
     to_json,
@@ -33,7 +34,7 @@ from ._options import (
     without_input_keys,
 )
 from ._picture import Picture, drawn_by
-from ._running import Call, Kept, finish
+from ._running import Call, EngineCache, finish
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -59,7 +60,7 @@ class Model:
         settings: Mapping[str, Any] | None = None,
         **options: Unpack[Options],
     ) -> None:
-        options = merged({}, options)
+        options = lasting(options)
         changes = [(assignment(key, value), "") for key, value in (settings or {}).items()]
         changes += input_settings(options)
         name, document = (
@@ -72,7 +73,7 @@ class Model:
         device_of(options)
         self._model = model
         self._options = options
-        self._engine: Kept[_native.ReadyModel] = Kept()
+        self._engine: EngineCache[_native.ReadyModel] = EngineCache()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -128,7 +129,7 @@ class Model:
         with Call(merged(self._options, options).get("progress")) as call:
             call.needs_every_image = True
             features = self._extract(call, images, layers, options)
-        arrays = [features[name] for name in features]
+        arrays = [*features._arrays.values()]
         return arrays[0] if len(arrays) == 1 else np.hstack(arrays)
 
     def _extract(
@@ -154,10 +155,10 @@ class Model:
 
         key = (*settings, *names, matches, options.get("device"), options.get("threads"))
         with self._engine.borrow(key, open_engine) as engine:
-            gathering = _native.Gathering(engine, inputs.files)
-            for _ in call.each(gathering.add, inputs.batches(), inputs.count):
+            builder = _native.FeatureBuilder(engine, inputs.files)
+            for _ in call.each(builder.add, inputs.batches(), inputs.count):
                 pass
-            parts = gathering.finish(early or inputs.labels(labels, label_column, call))
+            parts = builder.finish(early or inputs.labels(labels, label_column, call))
         return Features(parts, self._model)
 
     def extract_to(
@@ -201,7 +202,7 @@ class Model:
         images: Images = (),
         count: int | None = None,
         *,
-        sizes: int | Iterable[int] | None = None,
+        sizes: int | str | Iterable[int] | None = None,
         method: Literal["imprint", "kmeans"] | None = None,
         seed: int = 0,
         stage: str | None = None,
@@ -219,6 +220,7 @@ class Model:
             stage: The stage to learn. By default all that hold prototypes.
         """
         model, options = self._prepare(options)
+        sizes = [*map(int, sizes.split(","))] if isinstance(sizes, str) else sizes
         sides = [] if sizes is None else sizes if isinstance(sizes, Iterable) else [sizes]
         if not 0 <= whole("seed", seed) < 2**64:
             raise UsageError(f"seed= should be from 0 to {2**64 - 1}, not {seed}")

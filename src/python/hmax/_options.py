@@ -65,6 +65,13 @@ def merged(defaults: Options, given: Options) -> Options:
     return cast(Options, {**defaults, **{k: v for k, v in given.items() if v is not None}})
 
 
+def lasting(given: Options) -> Options:
+    """Those that are to hold for all calls."""
+    if given.get("list") is not None:
+        raise TypeError("list= names images, so it belongs to a call")
+    return merged({}, given)
+
+
 def without_input_keys(options: Options) -> Options:
     return cast(Options, {key: value for key, value in options.items() if key not in INPUT_KEYS})
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -22,6 +23,7 @@ MOST_REFUSALS_NAMED = 20
 
 # Cancelled, but within a step that cannot stop. Each is dropped once it has ended.
 _stopping: list[_native.Task[Any]] = []
+_stopping_lock = threading.Lock()
 
 
 class ProgressBar:
@@ -139,13 +141,15 @@ def _cancelled_on_failure(task: _native.Task[Any]) -> Iterator[None]:
         yield
     except BaseException:
         task.cancel()
-        _stopping[:] = [*(other for other in _stopping if not other.wait(0)), task]
-        if task.wait(STOPPING_SECONDS):
-            _stopping.remove(task)
+        try:
+            task.wait(STOPPING_SECONDS)
+        finally:
+            with _stopping_lock:  # Only one thread may wait for a task.
+                _stopping[:] = [other for other in (*_stopping, task) if not other.wait(0)]
         raise
 
 
-class Kept(Generic[T]):
+class EngineCache(Generic[T]):
     """The engine of the latest call, which takes longer to make than an image takes to compute.
 
     One call has it at a time. Another thread makes its own, as does a forked process.

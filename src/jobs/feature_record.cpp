@@ -1,4 +1,4 @@
-#include "jobs/feature_rows.h"
+#include "jobs/feature_record.h"
 
 #include "system/file.h"
 

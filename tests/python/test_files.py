@@ -142,7 +142,7 @@ def test_features_that_were_changed_in_place_lose_their_provenance(small):
         classifier = hmax.train(features)
     assert_same_bits(np.load("f.npz")["c2"], features["c2"])
     assert "hmax_version" not in np.load("f.npz")["provenance"].item()
-    assert classifier.provenance["layer"]["name"] == "c2"
+    assert classifier.provenance["layer"] == "c2"
     with pytest.raises(hmax.UsageError, match="takes no images"):
         classifier.predict(crops(1))
     with pytest.raises(ValueError, match="read-only"):

@@ -67,19 +67,12 @@ void group_lengths(HostView<const float> cells, ChannelGroups groups, HostView<f
   const std::int64_t lanes = cells.lanes();
   const std::int64_t out_lanes = out.lanes();
   std::fill_n(out.data, count * out_lanes, 0.0F);
-  // Neighbouring groups are neighbouring channels, up to the stride.
-  const auto add_squares = [&](auto tag) HWY_ATTR {
-    for (int g = 0; g < out.extent.depth; g += static_cast<int>(hn::Lanes(tag))) {
-      const float* in = cells.data + groups.first_of(g, depth);
-      for (std::int64_t c = 0; c < count; ++c, in += lanes) {
-        auto sum = hn::Zero(tag);
-        for (int i = 0; i < size; ++i) {
-          const auto value = hn::LoadU(tag, in + i * groups.stride);
-          sum = hn::MulAdd(value, value, sum);
-        }
-        hn::StoreU(hn::Sqrt(sum), tag, out.data + c * out_lanes + g);
-      }
+  for (int g = 0; g < out.extent.depth; ++g) {
+    const float* in = cells.data + groups.first_of(g, depth);
+    for (std::int64_t c = 0; c < count; ++c, in += lanes) {
+      float sum = 0;
+      for (int i = 0; i < size; ++i) sum += in[i * groups.stride] * in[i * groups.stride];
+      out.data[c * out_lanes + g] = std::sqrt(sum);
     }
-  };
-  groups.stride % kSlice == 0 ? add_squares(ds) : add_squares(hn::CappedTag<float, 1>());
+  }
 }

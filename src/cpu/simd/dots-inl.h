@@ -86,13 +86,8 @@ void multiply_bytes(const ByteWindows& windows, const DotScreen& screen, int fir
   const int quads = screen.quads;
   const Quad* panel = screen.panels.data() + std::int64_t{first_filter} * quads;
   const std::int32_t* offsets = &screen.offsets[first_filter];
-  // Most of these filters are about to be measured, so they are fetched meanwhile.
-  const float* coming = screen.rows.data() + std::int64_t{first_filter} * screen.pitch;
-  const float* last = coming + kBytePanel * screen.pitch;
   std::fill_n(greatest, kBytePanel, std::numeric_limits<std::int32_t>::min());
   in_tiles<kTile>(windows.count, [&](int first, auto size) HWY_ATTR {
-    for (int i = 0; i < 4 * size && coming != last; ++i, coming += kPanel)
-      __builtin_prefetch(coming, 0, 2);
     for (int l = 0; l < kBytePanel; l += 2 * kLanes) {
       multiply_tile<kFused, decltype(size)::value>(
           windows.quads + first * windows.pitch, first, windows.pitch, panel + l, offsets + l,
@@ -110,7 +105,7 @@ int list_products(const std::int32_t* products, int windows, const std::int32_t*
     for (int i = 0; i < 64; i += kLanes, products += kLanes)
       below |= bits_of(hn::Lt(hn::Load(di, products), hn::LoadU(di, bars + i % kBytePanel))) << i;
     if (first + 1 == windows) below |= ~std::uint64_t{0} << kBytePanel;
-    // Most words have two bits at most, and writing those unasked spares a wrong guess.
+    // Most words have three bits at most, and writing those unasked spares a wrong guess.
     std::uint64_t bits = ~below;
     std::uint16_t* end = out + std::popcount(bits);
     do {

@@ -122,7 +122,9 @@ class Planner {
       source = {model_.stages[found->first].filter(), &found->second.step};
     GlobalPoolStep step = plan_global_pool(builder_, input, pool, types_[stage], source);
     step.activation = model_.stages[stage].activation;
-    if (pool.unmatched == Unmatched::refuse) require_matches(stage, source, step);
+    if (pool.unmatched == Unmatched::zero) return step;
+    require_matches(stage, source, step);
+    if (step.vicinity && types_[stage].best == Best::smallest) require_vicinities(stage, step);
     return step;
   }
 
@@ -144,9 +146,11 @@ class Planner {
     return layer;
   }
 
-  /// A search costs less than reading a stored layer back, so it is used even beside one; but a
-  /// stream has every response at hand. Rows and strips are pooled as they are made only if that
-  /// spares the layer.
+  /// Which pools are fused with a filter stage:
+  /// - If one needs every response, all are fed from a stream of strips, unless the layer has to be
+  ///   stored anyway.
+  /// - Otherwise each global pool is a search, which costs less than reading a stored layer back.
+  /// - A local pool takes rows as they are made only if that spares storing the layer.
   Readers sort_readers(int stage) const {
     const FilterMethod method(model_, stage);
     const std::vector<int> all = readers_of(stage);
@@ -197,6 +201,19 @@ class Planner {
       }
     } else if (step.areas.empty()) {
       refuse(stage, step.input, text(model_.stages[stage].name, " has nothing to pool"));
+    }
+  }
+
+  /// A filter with nowhere to look gives 0, which as a distance would mean a perfect match.
+  void require_vicinities(int stage, const GlobalPoolStep& step) const {
+    const Layer& input = builder_.plan.layers[step.input];
+    for (int channel = 0; channel < input.depth; ++channel) {
+      bool has_units = false;
+      step.for_each_area(input, channel, [&](const Area&) { has_units = true; });
+      if (has_units) continue;
+      refuse(stage, step.input,
+             text("filter ", channel, " of ", input.name, " has no window within ",
+                  model_.stages[stage].name, ".radius of its origin"));
     }
   }
 

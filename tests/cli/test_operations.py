@@ -185,3 +185,15 @@ def test_every_combination_of_channels(check, image):
     stage = {"name": "s", "type": "filter", "combinations": 2, "response": "dot"}
     corners = [image[:, :-1, :-1], image[:, :-1, 1:], image[:, 1:, :-1], image[:, 1:, 1:]]
     check([stage], [sum(c[j // 3**k % 3] for k, c in enumerate(corners)) for j in range(81)])
+
+
+def test_a_distance_is_not_0_where_a_localized_pool_has_nowhere_to_look(hmax, draw):
+    model = "--model cbcl --set s2.response=distance --set c2.radius=0.05 --set c2.scale_radius=0"
+    hmax(
+        "learn", draw("x.png", 200, 200), *model.split(), "--count", 20, "--sizes", 2, "-o", "d.npz"
+    )
+    extract = ["extract", "x.png", *model.split(), "--dictionary", "d.npz", "-o", "f.npz"]
+    refused = hmax(*extract, "--resize", 40, code=1)
+    assert "no window within c2.radius of its origin" in refused.stderr
+    hmax(*extract, "--resize", 40, "--set", "c2.unmatched=zero")
+    hmax(*extract, "--force")

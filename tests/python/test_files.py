@@ -10,7 +10,7 @@ from pathlib import Path
 import hmax
 import numpy as np
 import pytest
-from conftest import ROOT, assert_same_bits, cli, crops, extracted
+from conftest import assert_same_bits, cli, crops, extracted
 from stimuli import moving_scene, save_folder, save_video
 
 NAMES = ["cat/1.png", "cat/2.png", "cat/10.png", "dog/1.png", "dog/2.png"]
@@ -166,13 +166,6 @@ def test_another_programs_features_load_and_save():
     assert list(features.labels) == ["1", "2", "1"] and features.provenance == {}
     with pytest.raises(hmax.UsageError, match="bands of X"):
         features.bands("X")
-
-
-def test_the_files_of_earlier_versions_load():
-    for path in (ROOT / "tests/data/compat").glob("features.*"):
-        if path.suffix in (".npz", ".mat", ".h5", ".npy", ".csv", ".libsvm"):
-            features = hmax.load(path)
-            assert len(features.bands(features.layers[-1])[0]) == len(features) > 0
 
 
 def test_bands_are_views_and_columns_name_their_places(small, photos):

@@ -162,8 +162,13 @@ class Features:
         return _native.BorrowedFeatures(names, arrays, self._paths, labels, self._times, provenance)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name != "_descriptors"}
-        return state | {"_provenance": self._provenance, "_make_provenance": None, "_model": None}
+        parts = (self._arrays, self._paths, self._labels, self._times)
+        return {"parts": parts, "provenance": self._provenance, "checksums": self._checksums}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        arrays, paths, labels, times = state["parts"]
+        Features.__init__(self, (arrays, paths, labels, times, lambda: state["provenance"]))
+        self._checksums = state["checksums"]
 
     def __repr__(self) -> str:
         arrays = ", ".join(f"{name} {list(array.shape)}" for name, array in self._arrays.items())

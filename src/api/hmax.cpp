@@ -8,7 +8,7 @@
 #include "core/option_names.h"
 #include "formats/model_file.h"
 #include "jobs/open_engine.h"
-#include "sources/memory_source.h"
+#include "sources/packed_images.h"
 
 namespace hmax {
 namespace {
@@ -63,14 +63,14 @@ class FirstRefusal final : public Observer {
   std::atomic<bool> found_ = false;
 };
 
-MemorySource source_of(std::span<const Pixels> images) {
+PackedImages source_of(std::span<const Pixels> images) {
   std::vector<PackedPixels> borrowed;
   for (const Pixels& image : images) {
     const std::int64_t pitch =
         image.pitch == 0 ? std::int64_t{image.width} * image.channels : image.pitch;
     borrowed.push_back({image.data, {image.channels, image.height, image.width}, pitch});
   }
-  return MemorySource(std::move(borrowed));
+  return PackedImages(std::move(borrowed));
 }
 
 Features features_of(const Outcome& outcome) {
@@ -132,7 +132,7 @@ Extractor::~Extractor() = default;
 Features Extractor::run(const Pixels& image) {
   const std::scoped_lock lock(state_->turn);
   return with_spelled_errors([&] {
-    MemorySource source = source_of({&image, 1});
+    PackedImages source = source_of({&image, 1});
     const DecodedImage checked =
         source.read(0)(state_->engine.model().input.pixel_settings(), [](double, auto) {});
     return features_of(state_->engine.run(checked.image.view()));
@@ -142,7 +142,7 @@ Features Extractor::run(const Pixels& image) {
 std::vector<Features> Extractor::run_batch(const std::vector<Pixels>& images) {
   const std::scoped_lock lock(state_->turn);
   return with_spelled_errors([&] {
-    MemorySource source = source_of(images);
+    PackedImages source = source_of(images);
     FirstRefusal observer;
     std::vector<Features> all;
     const auto keep = [&](std::int64_t, Outcome&& outcome) { all.push_back(features_of(outcome)); };

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "arrays/hdf5_arrays.h"
 #include "arrays/hdf5_file.h"
 #include "arrays/hdf5_stored.h"
 #include "hmax/error.h"
@@ -17,9 +18,7 @@ class Hdf5Array final : public ArrayReader {
     if (!type_) fail("the data are damaged");
     layout_ = hdf5::layout_of(dataset_);
     shape_ = layout_.sides;
-    double bound = 1;
-    for (const std::int64_t side : shape_) bound *= std::max(static_cast<double>(side), 1.0);
-    if (bound > kBestDeflateRatio * file_bytes || std::ranges::any_of(shape_, is_negative))
+    if (!hdf5::can_hold(file_bytes, shape_) || std::ranges::any_of(shape_, is_negative))
       fail("it declares more than the file holds");
     objects_ = "elements that are neither real numbers nor text";
     if (layout_.stored.is_known()) holds_ = Holds::numbers;
@@ -104,42 +103,24 @@ class Hdf5Array final : public ArrayReader {
   std::size_t used_bytes_ = 0;
 };
 
-class Hdf5File final : public ArrayFile {
- public:
-  explicit Hdf5File(const std::filesystem::path& path)
-      : name_(path.string()),
-        size_bytes_(static_cast<double>(File::open(path).size())),
-        file_(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *hdf5::file_access())) {
-    const auto add = [](hid_t root, const char* name, const H5L_info_t* link, void* found) {
-      if (link->type == H5L_TYPE_HARD &&
-          H5Iget_type(*Handle(H5Oopen(root, name, H5P_DEFAULT))) == H5I_DATASET) {
-        static_cast<decltype(names_)*>(found)->emplace_back(name);
-      }
-      return herr_t{0};
-    };
-    if (!file_ || H5Lvisit(*file_, H5_INDEX_NAME, H5_ITER_INC, add, &names_) < 0)
-      throw UsageError(name_ + ": this is not an HDF5 file, or it is damaged or cut short");
-  }
-
-  const std::string& name() const override { return name_; }
-  const std::vector<std::string>& names() const override { return names_; }
-
- private:
-  std::unique_ptr<ArrayReader> open_existing(const std::string& array) const override {
-    return std::make_unique<Hdf5Array>(Handle(H5Oopen(*file_, array.c_str(), H5P_DEFAULT)),
-                                       name_ + ": " + array, size_bytes_);
-  }
-
-  std::string name_;
-  double size_bytes_;
-  Handle file_;
-  std::vector<std::string> names_;
-};
+std::optional<std::vector<std::string>> datasets_in(const Handle& file) {
+  std::vector<std::string> names;
+  const auto add = [](hid_t root, const char* name, const H5L_info_t* link, void* found) {
+    if (link->type == H5L_TYPE_HARD &&
+        H5Iget_type(*Handle(H5Oopen(root, name, H5P_DEFAULT))) == H5I_DATASET) {
+      static_cast<decltype(names)*>(found)->emplace_back(name);
+    }
+    return herr_t{0};
+  };
+  if (H5Lvisit(*file, H5_INDEX_NAME, H5_ITER_INC, add, &names) < 0) return std::nullopt;
+  return names;
+}
 
 }  // namespace
 
 std::unique_ptr<ArrayFile> open_hdf5(const std::filesystem::path& path) {
-  return std::make_unique<Hdf5File>(path);
+  return std::make_unique<hdf5::Arrays<Hdf5Array>>(
+      path, datasets_in, "this is not an HDF5 file, or it is damaged or cut short");
 }
 
 }  // namespace hmax

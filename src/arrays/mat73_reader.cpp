@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "arrays/hdf5_arrays.h"
 #include "arrays/hdf5_stored.h"
 #include "arrays/mat73.h"
 #include "arrays/mat_array.h"
@@ -41,9 +42,7 @@ class Mat73Array final : public MatArray {
  private:
   Shape sides_of(const Handle& dataset) const {
     const std::vector<hsize_t> stored = hdf5::sides_of(dataset);
-    double bound = 1;
-    for (const hsize_t side : stored) bound *= std::max(static_cast<double>(side), 1.0);
-    if (bound > kBestDeflateRatio * file_bytes_) fail("it declares more than the file holds");
+    if (!hdf5::can_hold(file_bytes_, stored)) fail("it declares more than the file holds");
     Shape sides(stored.rbegin(), stored.rend());
     sides.resize(std::max<std::size_t>(sides.size(), 2), 1);
     return sides;
@@ -134,36 +133,17 @@ class Mat73Array final : public MatArray {
   bool is_struct_array_ = false;
 };
 
-class Mat73File final : public ArrayFile {
- public:
-  explicit Mat73File(const std::filesystem::path& path)
-      : name_(path.string()),
-        size_bytes_(static_cast<double>(File::open(path).size())),
-        file_(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *hdf5::file_access())) {
-    if (!file_) throw UsageError(name_ + ": this MATLAB file is damaged or cut short");
-    names_ = hdf5::children_of(file_);
-    std::erase_if(names_, [](const std::string& name) { return name.starts_with('#'); });
-  }
-
-  const std::string& name() const override { return name_; }
-  const std::vector<std::string>& names() const override { return names_; }
-
- private:
-  std::unique_ptr<ArrayReader> open_existing(const std::string& array) const override {
-    return std::make_unique<Mat73Array>(Handle(H5Oopen(*file_, array.c_str(), H5P_DEFAULT)),
-                                        name_ + ": " + array, size_bytes_);
-  }
-
-  std::string name_;
-  double size_bytes_;
-  Handle file_;
-  std::vector<std::string> names_;
-};
+std::optional<std::vector<std::string>> variables_in(const Handle& file) {
+  std::vector<std::string> names = hdf5::children_of(file);
+  std::erase_if(names, [](const std::string& name) { return name.starts_with('#'); });
+  return names;
+}
 
 }  // namespace
 
 std::unique_ptr<ArrayFile> open_mat73(const std::filesystem::path& path) {
-  return std::make_unique<Mat73File>(path);
+  return std::make_unique<hdf5::Arrays<Mat73Array>>(path, variables_in,
+                                                    "this MATLAB file is damaged or cut short");
 }
 
 }  // namespace hmax

@@ -83,18 +83,10 @@ class Options {
   /// Takes a,b,c and is repeatable.
   Option& list(Text name, Text value, std::vector<Text>& target, Text help);
   Option& choice(Text name, const std::vector<Text>& choices, Text& target, Text help);
-  /// `choices` are the names of the enumerators, in order.
-  template <class Enum>
-  Option& choice(Text name, const std::vector<Text>& choices, Enum& target, Text help) {
-    return add({std::move(name), join(choices, "|"), std::move(help), Arity::one,
-                [&target, choices](const Text& given) {
-                  target = static_cast<Enum>(find_choice(choices, given));
-                }});
-  }
-
-  template <class Enum>
-  Option& choice(Text name, const std::vector<Text>& choices, std::optional<Enum>& target,
-                 Text help) {
+  /// `target` is an enum or an optional one, and `choices` are the names of its values, in order.
+  template <class Target>
+  Option& choice(Text name, const std::vector<Text>& choices, Target& target, Text help) {
+    using Enum = typename decltype(std::optional(target))::value_type;
     return add({std::move(name), join(choices, "|"), std::move(help), Arity::one,
                 [&target, choices](const Text& given) {
                   target = static_cast<Enum>(find_choice(choices, given));

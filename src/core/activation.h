@@ -89,8 +89,9 @@ struct Activation {
       for (int d = 0; d < depth; ++d) cell[d] = cell[d] < threshold ? 0 : cell[d];
     }
     if (compete > 0) {
-      const Real toll = static_cast<Real>(compete) * greatest(cell, depth);
-      for (int d = 0; d < depth; ++d) cell[d] = cell[d] - toll <= 0 ? 0 : cell[d] - toll;
+      const Real subtracted = static_cast<Real>(compete) * greatest(cell, depth);
+      for (int d = 0; d < depth; ++d)
+        cell[d] = cell[d] - subtracted <= 0 ? 0 : cell[d] - subtracted;
     }
     if (power != 1) {
       for (int d = 0; d < depth; ++d) cell[d] = raise(cell[d]);

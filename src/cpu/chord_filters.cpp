@@ -14,7 +14,7 @@ constexpr double kRounding = 3e-7;
 
 using Walk = ChordFilters::Walk;
 
-/// The pixels of a walk's ladders, whose weights are still 0.
+/// The pixels of a walk's families, whose weights are still 0.
 Walk lay_out(int side, int slant) {
   const Offset2 chord{slant, 1};
   const auto on_disc = [&](Offset2 at, int lag) {
@@ -22,14 +22,15 @@ Walk lay_out(int side, int slant) {
   };
   Walk walk{slant};
   for (int between = 0; between <= slant; ++between) {
-    ChordFilters::Ladder& ladder = walk.ladders.emplace_back();
+    ChordFilters::Family& family = walk.families.emplace_back();
     std::array ends{Offset2{between, 0}, Offset2{0, -between}};
     for (; on_disc(ends[0], 0); ends = {ends[0] + chord, ends[1] - chord}) {
-      ChordFilters::Rung& rung = ladder.rungs.emplace_back(ChordFilters::Rung{ends});
+      ChordFilters::Extension& extension =
+          family.extensions.emplace_back(ChordFilters::Extension{ends});
       for (int lag = side / 2; lag >= 0; --lag) {
         if (!on_disc(ends[0], -lag) || on_disc(ends[0] + chord, -lag)) continue;
-        ladder.taps.push_back({{-lag, lag + between}});
-        ++rung.taps;
+        family.taps.push_back({{-lag, lag + between}});
+        ++extension.taps;
       }
     }
   }
@@ -43,25 +44,27 @@ bool fit(std::span<const float> filter, int side, Walk& walk, int slot) {
   const auto place = [&](Offset2 end, int lag) {
     return (side / 2 + end.y - lag) * side + side / 2 + end.x + lag * walk.slant;
   };
-  for (ChordFilters::Ladder& ladder : walk.ladders) {
+  for (ChordFilters::Family& family : walk.families) {
     // A middle pixel meets itself.
-    const Offset2 middle = ladder.rungs.front().ends[0];
+    const Offset2 middle = family.extensions.front().ends[0];
     const double pivot = rest[place(middle, 0)];
-    for (ChordFilters::Rung& rung : ladder.rungs) {
-      const double weight = rest[place(rung.ends[0], 0)];
-      rung.weights[slot] = static_cast<float>(rung.ends[0] == rung.ends[1] ? weight / 2 : weight);
+    for (ChordFilters::Extension& extension : family.extensions) {
+      const double weight = rest[place(extension.ends[0], 0)];
+      extension.weights[slot] =
+          static_cast<float>(extension.ends[0] == extension.ends[1] ? weight / 2 : weight);
     }
-    for (ChordFilters::Tap& tap : ladder.taps) {
+    for (ChordFilters::Tap& tap : family.taps) {
       tap.weights[slot] = static_cast<float>(rest[place(middle, tap.lags[0])] / pivot);
     }
 
-    const ChordFilters::Tap* tap = ladder.taps.data();
-    for (std::size_t length = 1; length <= ladder.rungs.size(); ++length) {
-      for (const auto* last = tap + ladder.rungs[length - 1].taps; tap != last; ++tap) {
-        for (const ChordFilters::Rung& rung : std::span(ladder.rungs).first(length)) {
+    const ChordFilters::Tap* tap = family.taps.data();
+    for (std::size_t length = 1; length <= family.extensions.size(); ++length) {
+      for (const auto* last = tap + family.extensions[length - 1].taps; tap != last; ++tap) {
+        for (const ChordFilters::Extension& extension :
+             std::span(family.extensions).first(length)) {
           for (int i = 0; i < (tap->lags[0] == tap->lags[1] ? 2 : 4); ++i) {
-            rest[place(rung.ends[i % 2], tap->lags[i / 2])] -=
-                double{tap->weights[slot]} * rung.weights[slot];
+            rest[place(extension.ends[i % 2], tap->lags[i / 2])] -=
+                double{tap->weights[slot]} * extension.weights[slot];
           }
         }
       }

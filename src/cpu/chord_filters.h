@@ -23,29 +23,30 @@ struct ChordFilters {
   using Weights = std::array<float, 2>;
 
   /// Adds the chord so far to two windows, which are so many steps further on, or to one if
-  /// those are the same. A ladder's taps go inwards, a step at a time.
+  /// those are the same. A family's taps go inwards, a step at a time.
   struct Tap {
     std::array<int, 2> lags;
     Weights weights;
   };
 
   /// Lengthens the chord by two pixels, which lie at these offsets from the walk's.
-  struct Rung {
+  struct Extension {
     std::array<Offset2, 2> ends;
     Weights weights;
-    int taps = 0;  ///< How many of the ladder's follow it.
+    int taps = 0;  ///< How many of the family's follow it.
   };
 
-  /// Diagonal chords need two: every other one passes between the walk's pixels.
-  struct Ladder {
-    std::vector<Rung> rungs;
+  /// The chords of every length through one point. Diagonal ones need two families, as every other
+  /// chord passes between the walk's pixels.
+  struct Family {
+    std::vector<Extension> extensions;
     std::vector<Tap> taps;
   };
 
   struct Walk {
     int slant = 0;  ///< How far left each step goes: 0 or 1.
     std::vector<int> members;
-    std::vector<Ladder> ladders;
+    std::vector<Family> families;
   };
 
   /// Nothing unless every filter of the group has that form, to within the rounding of float32.

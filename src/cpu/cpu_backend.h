@@ -8,7 +8,7 @@
 
 namespace hmax::cpu {
 
-/// The names of the S2+C2 kernels, the default first. They give the same answers.
+/// The names of the S2+C2 kernels, the default first. They give the same answers, to rounding.
 std::vector<std::string> search_kernels();
 
 /// Vectorised for the best instruction set that Highway reports. It runs on the threads of the

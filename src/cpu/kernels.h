@@ -97,11 +97,11 @@ struct Kernels {
   /// The same for all the windows in `cells`, which have a depth of 1.
   void (*correlate_chords)(const ChordFilters& filters, HostView<const float> cells,
                            const ChordPlanes& out, Scratch& scratch);
-  /// Those parts of an Activation.
+  /// The `normalize`, `inhibit` and `compete` of an Activation, on a row of planes.
   void (*normalize_row)(const RowPlanes& row, const DivisiveNorm& how);
   void (*inhibit_row)(const RowPlanes& row, float level);
   void (*compete_row)(const RowPlanes& row, float level);
-  /// The last, on exactly the channels of one cell.
+  /// `compete`, on exactly the channels of one cell.
   void (*compete)(std::span<float> cell, float level);
   /// An EnergyStep, on exactly these cells.
   void (*group_lengths)(HostView<const float> cells, ChannelGroups groups, HostView<float> out);

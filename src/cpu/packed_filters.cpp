@@ -8,20 +8,8 @@ namespace hmax::cpu {
 
 std::vector<float> to_cell_order(Extent3 shape, std::span<const float> values) {
   std::vector<float> ordered(std::ssize(values) / shape.size() * cell_order_size(shape));
-  to_cell_order(shape, values, ordered);
+  put_in_cell_order(shape, values, ordered, cell_order_size(shape));
   return ordered;
-}
-
-void to_cell_order(Extent3 shape, std::span<const float> values, std::span<float> ordered) {
-  const std::int64_t count = std::ssize(values) / shape.size();
-  const std::int64_t cells = shape.plane().size();
-  const int lanes = lanes_of(shape.depth);
-  const float* in = values.data();
-  for (std::int64_t m = 0; m < count; ++m) {
-    for (int d = 0; d < shape.depth; ++d) {
-      for (std::int64_t i = 0; i < cells; ++i) ordered[(m * cells + i) * lanes + d] = *in++;
-    }
-  }
 }
 
 Panels::Panels(std::span<const float> vectors, int length) : length_(length) {

@@ -18,8 +18,6 @@ inline int cell_order_size(Extent3 shape) {
 
 /// From [depth, y, x] arrays of one shape, one after the other, to the same in cell order.
 std::vector<float> to_cell_order(Extent3 shape, std::span<const float> values);
-/// Likewise, leaving the padding lanes as they are.
-void to_cell_order(Extent3 shape, std::span<const float> values, std::span<float> ordered);
 
 /// Vectors of one length, kPanel at a time as [element][vector]. The last panel is filled up with
 /// copies of the last vector.

@@ -2,7 +2,7 @@
 
 #include "cpu/dot_table.h"
 #include "cpu/workers.h"
-#include "model/principal_axes.h"
+#include "model/linear_algebra.h"
 
 namespace hmax::cpu {
 namespace {
@@ -57,7 +57,7 @@ PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernel
     const std::int64_t size = std::int64_t{group.size()} * length;
     const std::span ordered(packed.cell_order.grow_to(size + kSlack), size);
     std::fill_n(ordered.data(), size + kSlack, 0.0F);
-    to_cell_order(group.shape, group.values, ordered);
+    put_in_cell_order(group.shape, group.values, ordered, length);
     if (group.whitening) pack_whitening(packed, *group.whitening, ordered);
     packed.panels = Panels(ordered, length);
     if (!screens) return;

@@ -29,7 +29,7 @@ struct PackedGroup {
   const float* filter(int member) const {
     return cell_order.data() + std::int64_t{member} * cell_order_size(group->shape);
   }
-  /// The layout of this group's windows in `band`.
+  /// The layout of this group's windows in a band of this pitch.
   Windows windows_in(std::int64_t pitch, std::span<const float* const> corners) const {
     return {corners, group->shape.height, group->shape.width * lanes_of(group->shape.depth), pitch};
   }

@@ -130,15 +130,15 @@ class SearchWriter {
 
   SearchedWindows windows_of(int group) {
     SearchedWindows windows;
-    std::map<std::vector<int>, int> contests;
+    std::map<std::vector<int>, int> cell_sets;
     for (const Area& area : areas_of(group)) {
       const auto cells = step_.pool.cells.begin();
-      const auto [contest, is_new] = contests.try_emplace(
-          {cells + area.cells.begin, cells + area.cells.end}, static_cast<int>(contests.size()));
-      if (is_new) windows.contests.push_back(pool_.cells_of(area));
+      const auto [cell_set, is_new] = cell_sets.try_emplace(
+          {cells + area.cells.begin, cells + area.cells.end}, static_cast<int>(cell_sets.size()));
+      if (is_new) windows.cell_sets.push_back(pool_.cells_of(area));
       const FilterPass& pass = *pass_of(group, area.band);
       const FilterTask task = task_of(group, {}, area);
-      const Site first{task.corner, task.pitch, task.units.first, contest->second};
+      const Site first{task.corner, task.pitch, task.units.first, cell_set->second};
       windows.areas.push_back({{first, task.extent, task.units.pitch},
                                pass.input_band,
                                area.units.origin() + pass.shift});

@@ -53,7 +53,7 @@ void PoolWriter::for_each_part(int channel, std::span<const StoredStrip> strips,
 
 void PoolWriter::add(std::span<const StoredStrip> strips) {
   if (runs_.empty()) runs_ = step_.channel_runs();
-  Tasks<AreaTask> contests;
+  Tasks<AreaTask> searches;
   Tasks<SumTask> sums;
   for (const Interval channels : runs_) {
     std::vector<SummedArea> summed;
@@ -62,7 +62,7 @@ void PoolWriter::add(std::span<const StoredStrip> strips) {
       const PoolCells cells = cells_of(area);
       if (step_.average)
         return summed.push_back({stored.cells, units, cells.cells, cells.cell_count});
-      contests.add(std::int64_t{units.rows.size()} * channels.size(),
+      searches.add(std::int64_t{units.rows.size()} * channels.size(),
                    {stored.cells, units, channels, cost_sign(step_.reduction),
                     number_units(input_.bands[area.band], area.units), cells});
     });
@@ -70,7 +70,7 @@ void PoolWriter::add(std::span<const StoredStrip> strips) {
     sums.add(output_.units() * channels.size(), {sums_, channels, writer_.table(summed),
                                                  static_cast<int>(summed.size()), *step_.average});
   }
-  step_.average ? writer_.launch(kSumAreas, sums) : writer_.launch(kPoolArea, contests);
+  step_.average ? writer_.launch(kSumAreas, sums) : writer_.launch(kPoolArea, searches);
 }
 
 void PoolWriter::finish(const Response* responses) {

@@ -11,7 +11,7 @@
 #include "core/suggest.h"
 #include "cuda/compile.h"
 #include "cuda/current_card.h"
-#include "cuda/search/race.h"
+#include "cuda/search/search_tuner.h"
 #include "cuda/workspace.h"
 #include "model/validate.h"
 
@@ -41,7 +41,7 @@ PackedModel pack(const Model& model, Search search) {
   return packed;
 }
 
-Race race_for(const PackedModel& model, std::optional<Search> search) {
+SearchTuner race_for(const PackedModel& model, std::optional<Search> search) {
   const bool can_cascade = std::ranges::any_of(
       model.stages, [](const auto& stage) { return stage.second.can_cascade(); });
   return {search.value_or(can_cascade ? Search::cascade : Search::tensor), can_cascade && !search};
@@ -56,7 +56,8 @@ class ProgramCache {
       const std::scoped_lock lock(mutex_);
       for (auto [entry, end] = programs_.equal_range(size); entry != end; ++entry) {
         const Cached& cached = entry->second;
-        if (cached.input == plan.input && cached.exports == plan.exports && cached.search == search)
+        if (cached.input == plan.input && cached.exports == plan.exports &&
+            cached.stage_layers == plan.stage_layers && cached.search == search)
           return cached.program;
       }
     }
@@ -67,7 +68,7 @@ class ProgramCache {
       size_bytes_ = 0;
     }
     size_bytes_ += static_cast<std::int64_t>(program->tables.capacity());
-    programs_.emplace(size, Cached{plan.input, plan.exports, search, program});
+    programs_.emplace(size, Cached{plan.input, plan.exports, plan.stage_layers, search, program});
     return program;
   }
 
@@ -75,6 +76,7 @@ class ProgramCache {
   struct Cached {
     Input input;
     std::vector<int> exports;
+    std::vector<int> stage_layers;
     Search search;
     std::shared_ptr<const Program> program;
   };
@@ -91,7 +93,7 @@ class CudaBackend final : public Backend {
       : card_(card),
         hardware_(std::move(hardware)),
         model_(pack(model, search.value_or(Search::cascade))),
-        race_(race_for(model_, search)) {
+        tuner_(race_for(model_, search)) {
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the free memory");
@@ -110,7 +112,7 @@ class CudaBackend final : public Backend {
 
   std::string kind() const override { return "cuda"; }
   std::string hardware() const override { return hardware_; }
-  std::string search() const override { return kSearchNames[static_cast<int>(race_.leader())]; }
+  std::string search() const override { return kSearchNames[static_cast<int>(tuner_.leader())]; }
   BatchPolicy batch_policy() const override {
     return {kBatchImages, kBatchesInFlight, /*waits=*/true, model_.fusion};
   }
@@ -123,7 +125,7 @@ class CudaBackend final : public Backend {
   void run(std::span<const BatchItem> items, Profile* profile) override {
     const CurrentCard current(card_);
     current.check();
-    race_.run(
+    tuner_.run(
         items, [&](Search search, Profile* cost) { run_with(search, items, cost); }, profile);
   }
 
@@ -199,7 +201,7 @@ class CudaBackend final : public Backend {
   int card_;
   std::string hardware_;
   PackedModel model_;
-  Race race_;
+  SearchTuner tuner_;
   ProgramCache programs_;
 
   std::shared_mutex card_mutex_;  ///< Held, usually shared, while a workspace is in use.

@@ -23,11 +23,7 @@ std::vector<float> as_rows(const std::vector<float>& values, const Filters& filt
   const Extent3 shape = filters.shape;
   const std::int64_t count = std::ssize(values) / shape.size();
   std::vector<float> rows(count * filters.pitch());
-  const float* value = values.data();
-  for (std::int64_t i = 0; i < count; ++i) {
-    const auto row = HostView<float>::dense(&rows[i * filters.pitch()], shape);
-    for_each_value(shape, [&](Offset3 at) { row[at] = *value++; });
-  }
+  put_in_cell_order(shape, values, rows, filters.pitch());
   return rows;
 }
 

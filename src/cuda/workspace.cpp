@@ -78,7 +78,7 @@ struct Workspace::Layout {
     std::int64_t pixels = 0;
     std::int64_t regions[kRegions] = {};
   };
-  struct Stretch {
+  struct ByteRange {
     std::int64_t offset = 0;
     std::int64_t size = 0;
   };
@@ -99,7 +99,7 @@ struct Workspace::Layout {
 
   std::int64_t take(std::int64_t bytes) { return std::exchange(size, size + bytes); }
 
-  Stretch place(std::span<const CompiledItem> items, Region region) {
+  ByteRange place(std::span<const CompiledItem> items, Region region) {
     const std::int64_t offset = size;
     for (std::size_t i = 0; i < items.size(); ++i) {
       offsets[i].regions[static_cast<int>(region)] = take(items[i].program->size_bytes(region));
@@ -111,8 +111,8 @@ struct Workspace::Layout {
   std::map<const Program*, std::int64_t> tables;
   std::int64_t size = 0;
   std::int64_t upload_size = 0;
-  Stretch results;
-  Stretch minima;
+  ByteRange results;
+  ByteRange minima;
 };
 
 void Workspace::run(std::span<const CompiledItem> items, Profile* profile) {

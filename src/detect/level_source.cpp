@@ -7,7 +7,8 @@
 namespace hmax {
 namespace {
 
-/// Cubic overshoot is cut off as in a model's own resizing.
+/// Cubic overshoot is cut off as in a model's own resizing. The back ends' kernel would need the
+/// original as floats, in four times the memory.
 template <class Sample>
 Image resample(HostView<const Sample> source, const Level& level) {
   const Taps rows = level_taps(level.frame.rows, source.extent.height);

@@ -21,7 +21,7 @@ namespace {
 constexpr std::size_t kCachedPlans = 64;
 
 struct Batch {
-  std::vector<Passage> passages;
+  std::vector<PendingImage> images;
   Profile profile;
 };
 
@@ -82,29 +82,29 @@ struct Engine::State {
     return made;
   }
 
-  void prepare(Passage& passage) {
+  void prepare(PendingImage& pending) {
     const int depth = depth_of(model.input.colour);
-    if (passage.image.depth() != depth) {
+    if (pending.image.depth() != depth) {
       throw ImageError(
-          text("it has ", counted(passage.image.depth(), "channel"), "; the model reads ", depth));
+          text("it has ", counted(pending.image.depth(), "channel"), "; the model reads ", depth));
     }
-    Outcome& outcome = passage.outcome;
+    Outcome& outcome = pending.outcome;
     outcome.plan =
-        plan(passage.image.extent(), is_out_of_range(passage.image.view()) ? untrimmed : model);
+        plan(pending.image.extent(), is_out_of_range(pending.image.view()) ? untrimmed : model);
     check_need(bytes_to_compute(*outcome.plan));
     outcome.row.resize(outcome.plan->row_size());
-    if (exports.matches) passage.winners.resize(outcome.plan->winners_size());
+    if (exports.matches) pending.winners.resize(outcome.plan->winners_size());
   }
 
-  void conclude(Passage& passage) const {
-    passage.image = {};
-    Outcome& outcome = passage.outcome;
+  void conclude(PendingImage& pending) const {
+    pending.image = {};
+    Outcome& outcome = pending.outcome;
     if (!std::ranges::all_of(outcome.row, [](float value) { return std::isfinite(value); })) {
-      passage.refusal =
+      pending.refusal =
           "its features overflow float32; check the scale of the pixels and the filters";
       outcome = {};
     } else if (exports.matches) {
-      outcome.matches = outcome.plan->locate(passage.winners);
+      outcome.matches = outcome.plan->locate(pending.winners);
     }
   }
 
@@ -115,21 +115,21 @@ struct Engine::State {
             share_bytes(),
             [this](Extent2 image) { return bytes_to_compute(*plan(image, model)); },
             [this](double size_bytes) { check_need(size_bytes); },
-            [this](Passage& passage) { prepare(passage); }};
+            [this](PendingImage& pending) { prepare(pending); }};
   }
 
   void compute(Batch& batch, bool profiled) const {
     std::vector<BatchItem> items;
-    for (Passage& passage : batch.passages) {
-      if (!passage.refusal) items.push_back(passage.item());
+    for (PendingImage& pending : batch.images) {
+      if (!pending.refusal) items.push_back(pending.item());
     }
     if (!items.empty()) backend->run(items, profiled ? &batch.profile : nullptr);
     const bool keeps_too_much = std::ranges::any_of(items, [&](const BatchItem& item) {
       return threads * backend->working_bytes(*item.plan) > share_bytes();
     });
     if (keeps_too_much && policy.batches_in_flight == 1) backend->release_memory();
-    for (Passage& passage : batch.passages) {
-      if (!passage.refusal) conclude(passage);
+    for (PendingImage& pending : batch.images) {
+      if (!pending.refusal) conclude(pending);
     }
   }
 };
@@ -226,18 +226,18 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
   };
   const auto deliver = [&](const Token& batch) {
     if (profile != nullptr) *profile += batch->profile;
-    for (Passage& passage : batch->passages) {
+    for (PendingImage& pending : batch->images) {
       if (is_cancelled()) return;
-      for (const Doubt& doubt : passage.doubts) observer.doubted(source.name(passage.index), doubt);
-      const Passage* next = &passage == &batch->passages.back() ? nullptr : &passage + 1;
-      passage.outcome.more_at_hand = next != nullptr && !next->refusal && next->doubts.empty();
+      for (const Doubt& doubt : pending.doubts) observer.doubted(source.name(pending.index), doubt);
+      const PendingImage* next = &pending == &batch->images.back() ? nullptr : &pending + 1;
+      pending.outcome.more_at_hand = next != nullptr && !next->refusal && next->doubts.empty();
       try {
-        if (!passage.refusal) sink(passage.index, std::move(passage.outcome));
+        if (!pending.refusal) sink(pending.index, std::move(pending.outcome));
       } catch (const ImageError& error) {
-        passage.refusal = error.what();
+        pending.refusal = error.what();
       }
-      if (const auto& cause = passage.refusal) {
-        refused.push_back({passage.index, source.name(passage.index), *cause});
+      if (const auto& cause = pending.refusal) {
+        refused.push_back({pending.index, source.name(pending.index), *cause});
         observer.refused(refused.back());
       }
       observer.advance();
@@ -250,8 +250,8 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
     Intake intake(source, order, s.intake_setup());
     const auto decode = [&](tbb::flow_control& flow) {
       auto batch = std::make_shared<Batch>();
-      if (!intake.done() && !is_cancelled()) batch->passages = intake.next_batch();
-      if (batch->passages.empty()) flow.stop();
+      if (!intake.done() && !is_cancelled()) batch->images = intake.next_batch();
+      if (batch->images.empty()) flow.stop();
       return batch;
     };
     while (true) {
@@ -270,12 +270,12 @@ std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64
 }
 
 Outcome Engine::run(const ImageView& image) {
-  Passage passage{.image = Image(image)};
-  state_->prepare(passage);
-  with_threads([&] { state_->backend->run(std::array{passage.item()}, nullptr); });
-  state_->conclude(passage);
-  if (const auto& cause = passage.refusal) throw ImageError(*cause);
-  return std::move(passage.outcome);
+  PendingImage pending{.image = Image(image)};
+  state_->prepare(pending);
+  with_threads([&] { state_->backend->run(std::array{pending.item()}, nullptr); });
+  state_->conclude(pending);
+  if (const auto& cause = pending.refusal) throw ImageError(*cause);
+  return std::move(pending.outcome);
 }
 
 std::vector<std::int64_t> all_indices(const ImageSource& source) {

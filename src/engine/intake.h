@@ -13,7 +13,7 @@
 namespace hmax {
 
 /// One image on its way through.
-struct Passage {
+struct PendingImage {
   std::int64_t index = 0;
   enum class State { busy, postponed, too_large_for_a_batch, ready } state = State::busy;
   ImageSource::Decode decode;  ///< Until it has been decoded or refused.
@@ -43,7 +43,7 @@ class Intake {
     std::function<double(Extent2)> bytes_to_compute;
     /// Throws ImageError if an image that needs so much could not even run alone.
     std::function<void(double size_bytes)> check_need;
-    std::function<void(Passage&)> prepare;
+    std::function<void(PendingImage&)> prepare;
   };
 
   Intake(ImageSource& source, std::span<const std::int64_t> indices, Setup setup)
@@ -51,17 +51,17 @@ class Intake {
   Intake(const Intake&) = delete;
   Intake& operator=(const Intake&) = delete;
   /// Like every call, within the task arena whose threads decode.
-  ~Intake() { rest(); }
+  ~Intake() { wait_for_decoders(); }
 
   bool done() const { return handed_over_ == indices_.size(); }
   /// Reads in order and decodes in parallel. Empty if the next image needs more than a batch.
-  std::vector<Passage> next_batch();
+  std::vector<PendingImage> next_batch();
   /// That image, for when nothing else is in flight.
-  std::vector<Passage> next_alone();
+  std::vector<PendingImage> next_alone();
 
  private:
   struct NoRoom {
-    Passage::State state;
+    PendingImage::State state;
   };
 
   // These five are called with `mutex_` held.
@@ -70,14 +70,14 @@ class Intake {
   /// The first that is postponed, or the end of `waiting_` if another may be read. Else nothing.
   std::optional<std::size_t> next_place(std::size_t within) const;
   bool batch_is_settled() const;
-  std::vector<Passage> hand_over(std::size_t most);
+  std::vector<PendingImage> hand_over(std::size_t most);
 
   /// Takes on one of the first `within` images. False if there is none, or no room.
   bool decode_next(std::size_t within);
-  void decode(Passage& passage);
-  void claim(Passage& passage, double size_bytes);
+  void decode(PendingImage& pending);
+  void claim(PendingImage& pending, double size_bytes);
   /// Waits for the decoders, which take on nothing more.
-  void rest() noexcept;
+  void wait_for_decoders() noexcept;
 
   ImageSource& source_;
   std::span<const std::int64_t> indices_;
@@ -87,7 +87,7 @@ class Intake {
   std::mutex mutex_;  ///< For what follows.
   std::condition_variable progress_;
   std::size_t handed_over_ = 0;
-  std::deque<Passage> waiting_;  ///< Read, but not handed over.
+  std::deque<PendingImage> waiting_;  ///< Read, but not handed over.
   enum class Asking { nothing, batch, alone } asking_ = Asking::nothing;
   double claimed_bytes_ = 0;
   double decoded_bytes_ = 0;

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "cpu/dot_table.h"
-#include "model/principal_axes.h"
+#include "model/linear_algebra.h"
 
 namespace hmax {
 namespace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "core/view.h"
+
 namespace hmax {
 
 void FilterBank::add(Extent3 shape, std::span<const float> values) {
@@ -57,6 +59,18 @@ bool same_filters(const FilterBank& a, const FilterBank& b) {
   for (int i = 0; same && i < a.size(); ++i)
     same = a.shape(i) == b.shape(i) && std::ranges::equal(a.values(i), b.values(i));
   return same;
+}
+
+void put_in_cell_order(Extent3 shape, std::span<const float> values, std::span<float> ordered,
+                       std::int64_t pitch) {
+  const std::int64_t cells = shape.plane().size();
+  const int lanes = lanes_of(shape.depth);
+  const float* in = values.data();
+  for (std::int64_t m = 0; m < std::ssize(values) / shape.size(); ++m) {
+    for (int d = 0; d < shape.depth; ++d) {
+      for (std::int64_t i = 0; i < cells; ++i) ordered[m * pitch + i * lanes + d] = *in++;
+    }
+  }
 }
 
 std::vector<int> strongest_channels(Extent3 shape, std::span<const float> filter) {

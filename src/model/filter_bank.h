@@ -72,6 +72,11 @@ class FilterBank {
 /// Whether they have the same shapes and values, in the same order.
 bool same_filters(const FilterBank& a, const FilterBank& b);
 
+/// From arrays in [depth, y, x] order to the order of a band, each `pitch` values after the last.
+/// Padding lanes are left as they are.
+void put_in_cell_order(Extent3 shape, std::span<const float> values, std::span<float> ordered,
+                       std::int64_t pitch);
+
 /// For each cell of a filter, row by row, the channel where it is largest (the first on ties).
 /// A sparse stage compares only these entries.
 std::vector<int> strongest_channels(Extent3 shape, std::span<const float> filter);

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/message.h"
-#include "model/principal_axes.h"
+#include "model/linear_algebra.h"
 
 namespace hmax {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/principal_axes.h"
+#include "model/linear_algebra.h"
 
 #include <Eigen/Eigenvalues>
 #include <Eigen/QR>

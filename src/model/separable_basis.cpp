@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "model/principal_axes.h"
+#include "model/linear_algebra.h"
 
 namespace hmax {
 namespace {

@@ -24,8 +24,8 @@ struct BatchItem {
 /// What runs have cost, added up.
 struct Profile {
   std::map<int, double> stage_seconds;  ///< By Step::stage, summed over threads.
-  std::int64_t windows = 0;             ///< Pairs of window and prototype that searches covered.
-  std::int64_t windows_measured = 0;    ///< Those whose distance was summed in full in float32.
+  std::int64_t windows = 0;             ///< Pairs of window and filter that searches covered.
+  std::int64_t windows_measured = 0;    ///< Those that were summed in full in float32.
   std::int64_t batches = 0;             ///< That a GPU ran.
   std::int64_t launches = 0;            ///< Of their kernels.
   std::int64_t tensor_flop = 0;  ///< Multiplications and additions on tensor cores, with padding.

@@ -106,4 +106,15 @@ struct Strip {
 /// Cuts the bands, in order, into strips that stay in a core's cache, or are a single row.
 std::vector<Strip> strips_of(const Layer& layer);
 
+/// Cuts `rows` into strips of about `cells` cells, so that a small band is a single task.
+inline std::vector<Interval> strips(Interval rows, std::int64_t width,
+                                    std::int64_t cells = 1 << 17) {
+  const int height =
+      static_cast<int>(std::max<std::int64_t>(cells / std::max<std::int64_t>(width, 1), 1));
+  std::vector<Interval> all;
+  for (int y = rows.begin; y < rows.end; y += height)
+    all.push_back(intersect(rows, {y, y + height}));
+  return all;
+}
+
 }  // namespace hmax

@@ -24,17 +24,14 @@ Origin origin_of(const Layer& layer, int band, Offset2 corner, Extent2 window) {
 }
 
 std::vector<Strip> strips_of(const Layer& layer) {
-  constexpr std::int64_t kStripValues = 1 << 17;
-  std::vector<Strip> strips;
+  std::vector<Strip> all;
   for (int b = 0; b < std::ssize(layer.bands); ++b) {
     const Slot& slot = layer.bands[b].slot;
     if (slot.extent.empty()) continue;
     const int height = slot.extent.height;
-    const auto rows =
-        static_cast<int>(std::max<std::int64_t>(kStripValues / (slot.size() / height), 1));
-    for (int y = 0; y < height; y += rows) strips.push_back({b, {y, std::min(y + rows, height)}});
+    for (const Interval rows : strips({0, height}, slot.size() / height)) all.push_back({b, rows});
   }
-  return strips;
+  return all;
 }
 
 std::int64_t Plan::row_offset(int index) const {

@@ -20,7 +20,7 @@ std::vector<LevelAxis> cascade(const Pyramid& pyramid, Axis source) {
   std::vector<LevelAxis> levels;
   for (int k = 0; k < pyramid.scales; ++k) {
     const double factor = k == 0 ? 1 : pyramid.factor;
-    // The original divides in float32, which decides some sizes.
+    // The CBCL program divides in float32, which decides some sizes.
     const float shrunk = static_cast<float>(source.count) / static_cast<float>(factor);
     const SampleLine line{static_cast<int>(std::floor(shrunk + 0.5)), 0.5, factor, source.known};
     auto [known, taps] = make_taps(line, sampler_of(pyramid), Reach::everywhere);

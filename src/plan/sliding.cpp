@@ -27,7 +27,8 @@ bool pools_unlike_bands(const LocalPool& pool, const Layer& input, const Layer& 
   return false;
 }
 
-/// Why a stage's units depend on where the image ends. Empty if they do not.
+/// Why a stage cannot slide. Empty if it can, even though the units at a window's border may see
+/// beyond it, as with an `address` or a pool that covers its band.
 std::string obstacle_in(const Model& model, const Plan& plan, int stage) {
   const auto& operation = model.stages[stage].operation;
   if (std::holds_alternative<GlobalPool>(operation)) return "pools over the whole image";

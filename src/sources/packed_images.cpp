@@ -1,4 +1,4 @@
-#include "sources/memory_source.h"
+#include "sources/packed_images.h"
 
 #include <algorithm>
 #include <array>
@@ -59,7 +59,7 @@ Image image_of(const HostView<const Sample>& plane, Extent3 extent, ColourSpace 
 
 }  // namespace
 
-Hash MemorySource::fingerprint(std::int64_t index) const {
+Hash PackedImages::fingerprint(std::int64_t index) const {
   const PackedPixels& image = images_[index];
   try {
     return std::visit([&](auto* samples) { return hash_of(checked(samples, image), image.extent); },
@@ -69,7 +69,7 @@ Hash MemorySource::fingerprint(std::int64_t index) const {
   }
 }
 
-ImageSource::Decode MemorySource::read(std::int64_t index) {
+ImageSource::Decode PackedImages::read(std::int64_t index) {
   return [image = images_[index]](PixelSettings settings, const Claim&) {
     const auto decode = [&](auto* samples) {
       const auto plane = checked(samples, image);

@@ -16,10 +16,10 @@ struct PackedPixels {
 
 /// Pixels that are in memory already. An item is named by its index, and is copied only if it or
 /// the model has colour.
-class MemorySource final : public ImageSource {
+class PackedImages final : public ImageSource {
  public:
   /// Throws ImageError when an item is read that is too small or too large, or is not finite.
-  explicit MemorySource(std::vector<PackedPixels> images) : images_(std::move(images)) {}
+  explicit PackedImages(std::vector<PackedPixels> images) : images_(std::move(images)) {}
 
   std::int64_t count() const override { return std::ssize(images_); }
   std::string name(std::int64_t index) const override { return std::to_string(index); }

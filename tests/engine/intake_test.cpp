@@ -48,19 +48,19 @@ void take_all(Rows& rows, int threads) {
                  .batch_bytes = kBatchBytes,
                  .bytes_to_compute = [](Extent2) { return 0.0; },
                  .check_need = [](double) {},
-                 .prepare = [](Passage&) {}});
+                 .prepare = [](PendingImage&) {}});
   std::int64_t next = 0;
   while (!intake.done()) {
-    std::vector<Passage> batch = intake.next_batch();
+    std::vector<PendingImage> batch = intake.next_batch();
     const bool alone = batch.empty();
     REQUIRE(alone == (rows.extent(next).width > kBatchBytes));
     if (alone) batch = intake.next_alone();
     REQUIRE(!batch.empty());
     CHECK(batch.size() <= 6);
     CHECK(rows.held_bytes <= (alone ? rows.extent(next).width + 2 * kBatchBytes : 2 * kBatchBytes));
-    for (const Passage& passage : batch) {
-      CHECK(passage.index == next++);
-      rows.held_bytes -= passage.image.extent().width;
+    for (const PendingImage& pending : batch) {
+      CHECK(pending.index == next++);
+      rows.held_bytes -= pending.image.extent().width;
     }
   }
   CHECK(next == rows.count());

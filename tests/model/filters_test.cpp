@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "model/linear_algebra.h"
 #include "model/model.h"
-#include "model/principal_axes.h"
 
 namespace hmax {
 namespace {

@@ -23,7 +23,8 @@ using Quad = std::int32_t;
 
 /// Filters that meet the windows together.
 inline constexpr int kBytePanel = 2 * kPanel;
-/// Windows that are rounded and searched together. Their numbers fit below a product's bits.
+/// Windows that are rounded and searched together. A product is shifted left by so many bits,
+/// which then hold its window's number.
 inline constexpr int kWindowBits = 9;
 inline constexpr int kMostByteWindows = 1 << kWindowBits;
 

@@ -1,9 +1,10 @@
+#include "cpu/search/dot_search.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "cpu/prepared_windows.h"
-#include "cpu/search/screened_search.h"
 
 namespace hmax::cpu {
 namespace {

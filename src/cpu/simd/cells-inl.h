@@ -56,8 +56,8 @@ void compete(std::span<float> cell, float level) {
   for (std::size_t i = 0; i < whole; i += kLanes) highs = hn::Max(highs, hn::LoadU(df, &cell[i]));
   float high = hn::GetLane(hn::MaxOfLanes(df, highs));
   for (const float value : cell.subspan(whole)) high = std::max(high, value);
-  const float toll = level * high;
-  for (float& value : cell) value = value - toll <= 0 ? 0 : value - toll;
+  const float subtracted = level * high;
+  for (float& value : cell) value = value - subtracted <= 0 ? 0 : value - subtracted;
 }
 
 void group_lengths(HostView<const float> cells, ChannelGroups groups, HostView<float> out) {

@@ -26,10 +26,11 @@ HWY_INLINE void add_shares(const WeightedChords& first, const WeightedChords& se
 }
 
 template <bool kTotals>
-HWY_INLINE void lengthen(const ChordFilters::Rung& rung, const float* pixels, std::int64_t pitch,
-                         std::int64_t stride, StepPair& chords, StepPair& whole) {
-  const float* first = pixels + rung.ends[0].y * pitch + rung.ends[0].x;
-  const float* second = pixels + rung.ends[1].y * pitch + rung.ends[1].x;
+HWY_INLINE void lengthen(const ChordFilters::Extension& extension, const float* pixels,
+                         std::int64_t pitch, std::int64_t stride, StepPair& chords,
+                         StepPair& whole) {
+  const float* first = pixels + extension.ends[0].y * pitch + extension.ends[0].x;
+  const float* second = pixels + extension.ends[1].y * pitch + extension.ends[1].x;
   for (int s = 0; s < 2; ++s) {
     for (int v = 0; v < kWalkVectors; ++v) {
       const Vec a = hn::LoadU(df, first + s * stride + v * kLanes);
@@ -37,7 +38,7 @@ HWY_INLINE void lengthen(const ChordFilters::Rung& rung, const float* pixels, st
       const Vec both = hn::Add(a, b);
       for (int f = 0; f < 2; ++f) {
         Vec& chord = chords[s][f * kWalkVectors + v];
-        chord = hn::MulAdd(hn::Set(df, rung.weights[f]), both, chord);
+        chord = hn::MulAdd(hn::Set(df, extension.weights[f]), both, chord);
       }
       if constexpr (kTotals) {
         whole[s][v] = hn::Add(whole[s][v], both);
@@ -48,14 +49,14 @@ HWY_INLINE void lengthen(const ChordFilters::Rung& rung, const float* pixels, st
   }
 }
 
-/// Takes a ladder around `pixels`, and around those of the next step, `stride` further on. `sums`
+/// Takes a family around `pixels`, and around those of the next step, `stride` further on. `sums`
 /// are those of the windows that are centred at the first. `totals` get the sum of the longest
 /// chord and of its squares.
 ///
 /// Neighbouring taps reach one window from the two steps, which halves the stores. Each window
 /// still gets its shares in the order of the steps, so equal windows have equal sums.
 template <bool kTotals>
-HWY_INLINE void climb_chords(const ChordFilters::Ladder& ladder, const float* pixels,
+HWY_INLINE void climb_chords(const ChordFilters::Family& family, const float* pixels,
                              std::int64_t pitch, std::int64_t stride, float* sums, float* totals) {
   WeightedChords outer{{hn::Zero(df), hn::Zero(df)}};
   StepPair whole;
@@ -69,17 +70,17 @@ HWY_INLINE void climb_chords(const ChordFilters::Ladder& ladder, const float* pi
     whole[s][v] = hn::Neg(middle);
     whole[s][kWalkVectors + v] = hn::Mul(middle, whole[s][v]);
   }
-  const ChordFilters::Tap* tap = ladder.taps.data();
-  for (const ChordFilters::Rung& rung : ladder.rungs) {
-    lengthen<kTotals>(rung, pixels, pitch, stride, inner.chords, whole);
-    for (const ChordFilters::Tap* last = tap + rung.taps; tap != last; ++tap) {
+  const ChordFilters::Tap* tap = family.taps.data();
+  for (const ChordFilters::Extension& extension : family.extensions) {
+    lengthen<kTotals>(extension, pixels, pitch, stride, inner.chords, whole);
+    for (const ChordFilters::Tap* last = tap + extension.taps; tap != last; ++tap) {
       for (int f = 0; f < 2; ++f) inner.weights[f] = hn::Set(df, tap->weights[f]);
       add_shares(inner, outer, sums + tap->lags[0] * kStepSize);
       add_shares(outer, inner, sums + (tap->lags[1] + 1) * kStepSize);
       outer = inner;
     }
   }
-  if (ladder.taps.back().lags[1] == 1) add_shares(outer, outer, sums + kStepSize);
+  if (family.taps.back().lags[1] == 1) add_shares(outer, outer, sums + kStepSize);
   for (int i = 0; kTotals && i < 2 * kStepVectors; ++i)
     hn::Store(whole[i / kStepVectors][i % kStepVectors], df, totals + i * kLanes);
 }
@@ -134,19 +135,19 @@ class ChordWalker {
     const Interval rows =
         walk.slant == 0 ? all : intersect(all, {x - extent_.width + 1, x + kWalkWidth});
     int reach = 0;
-    for (const ChordFilters::Ladder& ladder : walk.ladders) {
-      for (const ChordFilters::Tap& tap : ladder.taps) reach = std::max(reach, tap.lags[1]);
+    for (const ChordFilters::Family& family : walk.families) {
+      for (const ChordFilters::Tap& tap : family.taps) reach = std::max(reach, tap.lags[1]);
     }
     const std::int64_t stride = pitch_ - walk.slant;
-    const int ladders = static_cast<int>(walk.ladders.size());
-    for (int l = 0; l < ladders; ++l)
+    const int families = static_cast<int>(walk.families.size());
+    for (int l = 0; l < families; ++l)
       std::fill_n(sums_[l] + (rows.begin - 2 * reach) * kStepSize, 2 * reach * kStepSize, 0.0F);
     for (int pair = rows.begin - reach; pair < rows.end + reach; pair += 2) {
-      for (int l = 0; l < ladders; ++l) {
+      for (int l = 0; l < families; ++l) {
         float* sums = sums_[l] + pair * kStepSize;
         for (int i = 0; i < 2 * kStepSize; i += kLanes)
           hn::Store(hn::Zero(df), df, sums + reach * kStepSize + i);
-        climb_chords<kTotals>(walk.ladders[l], centres_ + pair * stride + x, pitch_, stride, sums,
+        climb_chords<kTotals>(walk.families[l], centres_ + pair * stride + x, pitch_, stride, sums,
                               totals_ + pair * kStepSize);
       }
       for (int y = pair; y < pair + 2; ++y) {
@@ -209,7 +210,7 @@ class ChordWalker {
   std::int64_t pitch_;
   float* centres_;  ///< The middle pixel of the first window, in a padded copy.
   // These are [step][2][lane], and reach a side beyond the first and the last row.
-  float* sums_[2];  ///< Of each ladder.
+  float* sums_[2];  ///< Of each family.
   float* totals_;
   float* runs_;
   float* boxes_;  ///< Two planes, laid out like the output's.

@@ -1,6 +1,6 @@
 // Correlations, vectorised along the row. See FoldedFilters.
 
-/// The window rows of a stretch of columns, added to and taken from their mirror images.
+/// The window rows of a tile of columns, added to and taken from their mirror images.
 struct FoldedRows {
   float* even;
   float* odd;
@@ -112,10 +112,10 @@ HWY_INLINE void invert_energy(const FoldedFilters& filters, float* energy, int w
 void correlate_row(const FoldedFilters& filters, const InputPlanes& cells, const RowPlanes& out,
                    Scratch& scratch) {
   const int width = out.width;
-  constexpr int kStretch = 384;  // Columns at a time, so that the rows stay in the cache.
+  constexpr int kTileColumns = 384;  // Columns at a time, so that the rows stay in the cache.
   const Scratch::Scope scope(scratch);
   FoldedRows rows;
-  rows.pitch = padded_pitch(std::min(width, kStretch) + filters.shape.width);
+  rows.pitch = padded_pitch(std::min(width, kTileColumns) + filters.shape.width);
   rows.even = scratch.take<float>(filters.quarter.height * rows.pitch);
   rows.odd = scratch.take<float>(filters.quarter.height * rows.pitch);
   rows.energy = scratch.take<float>(rows.pitch);
@@ -123,13 +123,13 @@ void correlate_row(const FoldedFilters& filters, const InputPlanes& cells, const
   float* parts = scratch.take<float>(std::ssize(filters.parts) * rows.pitch);
   const ResponseKind kind = filters.response.kind;
 
-  for (int first = 0; first < width; first += kStretch) {
-    const int count = std::min(kStretch, width - first);
+  for (int first = 0; first < width; first += kTileColumns) {
+    const int count = std::min(kTileColumns, width - first);
     rows.length = count + filters.shape.width - 1;
     for (int d = 0; d < filters.depth; ++d) {
-      const InputPlanes stretch{cells.first + first, cells.pitch, cells.plane_size};
-      is_normalized(kind) ? fold_rows(filters, stretch, d, rows)
-                          : fold_rows_alone(filters, stretch, d, rows);
+      const InputPlanes tile{cells.first + first, cells.pitch, cells.plane_size};
+      is_normalized(kind) ? fold_rows(filters, tile, d, rows)
+                          : fold_rows_alone(filters, tile, d, rows);
       for (int p = 0; p < std::ssize(filters.parts); ++p) {
         if (filters.parts[p].channel == d)
           correlate_part(filters, filters.parts[p], rows, count, sums, parts + p * rows.pitch);

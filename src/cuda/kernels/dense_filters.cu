@@ -48,7 +48,7 @@ __device__ __forceinline__ void filter_piece(const FilterTask& task, std::int64_
       store<kDistance>(task, members, values, shared.units, image);
       continue;
     }
-    dense::compete<kDistance, 1>(members, values, shared, [&](int, int member, Argmin best) {
+    dense::reduce_argmin<kDistance, 1>(members, values, shared, [&](int, int member, Argmin best) {
       update_minima(best, task.pool, task.lanes, filters.channels[member], image);
     });
   }

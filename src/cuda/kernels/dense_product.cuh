@@ -231,8 +231,8 @@ __device__ __forceinline__ void compare(const Filters& filters, const Source& so
 /// For each member, and each of `kParts` equal parts of the block's windows, one thread calls
 /// `enter(part, member, argmin)` with the best. Ends with a barrier.
 template <bool kDistance, int kParts, class Enter>
-__device__ __forceinline__ void compete(Interval members, const Sums& values, Shared& shared,
-                                        Enter enter) {
+__device__ __forceinline__ void reduce_argmin(Interval members, const Sums& values, Shared& shared,
+                                              Enter enter) {
   const int thread = own_thread();
   Argmin minima[kOwnMembers];
 #pragma unroll

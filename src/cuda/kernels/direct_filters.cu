@@ -24,7 +24,8 @@ __device__ float compare(const FilterTask& task, int member, Offset2 at, const I
   return distance ? squares : filters.response.from_dot(dot, squares);
 }
 
-__device__ void compete(const FilterTask& task, int member, Offset2 at, const ImageMemory& image) {
+__device__ void update_argmin(const FilterTask& task, int member, Offset2 at,
+                              const ImageMemory& image) {
   const float value = compare(task, member, at, image);
   const float cost = uses_distance(task.filters->response.kind) ? value : -value;
   update_minima(make_argmin(cost, task.units.at(at)), task.pool, task.lanes,
@@ -36,7 +37,7 @@ __device__ void filter_weights(const FilterTask& task, std::int64_t item,
   const Filters& filters = *task.filters;
   const int member = task.members.begin + static_cast<int>(item % task.members.size());
   const Offset2 at = place_of(item / task.members.size(), task.extent.width);
-  if (task.pool.cell_count > 0) return compete(task, member, at, image);
+  if (task.pool.cell_count > 0) return update_argmin(task, member, at, image);
   const float value = compare(task, member, at, image);
   const std::int64_t unit = task.units.at(at);
   image.arena()[task.output + unit * task.lanes + filters.channels[member]] =
@@ -66,7 +67,7 @@ __device__ void search_locally(const LocalSearchTask& task, std::int64_t item,
                  : Window2{};
     }
     const Offset2 place = near.origin() + place_of(window - before, near.columns.size());
-    compete(area->filter, member, place - area->units.origin(), image);
+    update_argmin(area->filter, member, place - area->units.origin(), image);
   }
 }
 

@@ -6,9 +6,9 @@
 
 namespace hmax::cuda {
 
-__device__ inline std::uint32_t* bars_of(const SearchTask& task, Bars bars, int contest,
+__device__ inline std::uint32_t* bars_of(const SearchTask& task, Bars bars, int cell_set,
                                          const ImageMemory& image) {
-  return image[bars] + std::int64_t{contest} * task.padded_count;
+  return image[bars] + std::int64_t{cell_set} * task.padded_count;
 }
 
 __device__ inline void raise_bar(std::uint32_t* bar, float score) {

@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(kThreads, 2) bound(Batch batch) {
   StripScores starts[1] = {};
   add_biases(starts, biases);
   float* records = records_of(task, tile, image);
-  std::uint32_t* bars = bars_of(task, task.seed_bars, contest_of(task, tile, image), image);
+  std::uint32_t* bars = bars_of(task, task.seed_bars, cell_set_of(task, tile, image), image);
   const uint4* fragments = in_global(task.halves.codes) + own_lane();
   const int padded_count = task.padded_count;
   StripCodes coming = fetch(fragments);

@@ -38,21 +38,21 @@ bool TensorSearch::add(int group, SearchedWindows windows) {
 std::optional<SearchTask> TensorSearch::begin(int group, const SearchedWindows& windows,
                                               std::int64_t tiles, std::int64_t tile_bytes) {
   const int count = stage_.group(group).count;
-  const std::int64_t contests = std::ssize(windows.contests);
-  // Photographs leave a few candidates in each contest. What finds no room is measured densely.
-  const std::int64_t capacity = count * std::min(tiles / 4 + 4 * contests + 24, 4 * tiles + 4);
+  const std::int64_t cell_sets = std::ssize(windows.cell_sets);
+  // Photographs leave a few candidates in each cell set. What finds no room is measured densely.
+  const std::int64_t capacity = count * std::min(tiles / 4 + 4 * cell_sets + 24, 4 * tiles + 4);
   const std::int64_t size_bytes = tiles * tile_bytes + capacity * std::int64_t{sizeof(Candidate)};
   if (size_bytes > bytes_left_) return std::nullopt;
   bytes_left_ -= size_bytes;
 
   if (!overflow_) overflow_ = writer_.reserve<int, Region::results>(1);
-  const std::int64_t warps = divide_up<std::int64_t>(2 * count * contests, kWarpCandidates);
+  const std::int64_t warps = divide_up<std::int64_t>(2 * count * cell_sets, kWarpCandidates);
   SearchTask task{.filters = stage_.address(group),
                   .halves = stage_.halves(group),
                   .tile_count = static_cast<int>(tiles),
                   .padded_count = round_up(count, kPanel),
                   .lanes = lanes_,
-                  .contests = writer_.table(windows.contests),
+                  .cell_sets = writer_.table(windows.cell_sets),
                   .candidates = writer_.reserve<Candidate, Region::arena>(capacity),
                   .capacity = static_cast<int>(capacity),
                   .measuring_warps = static_cast<int>(std::min<std::int64_t>(warps, 4096)),
@@ -65,7 +65,7 @@ std::optional<SearchTask> TensorSearch::begin(int group, const SearchedWindows& 
 }
 
 Bars TensorSearch::reserve_bars(const SearchTask& task, const SearchedWindows& windows) {
-  return writer_.reserve<std::uint32_t, Region::minima>(std::ssize(windows.contests) *
+  return writer_.reserve<std::uint32_t, Region::minima>(std::ssize(windows.cell_sets) *
                                                         task.padded_count);
 }
 
@@ -120,12 +120,12 @@ bool TensorSearch::add_distances(int group, const SearchedWindows& windows) {
 
 bool TensorSearch::add_dots(int group, SearchedWindows& windows) {
   const Filters& filters = stage_.group(group);
-  const auto contest_of = [](const auto& area) { return area.windows.first.contest; };
-  std::ranges::stable_sort(windows.areas, {}, contest_of);
+  const auto cell_set_of = [](const auto& area) { return area.windows.first.cell_set; };
+  std::ranges::stable_sort(windows.areas, {}, cell_set_of);
   std::vector<DotArea> areas;
   std::int64_t slots = 0;
   for (const auto& area : windows.areas) {
-    if (!areas.empty() && contest_of(area) != contest_of(areas.back()))
+    if (!areas.empty() && cell_set_of(area) != cell_set_of(areas.back()))
       slots = round_up<std::int64_t>(slots, kRun);
     areas.push_back({area.windows, static_cast<int>(slots)});
     slots += area.windows.extent.size();

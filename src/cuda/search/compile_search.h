@@ -21,7 +21,7 @@ struct SearchedWindows {
   };
 
   std::vector<Rectangle> areas;
-  std::vector<PoolCells> contests;
+  std::vector<PoolCells> cell_sets;
 };
 
 /// Collects the groups of one step. Each stage takes the same launches, whatever the image.

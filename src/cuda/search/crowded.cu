@@ -31,10 +31,10 @@ __device__ __forceinline__ void measure_piece(const Task& task, int tile, Interv
 
   dense::Sums values = {};
   dense::compare<kDistance>(filters, source, members, shared, values);
-  dense::compete<kDistance, kDistance ? 1 : kRuns>(
+  dense::reduce_argmin<kDistance, kDistance ? 1 : kRuns>(
       members, values, shared, [&](int run, int member, Argmin best) {
-        const int contest = task.site(first_slot + run * kRun, image).contest;
-        update_minima(best, image[task.contests][contest], task.lanes, filters.channels[member],
+        const int cell_set = task.site(first_slot + run * kRun, image).cell_set;
+        update_minima(best, image[task.cell_sets][cell_set], task.lanes, filters.channels[member],
                       image);
       });
 }

@@ -19,7 +19,7 @@ __device__ int bar_place(int member) {
 }
 
 __device__ std::uint32_t* bars_of_run(const DotTask& task, int run, const ImageMemory& image) {
-  return bars_of(task, task.bars, task.site(run * kRun, image).contest, image);
+  return bars_of(task, task.bars, task.site(run * kRun, image).cell_set, image);
 }
 
 struct Step {
@@ -41,7 +41,8 @@ __device__ __forceinline__ Step fetch(const uint4* filters, const uint4* windows
   return step;
 }
 
-/// For the lane's run and its eight members from `first` on.
+/// Stores the greatest score of the lane's run for its eight members from `first` on, and raises
+/// each one's bar to the least that its best window's score can then be.
 __device__ __forceinline__ void record(const DotTask& task, Scores& scores, int run, int first,
                                        const ImageMemory& image) {
   if (task.filters->response.kind == ResponseKind::normalized_dot) {

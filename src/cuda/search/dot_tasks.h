@@ -1,8 +1,8 @@
 // The tensor-core search for each filter's greatest dot response. Its kernels are in launch order.
 //
 // Each window is normalised on its own, so windows are unfolded, and a tile may hold any. They are
-// sorted by contest, and each contest is filled up to whole runs. So a tile spans up to four
-// contests, and the many small areas of a fine grid waste little.
+// sorted by cell set, and each cell set is filled up to whole runs. So a tile spans up to four
+// cell sets, and the many small areas of a fine grid waste little.
 #pragma once
 
 #include "cuda/search/search_tasks.h"

@@ -34,7 +34,7 @@
 //
 //     cutoff(s0) = (P^2 (1 - 5 g) - (1 + 3 g) r^2) / 2.
 //
-// This holds for any s0, so the nearest window reaches the highest cutoff of its contest.
+// This holds for any s0, so the nearest window reaches the highest cutoff of its cell set.
 #pragma once
 
 #include <cmath>

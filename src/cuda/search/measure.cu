@@ -85,7 +85,7 @@ __device__ void measure(const Task& task, std::int64_t item, const ImageMemory& 
     const Site site = task.site(candidate.slot, image);
     const float cost = cost_of(task, candidate, site, image);
     if (own >= count || own_lane() % kRelay != 0) continue;
-    update_minima(make_argmin(cost, site.unit), image[task.contests][site.contest], task.lanes,
+    update_minima(make_argmin(cost, site.unit), image[task.cell_sets][site.cell_set], task.lanes,
                   task.filters->channels[candidate.member], image);
   }
 }

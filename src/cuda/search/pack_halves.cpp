@@ -8,7 +8,7 @@
 #include "cuda/search/code_margin.h"
 #include "cuda/search/dot_margin.h"
 #include "cuda/search/half_slice.h"
-#include "model/principal_axes.h"
+#include "model/linear_algebra.h"
 #include "model/separable_basis.h"
 
 namespace hmax::cuda {

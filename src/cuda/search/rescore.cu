@@ -28,12 +28,12 @@ struct Section {
         tile(static_cast<int>(work.item % task.tile_count)),
         number(static_cast<int>(work.item / task.tile_count)),
         members(intersect(Interval{0, kSection} + number * kSection, {0, task.filters->count})),
-        contest(contest_of(task, tile, image)) {}
+        cell_set(cell_set_of(task, tile, image)) {}
 
   // Each of these starts at the section's first member.
   __device__ float* records() const { return records_of(task, tile, image) + members.begin; }
   __device__ std::uint32_t* row_of(Bars bars) const {
-    return bars_of(task, bars, contest, image) + members.begin;
+    return bars_of(task, bars, cell_set, image) + members.begin;
   }
   __device__ const Margin* margins() const {
     return in_global(task.halves.margins) + members.begin;
@@ -44,7 +44,7 @@ struct Section {
   int tile;
   int number;
   Interval members;
-  int contest;
+  int cell_set;
 };
 
 /// Ends with a barrier.

@@ -12,8 +12,8 @@ using StripScores = float[kTileSide][4];
 inline constexpr int kOwnMembers = 2 * kStrips;
 
 /// The first operand of the instruction, from the slices of its rows g and g + 8. Given the plain
-/// values, nvcc would copy them into place again for every instruction. It cannot know that a grid
-/// has one layer.
+/// values, nvcc would copy them into place again for every instruction. blockIdx.z is always 0,
+/// but nvcc cannot know that, so the XOR makes them new values.
 __device__ __forceinline__ uint4 interleave(uint2 upper, uint2 lower) {
   const unsigned zero = blockIdx.z;
   return {upper.x ^ zero, lower.x ^ zero, upper.y ^ zero, lower.y ^ zero};

@@ -63,7 +63,8 @@ __device__ __forceinline__ float2 exchange(float (&bests)[kOwnMembers]) {
   return {bests[0], bests[1]};
 }
 
-/// The arguments point at the lane's two members.
+/// record = the tile's greatest score, and bar = max(bar, cutoff(record)). The arguments point at
+/// the lane's two members.
 __device__ __forceinline__ void record(const Scores& scores, const Margin* margins, float* records,
                                        std::uint32_t* bars) {
   const Margin first = margins[0];
@@ -103,7 +104,7 @@ __global__ void __launch_bounds__(kThreads, 2) screen(Batch batch) {
   const float* biases = biases_of(task, tile, image);
   const Margin* margins = in_global(task.halves.margins);
   float* records = records_of(task, tile, image);
-  std::uint32_t* bars = bars_of(task, task.bars, contest_of(task, tile, image), image);
+  std::uint32_t* bars = bars_of(task, task.bars, cell_set_of(task, tile, image), image);
 
   TileReader windows(task, tile, image);
   const uint4* fragments = in_global(task.halves.fragments) +

@@ -6,15 +6,15 @@
 
 namespace hmax::cuda {
 
-/// Where a window lies. A contest is all the windows that compete for the same output cells.
+/// Where a window lies. Windows that compete for the same output cells share a cell set.
 struct Site {
   std::int64_t corner;  ///< In the arena.
   int pitch;
   int unit;  ///< kNoUnit if it only fills up a tile. Its corner is then another window's.
-  int contest;
+  int cell_set;
 };
 
-/// A rectangle of the windows of one contest.
+/// A rectangle of the windows of one cell set.
 struct SearchArea {
   Site first;
   Extent2 extent;
@@ -22,9 +22,9 @@ struct SearchArea {
 
   HMAX_HD Site site(Offset2 place, int lanes) const {
     if (!Window2::at({}, extent).contains(place))
-      return {first.corner, first.pitch, kNoUnit, first.contest};
+      return {first.corner, first.pitch, kNoUnit, first.cell_set};
     return {first.corner + std::int64_t{place.y} * first.pitch + std::int64_t{place.x} * lanes,
-            first.pitch, first.unit + place.y * units_across + place.x, first.contest};
+            first.pitch, first.unit + place.y * units_across + place.x, first.cell_set};
   }
 };
 
@@ -38,7 +38,7 @@ struct ListSizes {
   int crowded;
 };
 
-/// For each contest and member, a score that its best window is known to reach: the rank of minus
+/// For each cell set and member, a score that its best window is known to reach: the rank of minus
 /// that score, so that an atomic minimum raises it.
 using Bars = InMinima<std::uint32_t>;
 
@@ -49,7 +49,7 @@ struct SearchTask {
   int tile_count = 0;
   int padded_count = 0;  ///< The members, in whole panels.
   int lanes = 0;         ///< Of the output.
-  Table<PoolCells> contests;
+  Table<PoolCells> cell_sets;
   Bars bars;
 
   InArena<Candidate> candidates;

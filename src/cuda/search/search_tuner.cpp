@@ -1,4 +1,4 @@
-#include "cuda/search/race.h"
+#include "cuda/search/search_tuner.h"
 
 #include <vector>
 
@@ -30,7 +30,7 @@ double seconds_of(const Profile& profile) {
 
 }  // namespace
 
-void Race::run(std::span<const BatchItem> batch, const Run& run, Profile* profile) {
+void SearchTuner::run(std::span<const BatchItem> batch, const Run& run, Profile* profile) {
   if (open_) {
     const std::scoped_lock lock(mutex_);
     if (open_) return run_both(batch, run, profile);
@@ -38,7 +38,7 @@ void Race::run(std::span<const BatchItem> batch, const Run& run, Profile* profil
   run(leader_, profile);
 }
 
-void Race::run_both(std::span<const BatchItem> batch, const Run& run, Profile* profile) {
+void SearchTuner::run_both(std::span<const BatchItem> batch, const Run& run, Profile* profile) {
   Profile cascade;
   Profile tensor;
   run(Search::cascade, &cascade);

@@ -13,13 +13,13 @@ namespace hmax::cuda {
 /// Chooses between the cascade and the dense screen. Which is faster depends on the card, the
 /// dictionary and the images, so the first batches run with both, and with the card to themselves.
 /// Both give the same bits, which is checked too.
-class Race {
+class SearchTuner {
  public:
   /// Runs the batch with a search. The profile may be null.
   using Run = std::function<void(Search, Profile*)>;
 
   /// If it is not open, every batch gets `first`.
-  Race(Search first, bool open) : leader_(first), open_(open) {}
+  SearchTuner(Search first, bool open) : leader_(first), open_(open) {}
 
   Search leader() const { return leader_; }
   /// Thread-safe. Throws Error if the searches disagree.

@@ -49,8 +49,8 @@ class TileReader {
   Offset3 at_;
 };
 
-__device__ inline int contest_of(const ScreenTask& task, int tile, const ImageMemory& image) {
-  return image[task.areas][image[task.tiles][tile].area].windows.first.contest;
+__device__ inline int cell_set_of(const ScreenTask& task, int tile, const ImageMemory& image) {
+  return image[task.areas][image[task.tiles][tile].area].windows.first.cell_set;
 }
 
 __device__ inline const float* biases_of(const ScreenTask& task, int tile,

@@ -25,8 +25,8 @@ def test_feature_files(kind):
 
 def test_pickles():
     model, features, classifier = pickle.loads((STORED / "python.pickle").read_bytes())
-    assert_same_bits(features["c2"], hmax.load(STORED / "arrays.npz")["c2"])
-    np.testing.assert_allclose(model(IMAGES), features["c2"], atol=1e-4)
+    assert_same_bits(features["both"], hmax.load(STORED / "arrays.npz")["both"])
+    np.testing.assert_allclose(model(IMAGES), features["both"], atol=1e-4)
     for images in (IMAGES, features, STORED / "arrays.npz"):
         assert list(classifier.predict(images).labels) == list(features.labels) == list("aabb")
 

@@ -28,7 +28,16 @@ void keep_best(const Context& context, const LocalPoolStep& step, const Strip& s
                                    output.row(y));
     }
   }
-  std::ranges::replace(values, none, 0.0F);
+  // Cells with nothing to pool are 0. Any other infinity is an overflow, and must stay to be seen.
+  for (int y = strip.rows.begin; y < strip.rows.end; ++y) {
+    for (int x = 0; x < output.extent.width; ++x) {
+      const auto is_empty = [&](const PoolSource& source) {
+        return source.rows[y].empty() || source.columns[x].empty();
+      };
+      if (std::ranges::all_of(step.sources[strip.band], is_empty))
+        std::fill_n(output.cell(y, x), output.lanes(), 0.0F);
+    }
+  }
 }
 
 /// Sums each source down the rows, and then across the cells.

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from pathlib import Path
 
 import numpy as np
 import oracle
@@ -197,3 +198,16 @@ def test_a_distance_is_not_0_where_a_localized_pool_has_nowhere_to_look(hmax, dr
     assert "no window within c2.radius of its origin" in refused.stderr
     hmax(*extract, "--resize", 40, "--set", "c2.unmatched=zero")
     hmax(*extract, "--force")
+
+
+def test_a_local_pool_does_not_turn_an_infinite_distance_into_0(hmax, draw):
+    np.savez("huge.npz", shapes=[[1, 2, 2]], values=np.full(4, 1e25, np.float32))
+    stages = [
+        {"name": "s", "type": "filter", "filters": "huge.npz", "response": "squared_distance"},
+        {"name": "c", "type": "local_pool", "size": 2, "step": 2, "scales": 1, "scale_step": 1},
+    ]
+    Path("m.json").write_text(json.dumps({"version": 1, "stages": stages}))
+    result = hmax(
+        "extract", draw("x.png"), "--model", "m.json", "--device", "cpu", "-o", "f.npz", code=1
+    )
+    assert "overflow" in result.stderr

@@ -144,8 +144,8 @@ TEST_CASE_FIXTURE(FreshCard, "searches that disagree end the run") {
 TEST_CASE_FIXTURE(FreshCard, "the tables of a localized search do not grow with the dictionary") {
   const auto table_bytes = [&](int count) {
     Random random(9);
-    const Model local =
-        five_stages(4, distances_to(grouped_bank({{{4, 2, 2}, count}}, random)), {.radius = 0.1});
+    const Model local = five_stages(4, distances_to(grouped_bank({{{4, 2, 2}, count}}, random)),
+                                    {.radius = 0.1, .unmatched = Unmatched::zero});
     tally() = {};
     const Profile profile =
         check_against_reference(*open_card(local), local, std::span(images).first(1));

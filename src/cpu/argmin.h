@@ -11,10 +11,6 @@
 
 namespace hmax::cpu {
 
-inline std::int32_t unit_number(const Band& band, Offset2 unit) {
-  return static_cast<std::int32_t>(band.first_unit + band.slot.extent.index({0, unit.y, unit.x}));
-}
-
 /// A unit and its score. The least score wins, and of equal scores the least unit, so the order in
 /// which units are met does not matter.
 struct Argmin {

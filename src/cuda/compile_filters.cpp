@@ -97,8 +97,7 @@ class SearchWriter {
   }
 
   std::span<const Area> areas_of(int group) const {
-    const Interval range = step_.pool.channel_areas[stage_.indices(group).front()];
-    return std::span(step_.pool.areas).subspan(range.begin, range.size());
+    return step_.pool.areas_of(stage_.indices(group).front());
   }
 
   FilterTask task_of(int group, Interval members, const Area& area) {

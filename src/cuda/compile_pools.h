@@ -26,9 +26,7 @@ std::vector<StoredStrip> whole_bands(const Layer& layer);
 
 /// The numbers of `units` within their layer.
 inline Units number_units(const Band& band, Window2 units) {
-  const Offset2 at = units.origin();
-  return {static_cast<int>(band.first_unit + band.slot.extent.index({0, at.y, at.x})),
-          band.slot.extent.width};
+  return {unit_number(band, units.origin()), band.slot.extent.width};
 }
 
 class PoolWriter {

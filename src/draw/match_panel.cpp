@@ -209,10 +209,8 @@ void draw_match_panel(Canvas& canvas, Window2 panel, const Trace& trace) {
     const Point low{1.0 * corner.y, 1.0 * corner.x};
     draw_box(canvas, low, {low.y + side, low.x + side}, kMarkColours.at(i));
     draw_badge(canvas, {low.y + side + 27, low.x + kBadgeRadius}, i);
-    canvas.write(
-        corner + Offset2{side + 27, 40},
-        text('#', marks[i].channel, ": ", std::showpoint, std::setprecision(3), marks[i].value),
-        {20});
+    canvas.write(corner + Offset2{side + 27, 40},
+                 text('#', marks[i].channel, ": ", std::setprecision(4), marks[i].value), {20});
   }
 }
 

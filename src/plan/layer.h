@@ -106,6 +106,11 @@ struct Strip {
 /// Cuts the bands, in order, into strips that stay in a core's cache, or are a single row.
 std::vector<Strip> strips_of(const Layer& layer);
 
+/// The number of a stored cell within its layer.
+inline std::int32_t unit_number(const Band& band, Offset2 unit) {
+  return static_cast<std::int32_t>(band.first_unit + band.slot.extent.index({0, unit.y, unit.x}));
+}
+
 /// Cuts `rows` into strips of about `cells` cells, so that a small band is a single task.
 inline std::vector<Interval> strips(Interval rows, std::int64_t width,
                                     std::int64_t cells = 1 << 17) {

@@ -140,11 +140,15 @@ struct GlobalPoolStep {
   std::shared_ptr<const FilterBank> bank;  ///< With a vicinity, for its origins.
   Activation activation;
 
+  /// Before any vicinity cuts them.
+  std::span<const Area> areas_of(int channel) const {
+    return std::span(areas).subspan(channel_areas[channel].begin, channel_areas[channel].size());
+  }
+
   /// Calls `visit` with each Area that a channel takes. `layer` is the input.
   template <class Visit>
   void for_each_area(const Layer& layer, int channel, Visit visit) const {
-    for (int a = channel_areas[channel].begin; a < channel_areas[channel].end; ++a) {
-      Area area = areas[a];
+    for (Area area : areas_of(channel)) {
       if (vicinity) {
         const Origin origin = bank->origins[channel];
         if (!vicinity->reaches(area.band, origin.band)) continue;

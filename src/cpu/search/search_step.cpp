@@ -61,10 +61,6 @@ class Searcher {
  private:
   const std::vector<PackedGroup>& groups() const { return context_.filters->groups; }
   bool is_sparse() const { return method_.comparison == Comparison::sparse_distance; }
-  std::span<const Area> areas_of(int channel) const {
-    const Interval range = step_.pool.channel_areas[channel];
-    return std::span(step_.pool.areas).subspan(range.begin, range.size());
-  }
   WindowRange range_of(int group, int band, Window2 units) const {
     return {context_.band(step_.filter.input, band), units + shifts_[group * bands_.size() + band],
             unit_number(bands_[band], units.origin()), bands_[band].slot.extent.width};
@@ -76,7 +72,7 @@ class Searcher {
       return std::span(step_.pool.cells).subspan(range.begin, range.size());
     };
     // Coarse bands go first: they are small, and each shows the whole image.
-    const std::span<const Area> areas = areas_of(groups()[group].group->indices.front());
+    const std::span<const Area> areas = step_.pool.areas_of(groups()[group].group->indices.front());
     for (std::size_t a = areas.size(); a-- > 0;) {
       const Area& area = areas[a];
       for (const Interval rows : strips(area.units.rows, 1, kRangeSide)) {

@@ -23,6 +23,18 @@ has_tools=OFF
 [[ -f build/CMakeCache.txt ]] || cmake --preset release
 cmake build -DHMAX_PYTHON=$has_tools -DPython_EXECUTABLE="$tools/bin/python" >/dev/null
 scripts/build.sh all tests
-ctest --test-dir build --output-on-failure --parallel "$(nproc)"
-"$python" -m pytest -q tests/cli --numprocesses auto --maxprocesses 4 --dist loadfile
-[[ $has_tools == OFF ]] || PYTHONPATH=$PWD/build/python "$tools/bin/python" -m pytest -q tests/python
+
+# The package's tests run on one core, and so beside the others.
+package_log=build/python-tests.log
+if [[ $has_tools == ON ]]; then
+  PYTHONPATH=$PWD/build/python "$tools/bin/python" -m pytest -q tests/python >"$package_log" 2>&1 &
+  package_tests=$!
+fi
+status=0
+ctest --test-dir build --output-on-failure --parallel "$(nproc)" || status=1
+"$python" -m pytest -q tests/cli --numprocesses auto --maxprocesses 4 --dist loadfile || status=1
+if [[ $has_tools == ON ]]; then
+  wait "$package_tests" || status=1
+  cat "$package_log"
+fi
+exit $status

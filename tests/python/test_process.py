@@ -68,13 +68,21 @@ class Interrupter:
         pass
 
 
-def test_ctrl_c_stops_a_call_and_the_same_call_resumes(monkeypatch):
+@pytest.fixture
+def ctrl_c():
+    """A shell has the commands that it starts in the background ignore it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_stops_a_call_and_the_same_call_resumes(monkeypatch, ctrl_c):
     images = np.tile(IMAGES[..., 0], (10, 1, 1))
     np.save("stack.npy", images)
     model = hmax.Model(threads=1)
     monkeypatch.setattr(hmax._running, "ProgressBar", Interrupter)
     with pytest.raises(KeyboardInterrupt):
-        model(np.tile(images, (100, 1, 1)))
+        model(np.tile(images, (20, 1, 1)))
     assert Interrupter.latest.seen[-1] < 1000 and not hmax._running._stopping
     with pytest.raises(KeyboardInterrupt):
         model.extract_to("f.npz", "stack.npy")

@@ -106,6 +106,7 @@ class Inputs:
         """A generator may fill the same buffer again while its last image is still waiting."""
         for item in items:
             number = len(self._labels)
+            labels: Any
             pixels, labels = item if _is_labelled(item) else (item, None)
             if not is_pixels(pixels):
                 shape = f" of shape {list(pixels.shape)}" if hasattr(pixels, "shape") else ""

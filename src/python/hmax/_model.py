@@ -116,7 +116,8 @@ class Model:
 
         A file that cannot be used draws a warning, and has no row. Such pixels are an ImageError.
         """
-        with Call(merged(self._options, options).get("progress")) as call:
+        options = merged(self._options, options)
+        with Call(options.get("progress")) as call:
             return self._extract(call, images, layers, options, matches, labels, label_column)
 
     def __call__(
@@ -126,7 +127,8 @@ class Model:
 
         With no paths to tell the rows by, any image that cannot be used is an ImageError.
         """
-        with Call(merged(self._options, options).get("progress")) as call:
+        options = merged(self._options, options)
+        with Call(options.get("progress")) as call:
             call.needs_every_image = True
             features = self._extract(call, images, layers, options)
         arrays = [*features._arrays.values()]
@@ -137,12 +139,11 @@ class Model:
         call: Call,
         images: Images,
         layers: Names,
-        given: Options,
+        options: Options,
         matches: bool = False,
         labels: Labels = None,
         label_column: str | None = None,
     ) -> Features:
-        options = merged(self._options, given)
         names, settings = names_of(layers), input_settings(options)
         inputs = Inputs(images, options, call)
         # Where the images can be counted, wrong labels show before the work.

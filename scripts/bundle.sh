@@ -26,7 +26,7 @@ copy_from_checkout() {
   cd "$root"
   cp scripts/bundle/*.sh "$bundle"
   cp scripts/{compare_pytorch,torch_cbcl,torch_presets}.py "$bundle/scripts"
-  cp -r --parents LICENSE configs/*.json data/samples tests/data/published docs/gpu.md \
+  cp -r --parents LICENSE configs/*.json data/{samples,dictionaries} tests/data/published docs/gpu.md \
     include src/cuda src/{core,model,plan}/*.h "$bundle"
 }
 

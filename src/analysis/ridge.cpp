@@ -173,8 +173,8 @@ double best_penalty(const Regression& regression, const std::vector<double>& can
   return candidates[best];
 }
 
-}  // namespace
-
+/// max(rows, features) times 10^-4, 10^-3.5, ... 10^3. The first factor is the mean eigenvalue of
+/// the Gram matrix of standardised features.
 std::vector<double> candidate_penalties(std::int64_t rows, std::int64_t features) {
   std::vector<double> penalties;
   for (int half_decade = -8; half_decade <= 6; ++half_decade) {
@@ -183,6 +183,8 @@ std::vector<double> candidate_penalties(std::int64_t rows, std::int64_t features
   }
   return penalties;
 }
+
+}  // namespace
 
 double bytes_to_fit(std::int64_t rows, std::int64_t features, std::int64_t classes) {
   const auto n = static_cast<double>(rows);

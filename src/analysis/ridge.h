@@ -15,7 +15,7 @@ struct RidgeFit {
 
 /// On standardised features, and for each class, minimises |X w + b - t|^2 + penalty |w|^2, where t
 /// is 1 for the class's rows and -1 for the others. `labels` holds a class from 0 to `classes` - 1
-/// for each row. Without a `penalty`, it takes the one of `candidate_penalties` with the least
+/// for each row. Without a `penalty`, it tries a range of them, and takes the one with the least
 /// leave-one-out squared error on these rows. Time grows with the cube, and memory with the square,
 /// of the fewer of rows and features.
 RidgeFit fit_ridge(const FeatureRows& rows, std::span<const int> labels, int classes,
@@ -23,10 +23,6 @@ RidgeFit fit_ridge(const FeatureRows& rows, std::span<const int> labels, int cla
 
 /// The memory that it takes.
 double bytes_to_fit(std::int64_t rows, std::int64_t features, std::int64_t classes);
-
-/// max(rows, features) times 10^-4, 10^-3.5, ... 10^3. The first factor is the mean eigenvalue of
-/// the Gram matrix of standardised features.
-std::vector<double> candidate_penalties(std::int64_t rows, std::int64_t features);
 
 /// [rows, classes]. A row's scores do not depend on the other rows, or on the threads.
 std::vector<float> score_rows(const LinearClassifier& classifier, const FeatureRows& rows);

@@ -74,7 +74,7 @@ FeaturesWritten extract(const ExtractRequest& request, Observer& observer) {
       throw;
     } catch (const Error& error) {
       if (extraction.saved_rows() == 0) throw;
-      throw Error(text(error.what(), "; the finished rows are kept, and the same command resumes"));
+      throw Error(text(error.what(), "; the finished rows are kept, and running it again resumes"));
     }
   };
   return with_extraction(request, Journal::Access::write, observer, run);

@@ -72,6 +72,7 @@ void bind_images(nb::module_& module) {
       .def("count", [](const Images& self) { return self.source->count(); })
       .def("names", [](const Images& self) { return of_each(*self.source, &ImageSource::name); })
       .def("labels", [](const Images& self) { return of_each(*self.source, &ImageSource::label); });
+  module.attr("ARRAY_PREFIX") = kArrayPrefix;
   module.def("borrow_stacks", &borrow_stacks, nb::arg().noconvert(), nb::arg());
 
   module.def("doubt_about_labels", [](const Names& labels) -> std::optional<std::string> {

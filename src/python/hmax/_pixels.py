@@ -21,7 +21,7 @@ RULE = "with 1, 3 or 4 channels and sides of at least 8"
 
 def name_of(number: int) -> str:
     """As the extension names an image that has no file."""
-    return f"array#{number}"
+    return f"{_native.ARRAY_PREFIX}{number}"
 
 
 def is_pillow_image(item: object) -> bool:

@@ -54,20 +54,17 @@ HWY_INLINE void filter_down(const float* plane, std::int64_t pitch, const float*
   }
 }
 
-/// Blocks that are filtered across together, and so share the loads of the weights.
-constexpr int kTogether = kLanes == 16 ? 4 : 1;
-
-/// `coefficients` are [block][component][lane].
+/// `coefficients` are [component][lane].
 template <int Count>
 HWY_INLINE void filter_across(const Screen& screen, const Screen::Line& line, int first,
                               const float* in, float* coefficients) {
   const int taps = screen.shape.width;
   const float* weights[Count];
   for (int c = 0; c < Count; ++c) weights[c] = &screen.across[line.across[first + c] * taps];
-  Vec tile[Count][kTogether * kVectors];
+  Vec tile[Count][kVectors];
   clear(tile);
   for (int t = 0; t < taps; ++t, in += kBlockSide) {
-    for (int v = 0; v < kTogether * kVectors; ++v) {
+    for (int v = 0; v < kVectors; ++v) {
       const Vec value = hn::LoadU(df, in + v * kLanes);
       for (int c = 0; c < Count; ++c) {
         tile[c][v] = hn::MulAdd(hn::Set(df, weights[c][t]), value, tile[c][v]);
@@ -75,9 +72,8 @@ HWY_INLINE void filter_across(const Screen& screen, const Screen::Line& line, in
     }
   }
   for (int c = 0; c < Count; ++c) {
-    for (int v = 0; v < kTogether * kVectors; ++v) {
-      const int row = v / kVectors * (screen.components + 1) + line.components[first + c];
-      hn::Store(tile[c][v], df, coefficients + row * kBlock + v % kVectors * kLanes);
+    for (int v = 0; v < kVectors; ++v) {
+      hn::Store(tile[c][v], df, coefficients + line.components[first + c] * kBlock + v * kLanes);
     }
   }
 }
@@ -106,10 +102,9 @@ void encode_windows(const Screen& screen, const float* first, std::int64_t pitch
   const Scratch::Scope scope(scratch);
   const int height = screen.shape.height;
   const int width = static_cast<int>(blocks.size()) * kBlockSide + screen.shape.width - 1;
-  const std::int64_t line_pitch = kBlockSide * round_up(width, kPanel) + kTogether * kBlock;
+  const std::int64_t line_pitch = kBlockSide * round_up(width, kPanel) + kBlock;
   float* lines = scratch.take<float>(std::ssize(screen.lines) * line_pitch);
-  const int block_size = (screen.components + 1) * kBlock;
-  float* coefficients = scratch.take<float>(kTogether * block_size);
+  float* coefficients = scratch.take<float>((screen.components + 1) * kBlock);
   for (int i = 0; i < std::ssize(screen.lines); ++i) {
     const Screen::Line& line = screen.lines[i];
     filter_down(first + line.mix * plane_size, pitch, &screen.down[line.down * height], height,
@@ -118,10 +113,10 @@ void encode_windows(const Screen& screen, const float* first, std::int64_t pitch
   const Pair* coming = codes;
   const Pair* last = codes + blocks.size() * screen.pairs * kBlock;
   for (std::size_t b = 0; b < blocks.size(); ++b, codes += screen.pairs * kBlock) {
-    for (int i = 0; b % kTogether == 0 && i < std::ssize(screen.lines); ++i) {
+    for (int i = 0; i < std::ssize(screen.lines); ++i) {
       const Screen::Line& line = screen.lines[i];
       // The codes of an image outgrow the cache, so their place is fetched meanwhile.
-      for (int k = 0; k < kTogether * (std::ssize(line.across) + 1) / 2 && coming < last; ++k)
+      for (int k = 0; k < (std::ssize(line.across) + 1) / 2 && coming < last; ++k)
         __builtin_prefetch(coming += kBlock, 1, 2);
       in_tiles<kVectors <= 2 ? 6 : 3>(
           static_cast<int>(line.across.size()), [&](int c, auto size) HWY_ATTR {
@@ -130,7 +125,7 @@ void encode_windows(const Screen& screen, const float* first, std::int64_t pitch
           });
     }
     Block& block = blocks[b];
-    encode(screen, coefficients + b % kTogether * block_size, codes, block.start.data());
+    encode(screen, coefficients, codes, block.start.data());
     for (std::int32_t& norm : block.start) norm = -(norm / 2);
     block.codes = codes;
     enclose(block);

@@ -11,7 +11,7 @@ std::optional<StackAxes> find_axes(std::span<const std::int64_t> shape, StackOrd
   if (shape.size() == 3) readings = {{0, 1, 2, kNone}, {kNone, 0, 1, 2}, {2, 0, 1, kNone}};
   if (shape.size() == 4) readings = {{0, 1, 2, 3}, {0, 2, 3, 1}, {3, 0, 1, 2}};
   if (order == StackOrder::images_last && !readings.empty())
-    std::ranges::rotate(readings, readings.end() - 1);
+    std::rotate(readings.begin(), readings.end() - 1, readings.end());
   for (const StackAxes& axes : readings) {
     const std::int64_t channels = axes.channel ? shape[*axes.channel] : 1;
     if (shape[axes.y] >= kLeastSide && shape[axes.x] >= kLeastSide &&

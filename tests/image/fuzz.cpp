@@ -1,5 +1,8 @@
-// A libFuzzer target for image files and lists; docs/images.md gives the command. Beyond what the
-// sanitisers catch, it stops at any exception of the wrong kind and at anything that OpenCV prints.
+// A libFuzzer target for image files and lists, which scripts/fuzz.sh runs. Beyond what the
+// sanitisers catch, it stops at any exception of the wrong kind, and at anything that is printed
+// about a format whose header hmax reads itself.
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <iostream>
 #include <sstream>
@@ -7,6 +10,18 @@
 #include "image/image_file.h"
 #include "sources/list_file.h"
 #include "system/natural_order.h"
+
+namespace {
+
+/// OpenCV prints a line for some damaged files, which hmax cannot prevent if it does not parse
+/// them.
+bool is_left_to_opencv(std::string_view file) {
+  using enum hmax::ImageFormat;
+  const std::array formats{jpeg2000, heif, jpeg_xl, openexr, radiance, pfm, sun_raster};
+  return std::count(formats.begin(), formats.end(), hmax::identify_format(file)) > 0;
+}
+
+}  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   std::ostringstream printed;
@@ -24,7 +39,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
     if (*error.what() == '\0') std::abort();
   }
   std::cerr.rdbuf(original);
+  if (printed.str().empty() || is_left_to_opencv({bytes, size})) return 0;
   std::cerr << printed.str();
-  if (!printed.str().empty()) std::abort();
-  return 0;
+  std::abort();
 }

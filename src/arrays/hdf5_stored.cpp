@@ -111,7 +111,8 @@ class StoredDataset final : public StoredArray {
   bool next_chunk(Sides& corner, int fixed) const {
     for (auto axis = std::ssize(corner) - 1; axis >= 0; --axis) {
       if (axis == fixed) continue;
-      if ((corner[axis] += chunk_[axis]) < sides_[axis]) return true;
+      corner[axis] += chunk_[axis];
+      if (corner[axis] < sides_[axis]) return true;
       corner[axis] = 0;
     }
     return false;

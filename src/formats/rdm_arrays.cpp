@@ -148,7 +148,8 @@ class RdmArrays {
   void collect_members(ArrayReader& array, const std::string& path, const std::string& title,
                        int depth) {
     std::vector<ArrayReader::Member> members = array.members();
-    if ((members_ += std::ssize(members)) > 10 * kMostMembers)
+    members_ += std::ssize(members);
+    if (members_ > 10 * kMostMembers)
       throw UsageError(name_ +
                        ": it has too many cells and fields; save the matrices by themselves");
     std::map<std::int64_t, std::string> names;

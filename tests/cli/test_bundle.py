@@ -74,6 +74,7 @@ def test_no_failure_crash_or_hang_cuts_the_report_short(mock, tmp_path):
     mock("test_cuda", "echo 'stuck here'; trap '' TERM; sleep 1000")
     mock("compute-sanitizer", 'echo "$2 ran"')
     mock("ncu", "exit 3")
+    mock("mkdir", "echo 'the disk is full'; exit 1")  # Making 100,000 files could time out.
     result = run_script(tmp_path, "report.sh", REPORT_SECONDS="20", PYTHON="false")
     report = (tmp_path / "hmax-report.txt").read_text()
 

@@ -162,8 +162,10 @@ def test_the_stubs_name_all_of_the_extension_and_all_that_is_public_has_a_docstr
     def declared(node):
         return {n.name: n for n in node.body if isinstance(n, ast.ClassDef | ast.FunctionDef)}
 
-    stubs = declared(ast.parse(Path(hmax.__file__).with_name("_native.pyi").read_text()))
-    assert set(stubs) == public(vars(hmax._native))
+    module = ast.parse(Path(hmax.__file__).with_name("_native.pyi").read_text())
+    stubs = declared(module)
+    constants = {n.target.id for n in module.body if isinstance(n, ast.AnnAssign) and not n.value}
+    assert set(stubs) | constants == public(vars(hmax._native))
     for name, stub in stubs.items():
         if isinstance(stub, ast.ClassDef):
             assert public(declared(stub)) == public(vars(getattr(hmax._native, name)))

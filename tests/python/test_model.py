@@ -151,8 +151,9 @@ def test_a_type_error_names_its_keyword(small):
     ],
 )
 def test_a_doubtful_request_draws_a_warning(call, named):
-    with pytest.warns(hmax.HmaxWarning, match=named):
+    with pytest.warns(hmax.HmaxWarning, match=named) as caught:
         call()
+    assert {warning.filename for warning in caught} == {__file__}
 
 
 def test_the_stubs_name_all_of_the_extension_and_all_that_is_public_has_a_docstring():

@@ -6,6 +6,7 @@ import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import hmax
 import numpy as np
@@ -100,6 +101,33 @@ def test_tqdm_shows_progress_unless_it_is_unwanted_or_missing(small, capsys, mon
     monkeypatch.setitem(os.sys.modules, "tqdm.auto", None)
     small(IMAGES)
     assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("resumed", [0, 50])
+def test_the_bars_rate_counts_from_the_start_of_the_call(resumed, capsys, monkeypatch):
+    now = 0
+    monkeypatch.setattr(hmax._running, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr("tqdm.std.time", lambda: now)
+    bar = hmax._running.ProgressBar(wanted=True)
+    bar.show(resumed, resumed + 90)
+    now = 9
+    bar.show(resumed + 80, resumed + 90)
+    now = 10
+    bar.show(resumed + 90, resumed + 90)
+    bar.close()
+    assert capsys.readouterr().err.endswith("[00:10<00:00,  9.00 images/s]\n")
+
+
+def test_tqdm_can_be_turned_off_by_its_own_variable(small):
+    script = """
+import os
+os.environ["TQDM_DISABLE"] = "1"
+import hmax, numpy
+hmax._running.QUIET_SECONDS = 0
+print(hmax.Model("small.json")(numpy.eye(64)).size)
+"""
+    result = run_python(script)
+    assert (result.stdout, result.stderr) == ("6\n", "")
 
 
 def test_importing_and_using_it_changes_nothing_else(small):

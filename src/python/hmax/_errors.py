@@ -1,5 +1,6 @@
 """What hmax raises, and how it warns."""
 
+import contextlib
 import os
 import sys
 import warnings
@@ -23,8 +24,9 @@ class HmaxWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Blames the line that called into the package."""
-    package = os.path.dirname(__file__) + os.sep
+    # The package's context managers are entered through contextlib.
+    ours = (os.path.dirname(__file__) + os.sep, contextlib.__file__)
     frame, level = sys._getframe(), 1
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(ours):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, HmaxWarning, stacklevel=level)

@@ -32,21 +32,35 @@ class ProgressBar:
     def __init__(self, wanted: bool) -> None:
         self._wanted = wanted
         self._start = time.monotonic()
+        self._first_count: int | None = None  # Over 0 in a run that resumes.
         self._bar: Any = None
 
     def show(self, done: int, total: int | None) -> None:
+        if self._first_count is None:
+            self._first_count = done
+        if self._bar is None and self._wanted and time.monotonic() - self._start > QUIET_SECONDS:
+            self._open(min(self._first_count, done), total)
         if self._bar is not None:
             if done < self._bar.n:
+                self._bar.initial = 0
                 self._bar.reset(total)
             self._bar.total = total
             self._bar.update(done - self._bar.n)
-        elif self._wanted and time.monotonic() - self._start > QUIET_SECONDS:
-            try:
-                from tqdm.auto import tqdm
-            except ImportError:
-                self._wanted = False
-            else:
-                self._bar = tqdm(total=total, initial=done, desc="hmax", unit=" images")
+
+    def _open(self, initial: int, total: int | None) -> None:
+        try:
+            from tqdm.auto import tqdm
+        except ImportError:
+            self._wanted = False
+            return
+        self._bar = tqdm(total=total, initial=initial, desc="hmax", unit=" images")
+        if self._bar.disable:  # By TQDM_DISABLE.
+            self._bar, self._wanted = None, False
+            return
+        # Images end in batches, so a rate counted from now would be far too high.
+        elapsed = time.monotonic() - self._start
+        self._bar.start_t -= elapsed
+        self._bar.last_print_t -= elapsed
 
     def close(self) -> None:
         if self._bar is not None:

@@ -20,9 +20,15 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 include(Modules)
 include(Cuda)
+include(Conda)
 find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
 find_package(PkgConfig REQUIRED)
+# Asked for 3.4, Eigen 5 says that it does not match, and Eigen 3.4 refuses a range that includes 5.
+find_package(Eigen3 REQUIRED NO_MODULE)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "hmax needs Eigen 3.4 or later, and ${Eigen3_DIR} has ${Eigen3_VERSION}")
+endif()
 
 add_subdirectory(src)
 if(SKBUILD)

@@ -6,7 +6,10 @@ set -euo pipefail
 lists=$(dirname "${BASH_SOURCE[0]}")/packages
 
 # Elsewhere the user brings the dependencies, and CMake names any that it cannot find.
-if ! command -v dpkg-query >/dev/null || [[ -f ${CONDA_PREFIX:-}/include/hwy/highway.h ]]; then
+command -v dpkg-query >/dev/null || exit 0
+# The environment of environment.yml has them all. cmake/Conda.cmake knows it by the same headers.
+headers=${CONDA_PREFIX:-}/include
+if [[ ${CONDA_PREFIX:-} && -f $headers/hwy/highway.h && -f $headers/CLI/CLI.hpp ]]; then
   exit 0
 fi
 

@@ -1,4 +1,2 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
-
 hmax_module(analysis hmax_system)
 target_link_libraries(hmax_analysis PRIVATE Eigen3::Eigen TBB::tbb)

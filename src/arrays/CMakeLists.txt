@@ -1,5 +1,4 @@
 find_package(ZLIB REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip>=1.6)
 # conda-forge has no hdf5.pc, and CMake's own module needs a C compiler.
 find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)

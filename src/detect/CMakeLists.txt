@@ -1,4 +1,2 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
-
 hmax_module(detect hmax_engine)
 target_link_libraries(hmax_detect PRIVATE Eigen3::Eigen)

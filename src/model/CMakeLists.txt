@@ -1,3 +1,2 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
 hmax_module(model hmax_core)
 target_link_libraries(hmax_model PRIVATE Eigen3::Eigen)

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shutil
 import subprocess
 import tempfile
@@ -72,6 +73,49 @@ def test_the_first_command_asks_for_the_password_unless_that_is_in_vain(site, hi
     else:
         assert "offers 0.16.0-1" in shown and "password:" not in shown
         assert not (folder / "installed").exists()
+
+
+@pytest.fixture(params=["for_hmax", "for_opencv"])
+def conda(request, site):
+    """Activates a conda environment, and says whether it has the packages of environment.yml."""
+    folder, _, environment = site
+    prefix = folder / "env"
+    complete = request.param == "for_hmax"
+    for header in ["hwy/highway.h", "utf8.h", *(["CLI/CLI.hpp"] if complete else [])]:
+        (prefix / "include" / header).parent.mkdir(parents=True, exist_ok=True)
+        (prefix / "include" / header).touch()
+    (prefix / "bin").mkdir()
+    environment |= {"CONDA_PREFIX": str(prefix), "PATH": f"{prefix}/bin:{environment['PATH']}"}
+    return prefix, complete
+
+
+def test_packages_are_installed_unless_conda_has_them_all(site, conda):
+    folder, program, environment = site
+    _, complete = conda
+    program("dpkg-query", "exit 1")
+    program("apt-cache", "")
+    program("apt-get", "touch installed")
+    program("sudo", '[ "$1" = -n ] || exec "$@"')
+    subprocess.run([ROOT / "scripts/install_packages.sh", "build"], env=environment, check=True)
+    assert (folder / "installed").exists() != complete
+
+
+@pytest.mark.skipif(not Path("/usr/include/hwy").exists(), reason="needs the system's packages")
+def test_a_build_takes_all_that_it_can_from_conda_or_nothing(site, conda):
+    folder, _, environment = site
+    prefix, complete = conda
+    (prefix / "bin/pkg-config").symlink_to("/usr/bin/pkg-config")
+    (prefix / "lib/cmake/TBB").mkdir(parents=True)
+    (prefix / "lib/cmake/TBB/TBBConfig.cmake").write_text(
+        "add_library(TBB::tbb INTERFACE IMPORTED)"
+    )
+    command = ["cmake", "-S", ROOT, "-B", folder / "build", "-DHMAX_CUDA=OFF", "-DHMAX_TESTS=OFF"]
+    subprocess.run(command, env=environment, check=True)
+    cache = (folder / "build/CMakeCache.txt").read_text()
+    taken = set(re.findall(rf"^(\w+):\w+={re.escape(str(prefix))}", cache, re.MULTILINE))
+    assert taken == (
+        {"PKG_CONFIG_EXECUTABLE", "TBB_DIR", "UTFCPP_INCLUDE_DIR"} if complete else set()
+    )
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ bool fit(std::span<const float> filter, int side, Walk& walk, int slot) {
 /// Adds a member to the last of `walks`, or if that is full to a new one.
 bool join(std::vector<Walk>& walks, const FilterGroup& group, int member, int slant) {
   const int side = group.shape.width;
-  const bool has_room = !walks.empty() && walks.back().members.size() < 2;
+  const bool has_room = !walks.empty() && walks.back().members.size() != 2;
   Walk walk = has_room ? walks.back() : lay_out(side, slant);
   if (!fit(group.filter(member), side, walk, static_cast<int>(walk.members.size()))) return false;
   walk.members.push_back(member);

@@ -11,15 +11,15 @@ namespace {
 /// `name` is that of the module's one symbol. The program's run path leads to the module, from a
 /// build folder and from an installed copy.
 template <class Module>
-const Module& load_module(const std::string& name, const char* title, const char* needs) {
-  const std::string file = "lib" + name + ".so";
+const Module& load_module(const char* name, const char* title, const char* needs) {
+  const std::string file = text("lib", name, ".so");
   const auto unusable = [&](const std::string& cause) {
     return Error(text("this needs hmax's ", title, " module, which cannot be loaded (", cause,
                       "); install OpenCV's ", needs, " on Debian and Ubuntu, libopencv on ",
                       "conda-forge), and install hmax whole, with lib/hmax/", file));
   };
   void* module = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* entry = module != nullptr ? dlsym(module, name.c_str()) : nullptr;
+  void* entry = module != nullptr ? dlsym(module, name) : nullptr;
   if (entry == nullptr) throw unusable(dlerror());
   using Entry = const Module* (*)(const char*, Tenancy);
   const Module* loaded = reinterpret_cast<Entry>(entry)(HMAX_VERSION, process_tenancy);

@@ -82,9 +82,12 @@ def test_ctrl_c_stops_a_call_and_the_same_call_resumes(monkeypatch, ctrl_c):
     np.save("stack.npy", images)
     model = hmax.Model(threads=1)
     monkeypatch.setattr(hmax._running, "ProgressBar", Interrupter)
+    monkeypatch.setattr(hmax._running, "STOPPING_SECONDS", 60)
     with pytest.raises(KeyboardInterrupt):
         model(np.tile(images, (20, 1, 1)))
     assert Interrupter.latest.seen[-1] < 1000 and not hmax._running._stopping
+    # As with large images or a slow disk, the job is still stopping when the next call comes.
+    monkeypatch.setattr(hmax._running, "STOPPING_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         model.extract_to("f.npz", "stack.npy")
     assert Path("f.npz.partial").exists() and not Path("f.npz").exists()

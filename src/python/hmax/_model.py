@@ -34,7 +34,7 @@ from ._options import (
     without_input_keys,
 )
 from ._picture import Picture, drawn_by
-from ._running import Call, EngineCache, finish
+from ._running import Call, EngineCache, finish, wait_for_cancelled_jobs
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -185,6 +185,7 @@ class Model:
             raise TypeError("extract_to takes the path of a table as labels=")
         table = ("" if labels is None else os.fspath(labels), label_column or "")
         files = files_of(paths_of(images), options)
+        wait_for_cancelled_jobs()
         task = model.extract(
             files,
             os.fspath(output),

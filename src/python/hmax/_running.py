@@ -21,9 +21,9 @@ QUIET_SECONDS = 0.5
 STOPPING_SECONDS = 1.0
 MOST_REFUSALS_NAMED = 20
 
-# Cancelled, but within a step that cannot stop. Each is dropped once it has ended.
-_stopping: list[_native.Task[Any]] = []
-_stopping_lock = threading.Lock()
+# Cancelled, but within a step that cannot stop, and the id of the process that runs each.
+_stopping: dict[_native.Task[Any], int] = {}
+_stopping_lock = threading.Lock()  # Only one thread may wait for a task.
 
 
 class ProgressBar:
@@ -158,9 +158,25 @@ def _cancelled_on_failure(task: _native.Task[Any]) -> Iterator[None]:
         try:
             task.wait(STOPPING_SECONDS)
         finally:
-            with _stopping_lock:  # Only one thread may wait for a task.
-                _stopping[:] = [other for other in (*_stopping, task) if not other.wait(0)]
+            with _stopping_lock:
+                _stopping[task] = os.getpid()
+            _drop_stopped()
         raise
+
+
+def _drop_stopped() -> bool:
+    """Forgets the cancelled jobs that have ended, and says whether this process has no others."""
+    with _stopping_lock:
+        for task in list(_stopping):
+            if task.wait(0):
+                del _stopping[task]
+        return os.getpid() not in _stopping.values()
+
+
+def wait_for_cancelled_jobs() -> None:
+    """One that is still stopping holds the lock on its output."""
+    while not _drop_stopped():
+        time.sleep(POLL_SECONDS)
 
 
 class EngineCache(Generic[T]):

@@ -117,7 +117,7 @@ def test_bench_counts_launches_and_tensor_work(hmax, small):
     )
 
 
-@pytest.mark.skipif(not FUSED.exists(), reason="this processor has no fused multiply-add")
+@pytest.mark.skipif(not FUSED.exists(), reason="needs the CUDA emulator and fused multiply-add")
 @pytest.mark.parametrize("preset", sorted(path.stem for path in ROOT.glob("configs/*.json")))
 def test_photographs_agree_with_the_cpu_through_every_preset(hmax, preset):
     photographs = [ROOT / "data/samples" / name for name in ("cat.jpg", "camera.png")]

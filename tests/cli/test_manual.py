@@ -60,7 +60,7 @@ def own_files(hmax):
     Path("study.json").write_text(blocks(ROOT / "docs/usage.md", "json")[0])
 
 
-@pytest.mark.parametrize("page", filter(commands_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands_of, PAGES)), ids=lambda page: page.name)
 def test_commands(own_files, page):
     for block in commands_of(page):
         run("bash", "-euo", "pipefail", "-c", block)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from stimuli import HEIGHT, WIDTH, cut, ffmpeg, pictures, read, save_folder
+from stimuli import HEIGHT, WIDTH, cut, ffmpeg, pictures, pixel_model, read, save_folder
 
 
 def pam(image, kind, maximum=255):
@@ -38,30 +38,49 @@ def exr(planes):
 def test_lossless_colour_formats_give_the_bits_of_png(hmax):
     image = pictures(1)[0]
     save_folder("in", [image])
-    for name in ("in/x.jp2", "in/x.j2k"):
-        Image.fromarray(image).save(name)
     Path("in/x.exr").write_bytes(exr(dict(zip("RGB", image.transpose(2, 0, 1) / 255, strict=True))))
     Path("in/x.pam").write_bytes(pam(image, "RGB"))
     Path("in/x.pfm").write_bytes(b"PF\n48 32\n-1.0\n" + (image[::-1] / 255).astype("<f4").tobytes())
     sun = struct.pack(">8I", 0x59A66A95, WIDTH, HEIGHT, 24, image.size, 1, 0, 0)
     Path("in/x.ras").write_bytes(sun + image[..., ::-1].tobytes())
     found = read(hmax, "in")
-    assert len(found["paths"]) == 7 and len(found["stderr"].splitlines()) == 2
-    np.testing.assert_array_equal(found["c0"], found["c0"][[0] * 7])
+    assert len(found["paths"]) == 5 and len(found["stderr"].splitlines()) == 2
+    np.testing.assert_array_equal(found["c0"], found["c0"][[0] * 5])
 
 
 def test_alpha_is_straight_but_in_openexr(hmax):
     image = pictures(1, 4)[0]
     save_folder("in", [image])
-    Image.fromarray(image).save("in/x.jp2")
     Path("in/x.pam").write_bytes(pam(image, "RGB_ALPHA"))
     *colours, alpha = image.transpose(2, 0, 1) / 255
     Path("in/x.exr").write_bytes(exr(dict(zip("RGBA", [*(colours * alpha), alpha], strict=True))))
     rows = read(hmax, "in")["c0"]
-    np.testing.assert_allclose(rows, rows[[0] * 4], atol=1e-6)
+    np.testing.assert_allclose(rows, rows[[0] * 3], atol=1e-6)
 
 
-def test_samples_of_twelve_bits_are_scaled_by_their_own_maximum(hmax):
+@pytest.fixture
+def jpeg_2000(hmax):
+    Image.fromarray(pictures(1)[0]).save("probe.jp2")
+    result = hmax("layers", "probe.jp2", *pixel_model(), "-o", "probe.png", code=None)
+    if "codec is disabled" in result.stderr:
+        pytest.skip("this OpenCV, like conda-forge's, has JPEG 2000 turned off")
+
+
+@pytest.mark.parametrize(("name", "channels"), [("x.jp2", 3), ("x.j2k", 3), ("x.jp2", 4)])
+def test_jpeg_2000_gives_the_bits_of_png_unless_it_is_refused(hmax, jpeg_2000, name, channels):
+    image = pictures(1, channels)[0]
+    save_folder("in", [image])
+    Image.fromarray(image).save(f"in/{name}")
+    found = read(hmax, "in")
+    assert len(found["stderr"].splitlines()) == 2
+    np.testing.assert_array_equal(found["c0"], found["c0"][[0, 0]])
+    cut(f"in/{name}", 2000)
+    Image.fromarray(image[:4]).save(f"in/tiny{name}")
+    refused = read(hmax, "in", code=3)["refused"]
+    assert "cut" in refused[f"in/{name}"] and "too small" in refused[f"in/tiny{name}"]
+
+
+def test_samples_of_twelve_bits_are_scaled_by_their_own_maximum(hmax, jpeg_2000):
     samples = pictures(1, None)[0].astype(np.uint16) * 16 + 7
     Path("x.pam").write_bytes(pam(samples.astype(">u2"), "GRAYSCALE", 4095))
     source = "-f rawvideo -pix_fmt gray12le -s 48x32 -i - -c:v libopenjpeg x.jp2"
@@ -94,14 +113,12 @@ def test_dicom_never_reaches_the_reader_that_would_abort(hmax):
 def test_limits_are_judged_from_the_header_and_damage_is_refused(hmax):
     image = pictures(1)[0]
     save_folder("in", [image])
-    Image.fromarray(image).save("in/cut.jp2")
-    cut("in/cut.jp2", 2000)
-    Image.fromarray(image[:4]).save("in/tiny.jp2")
+    Path("in/tiny.pfm").write_bytes(b"Pf\n48 4\n-1.0\n" + bytes(48 * 4 * 4))
     Path("in/cut.exr").write_bytes(exr({"Y": image[..., 0] / 255})[:3000])
     Path("in/huge.pfm").write_bytes(b"Pf\n20000 20000\n-1.0\n" + bytes(64))
     sun = struct.pack(">8I", 0x59A66A95, WIDTH, HEIGHT, 8, WIDTH * HEIGHT, 1, 0, 0)
     Path("in/grey.ras").write_bytes(sun + image[..., 0].tobytes())
-    causes = {"cut.jp2": "cut", "tiny.jp2": "too small", "cut.exr": "cut", "huge.pfm": "too large"}
+    causes = {"tiny.pfm": "too small", "cut.exr": "cut", "huge.pfm": "too large"}
     refused = read(hmax, "in", code=3)["refused"]
     for name, cause in (causes | {"grey.ras": "palette"}).items():
         assert cause in refused[f"in/{name}"]

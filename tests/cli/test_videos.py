@@ -61,6 +61,8 @@ def test_a_lossless_video_gives_the_bits_of_a_folder(hmax, small, name, options)
 )
 def test_every_frame_comes_once_and_in_order_also_when_sought(hmax, name, options):
     frames = moving_scene(COUNT)
+    if "libx265" in options:  # Its version 4.1 crashes on so small a frame.
+        frames = np.tile(frames, (1, 2, 2, 1))
     save_video(name, frames, options)
     found = read(hmax, name)
     assert found["paths"] == [f"{name}#{i}" for i in range(COUNT)]

@@ -99,14 +99,19 @@ TEST_CASE("the dot screen agrees with the exhaustive search in every cell, on an
       CHECK(one.winners == many.winners);
     }
 
-    Profile profile;
-    std::vector<float> row(plain.row.size());
-    cpu::make_backend(model)->run(std::array{BatchItem{image.view(), &plain.plan, row}}, &profile);
-    // Each cell needs a window measured, which weighs more in the small image. Without VNNI or
-    // Arm's dot products the codes are coarser, and leave 12.5% and 1.9%.
-    const bool has_whole_bytes = cpu::best_kernels().dots->most_byte == 127;
-    const int share = extent.height > 100 ? 40 : has_whole_bytes ? 10 : 7;
-    CHECK(profile.windows_measured < profile.windows / share);
+    for (const cpu::Products products : {cpu::Products::fused, cpu::Products::plain}) {
+      const cpu::Kernels& kernels = cpu::best_kernels(products);
+      INFO(kernels.instruction_set);
+      Profile profile;
+      std::vector<float> row(plain.row.size());
+      cpu::make_backend(model, "", kernels)
+          ->run(std::array{BatchItem{image.view(), &plain.plan, row}}, &profile);
+      // Each cell needs a window measured, which weighs more in the small image. Without VNNI or
+      // Arm's dot products the codes are coarser, and leave 12.5% and 1.9%.
+      const bool has_whole_bytes = kernels.dots->most_byte == 127;
+      const int share = extent.height > 100 ? 40 : has_whole_bytes ? 10 : 7;
+      CHECK(profile.windows_measured < profile.windows / share);
+    }
   }
 }
 

@@ -14,6 +14,7 @@ constexpr int kRangeSide = 128;
 /// Large enough for an ordinary image to be one task, and so to be seeded from all its bands.
 constexpr std::int64_t kScreenedBlocks = 2048;
 constexpr std::int64_t kExhaustiveBlocks = 256;
+constexpr std::int64_t kMostInTurn = 1 << 14;
 
 /// Windows that compete for the same cells, for all the filters of a group.
 struct Task {
@@ -96,9 +97,31 @@ class Searcher {
     }
   }
 
+  /// Whether this is a dot search of an ordinary image, which other threads need not share.
+  bool takes_turns() const {
+    std::int64_t windows = 0;
+    for (const Task& task : tasks_) windows += task.windows();
+    return windows <= kMostInTurn && std::ranges::all_of(groups(), [](const PackedGroup& packed) {
+             return packed.dot_screen.has_value();
+           });
+  }
+
+  /// The small areas of grids come last, and need only beat what their cells already hold.
+  /// That pays where the codes are coarse, as they are without VNNI.
+  void search_in_turn() {
+    std::ranges::stable_sort(tasks_, std::greater(), &Task::windows);
+    context_.workers.run(context_.stage, 1, [&](std::int64_t, Worker& worker) {
+      for (const Task& task : tasks_) {
+        const Scratch::Scope scope(worker.scratch);
+        search(task, &table_, worker);
+      }
+    });
+  }
+
   /// A screened task prunes more if it starts from what others have found. Waves of doubling size
   /// give it that, and unlike sharing as they go, the same on any number of threads.
   void search_in_waves() {
+    if (takes_turns()) return search_in_turn();
     for (unsigned first = 1;; first *= 2) {
       std::vector<const Task*> wave;
       for (const Task& task : tasks_) {

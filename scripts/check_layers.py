@@ -23,7 +23,7 @@ FOLDERS: dict[str, list[str]] = {
     "formats": ["system", "model", "arrays"],
     "engine": ["system", "model", "plan", "reference", "cpu", "cuda", "sources"],
     "learn": ["system", "model", "plan", "cpu", "engine"],
-    "detect": ["model", "plan", "cpu", "sources", "engine"],
+    "detect": ["model", "plan", "sources", "engine"],
     "analysis": ["system"],
     "draw": ["system", "model", "plan", "opencv"],
     "jobs": [
@@ -44,7 +44,7 @@ LIBRARIES: dict[str, list[str]] = {
     "CLI/": ["cli"],
     "nlohmann/": ["system", "formats", "jobs", "cli", "python"],
     "nanobind/": ["python"],
-    "tbb/": ["system", "cpu", "engine", "learn", "detect", "analysis", "jobs"],
+    "tbb/": ["system", "cpu", "engine", "learn", "analysis", "jobs"],
     "Eigen/": ["model", "arrays", "image", "detect", "analysis"],
     **dict.fromkeys(["utf8.h", "utf8proc.h", "fast_float/", "xxhash.h"], ["system"]),
     "hdf5.h": ["arrays"],

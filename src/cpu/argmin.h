@@ -36,29 +36,29 @@ class ArgminTable {
       : context_(context),
         step_(step),
         depth_(context.plan.layers[step.output].depth),
-        minima_(context.plan.layers[step.output].size),
-        entered_(minima_.size()) {}
+        scores_(context.plan.layers[step.output].size, Argmin().score),
+        units_(scores_.size(), Argmin::kNoUnit),
+        entered_(scores_.size()) {}
 
   /// Threads may update different channels at once.
-  void update(Interval cells, std::span<const int> channels, const Argmin* candidates) {
-    for (int i = cells.begin; i < cells.end; ++i) {
-      Argmin* row = &minima_[first_element(i)];
-      char* entered = &entered_[first_element(i)];
-      for (const Argmin* candidate = candidates; const int channel : channels) {
-        row[channel].update(*candidate++);
-        entered[channel] = 1;
-      }
-    }
-  }
-  void update(Interval cells, Interval channels, const Argmin* candidates) {
+  void update(Interval cells, Interval channels, const float* scores, const std::int32_t* units) {
     for (int i = cells.begin; i < cells.end; ++i) {
       const std::int64_t first = first_element(i) + channels.begin;
-      for (int c = 0; c < channels.size(); ++c) minima_[first + c].update(candidates[c]);
+      context_.kernels.merge_least(scores, units, channels.size(), &scores_[first], &units_[first]);
       std::fill_n(&entered_[first], channels.size(), 1);
     }
   }
-  void update(Interval cells, int channel, Argmin candidate) {
-    update(cells, Interval{channel, channel + 1}, &candidate);
+  void update(Interval cells, std::span<const int> channels, const Argmin* candidates) {
+    for (int i = cells.begin; i < cells.end; ++i) {
+      for (const Argmin* candidate = candidates; const int channel : channels) {
+        const std::int64_t element = first_element(i) + channel;
+        Argmin best{scores_[element], units_[element]};
+        best.update(*candidate++);
+        scores_[element] = best.score;
+        units_[element] = best.unit;
+        entered_[element] = 1;
+      }
+    }
   }
 
   /// Gives each of `best` the score that a unit must at least tie to be the best in any of the
@@ -66,9 +66,9 @@ class ArgminTable {
   void scores_to_beat(Interval cells, std::span<const int> channels, Argmin* best) const {
     for (std::size_t m = 0; m < channels.size(); ++m) best[m].score = -Argmin().score;
     for (int i = cells.begin; i < cells.end; ++i) {
-      const Argmin* row = &minima_[first_element(i)];
+      const float* row = &scores_[first_element(i)];
       for (std::size_t m = 0; m < channels.size(); ++m)
-        best[m].score = std::max(best[m].score, row[channels[m]].score);
+        best[m].score = std::max(best[m].score, row[channels[m]]);
     }
   }
 
@@ -81,11 +81,11 @@ class ArgminTable {
       const int lanes = lanes_of(depth_);
       for (std::size_t first = 0; first < out.size(); first += lanes) {
         for (int d = 0; d < lanes; ++d)
-          out[first + d] = entered_[first + d] != 0 ? value(d, minima_[first + d].score) : 0;
+          out[first + d] = entered_[first + d] != 0 ? value(d, scores_[first + d]) : 0;
       }
       if (step_.output != context_.plan.matching_layer) return;
       for (std::size_t i = 0; i < context_.winners.size(); ++i)
-        context_.winners[i] = minima_[i].unit != Argmin::kNoUnit ? minima_[i].unit : kNoWinner;
+        context_.winners[i] = units_[i] != Argmin::kNoUnit ? units_[i] : kNoWinner;
     });
     activate(context_, step_.activation, step_.output);
   }
@@ -98,7 +98,8 @@ class ArgminTable {
   const Context& context_;
   const GlobalPoolStep& step_;
   int depth_;
-  std::vector<Argmin> minima_;
+  std::vector<float> scores_;
+  std::vector<std::int32_t> units_;
   std::vector<char> entered_;  ///< Whether any area has the element.
 };
 

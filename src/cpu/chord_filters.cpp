@@ -7,8 +7,8 @@
 namespace hmax::cpu {
 namespace {
 
-/// Folding is quicker for smaller filters.
-constexpr int kLeastSide = 9;
+/// A LineProgram is quicker for smaller filters.
+constexpr int kLeastSide = 13;
 /// Filters that differ by less than this share of their length differ by float32 rounding.
 constexpr double kRounding = 3e-7;
 
@@ -98,6 +98,7 @@ std::optional<ChordFilters> ChordFilters::of(const FilterGroup& group, Response 
     filters.constants.push_back(group.filter(m).front());
     if (!join(filters.walks, group, m, 0) && !join(slanted, group, m, 1)) return std::nullopt;
   }
+  if (slanted.empty()) return std::nullopt;
   filters.walks.insert(filters.walks.end(), slanted.begin(), slanted.end());
   return filters;
 }

@@ -49,7 +49,8 @@ struct ChordFilters {
     std::vector<Family> families;
   };
 
-  /// Nothing unless every filter of the group has that form, to within the rounding of float32.
+  /// Nothing unless every filter of the group has that form, to within the rounding of float32, and
+  /// some are diagonal. A LineProgram serves upright ones as well.
   static std::optional<ChordFilters> of(const FilterGroup& group, Response response);
 
   int side = 0;

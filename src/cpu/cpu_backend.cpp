@@ -3,6 +3,7 @@
 #include <tbb/task_arena.h>
 
 #include <cassert>
+#include <cmath>
 #include <mutex>
 
 #include "core/message.h"
@@ -14,6 +15,16 @@ namespace {
 
 /// Images that need more floats than this run one at a time, on all threads, to bound memory.
 constexpr std::int64_t kLargeArena = 16 << 20;
+
+/// More parts even out the threads' work, and each repeats some of its neighbour's.
+constexpr int kPartsPerThread = 2;
+
+/// Only to compare images of one model.
+double work_in(const Plan& plan) {
+  double values = 0;
+  for (const Layer& layer : plan.layers) values += static_cast<double>(layer.units()) * layer.depth;
+  return values;
+}
 
 class CpuBackend final : public Backend {
  public:
@@ -29,8 +40,7 @@ class CpuBackend final : public Backend {
   std::string hardware() const override { return kernels_.instruction_set; }
   std::string search() const override { return search_kernels()[static_cast<int>(search_)]; }
   BatchPolicy batch_policy() const override {
-    return {.batch_images = 8 * tbb::this_task_arena::max_concurrency(),
-            .fusion = Fusion::all_pools};
+    return {.batch_images = 8 * tbb::this_task_arena::max_concurrency(), .fusion = Fusion::chains};
   }
 
   void release_memory() override {
@@ -40,15 +50,17 @@ class CpuBackend final : public Backend {
 
   void run(std::span<const BatchItem> batch, Profile* profile) override {
     const auto is_large = [](const BatchItem& item) { return item.plan->arena_size > kLargeArena; };
+    double batch_work = 0;
+    for (const BatchItem& item : batch) batch_work += is_large(item) ? 0 : work_in(*item.plan);
     Workers::run_each(std::ssize(batch), [&](std::int64_t i) {
       if (is_large(batch[i])) return;
       HostBuffer<float> arena = borrow_arena();
-      run(batch[i], arena);
+      run(batch[i], work_in(*batch[i].plan) / batch_work, arena);
       const std::scoped_lock lock(mutex_);
       spare_arenas_.push_back(std::move(arena));
     });
     for (const BatchItem& item : batch) {
-      if (is_large(item)) run(item, large_arena_);
+      if (is_large(item)) run(item, 1, large_arena_);
     }
     workers_.collect(profile);
   }
@@ -62,15 +74,19 @@ class CpuBackend final : public Backend {
     return arena;
   }
 
-  void run(const BatchItem& item, HostBuffer<float>& arena) {
+  /// `share` is the image's, of all the work that the threads have at once.
+  void run(const BatchItem& item, double share, HostBuffer<float>& arena) {
     const Plan& plan = *item.plan;
     assert(extent_of(item.image) == plan.pixels.extent);
-    Context context{kernels_, workers_, plan, arena.grow_to(plan.arena_size + kSlack), kInputStage};
+    Context context{kernels_, workers_, plan, arena.grow_to(plan.arena_size + kSlack), stages_};
+    const int threads = tbb::this_task_arena::max_concurrency();
+    if (threads > 1) context.parts = static_cast<int>(std::ceil(kPartsPerThread * threads * share));
     context.winners = item.winners;
     load_pixels(context, item.image);
     for (const Step& step : plan.steps) {
+      if (plan.is_deferred(step)) continue;
       context.stage = step.stage;
-      context.filters = step.stage == kInputStage ? nullptr : stages_[step.stage].get();
+      context.booked_stage = plan.first_stage(step);
       std::visit([&](const auto& work) { cpu::run(context, work); }, step.work);
     }
     for (int i = 0; i < std::ssize(plan.exports); ++i) {

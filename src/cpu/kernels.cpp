@@ -32,6 +32,7 @@ namespace {
 #include "cpu/simd/cells-inl.h"
 #include "cpu/simd/chords-inl.h"
 #include "cpu/simd/correlate-inl.h"
+#include "cpu/simd/layout-inl.h"
 #include "cpu/simd/pool-inl.h"
 #include "cpu/simd/resample-inl.h"
 #include "cpu/simd/sums-inl.h"
@@ -67,16 +68,20 @@ const Kernels* table_of() {
       .stretch = stretch,
       .correlate_row = correlate_row,
       .correlate_chords = correlate_chords,
+      .rescale = rescale,
+      .raise = raise_all,
       .normalize_row = normalize_row,
       .inhibit_row = inhibit_row,
       .compete_row = compete_row,
       .compete = compete,
       .group_lengths = group_lengths,
-      .interleave = interleave,
+      .to_cells = to_cells,
+      .to_planes = to_planes,
       .pool_rows = pool_rows,
       .pool_columns = pool_columns,
       .add_terms = add_terms,
       .keep_cheapest = keep_cheapest,
+      .merge_least = merge_least,
       .squared_distances = compare<Measure::squared_distance>,
       .dot_products = compare<Measure::dot>,
       .finish_dots = finish_dots,
@@ -87,7 +92,7 @@ const Kernels* table_of() {
       .sparse_distances = sparse_distances,
       .nearest_sparse = nearest_sparse,
       .combine = combine,
-      .weigh_units = weigh_units,
+      .add_dots = add_dots,
       .screen = kScreens<kFused>.first,
       .dots = kScreens<kFused>.second};
   return &kernels;

@@ -8,11 +8,12 @@
 #include <utility>
 
 #include "cpu/chord_filters.h"
+#include "cpu/line_program.h"
 #include "cpu/packed_filters.h"
+#include "cpu/rows.h"
 #include "cpu/scratch.h"
 #include "cpu/search/dot_screen.h"
 #include "cpu/search/screen.h"
-#include "model/folded_filters.h"
 #include "plan/steps.h"
 
 namespace hmax::cpu {
@@ -41,43 +42,6 @@ struct Windows {
   std::int64_t pitch = 0;
 };
 
-/// The channels of a band's cells, each as a plane.
-struct InputPlanes {
-  const float* first = nullptr;
-  std::int64_t pitch = 0;
-  std::int64_t plane_size = 0;
-};
-
-/// One row of each channel.
-struct RowPlanes {
-  float* first = nullptr;
-  std::int64_t pitch = 0;  ///< From one channel to the next.
-  int depth = 0;
-  int width = 0;
-
-  float* plane(int channel) const { return first + channel * pitch; }
-};
-
-/// Planes of responses, [filter][y][x]. Kernels may overwrite kMargin floats on each side of a row.
-struct ChordPlanes {
-  static constexpr int kMargin = 32;
-
-  ChordPlanes(Extent3 extent, Scratch& scratch)
-      : pitch((divide_up(extent.width + kMargin, kPanel) | 1) * kPanel),
-        plane_size(extent.height * pitch + kMargin),
-        first(scratch.take<float>(extent.depth * plane_size) + kMargin) {}
-
-  std::int64_t pitch;
-  std::int64_t plane_size;
-  float* first;
-};
-
-struct WeightedUnit {
-  std::int64_t place = 0;
-  float weight = 0;
-  float mean = 0;
-};
-
 /// Kernels read and write whole vectors. Unless a comment says "exactly", the arrays given to them
 /// need kSlack floats after their end, and outputs may be overwritten that far.
 struct Kernels {
@@ -91,26 +55,32 @@ struct Kernels {
   /// Applies `match_range` to exactly these values.
   void (*stretch)(std::span<float> values, Range from, Range to);
 
-  /// One row of a correlation, whose first window starts at the first of `cells`.
-  void (*correlate_row)(const FoldedFilters& filters, const InputPlanes& cells,
-                        const RowPlanes& out, Scratch& scratch);
+  /// One row of a correlation, from the planes under its windows.
+  /// Filter f goes to plane channels[f]. `lines` is the program's memory.
+  void (*correlate_row)(const LineProgram& program, const Rows& windows,
+                        std::span<const int> channels, const RowPlanes& out, float* lines);
   /// The same for all the windows in `cells`, which have a depth of 1.
   void (*correlate_chords)(const ChordFilters& filters, HostView<const float> cells,
-                           const ChordPlanes& out, Scratch& scratch);
+                           std::span<const int> channels, const Rows& out, Scratch& scratch);
+  /// The gain and offset of an Activation, on exactly these cells of this depth.
+  void (*rescale)(std::span<float> cells, int depth, const Activation& how);
+  /// Its power, on exactly these values.
+  void (*raise)(std::span<float> values, const Activation& how);
   /// The `normalize`, `inhibit` and `compete` of an Activation, on a row of planes.
   void (*normalize_row)(const RowPlanes& row, const DivisiveNorm& how);
   void (*inhibit_row)(const RowPlanes& row, float level);
   void (*compete_row)(const RowPlanes& row, float level);
   /// `compete`, on exactly the channels of one cell.
   void (*compete)(std::span<float> cell, float level);
-  /// An EnergyStep, on exactly these cells.
-  void (*group_lengths)(HostView<const float> cells, ChannelGroups groups, HostView<float> out);
-  /// From a row of each of `lanes` planes to cells.
-  void (*interleave)(const float* planes, std::int64_t pitch, int lanes, int width, float* cells);
+  /// An EnergyStep, on a row of planes.
+  void (*group_lengths)(const RowPlanes& in, ChannelGroups groups, const RowPlanes& out);
+  /// These read or write exactly one row of cells.
+  void (*to_cells)(const RowPlanes& row, float* cells);
+  void (*to_planes)(const float* cells, const RowPlanes& row);
 
-  /// The best of each column of `rows`.
-  void (*pool_rows)(std::span<const float* const> rows, std::int64_t length, Reduction reduction,
-                    float* out);
+  /// The best of each column of `count` rows.
+  void (*pool_rows)(const float* first, std::int64_t pitch, int count, std::int64_t length,
+                    Reduction reduction, float* out);
   /// Merges the best of each interval of `cells` into exactly one cell of `out`.
   void (*pool_columns)(const float* cells, int lanes, std::span<const Interval> columns,
                        Reduction reduction, float* out);
@@ -120,34 +90,38 @@ struct Kernels {
   /// Where sign values[i] is under least[i], takes it and notes the unit.
   void (*keep_cheapest)(std::span<const float> values, float sign, std::int32_t unit, float* least,
                         std::int32_t* winners);
+  /// As Argmin::update, on exactly `count` of each.
+  void (*merge_least)(const float* scores, const std::int32_t* units, int count, float* least,
+                      std::int32_t* winners);
 
   /// out[window][filter] for the kPanel filters of one panel, exactly.
   void (*squared_distances)(const Windows& windows, const float* panel, float* out);
   void (*dot_products)(const Windows& windows, const float* panel, float* out);
   /// Turns such products into responses, with each window's scale, and times `sign`.
   void (*finish_dots)(float* dots, std::span<const float> scales, ResponseKind kind, float sign);
-  /// Preparation::contrast on a window that is padded with zeros to `pitch`, whole panels.
-  /// `present` is 1 for each of its `count` values, and otherwise 0.
-  void (*normalize)(float* window, const float* present, int pitch, float count, float contrast);
+  /// Preparation::contrast on `count` windows of `length` values, each padded with zeros to
+  /// `pitch`, the next whole panel.
+  void (*normalize)(float* windows, int count, int pitch, int length, float contrast);
   float (*energy)(const float* window, int pitch);
   /// Where scores[window][filter] is under least[filter], takes it and notes units[window].
   void (*keep_least)(const float* scores, std::span<const std::int32_t> units, float* least,
                      std::int32_t* winners);
   /// The squared distance from each window to one filter in cell order, exactly.
   void (*measure)(const Windows& windows, const float* filter, float* out);
-  /// out[4 y + x] for 4 x 4 windows of a band stored as [y][channel][x].
-  void (*sparse_distances)(const float* corner, int pitch, std::int64_t row_pitch,
+  /// out[4 y + x] for up to 4 rows of 4 windows, of a band stored as [y][channel][x].
+  void (*sparse_distances)(const float* corner, int pitch, std::int64_t row_pitch, int height,
                            const SparseFilter& filter, float* out);
-  /// The least of those for one row of windows, and the first column that has it.
-  std::pair<float, int> (*nearest_sparse)(const float* corner, int pitch,
-                                          const SparseFilter& filter, int width);
+  /// Where the least of those for one row of windows is under `least`, takes it, and returns the
+  /// first column that has it. Otherwise -1.
+  int (*nearest_sparse)(const float* corner, int pitch, const SparseFilter& filter, int width,
+                        float& least);
 
   /// out[i] = sum over t of weights[t] first[t stride + i].
   void (*combine)(const float* first, std::int64_t stride, std::span<const float> weights,
                   std::int64_t length, float* out);
-  /// out[i] = sum over terms of weight (units[place + i] - mean), exactly.
-  void (*weigh_units)(std::span<const WeightedUnit> terms, const float* units,
-                      std::span<float> out);
+  /// Adds to sums[f][w] the product of exactly `length` values from filters[f] and windows[w].
+  void (*add_dots)(std::span<const float* const> windows, std::span<const float* const> filters,
+                   int length, std::span<float* const> sums);
 
   /// Null where the instruction set has no integer vectors to screen with.
   const ScreenKernels* screen;

@@ -6,9 +6,16 @@
 
 namespace hmax::cpu {
 
-std::vector<float> to_cell_order(Extent3 shape, std::span<const float> values) {
-  std::vector<float> ordered(std::ssize(values) / shape.size() * cell_order_size(shape));
-  put_in_cell_order(shape, values, ordered, cell_order_size(shape));
+std::vector<float> without_padding(Extent3 shape, std::span<const float> values) {
+  std::vector<float> ordered(values.size());
+  const std::int64_t cells = shape.plane().size();
+  const float* in = values.data();
+  for (float* out = ordered.data(); out != ordered.data() + ordered.size();
+       out += cells * shape.depth) {
+    for (int d = 0; d < shape.depth; ++d) {
+      for (std::int64_t cell = 0; cell < cells; ++cell) out[cell * shape.depth + d] = *in++;
+    }
+  }
   return ordered;
 }
 

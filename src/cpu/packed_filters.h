@@ -16,8 +16,8 @@ inline int cell_order_size(Extent3 shape) {
   return static_cast<int>(shape.plane().size()) * lanes_of(shape.depth);
 }
 
-/// From [depth, y, x] arrays of one shape, one after the other, to the same in cell order.
-std::vector<float> to_cell_order(Extent3 shape, std::span<const float> values);
+/// From [depth, y, x] arrays of one shape, one after the other, to [y][x][channel].
+std::vector<float> without_padding(Extent3 shape, std::span<const float> values);
 
 /// Vectors of one length, kPanel at a time as [element][vector]. The last panel is filled up with
 /// copies of the last vector.

@@ -11,16 +11,15 @@ namespace {
 /// its cost.
 void pack_whitening(PackedGroup& packed, const Whitening& whitening, std::span<float> filters) {
   const Extent3 shape = packed.group->shape;
-  const int length = cell_order_size(shape);
-  packed.whitening_mean = to_cell_order(shape, whitening.mean);
-  // Rows must be put in cell order too, with zeros for the padding lanes.
-  const std::vector<float> rows = to_cell_order(shape, whitening.matrix);
-  std::vector<float> matrix(std::int64_t{length} * length);
+  const auto length = static_cast<int>(shape.size());
+  packed.whitening_mean = without_padding(shape, whitening.mean);
+  // Rows must be put in that order too.
+  const std::vector<float> rows = without_padding(shape, whitening.matrix);
+  std::vector<float> matrix(rows.size());
   const std::int64_t cells = shape.plane().size();
-  for (std::int64_t row = 0; row < shape.size(); ++row) {
-    const std::int64_t place = row % cells * lanes_of(shape.depth) + row / cells;
-    std::copy_n(&rows[row * length], length, &matrix[place * length]);
-  }
+  for (std::int64_t row = 0; row < length; ++row)
+    std::copy_n(&rows[row * length], length,
+                &matrix[(row % cells * shape.depth + row / cells) * length]);
   const TriangularForm form = triangular_form(matrix, length);
   packed.whitening = Panels(form.triangle, length);
   const std::vector<float> unturned(filters.begin(), filters.end());
@@ -29,12 +28,26 @@ void pack_whitening(PackedGroup& packed, const Whitening& whitening, std::span<f
   });
 }
 
+/// For windows that are compared where they lie.
+void pack_for_bands(PackedGroup& packed, bool screens, const Kernels& kernels) {
+  const FilterGroup& group = *packed.group;
+  const int length = cell_order_size(group.shape);
+  const std::int64_t size = std::int64_t{group.size()} * length;
+  const std::span ordered(packed.cell_order.grow_to(size + kSlack), size);
+  std::fill_n(ordered.data(), size + kSlack, 0.0F);
+  put_in_cell_order(group.shape, group.values, ordered, length);
+  packed.panels = Panels(ordered, length);
+  if (screens && Screen::suits(group)) packed.screen.emplace(group, packed.panels, kernels);
+}
+
 }  // namespace
 
 PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernels& kernels)
     : method(std::move(filter_method)), groups(method.bank->groups().size()) {
+  // Below this level, so many responses outlast the competition that the dense kernel is quicker.
+  const bool competes = method.competition >= 0.5;
   const bool screens = search == Search::screened && kernels.screen != nullptr &&
-                       method.feeds(Consumer::global_pool);
+                       (competes || method.feeds(Consumer::global_pool));
   Workers::run_each(std::ssize(groups), [&](std::int64_t g) {
     const FilterGroup& group = method.bank->groups()[g];
     PackedGroup& packed = groups[g];
@@ -49,23 +62,19 @@ PackedStage::PackedStage(FilterMethod filter_method, Search search, const Kernel
       return;
     }
     if (method.is_correlation) {
-      packed.folded.emplace(group, packed.response);
-      // A single filter would leave half of a walk idle.
-      if (group.size() > 1) packed.chords = ChordFilters::of(group, packed.response);
+      packed.chords = ChordFilters::of(group, packed.response);
+      if (!packed.chords) packed.program.emplace(FoldedFilters(group, packed.response));
     }
-    const int length = cell_order_size(group.shape);
-    const std::int64_t size = std::int64_t{group.size()} * length;
-    const std::span ordered(packed.cell_order.grow_to(size + kSlack), size);
-    std::fill_n(ordered.data(), size + kSlack, 0.0F);
-    put_in_cell_order(group.shape, group.values, ordered, length);
-    if (group.whitening) pack_whitening(packed, *group.whitening, ordered);
-    packed.panels = Panels(ordered, length);
-    if (!screens) return;
-    if (method.comparison == Comparison::distance) {
-      if (method.dilation == 1 && Screen::suits(group))
-        packed.screen.emplace(group, packed.panels, kernels);
-    } else if (DotScreen::suits(group)) {
-      packed.dot_screen.emplace(ordered, group.size(), length, *kernels.dots);
+    if (method.comparison == Comparison::distance && method.dilation == 1)
+      return pack_for_bands(packed, screens, kernels);
+    std::vector<float> filters = without_padding(group.shape, group.values);
+    const auto length = static_cast<int>(group.shape.size());
+    if (group.whitening) pack_whitening(packed, *group.whitening, filters);
+    packed.panels = Panels(filters, length);
+    if (screens && method.comparison == Comparison::dot && DotScreen::suits(group)) {
+      packed.dot_screen.emplace(filters, group.size(), length,
+                                competes ? DotScreen::Steps::shared : DotScreen::Steps::own,
+                                *kernels.dots);
     }
   });
 }

@@ -10,38 +10,38 @@ PreparedWindows::PreparedWindows(const Kernels& kernels, const Preparation& prep
     : kernels_(kernels),
       preparation_(preparation),
       packed_(packed),
-      length_(cell_order_size(packed.group->shape)),
+      length_(static_cast<int>(packed.group->shape.size())),
       pitch_(round_up(length_, kPanel)),
       corners_(scratch.take<const float*>(capacity)),
-      present_(scratch.take<float>(pitch_, 0.0F)),
       copies_(scratch.take<float>(std::int64_t{capacity} * pitch_)),
       whitened_(scratch.take<float>(preparation.whiten ? std::int64_t{capacity} * pitch_ : 0)),
       tile_(scratch.take<float>(capacity * kPanel)),
-      scales_(scratch.take<float>(capacity)) {
-  const int depth = packed.group->shape.depth;
-  for (int i = 0; i < length_; i += lanes_of(depth)) std::fill_n(present_ + i, depth, 1.0F);
-}
+      scales_(scratch.take<float>(capacity)) {}
 
 void PreparedWindows::add(const float* corner, std::int64_t band_pitch) {
   const Extent3 shape = packed_.group->shape;
   const int lanes = lanes_of(shape.depth);
   const std::int64_t dilation = packed_.dilation;
-  const int run = dilation == 1 ? shape.width * lanes : lanes;
   float* copy = copies_ + std::int64_t{count_} * pitch_;
   float* out = copy;
   for (int r = 0; r < shape.height; ++r, corner += dilation * band_pitch) {
-    for (int i = 0; i < shape.width * lanes; i += run)
-      out = std::copy_n(corner + i * dilation, run, out);
+    if (dilation == 1 && lanes == shape.depth) {
+      out = std::copy_n(corner, shape.width * lanes, out);
+      continue;
+    }
+    // Whole slices are copied, and the next cell overwrites their padding.
+    for (int x = 0; x < shape.width; ++x, out += shape.depth) {
+      for (int d = 0; d < shape.depth; d += kSlice)
+        std::memcpy(out + d, corner + x * dilation * lanes + d, kSlice * sizeof(float));
+    }
   }
   std::fill(copy + length_, copy + pitch_, 0.0F);
-  if (const std::optional<double>& contrast = preparation_.contrast) {
-    kernels_.normalize(copy, present_, pitch_, static_cast<float>(shape.size()),
-                       static_cast<float>(*contrast));
-  }
   corners_[count_++] = copy;
 }
 
 void PreparedWindows::finish() {
+  if (const std::optional<double>& contrast = preparation_.contrast)
+    kernels_.normalize(copies_, count_, pitch_, length_, static_cast<float>(*contrast));
   if (preparation_.whiten) whiten();
   for (int w = 0; w < count_; ++w)
     scales_[w] = packed_.response.from_dot(1.0F, kernels_.energy(corners_[w], pitch_));

@@ -4,8 +4,8 @@
 
 namespace hmax::cpu {
 
-/// Copies of windows, without the gaps of a dilation, and normalised and whitened as the stage
-/// asks.
+/// Copies of windows, without padding lanes or the gaps of a dilation, and normalised and whitened
+/// as the stage asks.
 class PreparedWindows {
  public:
   PreparedWindows(const Kernels& kernels, const Preparation& preparation, const PackedGroup& packed,
@@ -17,7 +17,7 @@ class PreparedWindows {
   void finish();
 
   int count() const { return count_; }
-  /// The windows in cell order, each padded with zeros to whole panels.
+  /// The windows, each padded with zeros to whole panels.
   const float* rows() const { return preparation_.whiten ? whitened_ : copies_; }
   int pitch() const { return pitch_; }
   /// What turns each window's dot product into its response.
@@ -37,7 +37,6 @@ class PreparedWindows {
   int pitch_;
   int count_ = 0;
   const float** corners_;
-  float* present_;
   float* copies_;
   float* whitened_;
   float* tile_;

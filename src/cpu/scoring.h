@@ -50,10 +50,11 @@ class SparseScorer {
   void score(const SparseFilter& filter, Window2 corners, Take take) const {
     std::array<float, kBlock> scores;
     for (int y = corners.rows.begin; y < corners.rows.end; y += kBlockSide) {
+      const int height = std::min(kBlockSide, corners.rows.end - y);
       for (int x = corners.columns.begin; x < corners.columns.end; x += kBlockSide) {
         kernels_->sparse_distances(values_ + (y - origin_.y) * row_pitch_ + (x - origin_.x), pitch_,
-                                   row_pitch_, filter, scores.data());
-        for (int i = 0; i < std::min(kBlockSide, corners.rows.end - y); ++i) {
+                                   row_pitch_, height, filter, scores.data());
+        for (int i = 0; i < height; ++i) {
           for (int j = 0; j < std::min(kBlockSide, corners.columns.end - x); ++j) {
             take(Offset2{y + i, x + j}, scores[i * kBlockSide + j]);
           }
@@ -62,16 +63,20 @@ class SparseScorer {
     }
   }
 
-  /// The same, but it may leave out any window that is not the first best of its row.
+  /// Lowers each filter's `least` score to its least in these windows, and then calls
+  /// `take(filter, corner)`. It goes row by row, so the last call has the first of the best
+  /// windows.
   template <class Take>
-  void search(const SparseFilter& filter, Window2 corners, Take take) const {
-    if (corners.columns.size() < kPanel) return score(filter, corners, take);
+  void search(std::span<const SparseFilter> filters, Window2 corners, float* least,
+              Take take) const {
     const int left = corners.columns.begin;
     for (int y = corners.rows.begin; y < corners.rows.end; ++y) {
-      const auto [least, x] =
-          kernels_->nearest_sparse(values_ + (y - origin_.y) * row_pitch_ + (left - origin_.x),
-                                   pitch_, filter, corners.columns.size());
-      take(Offset2{y, left + x}, least);
+      const float* row = values_ + (y - origin_.y) * row_pitch_ + (left - origin_.x);
+      for (int m = 0; m < std::ssize(filters); ++m) {
+        const int x =
+            kernels_->nearest_sparse(row, pitch_, filters[m], corners.columns.size(), least[m]);
+        if (x >= 0) take(m, Offset2{y, left + x});
+      }
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -17,10 +18,13 @@ struct Context {
   Workers& workers;
   const Plan& plan;
   float* arena;
-  int stage;
-  const PackedStage* filters;       ///< Null unless the stage filters.
+  std::span<const std::unique_ptr<PackedStage>> stages;  ///< Null for those without filters.
+  int parts = 1;  ///< Into how many to cut a band, to keep the threads busy.
+  int stage = kInputStage;
+  int booked_stage = kInputStage;   ///< As Plan::first_stage.
   std::span<std::int32_t> winners;  ///< Those of the plan's matching layer, or empty.
 
+  const PackedStage& filters_of(int index) const { return *stages[index]; }
   HostView<float> band(int layer, int index) const { return plan.slot(layer, index).in(arena); }
   HostView<float> cells(int layer, const Strip& strip) const {
     const HostView<float> whole = band(layer, strip.band);
@@ -33,11 +37,11 @@ struct Context {
   /// Calls `task` on each of `items`, in parallel.
   template <class Item, class Task>
   void for_each(const std::vector<Item>& items, Task task) const {
-    workers.run(stage, std::ssize(items),
+    workers.run(booked_stage, std::ssize(items),
                 [&](std::int64_t i, Worker& worker) { task(items[i], worker); });
   }
   void once(const std::function<void()>& task) const {
-    workers.run(stage, 1, [&](std::int64_t, Worker&) { task(); });
+    workers.run(booked_stage, 1, [&](std::int64_t, Worker&) { task(); });
   }
 };
 
@@ -47,18 +51,15 @@ void run(const Context& context, const CopyStep& step);
 void run(const Context& context, const ActivationStep& step);
 void run(const Context& context, const EnergyStep& step);
 void run(const Context& context, const FilterStep& step);
-void run(const Context& context, const PooledFilterStep& step);
 void run(const Context& context, const LocalPoolStep& step);
 void run(const Context& context, const GlobalPoolStep& step);
 void run(const Context& context, const SearchStep& step);
 void run(const Context& context, const StreamedStep& step);
+void run(const Context& context, const ReadoutStep& step);
 
 /// Applies `how` to every cell of a layer.
 void activate(const Context& context, const Activation& how, int layer);
 void activate(const Kernels& kernels, const Activation& how, HostView<float> cells);
-
-/// Writes a strip of the step's output, with its activation, to `cells`, which have just its rows.
-void filter_strip(const Context& context, const FilterStep& step, const Strip& strip,
-                  HostView<float> cells, Scratch& scratch);
+void activate(const Kernels& kernels, const Activation& how, const RowPlanes& row);
 
 }  // namespace hmax::cpu

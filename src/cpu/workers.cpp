@@ -31,6 +31,7 @@ void Workers::run(int stage, std::int64_t count,
   run_each(count, [&](std::int64_t i) {
     Worker& worker = threads_->workers[tbb::this_task_arena::current_thread_index()];
     const Scratch::Scope scope(worker.scratch);
+    const Scratch::Scope rows_scope(worker.rows);
     const Stopwatch watch;
     task(i, worker);
     worker.profile.stage_seconds[stage] += watch.seconds();

@@ -12,11 +12,12 @@ namespace hmax::cpu {
 /// What each thread has to itself.
 struct Worker {
   Scratch scratch;
+  Scratch rows;  ///< For the links of a chain, which take more while others are at work.
   Profile profile;
 };
 
-/// Spreads tasks over the threads of the current TBB arena. Work is always cut into the same
-/// tasks, whatever the number of threads, so that results do not depend on it.
+/// Spreads tasks over the threads of the current TBB arena. Where a result depends on how the work
+/// is cut, the tasks must be the same on any number of threads.
 class Workers {
  public:
   Workers();

@@ -45,7 +45,8 @@ class Compiler {
     writer_.begin_step(kInputStage);
     writer_.launch(kIngest, {plan_.pixels.size(), {plan_.pixels}});
     for (const Step& step : plan_.steps) {
-      writer_.begin_step(step.stage);
+      if (plan_.is_deferred(step)) continue;
+      writer_.begin_step(plan_.first_stage(step));
       std::visit([&](const auto& work) { add(work, step.stage); }, step.work);
       const bool goes_on = &step != &plan_.steps.back() && (&step + 1)->stage == step.stage &&
                            std::holds_alternative<ResampleStep>((&step + 1)->work);
@@ -124,6 +125,7 @@ class Compiler {
       tasks.add(target.size(), {plan_.slot(step.input, b), target, step.groups});
     }
     writer_.launch(kEnergy, tasks);
+    activate(step.output, step.activation);
   }
 
   void add(const FilterStep& step, int stage) {
@@ -133,6 +135,17 @@ class Compiler {
   }
 
   void add(const LocalPoolStep& step, int /*stage*/) {
+    if (const std::optional<int> index = plan_.layers[step.input].streamed_by) {
+      const Step& filter = plan_.steps[*index];
+      write_pooled_filter(writer_, plan_, std::get<FilterStep>(filter.work), step,
+                          model_.stages.at(filter.stage));
+    } else {
+      pool_stored(step);
+    }
+    activate(step.output, step.activation);
+  }
+
+  void pool_stored(const LocalPoolStep& step) {
     Tasks<LocalPoolTask> tasks;
     for (int b = 0; b < std::ssize(step.sources); ++b) {
       std::vector<PoolInput> inputs;
@@ -145,7 +158,6 @@ class Compiler {
                                 cost_sign(step.reduction), step.average.value_or(Average())});
     }
     writer_.launch(step.average ? kLocalAverage : kLocalPool, tasks);
-    activate(step.output, step.activation);
   }
 
   void add(const GlobalPoolStep& step, int /*stage*/) {
@@ -182,9 +194,16 @@ class Compiler {
     }
   }
 
-  void add(const PooledFilterStep& step, int stage) {
-    write_pooled_filter(writer_, plan_, step, model_.stages.at(stage));
-    activate(step.pool.output, step.pool.activation);
+  void add(const ReadoutStep& step, int /*stage*/) {
+    Tasks<ReadoutTask> tasks;
+    for (int b = 0; const Readout::Band& how : *step.readout.bands) {
+      const Band& source = plan_.layers[step.input].bands[b];
+      const Slot& target = plan_.slot(step.output, b++);
+      tasks.add(target.size(), {source.slot, source.known(), target, how.extent.plane(),
+                                how.unit_step, how.window_step, writer_.table(how.weights),
+                                writer_.table(how.centre), how.constant});
+    }
+    writer_.launch(kReadout, tasks);
   }
 
   void activate(int layer, const Activation& how) {

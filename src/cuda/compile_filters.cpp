@@ -171,15 +171,15 @@ PoolReach reach_of(ProgramWriter& writer, const std::vector<Interval>& covered, 
 
 }  // namespace
 
-void write_pooled_filter(ProgramWriter& writer, const Plan& plan, const PooledFilterStep& step,
-                         const PackedStage& stage) {
+void write_pooled_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& filter,
+                         const LocalPoolStep& pool, const PackedStage& stage) {
   Tasks<PooledPlaneTask> tasks;
-  for (const FilterPass& pass : step.filter.passes) {
+  for (const FilterPass& pass : filter.passes) {
     std::vector<PoolReader> readers;
-    for (int b = 0; b < std::ssize(step.pool.sources); ++b) {
-      for (const PoolSource& source : step.pool.sources[b]) {
+    for (int b = 0; b < std::ssize(pool.sources); ++b) {
+      for (const PoolSource& source : pool.sources[b]) {
         if (source.band != pass.output_band) continue;
-        readers.push_back({plan.slot(step.pool.output, b),
+        readers.push_back({plan.slot(pool.output, b),
                            reach_of(writer, source.rows, pass.units.rows, kPatchHeight),
                            reach_of(writer, source.columns, pass.units.columns, kPatchWidth)});
       }
@@ -188,12 +188,12 @@ void write_pooled_filter(ProgramWriter& writer, const Plan& plan, const PooledFi
     const Extent2 patches{divide_up(pass.units.rows.size(), kPatchHeight),
                           divide_up(pass.units.columns.size(), kPatchWidth)};
     tasks.add(patches.size(),
-              {{task_for(plan, step.filter, stage, pass, pass.units), *stage.folds(pass.group)},
-               step.filter.activation,
+              {{task_for(plan, filter, stage, pass, pass.units), *stage.folds(pass.group)},
+               filter.activation,
                writer.table(readers),
                static_cast<int>(readers.size())});
   }
-  const Layer& output = plan.layers[step.pool.output];
+  const Layer& output = plan.layers[pool.output];
   writer.launch(kClear, {output.size, {output.offset}});
   writer.launch(kFilterAndPool, tasks, patch_bytes(output.depth));
 }

@@ -11,8 +11,8 @@ void write_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& ste
                   const PackedStage& stage, std::span<const StoredStrip> strips);
 
 /// Stores the pool's output, without its activation. The depth is at most kMostPatchDepth.
-void write_pooled_filter(ProgramWriter& writer, const Plan& plan, const PooledFilterStep& step,
-                         const PackedStage& stage);
+void write_pooled_filter(ProgramWriter& writer, const Plan& plan, const FilterStep& filter,
+                         const LocalPoolStep& pool, const PackedStage& stage);
 
 /// Finds every minimum of the step's pool.
 void write_search(ProgramWriter& writer, const Plan& plan, const SearchStep& step,

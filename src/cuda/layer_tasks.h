@@ -77,6 +77,20 @@ struct EnergyTask {
 };
 extern const Kernel<EnergyTask> kEnergy;
 
+/// One band of a ReadoutStep. An item is a unit of the target.
+struct ReadoutTask {
+  Slot source;
+  Window2 known;  ///< The source's units, among all of its band.
+  Slot target;
+  Extent2 window;
+  int unit_step = 1;
+  int window_step = 1;
+  Table<float> weights;
+  Table<float> centre;
+  float constant = 0;
+};
+extern const Kernel<ReadoutTask> kReadout;
+
 /// Writes zeros. An item is an element.
 struct ClearTask {
   std::int64_t offset = 0;

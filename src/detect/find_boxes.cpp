@@ -5,6 +5,7 @@
 
 #include "detect/level_source.h"
 #include "detect/suppression.h"
+#include "detect/window_scores.h"
 
 namespace hmax {
 namespace {
@@ -85,15 +86,15 @@ std::vector<double> DetectionSettings::scales() const {
   return all;
 }
 
-FoundBoxes find_boxes(Engine& engine, const Sliding& sliding, const WindowScorer& scorer,
-                      ImageSource& images, const DetectionSettings& settings, Observer& observer) {
+FoundBoxes find_boxes(Engine& engine, const Sliding& sliding, ImageSource& images,
+                      const DetectionSettings& settings, Observer& observer) {
   const std::vector<double> scales = settings.scales();
   LevelSource levels(images, sliding, scales);
   Gatherer gatherer(images, settings, observer);
   const auto score = [&](std::int64_t index, Outcome&& outcome) {
     const Level level = levels.level(index);
     gatherer.add(levels.image_of(index), sliding, level,
-                 scorer.scores(outcome.plan->exported(0), outcome.row, level.windows));
+                 window_scores(outcome.plan->exported(0), outcome.row, level.windows));
   };
   engine.run(levels, all_indices(levels), score, gatherer);
   std::ranges::sort(gatherer.found.refused, {}, &Refusal::index);

@@ -1,8 +1,8 @@
 // Slides a classifier over images at several scales.
 #pragma once
 
-#include "detect/window_scorer.h"
 #include "engine/engine.h"
+#include "plan/sliding.h"
 
 namespace hmax {
 
@@ -22,9 +22,9 @@ struct FoundBoxes {
   std::vector<Refusal> refused;         ///< They have none.
 };
 
-/// `engine` exports the last stage of the sliding model. The observer hears of images, not of their
-/// levels; the caller tells it to begin.
-FoundBoxes find_boxes(Engine& engine, const Sliding& sliding, const WindowScorer& scorer,
-                      ImageSource& images, const DetectionSettings& settings, Observer& observer);
+/// `engine` exports the last stage of the `scoring_model`. The observer hears of images, not of
+/// their levels; the caller tells it to begin.
+FoundBoxes find_boxes(Engine& engine, const Sliding& sliding, ImageSource& images,
+                      const DetectionSettings& settings, Observer& observer);
 
 }  // namespace hmax

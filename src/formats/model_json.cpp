@@ -45,7 +45,9 @@ Codec<Extent2> size() {
         return Extent2{n[1], n[0]};
       },
       [](Extent2 extent) { return Json(text(extent)); },
-      {{"type", "string"}, {"pattern", "^[0-9]+x[0-9]+$"}}};
+      []() -> Json {
+        return {{"type", "string"}, {"pattern", "^[0-9]+x[0-9]+$"}};
+      }};
 }
 
 Codec<Window2> region() {
@@ -57,7 +59,9 @@ Codec<Window2> region() {
             return Window2::at({n[3], n[2]}, {n[1], n[0]});
           },
           [](Window2 w) { return Json(text(w.extent(), '+', w.columns.begin, '+', w.rows.begin)); },
-          {{"type", "string"}, {"pattern", "^[0-9]+x[0-9]+\\+[0-9]+\\+[0-9]+$"}}};
+          []() -> Json {
+            return {{"type", "string"}, {"pattern", "^[0-9]+x[0-9]+\\+[0-9]+\\+[0-9]+$"}};
+          }};
 }
 
 Codec<Resize> resize() {
@@ -74,7 +78,9 @@ Codec<Resize> resize() {
             const Extent2* extent = std::get_if<Extent2>(&value);
             return Json(extent != nullptr ? text(*extent) : "none");
           },
-          {{"anyOf", {side.schema, exact.schema}}}};
+          [=]() -> Json {
+            return {{"anyOf", {side.schema(), exact.schema()}}};
+          }};
 }
 
 /// A list of degrees, or how many to spread evenly over 180 degrees.
@@ -88,7 +94,9 @@ Codec<std::vector<double>> orientations() {
             return even;
           },
           degrees.write,
-          {{"anyOf", {count.schema, degrees.schema}}}};
+          [=]() -> Json {
+            return {{"anyOf", {count.schema(), degrees.schema()}}};
+          }};
 }
 
 Codec<SampleRange> sample_range() {
@@ -245,7 +253,9 @@ void add_fields(Fields& fields, ChannelGroups& groups) {
   const auto count = integer(1, 1'000'000);
   const Codec<int> size{[=](const Json& json) { return json == "all" ? 0 : count.read(json); },
                         [](int value) { return value == 0 ? Json("all") : Json(value); },
-                        {{"anyOf", {count.schema, {{"const", "all"}}}}}};
+                        [=]() -> Json {
+                          return {{"anyOf", {count.schema(), {{"const", "all"}}}}};
+                        }};
   fields.add("size", groups.size, size, "The channels in a group.")
       .add("stride", groups.stride, count, "From one channel of a group to the next.");
 }
@@ -255,6 +265,7 @@ void add_fields(Fields& fields, Energy& energy) {
 }
 
 void add_fields(Fields& /*fields*/, Join& /*join*/) {}
+void add_fields(Fields& /*fields*/, Readout& /*readout*/) {}
 
 Fields normalization_fields(DivisiveNorm& normalization) {
   Fields fields;
@@ -282,23 +293,24 @@ Codec<std::vector<std::string>> stage_names() {
             return json == Json::array() ? std::vector<std::string>() : names.read(json);
           },
           names.write,
-          {{"anyOf", {names.schema, {{"const", Json::array()}}}}}};
+          [=]() -> Json {
+            return {{"anyOf", {names.schema(), {{"const", Json::array()}}}}};
+          }};
 }
 
 Fields stage_fields(Stage& stage, std::string& type) {
   Codec<std::string> this_type = string();
-  this_type.schema = {{"const", type}};
+  this_type.schema = [=]() -> Json { return {{"const", type}}; };
   Fields fields;
   fields.add("name", stage.name, string(), "Names the stage in options and in output files.")
       .add("type", type, this_type, "The kind of stage.")
       .add("from", stage.from, stage_names(),
            "The stage that it reads, or input; for a join, a list. By default the one before.");
   std::visit([&](auto& operation) { add_fields(fields, operation); }, stage.operation);
-  static const auto normalize = normalization();
   return fields
       .add("gain", stage.activation.gain, number(1e-6, 1e6), "Multiply each value by this.")
       .add("offset", stage.activation.offset, number(-1e6, 1e6), "Then add this.")
-      .add("normalize", stage.activation.normalize, normalize,
+      .add("normalize", stage.activation.normalize, normalization(),
            "Divide by the root mean square of a group of channels.")
       .add("inhibit", stage.activation.inhibit, number(0, 1),
            "Zero the channels below this share of each cell's range.")
@@ -331,20 +343,23 @@ Stage read_stage(const Json& json) {
 }
 
 Codec<std::vector<Stage>> stages() {
-  Json kinds = Json::array();
-  for (std::size_t index = 0; index < kStageTypes.size(); ++index) {
-    Stage stage = stage_of_type(index);
-    std::string type = kStageTypes[index];
-    kinds.push_back(stage_fields(stage, type).schema());
-    kinds.back()["required"] = {"name", "type"};
-  }
+  const auto schema = []() -> Json {
+    Json kinds = Json::array();
+    for (std::size_t index = 0; index < kStageTypes.size(); ++index) {
+      Stage stage = stage_of_type(index);
+      std::string type = kStageTypes[index];
+      kinds.push_back(stage_fields(stage, type).schema());
+      kinds.back()["required"] = {"name", "type"};
+    }
+    return {{"oneOf", kinds}};
+  };
   const auto write = [](Stage stage) {
     std::string type = kStageTypes[stage.operation.index()];
     Json json = stage_fields(stage, type).write();
     if (stage.from.empty()) json.erase("from");
     return json;
   };
-  Codec<std::vector<Stage>> codec = list<Stage>({nullptr, write, {{"oneOf", kinds}}}, kMostStages);
+  Codec<std::vector<Stage>> codec = list<Stage>({nullptr, write, schema}, kMostStages);
   codec.read = [](const Json& json) {
     if (!json.is_array() || json.empty() || json.size() > kMostStages) {
       throw_expected(text("a list of 1 to ", kMostStages, " stages"), json);
@@ -372,15 +387,12 @@ struct Document {
   std::string schema;
 
   Fields fields() {
-    // Their schemas take a millisecond to make, and a run reads and writes many models.
-    static const auto input = object(input_fields);
-    static const auto all_stages = stages();
     return Fields()
         .add("$schema", schema, string(), "For editors; hmax ignores it.")
         .add("version", version, integer(1, kVersion), "Of the model format.")
         .add("description", model.description, string(), "One line for people.")
-        .add("input", model.input, input, "What happens before the first stage.")
-        .add("stages", model.stages, all_stages, "In an order in which they can run.");
+        .add("input", model.input, object(input_fields), "What happens before the first stage.")
+        .add("stages", model.stages, stages(), "In an order in which they can run.");
   }
 };
 

@@ -93,7 +93,7 @@ std::string stage_name(const Model& model, const Profile& profile, int stage) {
   if (stage == kInputStage) return kInputName;
   std::string name = model.stages[stage].name;
   for (const int reader : model.readers_of(stage)) {
-    if (!profile.stage_seconds.contains(reader)) name += '+' + model.stages[reader].name;
+    if (!profile.stage_seconds.contains(reader)) name += '+' + stage_name(model, profile, reader);
   }
   return name;
 }

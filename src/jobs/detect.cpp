@@ -6,6 +6,7 @@
 
 #include "core/option_names.h"
 #include "core/suggest.h"
+#include "detect/window_scores.h"
 #include "jobs/box_pictures.h"
 #include "sources/open_images.h"
 #include "system/unicode.h"
@@ -39,7 +40,7 @@ Sliding sliding_of(const Classifier& classifier, const ClassifierUse& use) {
     throw UsageError(unknown_size);
   }
   std::vector<Extent3> bands;
-  for (const Sliding::Band& band : sliding.bands) {
+  for (const Readout::Band& band : sliding.bands) {
     if (!band.extent.empty()) bands.push_back(band.extent);
   }
   if (bands != trained) throw UsageError(unknown_size);
@@ -81,15 +82,15 @@ Detector::Detector(const Classifier& classifier, const DetectRequest& request, O
     : settings_(request.settings),
       class_index_(find_class(classifier, request)),
       sliding_(sliding_of(classifier, request.use)),
-      scorer_(sliding_, classifier.linear, classifier.columns, class_index_),
-      engine_(sliding_.model, {find_stages(sliding_.model, {})}, request.use.device, observer) {}
+      engine_(scoring_model(sliding_, classifier.linear, classifier.columns, class_index_),
+              {{static_cast<int>(sliding_.model.stages.size())}}, request.use.device, observer) {}
 
 DetectReport Detector::run(ImageSource& images, Observer& observer) {
   observer.note(text(counted(images.count(), "image"), ", ", describe_boxes(sliding_, settings_),
                      ", on ", engine_.device_description()));
   engine_.measure_budget();
   observer.begin(images.count(), 0);
-  FoundBoxes found = find_boxes(engine_, sliding_, scorer_, images, settings_, observer);
+  FoundBoxes found = find_boxes(engine_, sliding_, images, settings_, observer);
   DetectReport report{.refused = std::move(found.refused), .device = engine_.backend().kind()};
   for (std::int64_t i = 0; i < images.count(); ++i)
     report.images.push_back({images.name(i), std::move(found.boxes[i])});

@@ -35,7 +35,6 @@ class Detector {
   DetectionSettings settings_;
   int class_index_;
   Sliding sliding_;
-  WindowScorer scorer_;
   Engine engine_;
 };
 

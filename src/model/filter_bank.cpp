@@ -76,9 +76,11 @@ void put_in_cell_order(Extent3 shape, std::span<const float> values, std::span<f
 std::vector<int> strongest_channels(Extent3 shape, std::span<const float> filter) {
   const std::int64_t cells = shape.plane().size();
   std::vector<int> strongest(cells, 0);
-  for (int d = 1; d < shape.depth; ++d) {
-    for (std::int64_t i = 0; i < cells; ++i) {
-      if (filter[d * cells + i] > filter[strongest[i] * cells + i]) strongest[i] = d;
+  for (std::int64_t i = 0; i < cells; ++i) {
+    float greatest = filter[i];
+    for (int d = 1; d < shape.depth; ++d) {
+      strongest[i] += (d - strongest[i]) * (filter[d * cells + i] > greatest);  // Spares a branch.
+      greatest = std::max(greatest, filter[d * cells + i]);
     }
   }
   return strongest;

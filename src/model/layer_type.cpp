@@ -150,6 +150,8 @@ struct Typing {
     return {energy.groups.count_in(input.depth), input.bands, input.best};
   }
 
+  LayerType operator()(const Readout& /*readout*/) const { return {1, input.bands, Best::largest}; }
+
   LayerType operator()(const Join& /*join*/) const {
     std::int64_t depth = 0;
     for (const Source& other : sources) {

@@ -16,6 +16,7 @@
 #include "core/sampler.h"
 #include "model/filter_bank.h"
 #include "model/gabor.h"
+#include "model/readout.h"
 
 namespace hmax {
 
@@ -163,6 +164,8 @@ struct LocalPool {
 
   /// The input bands that one band pools.
   Interval bands_of(int band) const;
+  /// Whether neighbouring bands pool some of the same ones.
+  bool shares_bands() const { return scales.size() == 1 && scale_step < scales.front(); }
 };
 
 /// What happens when a filter has no window to match in an image.
@@ -191,7 +194,7 @@ inline constexpr int kInputStage = -1;
 
 struct Stage {
   std::string name;
-  std::variant<Pyramid, Filter, LocalPool, GlobalPool, Energy, Join> operation;
+  std::variant<Pyramid, Filter, LocalPool, GlobalPool, Energy, Join, Readout> operation;
   Activation activation;
   /// The names of the earlier stages that it reads; if none, the stage before, or the image for the
   /// first.

@@ -19,6 +19,7 @@ std::vector<int> unmoved(int count) {
 int PlanBuilder::add_layer(LayerType type, const Frame& frame, const std::vector<BandAxes>& bands,
                            Storage storage) {
   Layer layer{.depth = type.depth, .best = type.best, .frame = frame};
+  if (storage == Storage::streamed) layer.streamed_by = static_cast<int>(plan.steps.size());
   std::int64_t units = 0;
   for (const BandAxes& axes : bands) {
     Band band{axes.rows, axes.columns};
@@ -31,7 +32,7 @@ int PlanBuilder::add_layer(LayerType type, const Frame& frame, const std::vector
     band.slot = {layer.size, {type.depth, band.rows.known.size(), band.columns.known.size()}};
     band.first_unit = units;
     units += band.slot.extent.plane().size();
-    if (storage != Storage::none) layer.size += band.slot.size();
+    if (storage == Storage::aligned || storage == Storage::gapless) layer.size += band.slot.size();
     if (storage == Storage::aligned) layer.size = round_up(layer.size, kLine);
     layer.bands.push_back(band);
   }

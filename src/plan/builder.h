@@ -19,7 +19,8 @@ struct BandAxes {
 enum class Storage {
   aligned,  ///< Each band starts on a cache line.
   gapless,
-  none,  ///< The layer is fused away.
+  none,      ///< The layer is fused with global pools.
+  streamed,  ///< By the next step that is added.
 };
 
 class PlanBuilder {
@@ -51,16 +52,19 @@ std::vector<int> unmoved(int count);
 /// Starts a plan: the pixels, the crop and the resizing.
 int plan_input(PlanBuilder& builder, Extent2 image, const Input& input);
 int plan_pyramid(PlanBuilder& builder, int input, const Pyramid& pyramid, int stage);
-int plan_energy(PlanBuilder& builder, int input, const Energy& energy, LayerType type, int stage);
+int plan_readout(PlanBuilder& builder, int input, const Readout& readout, LayerType type,
+                 int stage);
 /// Throws ImageError if the units of the inputs do not lie on each other.
 int plan_join(PlanBuilder& builder, std::span<const int> inputs, LayerType type, int stage);
 
-// These return their step, which the caller may fuse with another. A filter's copy of its input is
-// added as a step.
+// These return their step, for the caller to add.
+EnergyStep plan_energy(PlanBuilder& builder, int input, const Energy& energy, LayerType type,
+                       Storage storage);
+/// `copy` is the storage of the filter's copy of its input, which is added as a step.
 FilterStep plan_filter(PlanBuilder& builder, int input, const Filter& filter, LayerType type,
-                       int stage, Storage storage);
+                       int stage, Storage copy, Storage storage);
 LocalPoolStep plan_local_pool(PlanBuilder& builder, int input, const LocalPool& pool,
-                              LayerType type);
+                              LayerType type, Storage storage);
 
 /// The filter stage that a global pool reads, if it reads one. Its groups each have their own valid
 /// units.

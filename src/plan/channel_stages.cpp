@@ -43,11 +43,10 @@ void require_same_units(const Layer& first, const Layer& other) {
 
 }  // namespace
 
-int plan_energy(PlanBuilder& builder, int input, const Energy& energy, LayerType type, int stage) {
+EnergyStep plan_energy(PlanBuilder& builder, int input, const Energy& energy, LayerType type,
+                       Storage storage) {
   const Layer source = builder.plan.layers[input];
-  const int output = builder.add_layer(type, source.frame, axes_of(source), Storage::aligned);
-  builder.plan.steps.push_back({stage, EnergyStep{input, output, energy.groups}});
-  return output;
+  return {input, builder.add_layer(type, source.frame, axes_of(source), storage), energy.groups};
 }
 
 int plan_join(PlanBuilder& builder, std::span<const int> inputs, LayerType type, int stage) {
@@ -64,7 +63,7 @@ int plan_join(PlanBuilder& builder, std::span<const int> inputs, LayerType type,
     }
   }
   const int output = builder.add_layer(type, first.frame, axes, Storage::aligned);
-  CopyStep step;
+  CopyStep step{.output = output};
   for (int b = 0; b < type.bands; ++b) {
     const Slot& target = plan.slot(output, b);
     int channel = 0;

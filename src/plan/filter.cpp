@@ -81,13 +81,19 @@ struct Sides {
   std::vector<int> widths;
 };
 
-/// Returns a layer that has the input with its padding. If the filters take one channel at a time,
-/// each band of the input is a band of depth 1 for each channel there.
-int plan_copy(PlanBuilder& builder, const Layer& input, const Filter& filter, int stage) {
+/// Whether each band of the input becomes a band of depth 1 for each channel. A chain hands on rows
+/// channel by channel anyway.
+bool splits_channels(const Filter& filter, Storage copy) {
+  return filter.channels != ChannelUse::together && copy != Storage::streamed;
+}
+
+/// Returns a layer that has the input with its padding.
+int plan_copy(PlanBuilder& builder, int source, const Filter& filter, int stage, Storage storage) {
   Plan& plan = builder.plan;
-  const int planes = filter.channels == ChannelUse::together ? 1 : input.depth;
+  const Layer input = plan.layers[source];
+  const int planes = splits_channels(filter, storage) ? input.depth : 1;
   const int depth = input.depth / planes;
-  CopyStep step;
+  CopyStep step{.input = source};
   std::vector<BandAxes> bands;
   for (int b = 0; b < std::ssize(input.bands); ++b) {
     const Band& band = input.bands[b];
@@ -100,7 +106,7 @@ int plan_copy(PlanBuilder& builder, const Layer& input, const Filter& filter, in
                  {whole_axis(static_cast<int>(copy.rows.size()), 0, 1),
                   whole_axis(static_cast<int>(copy.columns.size()), 0, 1)});
   }
-  const int layer = builder.add_layer({.depth = depth}, input.frame, bands, Storage::aligned);
+  const int layer = step.output = builder.add_layer({.depth = depth}, input.frame, bands, storage);
   for (int b = 0; b < std::ssize(bands); ++b)
     step.copies[b / planes].targets.push_back(
         {plan.slot(layer, b), Interval{0, depth} + b % planes});
@@ -109,13 +115,17 @@ int plan_copy(PlanBuilder& builder, const Layer& input, const Filter& filter, in
 }
 
 /// `pass` is for one size on one band of an input of this depth, as if all channels went together.
-void add_passes(FilterStep& step, const Filter& filter, FilterPass pass, int depth) {
+void add_passes(FilterStep& step, const Filter& filter, FilterPass pass, int depth, Storage copy) {
   if (filter.channels == ChannelUse::together) return step.passes.push_back(pass);
   const int members = filter.bank->groups()[pass.group].size();
   const bool matched = filter.channels == ChannelUse::matched;
   for (int c = 0; c < depth; ++c) {
     FilterPass& own = step.passes.emplace_back(pass);
-    own.input_band = pass.input_band * depth + c;
+    if (splits_channels(filter, copy)) {
+      own.input_band = pass.input_band * depth + c;
+    } else {
+      own.input_channel = c;
+    }
     own.first_channel = matched ? c : c * members;
     if (matched) own.group = pass.group * members + c / (depth / members);
   }
@@ -124,11 +134,11 @@ void add_passes(FilterStep& step, const Filter& filter, FilterPass pass, int dep
 }  // namespace
 
 FilterStep plan_filter(PlanBuilder& builder, int input, const Filter& filter, LayerType type,
-                       int stage, Storage storage) {
+                       int stage, Storage copy, Storage storage) {
   const Layer source = builder.plan.layers[input];
   FilterStep step{.input = input};
-  if (filter.address != Address::none || filter.channels != ChannelUse::together)
-    step.input = plan_copy(builder, source, filter, stage);
+  if (filter.address != Address::none || splits_channels(filter, copy))
+    step.input = plan_copy(builder, input, filter, stage, copy);
   const auto plan_axis = [&](const Axis& axis, const std::vector<int>& sides, int widest_side) {
     return filter.address == Address::none ? inside(axis, sides)
                                            : padded(axis, sides, widest_side, filter.keep_borders);
@@ -150,7 +160,7 @@ FilterStep plan_filter(PlanBuilder& builder, int input, const Filter& filter, La
         add_passes(step, filter,
                    {first + i, b, static_cast<int>(bands.size()), units - stored,
                     Offset2{rows.shifts[i], columns.shifts[i]} + stored},
-                   source.depth);
+                   source.depth, copy);
       }
       bands.push_back({rows.axis, columns.axis});
     }

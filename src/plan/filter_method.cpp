@@ -18,8 +18,12 @@ Consumer consumer_for(const FilterMethod& method, const Stage& stage, const Stag
   const bool never_negative =
       (kind == ResponseKind::normalized_dot || kind == ResponseKind::rectified_dot) &&
       !how.rescales();
+  const Filter& filter = *stage.filter();
+  const bool one_pass_per_band =
+      filter.channels == ChannelUse::together &&
+      (filter.sizes_as != SizesAs::channels || method.bank->groups().size() == 1);
   const bool by_rows = pool != nullptr && !pool->pooling.average() && method.is_correlation &&
-                       method.groups_stand_alone && never_negative;
+                       one_pass_per_band && never_negative;
   return by_rows ? Consumer::local_pool : Consumer::stored;
 }
 
@@ -37,8 +41,10 @@ FilterMethod::FilterMethod(const Model& model, int stage) {
   filters_are_channels = filter.filters_are_channels();
   is_correlation = comparison == Comparison::dot && preparation.plain() && dilation == 1 &&
                    (bank->shape(0).depth == 1 || model.reads_pixels(stage));
-  groups_stand_alone = filter.channels == ChannelUse::together &&
-                       (filter.sizes_as != SizesAs::channels || bank->groups().size() == 1);
+  const Activation& how = model.stages[stage].activation;
+  if (comparison == Comparison::dot && !is_correlation && filters_are_channels &&
+      bank->groups().size() == 1 && !how.rescales() && !how.normalize.active && how.inhibit == 0)
+    competition = how.compete;
   for (const int reader : model.readers_of(stage))
     consumers[reader] = consumer_for(*this, model.stages[stage], model.stages[reader]);
 }

@@ -30,8 +30,8 @@ enum class Comparison {
 
 /// How a later stage can take a filter's responses.
 enum class Consumer {
-  stored,          ///< Only from memory.
-  local_pool,      ///< Row by row, in a PooledFilterStep.
+  stored,          ///< In none of the ways below.
+  local_pool,      ///< Also as maxima that start from 0, in any order: see Fusion::all_pools.
   global_pool,     ///< In a SearchStep, where the filters of a group share their areas.
   localized_pool,  ///< In a SearchStep, where each filter has small areas of its own.
   stream,          ///< In a StreamedStep.
@@ -55,8 +55,9 @@ struct FilterMethod {
   bool filters_are_channels = true;
   /// Whether this is dot products with plain windows of one channel or of pixels, as in S1.
   bool is_correlation = false;
-  /// Whether member m of each group writes channel m, of a band that holds no other group.
-  bool groups_stand_alone = false;
+  /// The stage's `compete`, if these are dot products with filters of one shape, and it comes
+  /// straight after them. Only responses near a cell's greatest then matter. Otherwise 0.
+  double competition = 0;
   std::map<int, Consumer> consumers;  ///< For each stage that reads this one.
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -65,6 +66,8 @@ struct Frame {
   FrameAxis columns;
 };
 
+inline constexpr int kNoLayer = -1;
+
 struct Layer {
   std::string name;  ///< Of the stage; empty for a layer between stages.
   int depth = 1;
@@ -75,6 +78,9 @@ struct Layer {
   /// Unless the layer is exported, later layers reuse it once its last reader has run.
   std::int64_t offset = 0;
   std::int64_t size = 0;
+  /// Set for a link of a chain, which has no memory: the index of the step that makes it. That step
+  /// does not run in its turn, but makes rows as the layer's only reader asks for them.
+  std::optional<int> streamed_by;
 
   /// How many pixels of the image lie between neighbouring units of a band.
   double row_spacing_in_image(int band) const {
@@ -103,8 +109,11 @@ struct Strip {
   Interval rows;
 };
 
-/// Cuts the bands, in order, into strips that stay in a core's cache, or are a single row.
-std::vector<Strip> strips_of(const Layer& layer);
+/// So many values stay in a core's cache.
+inline constexpr std::int64_t kStripSize = 1 << 17;
+
+/// Cuts the bands, in order, into strips of up to `size` values, or of a single row.
+std::vector<Strip> strips_of(const Layer& layer, std::int64_t size = kStripSize);
 
 /// The number of a stored cell within its layer.
 inline std::int32_t unit_number(const Band& band, Offset2 unit) {
@@ -113,7 +122,7 @@ inline std::int32_t unit_number(const Band& band, Offset2 unit) {
 
 /// Cuts `rows` into strips of about `cells` cells, so that a small band is a single task.
 inline std::vector<Interval> strips(Interval rows, std::int64_t width,
-                                    std::int64_t cells = 1 << 17) {
+                                    std::int64_t cells = kStripSize) {
   const int height =
       static_cast<int>(std::max<std::int64_t>(cells / std::max<std::int64_t>(width, 1), 1));
   std::vector<Interval> all;

@@ -80,7 +80,7 @@ void keep_only(std::vector<Interval>& intervals, Interval units) {
 }  // namespace
 
 LocalPoolStep plan_local_pool(PlanBuilder& builder, int input, const LocalPool& pool,
-                              LayerType type) {
+                              LayerType type, Storage storage) {
   const Layer& layer = builder.plan.layers[input];
   const std::vector<Band>& inputs = layer.bands;
   LocalPoolStep step{
@@ -109,7 +109,7 @@ LocalPoolStep plan_local_pool(PlanBuilder& builder, int input, const LocalPool& 
     }
     bands.push_back({rows.axis, columns.axis});
   }
-  step.output = builder.add_layer(type, layer.frame, bands, Storage::aligned);
+  step.output = builder.add_layer(type, layer.frame, bands, storage);
   return step;
 }
 

@@ -1,5 +1,5 @@
-// Walks the stages that the exports need, fuses filters with their pools, and gives up each layer's
-// memory after its last reader.
+// Walks the stages that the exports need, fuses filters with their pools, joins stages into chains,
+// and gives up each layer's memory after its last reader.
 #include <algorithm>
 #include <limits>
 #include <map>
@@ -7,6 +7,7 @@
 #include "core/message.h"
 #include "core/option_names.h"
 #include "plan/builder.h"
+#include "plan/chains.h"
 #include "plan/filter_method.h"
 
 namespace hmax {
@@ -22,7 +23,8 @@ class Planner {
         types_(validate(model)),
         exports_(exports),
         needed_(model.needed_for(exports)),
-        fusion_(fusion) {}
+        fusion_(fusion),
+        chains_(model, exports, fusion) {}
 
   Plan make(Extent2 image) && {
     Plan& plan = builder_.plan;
@@ -54,9 +56,9 @@ class Planner {
     std::vector<int> fused_readers;
   };
 
-  /// How the stages that read a filter get its responses. The others read them from memory.
+  /// How the stages that read a filter get its responses. The others read its layer.
   struct Readers {
-    bool need_memory = false;
+    bool need_layer = false;
     std::vector<int> fused;
     std::vector<int> streamed;
   };
@@ -67,7 +69,8 @@ class Planner {
   }
 
   int add(int stage, const Energy& energy) {
-    return activate(stage, plan_energy(builder_, input_layer(stage), energy, types_[stage], stage));
+    return add_step(
+        stage, plan_energy(builder_, input_layer(stage), energy, types_[stage], storage_of(stage)));
   }
 
   int add(int stage, const Join& /*join*/) {
@@ -76,12 +79,20 @@ class Planner {
     return activate(stage, plan_join(builder_, inputs, types_[stage], stage));
   }
 
+  int add(int stage, const Readout& readout) {
+    return plan_readout(builder_, input_layer(stage), readout, types_[stage], stage);
+  }
+
   int add(int stage, const Filter& filter) {
     const Readers readers = sort_readers(stage);
+    // A search goes back and forth in the filter's copy of its input.
+    const bool streams_copy = fusion_ == Fusion::chains && readers.fused.empty();
     FilterStep step = plan_filter(builder_, input_layer(stage), filter, types_[stage], stage,
-                                  readers.need_memory ? Storage::aligned : Storage::none);
+                                  streams_copy ? Storage::streamed : Storage::aligned,
+                                  readers.need_layer ? storage_of(stage) : Storage::none);
     step.activation = model_.stages[stage].activation;
-    if (readers.need_memory) builder_.plan.steps.push_back({stage, step});
+    if (readers.need_layer) builder_.plan.steps.push_back({stage, step});
+    keep_until(step.input, chains_.last_of(stage));
     // A fused step stands in its pool's place, and reads the filter's input from there.
     if (!readers.fused.empty()) keep_until(step.input, readers.fused.back());
     builder_.plan.layers[step.output].name = model_.stages[stage].name;
@@ -103,13 +114,21 @@ class Planner {
   }
 
   int add(int stage, const LocalPool& pool) {
-    LocalPoolStep step = plan_local_pool(builder_, input_layer(stage), pool, types_[stage]);
-    step.activation = model_.stages[stage].activation;
-    return add_pool<PooledFilterStep>(stage, std::move(step));
+    return add_step(stage, plan_local_pool(builder_, input_layer(stage), pool, types_[stage],
+                                           storage_of(stage)));
   }
 
   int add(int stage, const GlobalPool& /*pool*/) {
-    return add_pool<SearchStep>(stage, plan_global(stage));
+    GlobalPoolStep step = plan_global(stage);
+    const int output = step.output;
+    const auto filter = filters_.find(model_.input_of(stage));
+    if (filter != filters_.end() && std::ranges::count(filter->second.fused_readers, stage) > 0) {
+      builder_.plan.steps.push_back(
+          {filter->first, SearchStep{filter->second.step, std::move(step)}});
+    } else {
+      builder_.plan.steps.push_back({stage, std::move(step)});
+    }
+    return output;
   }
 
   GlobalPoolStep plan_global(int stage) {
@@ -128,16 +147,16 @@ class Planner {
     return step;
   }
 
-  template <class Fused, class PoolStep>
-  int add_pool(int stage, PoolStep step) {
-    const int output = step.output;
-    const auto filter = filters_.find(model_.input_of(stage));
-    if (filter != filters_.end() && std::ranges::count(filter->second.fused_readers, stage) > 0) {
-      builder_.plan.steps.push_back({filter->first, Fused{filter->second.step, std::move(step)}});
-    } else {
-      builder_.plan.steps.push_back({stage, std::move(step)});
-    }
+  template <class Work>
+  int add_step(int stage, Work work) {
+    const int output = work.output;
+    work.activation = model_.stages[stage].activation;
+    builder_.plan.steps.push_back({stage, std::move(work)});
     return output;
+  }
+
+  Storage storage_of(int stage) const {
+    return chains_.streams(stage) ? Storage::streamed : Storage::aligned;
   }
 
   int activate(int stage, int layer) {
@@ -146,30 +165,25 @@ class Planner {
     return layer;
   }
 
-  /// Which pools are fused with a filter stage:
+  /// Which global pools are fused with a filter stage:
   /// - If one needs every response, all are fed from a stream of strips, unless the layer has to be
   ///   stored anyway.
-  /// - Otherwise each global pool is a search, which costs less than reading a stored layer back.
-  /// - A local pool takes rows as they are made only if that spares storing the layer.
+  /// - Otherwise each is a search, which costs less than reading a stored layer back.
   Readers sort_readers(int stage) const {
     const FilterMethod method(model_, stage);
-    const std::vector<int> all = readers_of(stage);
-    const auto count = [&](Consumer consumer) {
-      return std::ranges::count(all, consumer, [&](int at) { return method.consumers.at(at); });
-    };
-    const bool by_rows = fusion_ == Fusion::all_pools && all.size() == 1;
-    Readers readers{.need_memory = is_exported(stage) || count(Consumer::stored) > 0 ||
-                                   (count(Consumer::local_pool) > 0 && !by_rows)};
-    for (const int reader : all) {
-      const Consumer consumer = method.consumers.at(reader);
-      if (count(Consumer::stream) > 0) {
-        if (!readers.need_memory) readers.streamed.push_back(reader);
-      } else if (consumer == Consumer::local_pool ? !readers.need_memory
-                                                  : consumer != Consumer::stored) {
+    Readers readers{.need_layer = is_exported(stage)};
+    bool needs_every_response = false;
+    for (const int reader : readers_of(stage)) {
+      if (std::holds_alternative<GlobalPool>(model_.stages[reader].operation)) {
         readers.fused.push_back(reader);
+      } else {
+        readers.need_layer = true;
       }
+      needs_every_response |= method.consumers.at(reader) == Consumer::stream;
     }
-    return readers;
+    if (!needs_every_response) return readers;
+    if (readers.need_layer) return {.need_layer = true};
+    return {.streamed = readers.fused};
   }
 
   void keep_until(int layer, int reader) {
@@ -181,7 +195,7 @@ class Planner {
   void end_stage(int stage, int output) {
     for (; layers_seen_ < std::ssize(builder_.plan.layers); ++layers_seen_)
       keep_until(layers_seen_, stage);
-    for (const int reader : readers_of(stage)) keep_until(output, reader);
+    for (const int reader : readers_of(stage)) keep_until(output, chains_.last_of(reader));
     if (is_exported(stage)) keep_until(output, kExport);
     std::erase_if(last_readers_, [&](const auto& use) {
       if (use.second <= stage) builder_.release(use.first);
@@ -249,6 +263,7 @@ class Planner {
   std::span<const int> exports_;
   std::vector<int> needed_;
   Fusion fusion_;
+  Chains chains_;
 
   PlanBuilder builder_;
   int image_layer_ = 0;

@@ -23,15 +23,32 @@ Origin origin_of(const Layer& layer, int band, Offset2 corner, Extent2 window) {
           fraction(layer.bands[band].columns, layer.frame.columns, corner.x, window.width)};
 }
 
-std::vector<Strip> strips_of(const Layer& layer) {
+std::vector<Strip> strips_of(const Layer& layer, std::int64_t size) {
   std::vector<Strip> all;
   for (int b = 0; b < std::ssize(layer.bands); ++b) {
     const Slot& slot = layer.bands[b].slot;
     if (slot.extent.empty()) continue;
     const int height = slot.extent.height;
-    for (const Interval rows : strips({0, height}, slot.size() / height)) all.push_back({b, rows});
+    for (const Interval rows : strips({0, height}, slot.size() / height, size))
+      all.push_back({b, rows});
   }
   return all;
+}
+
+bool Plan::is_deferred(const Step& step) const {
+  return std::ranges::any_of(layers, [&](const Layer& layer) {
+    return layer.streamed_by && &steps[*layer.streamed_by] == &step;
+  });
+}
+
+int Plan::first_stage(const Step& step) const {
+  const auto input_of = [](const auto& work) {
+    if constexpr (requires { work.input; }) return work.input;
+    return kNoLayer;
+  };
+  const int source = std::visit(input_of, step.work);
+  if (source == kNoLayer || !layers[source].streamed_by) return step.stage;
+  return first_stage(steps[*layers[source].streamed_by]);
 }
 
 std::int64_t Plan::row_offset(int index) const {

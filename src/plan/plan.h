@@ -10,8 +10,13 @@
 
 namespace hmax {
 
-/// Whether a plan may hold PooledFilterSteps. Global pools are fused for every back end.
-enum class Fusion { global_pools, all_pools };
+/// Which layers a back end can stream: see Layer::streamed_by. Filters are fused with global pools
+/// for every back end.
+enum class Fusion {
+  global_pools,  ///< None.
+  all_pools,     ///< A correlation whose only reader is a Consumer::local_pool.
+  chains,        ///< Any whose only reader goes through it once, from the top down.
+};
 
 /// Where a global pool found a value: the band, and the window's centre in pixels of the image as
 /// it was given, with the centre of the top left pixel at (0, 0).
@@ -22,7 +27,6 @@ struct Match {
 };
 
 inline constexpr std::int32_t kNoWinner = -1;
-inline constexpr int kNoLayer = -1;
 
 /// Where the window with this corner lies, for a prototype that is cut from it.
 Origin origin_of(const Layer& layer, int band, Offset2 corner, Extent2 window);
@@ -45,6 +49,11 @@ struct Plan {
 
   const Slot& slot(int layer, int band) const { return layers[layer].bands[band].slot; }
   const Layer& exported(int index) const { return layers[exports[index]]; }
+
+  /// Whether the step's output is streamed, so that it does not run in its turn.
+  bool is_deferred(const Step& step) const;
+  /// The stage that a step's time is booked on: the first of the chain that it ends.
+  int first_stage(const Step& step) const;
 
   /// Values in all exports together, and where export `index` starts among them.
   std::int64_t row_size() const { return row_offset(static_cast<int>(exports.size())); }

@@ -9,18 +9,12 @@ namespace hmax {
 /// How to compute a model's last layer once for a whole image, so that it holds that of every
 /// window. Pixels are those that the stages read, after any resizing.
 struct Sliding {
-  /// A band of a window's layer, among the units of the whole image's.
-  struct Band {
-    Extent3 extent;
-    int unit_step = 1;    ///< From one of a window's units to the next.
-    int window_step = 1;  ///< From one window to the next.
-  };
-
   Model model;  ///< It takes images as they are, and its last pool has a unit at every place.
   Extent2 window;
   Frame frame;     ///< From a window to its training image.
   int stride = 1;  ///< Pixels from one window to the next.
-  std::vector<Band> bands;
+  /// Where a window's layer lies among the units of the whole image's. They have no weights.
+  std::vector<Readout::Band> bands;
 };
 
 /// Throws UsageError, with the reason, if the model's units do not move along with a window.

@@ -11,6 +11,7 @@
 #include "core/activation.h"
 #include "core/response.h"
 #include "model/filter_bank.h"
+#include "model/readout.h"
 #include "plan/vicinity.h"
 
 namespace hmax {
@@ -59,7 +60,9 @@ struct CopyStep {
     std::vector<int> rows;  ///< For each row of a target, its row in the source or kOutside (0).
     std::vector<int> columns;
   };
-  std::vector<Copy> copies;
+  std::vector<Copy> copies;  ///< One for each band of `input`, unless this is a join.
+  int input = kNoLayer;      ///< A join has several.
+  int output = 0;
 };
 
 /// Changes a layer in place, for the stages whose other steps have no activation.
@@ -73,6 +76,7 @@ struct EnergyStep {
   int input = 0;
   int output = 0;
   ChannelGroups groups;
+  Activation activation;
 };
 
 /// One filter group applied to one band. Unit u reads the window whose corner is u + shift.
@@ -83,6 +87,9 @@ struct FilterPass {
   Window2 units;  ///< Never empty.
   Offset2 shift;
   int first_channel = 0;  ///< Is added to those that the group writes.
+  /// With Fusion::chains, the one channel that the filters take, if they do not take all.
+  /// Otherwise each channel is an input band of its own.
+  std::optional<int> input_channel;
 };
 
 /// The stage's FilterMethod says how. What no pass writes is 0. The passes of one output band
@@ -180,18 +187,17 @@ struct StreamedStep {
   std::vector<GlobalPoolStep> pools;
 };
 
-/// A filter and the local pool that reads it, for back ends that ask for this fusion. The filter is
-/// a correlation whose responses are never negative, the pool keeps the greatest, and each band of
-/// `filter.output`, which has no memory, comes from at most one pass.
-struct PooledFilterStep {
-  FilterStep filter;
-  LocalPoolStep pool;
+/// Slides a classifier over each band, whose unknown units count too.
+struct ReadoutStep {
+  int input = 0;
+  int output = 0;
+  Readout readout;
 };
 
 struct Step {
   int stage = 0;  ///< Index in the model (the filter's, if fused), or kInputStage.
   std::variant<ResampleStep, CopyStep, ActivationStep, EnergyStep, FilterStep, LocalPoolStep,
-               GlobalPoolStep, SearchStep, StreamedStep, PooledFilterStep>
+               GlobalPoolStep, SearchStep, StreamedStep, ReadoutStep>
       work;
 };
 

@@ -12,10 +12,14 @@ namespace hmax {
 HMAX_HD inline Interval within(const Axis& axis, double coordinate, double radius) {
   const double middle = (coordinate - axis.origin) / axis.spacing;
   const double reach = radius / axis.spacing + kCoordinateSlack;
-  const auto cut = [&](double unit) {
-    return static_cast<int>(std::fmin(std::fmax(unit, 0.0), static_cast<double>(axis.count)));
+  // Conversions round these, as ceil and floor are calls on processors before SSE4.
+  const auto cut = [](double unit, double low, double high) {
+    return unit > low ? (unit < high ? unit : high) : low;
   };
-  return {cut(std::ceil(middle - reach)), cut(std::floor(middle + reach) + 1)};
+  const double low = cut(middle - reach, 0, axis.count);
+  const auto first = static_cast<int>(low);
+  const double high = cut(middle + reach, -1, axis.count - 1);
+  return {first < low ? first + 1 : first, high < 0 ? 0 : static_cast<int>(high) + 1};
 }
 
 /// Where a localized pool looks for a prototype, around the place that it was cut from.

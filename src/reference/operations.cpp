@@ -173,6 +173,7 @@ void energy(const EnergyStep& step, const Bands& input, const Bands& output) {
       }
     });
   }
+  activate(step.activation, output);
 }
 
 void filter(const Filter& settings, const FilterStep& step, const Bands& input,
@@ -222,6 +223,28 @@ void local_pool(const LocalPoolStep& step, const Bands& input, const Bands& outp
     });
   }
   activate(step.activation, output);
+}
+
+void read_out(const ReadoutStep& step, const Layer& input_layer, const Bands& input,
+              const Bands& output) {
+  for (std::size_t b = 0; b < output.size(); ++b) {
+    const Readout::Band& how = (*step.readout.bands)[b];
+    const Window2 known = input_layer.bands[b].known();
+    const auto weights = HostView<const float>::dense(how.weights.data(), how.extent);
+    for_each_unit(whole(output[b]), [&](int y, int x) {
+      double score = how.constant;
+      for_each_unit(Window2::at({}, how.extent.plane()), [&](int i, int j) {
+        const Offset2 unit{y * how.window_step + i * how.unit_step,
+                           x * how.window_step + j * how.unit_step};
+        const Offset2 stored = unit - known.origin();
+        for (int d = 0; d < how.extent.depth; ++d) {
+          const double value = known.contains(unit) ? input[b][{d, stored.y, stored.x}] : 0;
+          score += weights[{d, i, j}] * (value - how.centre[d]);
+        }
+      });
+      output[b][{0, y, x}] = score;
+    });
+  }
 }
 
 void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Bands& input,

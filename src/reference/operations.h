@@ -14,6 +14,8 @@ using Bands = std::vector<Plane>;
 void resample(const ResampleStep& step, double* arena);
 void copy(const CopyStep& step, double* arena);
 void activate(const Activation& how, const Bands& bands);
+void read_out(const ReadoutStep& step, const Layer& input_layer, const Bands& input,
+              const Bands& output);
 void energy(const EnergyStep& step, const Bands& input, const Bands& output);
 void filter(const Filter& settings, const FilterStep& step, const Bands& input,
             const Bands& output);

@@ -38,8 +38,13 @@ class Run {
   void run(const EnergyStep& step, int /*stage*/) {
     energy(step, bands(step.input), bands(step.output));
   }
+  void run(const ReadoutStep& step, int /*stage*/) {
+    read_out(step, plan_.layers[step.input], bands(step.input), bands(step.output));
+  }
   void run(const FilterStep& step, int stage) { filter_into(bands(step.output), step, stage); }
-  void run(const LocalPoolStep& step, int /*stage*/) { pool(step, bands(step.input)); }
+  void run(const LocalPoolStep& step, int /*stage*/) {
+    local_pool(step, bands(step.input), bands(step.output));
+  }
   void run(const GlobalPoolStep& step, int /*stage*/) { pool(step, bands(step.input)); }
 
   /// A fused step, run unfused through a layer of its own.
@@ -61,9 +66,6 @@ class Run {
 
   void filter_into(const Bands& output, const FilterStep& step, int stage) {
     filter(*model_.stages[stage].filter(), step, bands(step.input), output);
-  }
-  void pool(const LocalPoolStep& step, const Bands& input) {
-    local_pool(step, input, bands(step.output));
   }
   void pool(const GlobalPoolStep& step, const Bands& input) {
     global_pool(step, plan_.layers[step.input], input, bands(step.output),

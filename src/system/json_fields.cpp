@@ -17,7 +17,9 @@ Codec<bool> boolean() {
             return json.get<bool>();
           },
           [](bool value) { return Json(value); },
-          {{"type", "boolean"}}};
+          []() -> Json {
+            return {{"type", "boolean"}};
+          }};
 }
 
 Codec<int> integer(int least, int most) {
@@ -29,7 +31,9 @@ Codec<int> integer(int least, int most) {
             return static_cast<int>(value);
           },
           [](int value) { return Json(value); },
-          {{"type", "integer"}, {"minimum", least}, {"maximum", most}}};
+          [=]() -> Json {
+            return {{"type", "integer"}, {"minimum", least}, {"maximum", most}};
+          }};
 }
 
 Codec<double> number(double least, double most) {
@@ -40,7 +44,9 @@ Codec<double> number(double least, double most) {
             return json.get<double>();
           },
           [](double value) { return Json(value); },
-          {{"type", "number"}, {"minimum", least}, {"maximum", most}}};
+          [=]() -> Json {
+            return {{"type", "number"}, {"minimum", least}, {"maximum", most}};
+          }};
 }
 
 Codec<std::string> string() {
@@ -49,7 +55,9 @@ Codec<std::string> string() {
             return json.get<std::string>();
           },
           [](const std::string& value) { return Json(value); },
-          {{"type", "string"}}};
+          []() -> Json {
+            return {{"type", "string"}};
+          }};
 }
 
 void Fields::read(const Json& object) const {
@@ -78,7 +86,8 @@ Json Fields::write() const {
 Json Fields::schema() const {
   Json properties = Json::object();
   for (const Field& field : fields_) {
-    properties[field.key] = field.schema;
+    properties[field.key] = field.schema();
+    properties[field.key]["description"] = field.meaning;
     properties[field.key]["default"] = field.write();
   }
   return {{"type", "object"}, {"properties", properties}, {"additionalProperties", false}};

@@ -21,7 +21,7 @@ template <class T>
 struct Codec {
   std::function<T(const Json&)> read;
   std::function<Json(const T&)> write;
-  Json schema;
+  std::function<Json()> schema;  ///< Made only on demand, as it is slow and seldom wanted.
 };
 
 [[noreturn]] void throw_expected(const std::string& expected, const Json& found);
@@ -40,7 +40,9 @@ Codec<Enum> choice(const std::vector<std::string>& names) {
             throw UsageError(text("unknown value ", json, "; ", suggest(json, names)));
           },
           [=](Enum value) { return Json(names[static_cast<int>(value)]); },
-          {{"enum", names}}};
+          [=]() -> Json {
+            return {{"enum", names}};
+          }};
 }
 
 /// Also takes "none" or null.
@@ -51,25 +53,30 @@ Codec<std::optional<T>> or_none(const Codec<T>& codec) {
             return codec.read(json);
           },
           [=](const std::optional<T>& value) { return value ? codec.write(*value) : Json("none"); },
-          {{"anyOf", {codec.schema, {{"enum", {"none", nullptr}}}}}}};
+          [=]() -> Json {
+            return {{"anyOf", {codec.schema(), {{"enum", {"none", nullptr}}}}}};
+          }};
 }
 
 template <class T>
 Codec<std::vector<T>> list(const Codec<T>& codec, std::size_t most) {
-  return {[=](const Json& json) {
-            if (!json.is_array() || json.empty() || json.size() > most) {
-              throw_expected(text("a list of 1 to ", most, " values"), json);
-            }
-            std::vector<T> values;
-            for (const Json& item : json) values.push_back(codec.read(item));
-            return values;
-          },
-          [=](const std::vector<T>& values) {
-            Json json = Json::array();
-            for (const T& value : values) json.push_back(codec.write(value));
-            return json;
-          },
-          {{"type", "array"}, {"items", codec.schema}, {"minItems", 1}, {"maxItems", most}}};
+  return {
+      [=](const Json& json) {
+        if (!json.is_array() || json.empty() || json.size() > most) {
+          throw_expected(text("a list of 1 to ", most, " values"), json);
+        }
+        std::vector<T> values;
+        for (const Json& item : json) values.push_back(codec.read(item));
+        return values;
+      },
+      [=](const std::vector<T>& values) {
+        Json json = Json::array();
+        for (const T& value : values) json.push_back(codec.write(value));
+        return json;
+      },
+      [=]() -> Json {
+        return {{"type", "array"}, {"items", codec.schema()}, {"minItems", 1}, {"maxItems", most}};
+      }};
 }
 
 /// A single value stands for a list of one.
@@ -80,7 +87,9 @@ Codec<std::vector<T>> one_or_list(const Codec<T>& codec, std::size_t most) {
           [=](const std::vector<T>& values) {
             return values.size() == 1 ? codec.write(values.front()) : many.write(values);
           },
-          {{"anyOf", {codec.schema, many.schema}}}};
+          [=]() -> Json {
+            return {{"anyOf", {codec.schema(), many.schema()}}};
+          }};
 }
 
 /// The keys of one JSON object. It refers to the members, which must outlive it.
@@ -89,11 +98,9 @@ class Fields {
   template <class T>
   Fields& add(const std::string& key, T& member, const Codec<T>& codec,
               const std::string& meaning) {
-    Json schema = codec.schema;
-    schema["description"] = meaning;
     fields_.push_back({key, [&member, read = codec.read](const Json& json) { member = read(json); },
-                       [&member, write = codec.write] { return write(member); },
-                       std::move(schema)});
+                       [&member, write = codec.write] { return write(member); }, codec.schema,
+                       meaning});
     return *this;
   }
 
@@ -108,14 +115,14 @@ class Fields {
     std::string key;
     std::function<void(const Json&)> read;
     std::function<Json()> write;
-    Json schema;
+    std::function<Json()> schema;
+    std::string meaning;
   };
   std::vector<Field> fields_;
 };
 
 template <class T>
 Codec<T> object(Fields (*fields_of)(T&)) {
-  T defaults;
   return {[=](const Json& json) {
             T value;
             fields_of(value).read(json);
@@ -125,7 +132,10 @@ Codec<T> object(Fields (*fields_of)(T&)) {
             T bound = value;
             return fields_of(bound).write();
           },
-          fields_of(defaults).schema()};
+          [=] {
+            T defaults;
+            return fields_of(defaults).schema();
+          }};
 }
 
 }  // namespace hmax

@@ -14,4 +14,6 @@ if(NOT HMAX_BACKENDS_ONLY)
   hmax_test(reference SOURCES reference_target.cpp LIBRARIES hmax_published_suite)
 endif()
 
-hmax_test(cpu SOURCES cpu_targets.cpp cpu_test.cpp LIBRARIES ${suites} hmax_cpu)
+hmax_test(cpu
+  SOURCES cpu_targets.cpp cpu_test.cpp chains_test.cpp competition_test.cpp correlation_test.cpp
+  LIBRARIES ${suites} hmax_cpu)

@@ -1,14 +1,11 @@
 // What only the CPU back end promises, on problems too large for the slower back ends.
 #include <doctest/doctest.h>
-#include <tbb/global_control.h>
-#include <tbb/task_arena.h>
 
 #include "backend/harness.h"
+#include "backend/threads.h"
 #include "backend/tolerances.h"
-#include "cpu/chord_filters.h"
 #include "cpu/cpu_backend.h"
 #include "cpu/kernels.h"
-#include "reference/reference_backend.h"
 
 namespace hmax::test {
 namespace {
@@ -34,15 +31,9 @@ TEST_CASE("an image that is cut into many tasks gives the same bits on any numbe
   std::vector<Image> images;
   images.push_back(random_scene(random, {560, 530}));
   images.push_back(random_scene(random, {50, 60}));
-  const auto run_on = [&](int threads) {
-    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-    return tbb::task_arena(threads).execute([&] {
-      return run(*cpu::make_backend(model), model, images, {2, 4});
-    });
-  };
-  const auto one = run_on(1);
+  const auto one = run_on(1, *cpu::make_backend(model), model, images, {2, 4});
   for (const int threads : {2, 5}) {
-    const auto many = run_on(threads);
+    const auto many = run_on(threads, *cpu::make_backend(model), model, images, {2, 4});
     for (std::size_t i = 0; i < images.size(); ++i) {
       CHECK(many[i].row == one[i].row);
       CHECK(many[i].winners == one[i].winners);
@@ -87,13 +78,8 @@ TEST_CASE("the dot screen agrees with the exhaustive search in every cell, on an
     const Result plain = run(*cpu::make_backend(model, "exhaustive"), model, image, {4});
     for (const BackendUnderTest& target : backends_under_test()) {
       INFO(target.name);
-      const auto run_on = [&](int threads) {
-        const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-        return tbb::task_arena(threads).execute(
-            [&] { return run(*target.make(model), model, image, {4}); });
-      };
-      const Result one = run_on(1);
-      const Result many = run_on(3);
+      const Result one = run_on(1, *target.make(model), model, image, {4});
+      const Result many = run_on(3, *target.make(model), model, image, {4});
       CHECK(largest_error(one.row, plain.row) <= kPromised);
       CHECK(one.row == many.row);
       CHECK(one.winners == many.winners);
@@ -112,64 +98,6 @@ TEST_CASE("the dot screen agrees with the exhaustive search in every cell, on an
       const int share = extent.height > 100 ? 40 : has_whole_bytes ? 10 : 7;
       CHECK(profile.windows_measured < profile.windows / share);
     }
-  }
-}
-
-Model gabor_model(const Gabor& gabor) {
-  return {.stages = {{"s1", Filter{.response = ResponseKind::signed_normalized_dot,
-                                   .bank = std::make_shared<FilterBank>(make_gabor_bank(gabor))}}}};
-}
-
-TEST_CASE("only even Gabor filters along the axes and the diagonals are summed by chords") {
-  const auto has_chords = [](const Gabor& gabor) {
-    return cpu::ChordFilters::of(make_gabor_bank(gabor).groups().front(), {}).has_value();
-  };
-  for (int side = 9; side <= 127; side += side / 8 * 2) {
-    CAPTURE(side);
-    CHECK(has_chords({.size = {side}, .wavelength = {0.6 * side}, .sigma = {0.5 * side}}));
-  }
-  CHECK_FALSE(has_chords({.size = {12}}));
-  CHECK_FALSE(has_chords({.size = {11}, .orientations = {0, 30}}));
-  CHECK_FALSE(has_chords({.size = {11}, .phase = {90}}));
-  CHECK_FALSE(has_chords({.size = {11}, .decimals = 4}));
-}
-
-TEST_CASE("chords match the reference beside black areas, for any side and set of angles") {
-  for (int seed = 0; seed < 12; ++seed) {
-    CAPTURE(seed);
-    Random random(seed);
-    const int side = 9 + 2 * random.below(13);
-    Gabor gabor{
-        .size = {side}, .wavelength = {0.6 * side}, .sigma = {0.5 * side}, .orientations = {}};
-    for (int i = 0; i <= seed % 6 + 1; ++i) gabor.orientations.push_back(45 * random.below(4));
-    const Model model = gabor_model(gabor);
-    REQUIRE(cpu::ChordFilters::of(model.stages[0].filter()->bank->groups().front(), {}));
-    const Extent2 extent{side + (seed == 0 ? 0 : random.below(45)), side + seed * seed / 2};
-    const Image image = paint<float>(extent, [&](int y, int x) {
-      return x + y < side ? random.uniform() : x % 31 == 0 ? 1e-5 * random.uniform() : 0;
-    });
-    const Result expected = run(*reference::make_backend(model), model, image, {0});
-    for (const BackendUnderTest& target : backends_under_test()) {
-      INFO(target.name);
-      CHECK(largest_error(run(*target.make(model), model, image, {0}).row, expected.row) <=
-            kSmoothScene);
-    }
-  }
-}
-
-TEST_CASE("chords give equal windows equal bits, so that a search can drop them") {
-  const Model model = gabor_model({.size = {15}, .wavelength = {8}, .sigma = {6}});
-  // Wide enough to be cut into strips. Its rows are all alike, and its columns repeat.
-  const Image image =
-      paint<float>({80, 2000}, [](int, int x) { return 0.6 + 0.37 * std::sin(x % 7); });
-  for (const BackendUnderTest& target : backends_under_test()) {
-    INFO(target.name);
-    const std::vector<float> s1 = run(*target.make(model), model, image, {0}).row;
-    const Extent2 units{66, 1986};
-    int unlike = 0;
-    for (std::int64_t i = 0; i < std::ssize(s1); ++i)
-      unlike += s1[i] != s1[i - i % units.size() + i % units.width % 7];
-    CHECK(unlike == 0);
   }
 }
 

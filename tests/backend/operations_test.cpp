@@ -160,6 +160,31 @@ TEST_CASE("a streamed layer of many strips has the bits of a stored one, beside 
   }
 }
 
+TEST_CASE("a readout matches at any steps, stored or at the end of a chain") {
+  for (int seed = 0; seed < 6; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const int depth = 1 + 2 * seed;
+    std::vector<Readout::Band> bands(2);
+    for (Readout::Band& band : bands) {
+      band = {.extent = {depth, random.between(1, 6), random.between(1, 5)},
+              .unit_step = random.between(1, 3),
+              .window_step = random.between(1, 3),
+              .constant = static_cast<float>(random.uniform())};
+      const auto draw = [&](std::vector<float>& values, std::int64_t cells) {
+        for (int i = 0; i < cells * lanes_of(depth); ++i)
+          values.push_back(i % lanes_of(depth) < depth ? static_cast<float>(random.uniform() - 0.5)
+                                                       : 0);
+      };
+      draw(band.weights, band.extent.plane().size());
+      draw(band.centre, 1);
+    }
+    Model model = front_end(4, depth, 3, 1);
+    model.stages.push_back({"scores", Readout{std::make_shared<decltype(bands)>(bands)}});
+    check_all_layers(model, scenes(random, 24, 50));
+  }
+}
+
 TEST_CASE("joins match at any depths, and later stages read them") {
   for (int seed = 0; seed < 4; ++seed) {
     CAPTURE(seed);

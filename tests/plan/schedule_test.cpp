@@ -18,13 +18,15 @@ Model five_stages() {
   return model;
 }
 
-/// The kinds of step after the pyramid.
+/// The kinds of step after the pyramid. Those that are streamed into the next end in ">".
 std::string steps_of(const Model& model, const std::vector<std::string>& exports, Fusion fusion) {
   constexpr std::array kKinds{"resample", "copy",   "activation", "energy", "filter",
-                              "local",    "global", "search",     "stream", "pooled-filter"};
+                              "local",    "global", "search",     "stream", "readout"};
   std::vector<std::string> kinds;
-  for (const Step& step : make_plan(model, {40, 40}, find_stages(model, exports), fusion).steps) {
-    if (step.stage > 0) kinds.emplace_back(kKinds[step.work.index()]);
+  const Plan plan = make_plan(model, {40, 40}, find_stages(model, exports), fusion);
+  for (const Step& step : plan.steps) {
+    if (step.stage > 0)
+      kinds.push_back(text(kKinds[step.work.index()], plan.is_deferred(step) ? ">" : ""));
   }
   return join(kinds, " ");
 }
@@ -32,26 +34,42 @@ std::string steps_of(const Model& model, const std::vector<std::string>& exports
 TEST_CASE("a filter fuses with its pool, unless something needs its whole layer") {
   using enum Fusion;
   Model model = five_stages();
-  CHECK(steps_of(model, {"c2"}, all_pools) == "pooled-filter search");
+  CHECK(steps_of(model, {"c2"}, all_pools) == "filter> local search");
   CHECK(steps_of(model, {"c2"}, global_pools) == "filter local search");
-  CHECK(steps_of(model, {"c1"}, all_pools) == "pooled-filter");
+  CHECK(steps_of(model, {"c1"}, all_pools) == "filter> local");
   CHECK(steps_of(model, {"s1", "s2", "c2"}, all_pools) == "filter local filter search");
 
   model.stages.push_back({"edges", GlobalPool{}, {}, {"s1"}});
-  CHECK(steps_of(model, {"c2"}, all_pools) == "pooled-filter search");
+  CHECK(steps_of(model, {"c2"}, all_pools) == "filter> local search");
   CHECK(steps_of(model, {"c2", "edges"}, all_pools) == "filter local search search");
 
   model.stages[3].activation.inhibit = 0.5;
-  CHECK(steps_of(model, {"c2"}, all_pools) == "pooled-filter stream");
-  CHECK(steps_of(model, {"s2", "c2"}, all_pools) == "pooled-filter filter global");
+  CHECK(steps_of(model, {"c2"}, all_pools) == "filter> local stream");
+  CHECK(steps_of(model, {"s2", "c2"}, all_pools) == "filter> local filter global");
+}
+
+TEST_CASE("a chain runs through every stage whose one reader goes down it once") {
+  Model model = five_stages();
+  model.stages[3].filter()->address = Address::mirror;
+  model.stages[4] = {"energy", Energy{{5, 1}}};
+  model.stages.push_back({"c2", LocalPool{.size = {2}, .step = {1}, .scales = {1}}});
+  const auto chains = [&](const std::vector<std::string>& exports) {
+    return steps_of(model, exports, Fusion::chains);
+  };
+  CHECK(chains({"c2"}) == "filter> local> copy> filter> energy> local");
+  CHECK(chains({"c1", "c2"}) == "filter> local copy> filter> energy> local");
+  CHECK(steps_of(model, {"c2"}, Fusion::all_pools) == "filter> local copy filter energy local");
+
+  model.stages.push_back({"other", Energy{{5, 1}}, {}, {"s2"}});
+  CHECK(chains({"c2", "other"}) == "filter> local> copy> filter energy> local energy");
 }
 
 TEST_CASE("a filter that several pools read is computed once, if one of them needs all of it") {
   Model model = five_stages();
   model.stages.push_back({"again", GlobalPool{}});
   model.stages.push_back({"mean", GlobalPool{.pooling = {PoolKind::mean}}, {}, {"s2"}});
-  CHECK(steps_of(model, {"again", "mean"}, Fusion::all_pools) == "pooled-filter stream global");
-  CHECK(steps_of(model, {"again"}, Fusion::all_pools) == "pooled-filter search global");
+  CHECK(steps_of(model, {"again", "mean"}, Fusion::all_pools) == "filter> local stream global");
+  CHECK(steps_of(model, {"again"}, Fusion::all_pools) == "filter> local search global");
 }
 
 TEST_CASE("a pool keeps the end of its input's range that is the good match") {

@@ -10,6 +10,7 @@
 // is measured in float32, and then those that come within that margin of the best response so far.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -27,6 +28,9 @@ inline constexpr int kBytePanel = 2 * kPanel;
 /// which then hold its window's number.
 inline constexpr int kWindowBits = 9;
 inline constexpr int kMostByteWindows = 1 << kWindowBits;
+
+/// Larger values and lengths are not rounded, as their squares near the end of float32.
+inline constexpr float kMostOrdinary = 1e10F;
 
 /// The greatest of each, over some windows.
 struct WindowSizes {
@@ -52,6 +56,8 @@ struct DotKernels {
   /// A window's bytes lie within `most_byte` of `zero`.
   int most_byte;
   int zero;
+  /// Whether a lane has a 16-bit sum for each pair of its bytes, and not one for all four.
+  bool in_halves;
   /// Of `count` rows, `pitch` apart and padded with zeros to whole panels, each times its scale.
   WindowSizes (*find_sizes)(const float* rows, const float* scales, int count, int pitch);
   /// Rounds such rows, for the step that `windows` has, and sets its other members.
@@ -67,14 +73,30 @@ struct DotKernels {
   /// The float32 products for such places. Rows and filters are `pitch` apart.
   void (*measure)(const float* rows, const float* filters, int pitch,
                   std::span<const std::uint16_t> places, float* dots);
+
+  // For a Competition, where filters compete for a window.
+  /// products[window][filter] for all panels. A row has `pitch` of them.
+  void (*multiply_all)(const ByteWindows& windows, const DotScreen& screen, bool absolute,
+                       std::int32_t* products, int pitch);
+  /// The place of the greatest of such a row.
+  int (*strongest)(const std::int32_t* products, int count);
+  /// Lists the places of those that reach the bar. Returns how many there are.
+  int (*list_row)(const std::int32_t* products, int count, std::int32_t bar, std::int32_t* places);
+  /// The float32 products of one window with some of the filters.
+  void (*measure_row)(const float* window, const DotScreen& screen,
+                      std::span<const std::int32_t> members, float* dots);
 };
 
 /// A group's filters as bytes.
 struct DotScreen {
+  /// With one step for all, the products of different filters can be compared.
+  enum class Steps { own, shared };
+
   /// Whether a screen can work for this group, and would save time.
   static bool suits(const FilterGroup& group);
-  /// `values` has `count` filters in cell order, each of `length` values.
-  DotScreen(std::span<const float> values, int count, int length, const DotKernels& kernels);
+  /// `values` has `count` filters, each of `length` values.
+  DotScreen(std::span<const float> values, int count, int length, Steps kind,
+            const DotKernels& kernels);
 
   /// Of a float32 window or filter.
   int pitch = 0;
@@ -88,6 +110,17 @@ struct DotScreen {
   std::vector<std::int32_t>
       offsets;  ///< What takes the windows' zero out of each filter's products.
 };
+
+/// The least integer product at which the true one may reach `wanted`, which is in steps. `norm`
+/// and `error` are the filter's. The factors and the last term cover the rounding of the lengths,
+/// of the response, and of these sums.
+inline std::int32_t bar_for(float wanted, const ByteWindows& windows, int pitch, float norm,
+                            float error) {
+  const float of_norm = 1.001F * windows.error +
+                        static_cast<float>(pitch + 16) * 0x1p-24F * (windows.norm + windows.error);
+  const float margin = of_norm * norm + 1.001F * windows.norm * error + 2;
+  return static_cast<std::int32_t>(std::min(std::max(wanted - margin, -1e9F), 1e9F));
+}
 
 /// The least step at which values of these sizes round to bytes of at most `most_byte`, and to
 /// vectors no longer than the kernels allow.

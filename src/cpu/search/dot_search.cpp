@@ -52,7 +52,7 @@ class DotSearch {
     windows_.finish();
     const WindowSizes sizes =
         dots.find_sizes(windows_.rows(), windows_.scales(), windows_.count(), screen_.pitch);
-    const bool is_ordinary = sizes.norm < 1e10F;
+    const bool is_ordinary = sizes.norm < kMostOrdinary;
     ByteWindows bytes{.count = windows_.count()};
     if (is_ordinary) {
       bytes.step = step_for(sizes, dots.most_byte, screen_.pitch, dots);
@@ -69,19 +69,14 @@ class DotSearch {
  private:
   using PanelInts = std::array<std::int32_t, kBytePanel>;
 
-  /// For each filter of a panel, the least product at which a window may be its best. The factors
-  /// and the last term cover the rounding of the lengths, of the response, and of these sums.
+  /// For each filter of a panel, the least product at which a window may be its best.
   PanelInts bars_for(const ByteWindows& bytes, int first) const {
-    const float of_norm = 1.001F * bytes.error + static_cast<float>(screen_.pitch + 16) * 0x1p-24F *
-                                                     (bytes.norm + bytes.error);
-    const float of_error = 1.001F * bytes.norm;
     const int members = std::min(kBytePanel, static_cast<int>(best_.size()) - first);
     PanelInts bars;
     bars.fill(std::numeric_limits<std::int32_t>::max());
     for (int l = 0, m = first; l < members; ++l, ++m) {
-      const float margin = of_norm * screen_.norms[m] + of_error * screen_.errors[m] + 2;
-      const float bar = -best_[m].score / (bytes.step * screen_.steps[m]) - margin;
-      bars[l] = static_cast<std::int32_t>(std::min(std::max(bar, -1e9F), 1e9F));
+      bars[l] = bar_for(-best_[m].score / (bytes.step * screen_.steps[m]), bytes, screen_.pitch,
+                        screen_.norms[m], screen_.errors[m]);
     }
     return bars;
   }

@@ -36,9 +36,9 @@ class Searcher {
   Searcher(const Context& context, const SearchStep& step)
       : context_(context),
         step_(step),
-        method_(context.filters->method),
+        method_(context.filters_of(context.stage).method),
         bands_(context.plan.layers[step.pool.input].bands),
-        shifts_(context.filters->groups.size() * bands_.size()),
+        shifts_(groups().size() * bands_.size()),
         table_(context, step.pool) {
     for (const FilterPass& pass : step.filter.passes) {
       shifts_[pass.group * bands_.size() + pass.output_band] = pass.shift;
@@ -60,7 +60,9 @@ class Searcher {
   }
 
  private:
-  const std::vector<PackedGroup>& groups() const { return context_.filters->groups; }
+  const std::vector<PackedGroup>& groups() const {
+    return context_.filters_of(context_.stage).groups;
+  }
   bool is_sparse() const { return method_.comparison == Comparison::sparse_distance; }
   WindowRange range_of(int group, int band, Window2 units) const {
     return {context_.band(step_.filter.input, band), units + shifts_[group * bands_.size() + band],
@@ -110,7 +112,7 @@ class Searcher {
   /// That pays where the codes are coarse, as they are without VNNI.
   void search_in_turn() {
     std::ranges::stable_sort(tasks_, std::greater(), &Task::windows);
-    context_.workers.run(context_.stage, 1, [&](std::int64_t, Worker& worker) {
+    context_.workers.run(context_.booked_stage, 1, [&](std::int64_t, Worker& worker) {
       for (const Task& task : tasks_) {
         const Scratch::Scope scope(worker.scratch);
         search(task, &table_, worker);
@@ -152,10 +154,7 @@ class Searcher {
       for (const WindowRange& range : task.ranges) {
         const Scratch::Scope scope(worker.scratch);
         if (is_sparse()) {
-          const SparseScorer scorer(context_.kernels, range.band,
-                                    cells_under(range.corners, packed.reach), worker.scratch);
-          for (int m = 0; m < size; ++m)
-            best[m].update(best_sparse(scorer, packed.sparse[m], range));
+          search_sparse(packed, range, best, worker.scratch);
         } else {
           search_panels(packed, range, {0, size}, best, worker.scratch);
         }
@@ -184,17 +183,28 @@ class Searcher {
             } else {
               search_panels(packed, range, {m, m + 1}, {&best, 1}, worker.scratch);
             }
-            table_.update(area.cells, channel, best);
+            table_.update(area.cells, {&channel, 1}, &best);
             worker.profile.windows += area.units.extent().size();
             worker.profile.windows_measured += area.units.extent().size();
           });
     }
   }
 
+  void search_sparse(const PackedGroup& packed, const WindowRange& range, std::span<Argmin> best,
+                     Scratch& scratch) const {
+    const SparseScorer scorer(context_.kernels, range.band,
+                              cells_under(range.corners, packed.reach), scratch);
+    float* least = scratch.take(std::ssize(best), Argmin().score);
+    scorer.search(packed.sparse, range.corners, least, [&](int m, Offset2 corner) {
+      best[m].update({least[m], range.unit_at(corner)});
+    });
+  }
+
+  /// For the few windows of a vicinity.
   static Argmin best_sparse(const SparseScorer& scorer, const SparseFilter& filter,
                             const WindowRange& range) {
     Argmin best;
-    scorer.search(filter, range.corners, [&](Offset2 corner, float score) {
+    scorer.score(filter, range.corners, [&](Offset2 corner, float score) {
       best.update({score, range.unit_at(corner)});
     });
     return best;

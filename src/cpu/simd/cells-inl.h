@@ -1,5 +1,32 @@
 // What happens among the channels of a cell. See activation.h.
 
+void rescale(std::span<float> cells, int depth, const Activation& how) {
+  const auto gain = static_cast<float>(how.gain);
+  const auto offset = static_cast<float>(how.offset);
+  for (float& value : cells) value = gain * value + offset;
+  const int lanes = lanes_of(depth);
+  for (int padding = depth; padding < lanes; ++padding) {
+    for (std::size_t i = padding; i < cells.size(); i += lanes) cells[i] = 0;
+  }
+}
+
+void raise_all(std::span<float> values, const Activation& how) {
+  // The root is a loop that the compiler can vectorise.
+  const auto raise = [&](const Activation known) HWY_ATTR {
+    for (float& value : values) value = known.raise(value);
+  };
+  how.power == 0.5 ? raise({.power = 0.5, .power_offset = how.power_offset}) : raise(how);
+}
+
+HWY_INLINE Vec sum_of_squares(const float* first, std::int64_t stride, int count) {
+  Vec sum = hn::Zero(df);
+  for (int i = 0; i < count; ++i) {
+    const Vec value = hn::LoadU(df, first + i * stride);
+    sum = hn::MulAdd(value, value, sum);
+  }
+  return sum;
+}
+
 void normalize_row(const RowPlanes& row, const DivisiveNorm& how) {
   const int size = how.groups.size_in(row.depth);
   const std::int64_t stride = how.groups.stride * row.pitch;
@@ -8,12 +35,8 @@ void normalize_row(const RowPlanes& row, const DivisiveNorm& how) {
   for (int g = 0; g < how.groups.count_in(row.depth); ++g) {
     float* first = row.plane(how.groups.first_of(g, row.depth));
     for (int x = 0; x < row.width; x += kLanes) {
-      Vec sum = hn::Zero(df);
-      for (int i = 0; i < size; ++i) {
-        const Vec value = hn::LoadU(df, first + i * stride + x);
-        sum = hn::MulAdd(value, value, sum);
-      }
-      const Vec scale = inverse_root(hn::MulAdd(sum, share, floor));
+      const Vec scale =
+          inverse_root(hn::MulAdd(sum_of_squares(first + x, stride, size), share, floor));
       for (int i = 0; i < size; ++i) {
         float* values = first + i * stride + x;
         hn::StoreU(hn::Mul(hn::LoadU(df, values), scale), df, values);
@@ -60,19 +83,13 @@ void compete(std::span<float> cell, float level) {
   for (float& value : cell) value = value - subtracted <= 0 ? 0 : value - subtracted;
 }
 
-void group_lengths(HostView<const float> cells, ChannelGroups groups, HostView<float> out) {
-  const int depth = cells.extent.depth;
-  const int size = groups.size_in(depth);
-  const std::int64_t count = cells.extent.plane().size();
-  const std::int64_t lanes = cells.lanes();
-  const std::int64_t out_lanes = out.lanes();
-  std::fill_n(out.data, count * out_lanes, 0.0F);
-  for (int g = 0; g < out.extent.depth; ++g) {
-    const float* in = cells.data + groups.first_of(g, depth);
-    for (std::int64_t c = 0; c < count; ++c, in += lanes) {
-      float sum = 0;
-      for (int i = 0; i < size; ++i) sum += in[i * groups.stride] * in[i * groups.stride];
-      out.data[c * out_lanes + g] = std::sqrt(sum);
-    }
+void group_lengths(const RowPlanes& in, ChannelGroups groups, const RowPlanes& out) {
+  const int size = groups.size_in(in.depth);
+  const std::int64_t stride = groups.stride * in.pitch;
+  for (int g = 0; g < out.depth; ++g) {
+    const float* first = in.plane(groups.first_of(g, in.depth));
+    float* lengths = out.plane(g);
+    for (int x = 0, width = in.width; x < width; x += kLanes)
+      hn::StoreU(hn::Sqrt(sum_of_squares(first + x, stride, size)), df, lengths + x);
   }
 }

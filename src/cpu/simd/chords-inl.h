@@ -1,6 +1,6 @@
 // Dot responses to a band of depth 1, by sums along chords. See ChordFilters.
 
-constexpr int kWalkVectors = kLanes == 16 || HWY_ARCH_ARM_A64 ? 2 : 1;
+constexpr int kWalkVectors = kRegisters == 32 ? 2 : 1;
 constexpr int kWalkWidth = kWalkVectors * kLanes;
 /// What a walk keeps for each step: two rows of its lanes.
 constexpr int kStepVectors = 2 * kWalkVectors;
@@ -96,9 +96,10 @@ HWY_INLINE void add_steps(const float* step, int count, int stride, Vec (&sum)[1
 /// Some windows of a band, and the planes that their sums go to.
 class ChordWalker {
  public:
-  ChordWalker(const ChordFilters& filters, HostView<const float> cells, const ChordPlanes& out,
-              Scratch& scratch)
+  ChordWalker(const ChordFilters& filters, HostView<const float> cells,
+              std::span<const int> channels, const Rows& out, Scratch& scratch)
       : filters_(filters),
+        channels_(channels),
         out_(out),
         half_(filters.side / 2),
         extent_{cells.extent.height - 2 * half_, cells.extent.width - 2 * half_},
@@ -116,7 +117,11 @@ class ChordWalker {
       sums = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
     totals_ = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
     runs_ = scratch.take<float>(steps * kStepSize) + filters.side * kStepSize;
-    boxes_ = scratch.take<float>(2 * out.plane_size) + ChordPlanes::kMargin;
+    const std::int64_t plane_size = extent_.height * out.pitch;
+    boxes_ = {scratch.take<float>(2 * plane_size + Rows::kMargin) + Rows::kMargin,
+              {2, extent_.height, extent_.width},
+              out.pitch,
+              plane_size};
   }
 
   void run() {
@@ -154,9 +159,8 @@ class ChordWalker {
         if (kTotals && y - run_ + 1 >= -half_) sum_run(y - run_ + 1);
         const int done = y - reach;
         if (!rows.contains(done)) continue;
-        const std::int64_t place = done * (out_.pitch - walk.slant) + x;
-        if constexpr (kTotals) sum_box(done, place);
-        finish(walk, done, place);
+        if constexpr (kTotals) sum_box(done, x);
+        finish(walk, done, x - walk.slant * done);
       }
     }
   }
@@ -172,7 +176,7 @@ class ChordWalker {
   }
 
   /// Keeps the sum of each window, and what its dot products are multiplied by.
-  HWY_INLINE void sum_box(int y, std::int64_t place) {
+  HWY_INLINE void sum_box(int y, int x) {
     Vec sum[1][kStepVectors];
     clear(sum);
     const int left_over = filters_.side % run_;
@@ -183,27 +187,30 @@ class ChordWalker {
       const Vec scale = is_normalized(filters_.response.kind)
                             ? inverse_root(hn::Add(sum[0][kWalkVectors + v], epsilon))
                             : hn::Set(df, 1.0F);
-      hn::StoreU(sum[0][v], df, boxes_ + place + v * kLanes);
-      hn::StoreU(scale, df, boxes_ + out_.plane_size + place + v * kLanes);
+      hn::StoreU(sum[0][v], df, boxes_.planes(y).plane(0) + x + v * kLanes);
+      hn::StoreU(scale, df, boxes_.planes(y).plane(1) + x + v * kLanes);
     }
   }
 
-  HWY_INLINE void finish(const ChordFilters::Walk& walk, int y, std::int64_t place) {
+  HWY_INLINE void finish(const ChordFilters::Walk& walk, int y, int x) {
     const ResponseKind kind = filters_.response.kind;
+    const float* box = boxes_.planes(y).plane(0);
+    const float* scales = boxes_.planes(y).plane(1);
     int step = y * kStepSize;
     for (const int member : walk.members) {
       const Vec constant = hn::Set(df, filters_.constants[member]);
-      for (std::int64_t i = place; i < place + kWalkWidth; i += kLanes, step += kLanes) {
-        Vec dot = hn::MulAdd(constant, hn::LoadU(df, boxes_ + i), hn::Load(df, sums_[0] + step));
+      float* plane = out_.planes(y).plane(channels_[member]);
+      for (int i = x; i < x + kWalkWidth; i += kLanes, step += kLanes) {
+        Vec dot = hn::MulAdd(constant, hn::LoadU(df, box + i), hn::Load(df, sums_[0] + step));
         if (walk.slant != 0) dot = hn::Add(dot, hn::Load(df, sums_[1] + step));
-        hn::StoreU(hn::Mul(rectify(kind, dot), hn::LoadU(df, boxes_ + out_.plane_size + i)), df,
-                   out_.first + member * out_.plane_size + i);
+        hn::StoreU(hn::Mul(rectify(kind, dot), hn::LoadU(df, scales + i)), df, plane + i);
       }
     }
   }
 
   const ChordFilters& filters_;
-  ChordPlanes out_;
+  std::span<const int> channels_;
+  Rows out_;
   int half_;
   Extent2 extent_;  ///< Of the windows.
   int run_;
@@ -213,12 +220,12 @@ class ChordWalker {
   float* sums_[2];  ///< Of each family.
   float* totals_;
   float* runs_;
-  float* boxes_;  ///< Two planes, laid out like the output's.
+  Rows boxes_;  ///< Two planes.
 };
 
 void correlate_chords(const ChordFilters& filters, HostView<const float> cells,
-                      const ChordPlanes& out, Scratch& scratch) {
-  static_assert(kWalkWidth <= ChordPlanes::kMargin);
+                      std::span<const int> channels, const Rows& out, Scratch& scratch) {
+  static_assert(kWalkWidth <= Rows::kMargin);
   const Scratch::Scope scope(scratch);
-  ChordWalker(filters, cells, out, scratch).run();
+  ChordWalker(filters, cells, channels, out, scratch).run();
 }

@@ -1,156 +1,167 @@
-// Correlations, vectorised along the row. See FoldedFilters.
+// Correlations, vectorised along the row. See LineProgram.
 
-/// The window rows of a tile of columns, added to and taken from their mirror images.
-struct FoldedRows {
-  float* even;
-  float* odd;
-  float* energy;  ///< The sum of squares down each column.
-  std::int64_t pitch;
-  int length;
-};
-
-/// The energy of any channel but the first is added to that of the others.
-HWY_INLINE void fold_rows(const FoldedFilters& filters, const InputPlanes& cells, int channel,
-                          const FoldedRows& rows) {
-  const float* corner = cells.first + channel * cells.plane_size;
-  const std::int64_t pitch = cells.pitch;
-  for (int x = 0; x < rows.length; x += kLanes) {
-    Vec energy = channel == 0 ? hn::Zero(df) : hn::Load(df, rows.energy + x);
-    for (int r = 0; r < filters.quarter.height; ++r) {
-      const int far = filters.shape.height - 1 - r;
-      const Vec top = hn::LoadU(df, corner + r * pitch + x);
-      const Vec bottom = hn::LoadU(df, corner + far * pitch + x);
-      hn::Store(hn::Add(top, bottom), df, rows.even + r * rows.pitch + x);
-      hn::Store(hn::Sub(top, bottom), df, rows.odd + r * rows.pitch + x);
-      const Vec squares = hn::Mul(top, top);
-      energy = hn::Add(energy, far == r ? squares : hn::MulAdd(bottom, bottom, squares));
-    }
-    hn::Store(energy, df, rows.energy + x);
-  }
+template <Pairing kPairing>
+HWY_INLINE Vec pair_up(const float* first, const float* second) {
+  const Vec a = hn::LoadU(df, first);
+  const Vec b = hn::LoadU(df, second);
+  if constexpr (kPairing == Pairing::squares) return hn::MulAdd(a, a, hn::Mul(b, b));
+  return kPairing == Pairing::add ? hn::Add(a, b) : hn::Sub(a, b);
 }
 
-/// The same without the energy, and with only the sums or the differences where one will do.
-HWY_INLINE void fold_rows_alone(const FoldedFilters& filters, const InputPlanes& cells, int channel,
-                                const FoldedRows& rows) {
-  for (const bool odd : {false, true}) {
-    const auto needs_it = [&](const FoldedFilters::Part& part) {
-      return part.channel == channel && part.odd_down == odd;
-    };
-    if (std::ranges::none_of(filters.parts, needs_it)) continue;
-    const Vec sign = hn::Set(df, odd ? -1.0F : 1.0F);
-    const float* corner = cells.first + channel * cells.plane_size;
-    const int length = rows.length;
-    for (int r = 0; r < filters.quarter.height; ++r) {
-      const float* top = corner + r * cells.pitch;
-      const float* bottom = corner + (filters.shape.height - 1 - r) * cells.pitch;
-      float* out = (odd ? rows.odd : rows.even) + r * rows.pitch;
-      for (int x = 0; x < length; x += kLanes)
-        hn::Store(hn::MulAdd(sign, hn::LoadU(df, bottom + x), hn::LoadU(df, top + x)), df, out + x);
+/// Vectors along the row in a tile of so many sums.
+constexpr int run_for(int count) {
+  return (kRegisters == 32 ? std::array{8, 8, 6, 5} : std::array{8, 6, 4, 3})[count - 1];
+}
+
+/// Whichever are fewer, the weights or the pairs, are held in registers beside the tile.
+template <Pairing kPairing, int Count, int Run>
+HWY_INLINE void add_to_tile(const float* first, const float* second, const float* weights,
+                            Vec (&tile)[Count][Run]) {
+  Vec held[std::min(Count, Run)];
+  if constexpr (Count <= Run) {
+    for (int k = 0; k < Count; ++k) held[k] = hn::Set(df, weights[k]);
+    for (int v = 0; v < Run; ++v) {
+      const Vec pair = pair_up<kPairing>(first + v * kLanes, second + v * kLanes);
+      for (int k = 0; k < Count; ++k) tile[k][v] = hn::MulAdd(held[k], pair, tile[k][v]);
+    }
+  } else {
+    for (int v = 0; v < Run; ++v)
+      held[v] = pair_up<kPairing>(first + v * kLanes, second + v * kLanes);
+    for (int k = 0; k < Count; ++k) {
+      const Vec weight = hn::Set(df, weights[k]);
+      for (int v = 0; v < Run; ++v) tile[k][v] = hn::MulAdd(weight, held[v], tile[k][v]);
     }
   }
 }
 
-constexpr int kRun = 3;  ///< Vectors along the row in one tile.
+/// Calls `visit` with each vector of the sums that have a line, and its place there.
+template <int Count, int Run, class Visit>
+HWY_INLINE void for_each_line(const Lines& places, float* lines, Vec (&tile)[Count][Run],
+                              Visit visit) {
+  // Unless these loops are unrolled early, GCC makes them copies, and keeps the tile in memory.
+  HWY_UNROLL(4)
+  for (int k = 0; k < Count; ++k) {
+    if (places[k] < 0) continue;
+    float* line = lines + places[k];
+    HWY_UNROLL(8)
+    for (int v = 0; v < Run; ++v) visit(tile[k][v], line + v * kLanes);
+  }
+}
 
-/// sums[c][x] = sum over r of weights[r][c] folded[r][x], for Columns values of c.
-template <int Columns>
-HWY_INLINE void sum_down(const float* weights, Extent2 quarter, const float* folded,
-                         const FoldedRows& rows, float* sums) {
-  for (int x = 0; x < rows.length; x += kRun * kLanes) {
-    Vec tile[Columns][kRun];
-    clear(tile);
-    for (int r = 0; r < quarter.height; ++r) {
-      Vec in[kRun];
-      for (int v = 0; v < kRun; ++v) in[v] = hn::Load(df, folded + r * rows.pitch + x + v * kLanes);
-      for (int c = 0; c < Columns; ++c) {
-        const Vec weight = hn::Set(df, weights[r * quarter.width + c]);
-        for (int v = 0; v < kRun; ++v) tile[c][v] = hn::MulAdd(weight, in[v], tile[c][v]);
-      }
-    }
-    for (int c = 0; c < Columns; ++c) {
+template <int Count, int Run>
+HWY_INLINE void store_lines(const Lines& places, float* lines, Vec (&tile)[Count][Run]) {
+  for_each_line(places, lines, tile,
+                [](Vec sum, float* line) HWY_ATTR { hn::Store(sum, df, line); });
+}
+
+/// `windows` are the rows of one channel under a tile's windows.
+template <Pairing kPairing, int Count>
+HWY_FLATTEN void run_sums(const SumsDown& sums, const Rows& windows, int /*width*/, float* lines) {
+  const std::span rows(sums.rows);
+  const Rows plane = windows.channel(sums.channel);
+  const std::int64_t pitch = plane.pitch;
+  const float* const above = plane.row((plane.extent.height - 1) / 2 - sums.first_row);
+  const float* const below = plane.row(plane.extent.height / 2 + sums.first_row);
+  in_even_tiles<run_for(Count)>(divide_up(plane.extent.width, kLanes),
+                                [&](int first, auto run) HWY_ATTR {
+                                  Vec tile[Count][decltype(run)::value];
+                                  clear(tile);
+                                  const float* top = above + first * kLanes;
+                                  const float* bottom = below + first * kLanes;
+                                  for (const SumsDown::Row& row : rows) {
+                                    add_to_tile<kPairing>(top, bottom, row.weights.data(), tile);
+                                    store_lines(row.stores, lines + first * kLanes, tile);
+                                    top -= pitch;
+                                    bottom += pitch;
+                                  }
+                                });
+}
+
+template <Pairing kPairing, int Count>
+HWY_FLATTEN void run_sums(const SumsAcross& sums, const Rows& /*windows*/, int width,
+                          float* lines) {
+  const std::span taps(sums.taps);
+  in_even_tiles<run_for(Count)>(
+      divide_up(width + sums.overhang, kLanes), [&](int first, auto run) HWY_ATTR {
+        float* own = lines + first * kLanes;
+        Vec tile[Count][decltype(run)::value];
+        clear(tile);
+        for_each_line(sums.starts, own, tile,
+                      [](Vec& sum, const float* line) HWY_ATTR { sum = hn::Load(df, line); });
+        for (const SumsAcross::Tap& tap : taps)
+          add_to_tile<kPairing>(own + tap.places[0], own + tap.places[1], tap.weights.data(), tile);
+        store_lines(sums.stores, own, tile);
+      });
+}
+
+template <class Sums>
+using RunSums = void (*)(const Sums&, const Rows&, int, float*);
+template <class Sums, Pairing kPairing>
+constexpr std::array<RunSums<Sums>, kMostSums> kRunSums{
+    run_sums<kPairing, 1>, run_sums<kPairing, 2>, run_sums<kPairing, 3>, run_sums<kPairing, 4>};
+
+template <class Sums>
+HWY_INLINE RunSums<Sums> kernel_for(const Sums& sums) {
+  if constexpr (std::is_same_v<Sums, SumsDown>) {
+    if (sums.pairing == Pairing::squares) return run_sums<Pairing::squares, 1>;
+  }
+  return (sums.pairing == Pairing::add ? kRunSums<Sums, Pairing::add>
+                                       : kRunSums<Sums, Pairing::subtract>)[sums.count - 1];
+}
+
+/// Stores `finish(sum, x)` for the sum of the terms, at each vector of a row.
+template <class Finish>
+HWY_INLINE void add_up(std::span<const FoldedFilters::Term> terms, const float* lines, int pitch,
+                       int width, float* out, Finish finish) {
+  in_tiles<4>(divide_up(width, kLanes), [&](int first, auto run) HWY_ATTR {
+    constexpr int kRun = decltype(run)::value;
+    const int x = first * kLanes;
+    Vec sums[1][kRun];
+    clear(sums);
+    for (const auto [part, sign] : terms) {
+      const float* line = lines + part * pitch + x;
       for (int v = 0; v < kRun; ++v)
-        hn::Store(tile[c][v], df, sums + c * rows.pitch + x + v * kLanes);
+        sums[0][v] = hn::MulAdd(hn::Set(df, sign), hn::Load(df, line + v * kLanes), sums[0][v]);
     }
-  }
-}
-
-void correlate_part(const FoldedFilters& filters, const FoldedFilters::Part& part,
-                    const FoldedRows& rows, int width, float* sums, float* out) {
-  const Extent2 quarter = filters.quarter;
-  const std::int64_t pitch = rows.pitch;
-  in_tiles<4>(quarter.width, [&](int c, auto size) HWY_ATTR {
-    sum_down<decltype(size)::value>(&part.weights[c], quarter, part.odd_down ? rows.odd : rows.even,
-                                    rows, sums + c * pitch);
+    for (int v = 0; v < kRun; ++v)
+      hn::StoreU(finish(sums[0][v], x + v * kLanes), df, out + x + v * kLanes);
   });
-  const Vec sign = hn::Set(df, part.odd_across ? -1.0F : 1.0F);
-  const int last = filters.shape.width - 1;
-  for (int x = 0; x < width; x += kRun * kLanes) {
-    Vec halves[2][kRun];
-    clear(halves);
-    for (int c = 0; c < quarter.width; ++c) {
-      for (int v = 0; v < kRun; ++v) {
-        const float* row = sums + c * pitch + x + v * kLanes;
-        halves[0][v] = hn::Add(halves[0][v], hn::LoadU(df, row + c));
-        halves[1][v] = hn::Add(halves[1][v], hn::LoadU(df, row + last - c));
-      }
-    }
-    for (int v = 0; v < kRun; ++v) {
-      hn::Store(hn::MulAdd(sign, halves[1][v], halves[0][v]), df, out + x + v * kLanes);
-    }
+}
+
+template <ResponseKind kKind>
+void respond(const LineProgram& program, float* lines, std::span<const int> channels,
+             const RowPlanes& out) {
+  const int pitch = program.pitch;
+  float* scales = lines + program.lines * pitch;
+  if constexpr (is_normalized(kKind)) {
+    const Vec epsilon = hn::Set(df, static_cast<float>(program.response.epsilon));
+    add_up(program.energy, lines, pitch, out.width, scales,
+           [=](Vec energy, int /*x*/) HWY_ATTR { return inverse_root(hn::Add(energy, epsilon)); });
+  }
+  for (std::size_t f = 0; f < channels.size(); ++f) {
+    add_up(program.filters[f], lines, pitch, out.width, out.plane(channels[f]),
+           [=](Vec dot, int x) HWY_ATTR {
+             const Vec value = rectify(kKind, dot);
+             return is_normalized(kKind) ? hn::Mul(value, hn::Load(df, scales + x)) : value;
+           });
   }
 }
 
-/// Replaces the columns' energies by 1 / sqrt(energy + epsilon) of each window, or 0.
-HWY_INLINE void invert_energy(const FoldedFilters& filters, float* energy, int width) {
-  for (int x = 0; x < width; x += kLanes) {
-    Vec sum = hn::Set(df, static_cast<float>(filters.response.epsilon));
-    for (int c = 0; c < filters.shape.width; ++c) sum = hn::Add(sum, hn::LoadU(df, energy + x + c));
-    hn::Store(inverse_root(sum), df, energy + x);
-  }
-}
-
-void correlate_row(const FoldedFilters& filters, const InputPlanes& cells, const RowPlanes& out,
-                   Scratch& scratch) {
-  const int width = out.width;
-  constexpr int kTileColumns = 384;  // Columns at a time, so that the rows stay in the cache.
-  const Scratch::Scope scope(scratch);
-  FoldedRows rows;
-  rows.pitch = padded_pitch(std::min(width, kTileColumns) + filters.shape.width);
-  rows.even = scratch.take<float>(filters.quarter.height * rows.pitch);
-  rows.odd = scratch.take<float>(filters.quarter.height * rows.pitch);
-  rows.energy = scratch.take<float>(rows.pitch);
-  float* sums = scratch.take<float>(filters.quarter.width * rows.pitch);
-  float* parts = scratch.take<float>(std::ssize(filters.parts) * rows.pitch);
-  const ResponseKind kind = filters.response.kind;
-
-  for (int first = 0; first < width; first += kTileColumns) {
-    const int count = std::min(kTileColumns, width - first);
-    rows.length = count + filters.shape.width - 1;
-    for (int d = 0; d < filters.depth; ++d) {
-      const InputPlanes tile{cells.first + first, cells.pitch, cells.plane_size};
-      is_normalized(kind) ? fold_rows(filters, tile, d, rows)
-                          : fold_rows_alone(filters, tile, d, rows);
-      for (int p = 0; p < std::ssize(filters.parts); ++p) {
-        if (filters.parts[p].channel == d)
-          correlate_part(filters, filters.parts[p], rows, count, sums, parts + p * rows.pitch);
-      }
-    }
-    if (is_normalized(kind)) {
-      invert_energy(filters, rows.energy, count);
-    } else {
-      std::fill_n(rows.energy, count, 1.0F);
-    }
-    float* plane = out.first + first;
-    for (const std::vector<FoldedFilters::Term>& filter : filters.filters) {
-      const std::span terms(filter);
-      for (int x = 0; x < count; x += kLanes) {
-        Vec dot = hn::Zero(df);
-        for (const auto [part, sign] : terms) {
-          dot = hn::MulAdd(hn::Set(df, sign), hn::Load(df, parts + part * rows.pitch + x), dot);
-        }
-        hn::StoreU(hn::Mul(rectify(kind, dot), hn::Load(df, rows.energy + x)), df, plane + x);
-      }
-      plane += out.pitch;
-    }
+void correlate_row(const LineProgram& program, const Rows& windows, std::span<const int> channels,
+                   const RowPlanes& out, float* lines) {
+  using enum ResponseKind;
+  const int tiles = divide_up(out.width, LineProgram::kMostColumns);
+  const int tile_width = round_up(divide_up(out.width, tiles), kPanel);
+  for (int first = 0; first < out.width; first += tile_width) {
+    const RowPlanes tile{out.first + first, out.pitch, out.depth,
+                         std::min(tile_width, out.width - first)};
+    const Rows under = windows.columns({first, first + tile.width + program.shape.width - 1});
+    for (const LineSums& sums : program.sums)
+      std::visit([&](const auto& some) { kernel_for(some)(some, under, tile.width, lines); }, sums);
+    const ResponseKind kind = program.response.kind;
+    (kind == normalized_dot          ? respond<normalized_dot>
+     : kind == signed_normalized_dot ? respond<signed_normalized_dot>
+     : kind == rectified_dot         ? respond<rectified_dot>
+                                     : respond<dot>)(program, lines, channels, tile);
   }
 }

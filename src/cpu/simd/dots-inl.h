@@ -1,9 +1,5 @@
 // Screens dot responses in bytes. See dot_screen.h.
 
-HWY_INLINE float sum_of(Vec v) {
-  return hn::GetLane(hn::SumOfLanes(df, v));
-}
-
 WindowSizes find_sizes(const float* rows, const float* scales, int count, int pitch) {
   Vec largest = hn::Zero(df);
   float most_energy = 0;
@@ -53,13 +49,14 @@ void round_windows(const float* rows, const float* scales, int pitch, Quad* quad
   windows.error = std::sqrt(most_error);
 }
 
-/// A tile is two vectors of filters wide.
-template <bool kFused, int Count>
-HWY_INLINE void multiply_tile(const Quad* windows, int first, int pitch, const Quad* panel,
-                              const std::int32_t* offsets, int quads, bool absolute,
-                              std::int32_t* products, std::int32_t* greatest) {
+/// Calls `take(window, vector, product)` for a tile, which is two vectors of filters wide.
+template <bool kFused, int Count, class Take>
+HWY_INLINE void multiply_tile(const Quad* windows, int pitch, const Quad* panel,
+                              const std::int32_t* offsets, int quads, bool absolute, Take take) {
   IntVec sums[Count][2];
-  for (auto& pair : sums) pair[0] = pair[1] = hn::Zero(di);
+  for (auto& pair : sums) {
+    for (int v = 0; v < 2; ++v) pair[v] = hn::LoadU(di, offsets + v * kLanes);
+  }
   for (const Quad* end = windows + quads; windows != end; ++windows, panel += kBytePanel) {
     const IntVec filters[] = {hn::Load(di, panel), hn::Load(di, panel + kLanes)};
     for (int w = 0; w < Count; ++w) {
@@ -67,33 +64,51 @@ HWY_INLINE void multiply_tile(const Quad* windows, int first, int pitch, const Q
       for (int v = 0; v < 2; ++v) sums[w][v] = add_quads<kFused>(sums[w][v], window, filters[v]);
     }
   }
+  HWY_UNROLL(2)
   for (int v = 0; v < 2; ++v) {
-    IntVec kept = hn::LoadU(di, greatest + v * kLanes);
+    HWY_UNROLL(8)
     for (int w = 0; w < Count; ++w) {
-      IntVec total = total_of<kFused>(sums[w][v], hn::LoadU(di, offsets + v * kLanes));
-      if (absolute) total = hn::Abs(total);
-      kept = hn::Max(kept, hn::Or(hn::ShiftLeft<kWindowBits>(total), hn::Set(di, first + w)));
-      hn::Store(total, di, products + w * kBytePanel + v * kLanes);
+      const IntVec total = total_of<kFused>(sums[w][v]);
+      take(w, v, absolute ? hn::Abs(total) : total);
     }
-    hn::StoreU(kept, di, greatest + v * kLanes);
   }
 }
+
+constexpr int kByteTile = kRegisters == 32 ? 8 : 6;  ///< Windows.
 
 template <bool kFused>
 void multiply_bytes(const ByteWindows& windows, const DotScreen& screen, int first_filter,
                     bool absolute, std::int32_t* products, std::int32_t* greatest) {
-  constexpr int kTile = kLanes == 16 ? 8 : 5;
   const int quads = screen.quads;
   const Quad* panel = screen.panels.data() + std::int64_t{first_filter} * quads;
   const std::int32_t* offsets = &screen.offsets[first_filter];
   std::fill_n(greatest, kBytePanel, std::numeric_limits<std::int32_t>::min());
-  in_tiles<kTile>(windows.count, [&](int first, auto size) HWY_ATTR {
+  in_tiles<kByteTile>(windows.count, [&](int first, auto size) HWY_ATTR {
     for (int l = 0; l < kBytePanel; l += 2 * kLanes) {
+      IntVec kept[] = {hn::LoadU(di, greatest + l), hn::LoadU(di, greatest + l + kLanes)};
       multiply_tile<kFused, decltype(size)::value>(
-          windows.quads + first * windows.pitch, first, windows.pitch, panel + l, offsets + l,
-          quads, absolute, products + first * kBytePanel + l, greatest + l);
+          windows.quads + first * windows.pitch, windows.pitch, panel + l, offsets + l, quads,
+          absolute, [&](int w, int v, IntVec total) HWY_ATTR {
+            kept[v] =
+                hn::Max(kept[v], hn::Or(hn::ShiftLeft<kWindowBits>(total), hn::Set(di, first + w)));
+            hn::Store(total, di, products + (first + w) * kBytePanel + l + v * kLanes);
+          });
+      for (int v = 0; v < 2; ++v) hn::StoreU(kept[v], di, greatest + l + v * kLanes);
     }
   });
+}
+
+/// Appends `first` plus the place of each bit, and returns the list's new end.
+template <class Place>
+HWY_INLINE Place* append_places(std::uint64_t bits, int first, Place* out) {
+  // Most words have four bits at most, and writing those unasked spares a wrong guess.
+  constexpr std::uint64_t kLastBit = std::uint64_t{1} << 63;  // Spares a test for 0.
+  Place* end = out + std::popcount(bits);
+  do {
+    for (int i = 0; i < 4; ++i, bits &= bits - 1)
+      *out++ = static_cast<Place>(first + std::countr_zero(bits | kLastBit));
+  } while (out < end);
+  return end;
 }
 
 int list_products(const std::int32_t* products, int windows, const std::int32_t* bars,
@@ -105,14 +120,7 @@ int list_products(const std::int32_t* products, int windows, const std::int32_t*
     for (int i = 0; i < 64; i += kLanes, products += kLanes)
       below |= bits_of(hn::Lt(hn::Load(di, products), hn::LoadU(di, bars + i % kBytePanel))) << i;
     if (first + 1 == windows) below |= ~std::uint64_t{0} << kBytePanel;
-    // Most words have three bits at most, and writing those unasked spares a wrong guess.
-    std::uint64_t bits = ~below;
-    std::uint16_t* end = out + std::popcount(bits);
-    do {
-      for (int i = 0; i < 3; ++i, bits &= bits - 1)
-        *out++ = static_cast<std::uint16_t>(first * kBytePanel + std::countr_zero(bits));
-    } while (out < end);
-    out = end;
+    out = append_places(~below, first * kBytePanel, out);
   }
   return static_cast<int>(out - places);
 }
@@ -144,13 +152,91 @@ void measure_dots(const float* rows, const float* filters, int pitch,
   });
 }
 
+template <bool kFused>
+HWY_FLATTEN void multiply_all(const ByteWindows& windows, const DotScreen& screen, bool absolute,
+                              std::int32_t* products, int pitch) {
+  const int quads = screen.quads;
+  for (int m = 0; m < std::ssize(screen.offsets); m += 2 * kLanes) {
+    const Quad* panel =
+        screen.panels.data() + std::int64_t{m - m % kBytePanel} * quads + m % kBytePanel;
+    in_even_tiles<kByteTile>(windows.count, [&](int first, auto size) HWY_ATTR {
+      std::int32_t* out = products + std::int64_t{first} * pitch + m;
+      multiply_tile<kFused, decltype(size)::value>(
+          windows.quads + first * windows.pitch, windows.pitch, panel, &screen.offsets[m], quads,
+          absolute, [=](int w, int v, IntVec total) HWY_ATTR {
+            hn::Store(total, di, out + w * std::int64_t{pitch} + v * kLanes);
+          });
+    });
+  }
+}
+
+/// Of the kBytePanel products from `products` on, a bit for each that is under the bar.
+HWY_INLINE std::uint64_t under(const std::int32_t* products, IntVec bar) {
+  std::uint64_t bits = 0;
+  for (int i = 0; i < kBytePanel; i += kLanes)
+    bits |= bits_of(hn::Lt(hn::Load(di, products + i), bar)) << i;
+  return bits;
+}
+
+int strongest(const std::int32_t* products, int count) {
+  IntVec greatest = hn::Set(di, std::numeric_limits<std::int32_t>::min());
+  IntVec panels = hn::Zero(di);
+  for (int m = 0; m < count; m += kBytePanel) {
+    IntVec own = hn::Load(di, products + m);
+    for (int i = kLanes; i < kBytePanel; i += kLanes)
+      own = hn::Max(own, hn::Load(di, products + m + i));
+    panels = hn::IfThenElse(hn::Gt(own, greatest), hn::Set(di, m), panels);
+    greatest = hn::Max(greatest, own);
+  }
+  const IntVec best = hn::MaxOfLanes(di, greatest);
+  const int m = hn::GetLane(hn::MaxOfLanes(di, hn::IfThenElseZero(hn::Eq(greatest, best), panels)));
+  return m + std::countr_one(under(products + m, best));
+}
+
+int list_row(const std::int32_t* products, int count, std::int32_t bar, std::int32_t* places) {
+  std::int32_t* out = places;
+  for (int m = 0; m < count; m += 2 * kBytePanel) {
+    const std::uint64_t second = m + kBytePanel < count
+                                     ? under(products + m + kBytePanel, hn::Set(di, bar))
+                                     : ~std::uint64_t{0};
+    out = append_places(~(under(products + m, hn::Set(di, bar)) | second << kBytePanel), m, out);
+  }
+  return static_cast<int>(out - places);
+}
+
+/// A product is summed in the same order whatever the tile.
+HWY_FLATTEN void measure_row(const float* window, const DotScreen& screen,
+                             std::span<const std::int32_t> members, float* dots) {
+  const int pitch = screen.pitch;
+  in_even_tiles<8>(static_cast<int>(members.size()), [&](int first, auto size) HWY_ATTR {
+    constexpr int kCount = decltype(size)::value;
+    Vec sums[1][kCount];
+    clear(sums);
+    const float* filters[kCount];
+    for (int c = 0; c < kCount; ++c)
+      filters[c] = screen.rows.data() + std::int64_t{members[first + c]} * pitch;
+    for (int i = 0; i < pitch; i += kLanes) {
+      const Vec values = hn::Load(df, window + i);
+      for (int c = 0; c < kCount; ++c)
+        sums[0][c] = hn::MulAdd(values, hn::Load(df, filters[c] + i), sums[0][c]);
+    }
+    HWY_UNROLL(8)
+    for (int c = 0; c < kCount; ++c) dots[first + c] = sum_of(sums[0][c]);
+  });
+}
+
 /// The square of 181 is just under 2^15, and that of 2,040 leaves room for a window's number.
 template <bool kFused>
 constexpr DotKernels kDotKernels{.most_norm = kFused ? 2040.0F : 181.0F,
                                  .most_byte = kFused ? 127 : 63,
                                  .zero = kByteZero<kFused>,
+                                 .in_halves = !kFused,
                                  .find_sizes = find_sizes,
                                  .round = round_windows<kFused>,
                                  .multiply = multiply_bytes<kFused>,
                                  .list = list_products,
-                                 .measure = measure_dots};
+                                 .measure = measure_dots,
+                                 .multiply_all = multiply_all<kFused>,
+                                 .strongest = strongest,
+                                 .list_row = list_row,
+                                 .measure_row = measure_row};

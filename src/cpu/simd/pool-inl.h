@@ -11,40 +11,29 @@ HWY_INLINE V reduce(Reduction reduction, V a, V b) {
   return hn::Min(a, b);
 }
 
-void interleave(const float* planes, std::int64_t pitch, int lanes, int width, float* cells) {
-  if (lanes == 1) {
-    std::copy_n(planes, width, cells);
-    return;
-  }
-  HWY_ALIGN float slices[kSlice * kLanes];
-  for (int d = 0; d < lanes; d += kSlice) {
-    for (int x = 0; x < width; x += kLanes) {
-      const float* in = planes + d * pitch + x;
-      float* out = cells + std::int64_t{x} * lanes + d;
-      hn::StoreInterleaved4(hn::LoadU(df, in), hn::LoadU(df, in + pitch),
-                            hn::LoadU(df, in + 2 * pitch), hn::LoadU(df, in + 3 * pitch), df,
-                            lanes == kSlice ? out : slices);
-      if (lanes == kSlice) continue;
-      for (int i = 0; i < std::min(kLanes, width - x); ++i) {
-        std::memcpy(out + i * lanes, slices + i * kSlice, sizeof(float) * kSlice);
-      }
-    }
-  }
+template <Reduction kReduction>
+HWY_INLINE void pool_down(const float* first, std::int64_t pitch, int count, std::int64_t length,
+                          float* out) {
+  in_tiles<4>(static_cast<int>(divide_up<std::int64_t>(length, kLanes)),
+              [&](int at, auto size) HWY_ATTR {
+                constexpr int kRun = decltype(size)::value;
+                const std::int64_t x = std::int64_t{at} * kLanes;
+                const float* row = first + x;
+                Vec kept[kRun];
+                for (int v = 0; v < kRun; ++v) kept[v] = hn::LoadU(df, row + v * kLanes);
+                for (int r = 1; r < count; ++r) {
+                  row += pitch;
+                  for (int v = 0; v < kRun; ++v)
+                    kept[v] = reduce(kReduction, kept[v], hn::LoadU(df, row + v * kLanes));
+                }
+                for (int v = 0; v < kRun; ++v) hn::StoreU(kept[v], df, out + x + v * kLanes);
+              });
 }
 
-void pool_rows(std::span<const float* const> rows, std::int64_t length, Reduction reduction,
-               float* out) {
-  constexpr int kWide = 4;
-  for (std::int64_t i = 0; i < length; i += kWide * kLanes) {
-    Vec kept[kWide];
-    for (int v = 0; v < kWide; ++v) kept[v] = hn::LoadU(df, rows[0] + i + v * kLanes);
-    for (const float* row : rows.subspan(1)) {
-      for (int v = 0; v < kWide; ++v) {
-        kept[v] = reduce(reduction, kept[v], hn::LoadU(df, row + i + v * kLanes));
-      }
-    }
-    for (int v = 0; v < kWide; ++v) hn::StoreU(kept[v], df, out + i + v * kLanes);
-  }
+void pool_rows(const float* first, std::int64_t pitch, int count, std::int64_t length,
+               Reduction reduction, float* out) {
+  reduction == Reduction::max ? pool_down<Reduction::max>(first, pitch, count, length, out)
+                              : pool_down<Reduction::min>(first, pitch, count, length, out);
 }
 
 template <Reduction kReduction, class Tag>
@@ -72,6 +61,7 @@ void pool_columns(const float* cells, int lanes, std::span<const Interval> colum
         return pool_cells<Reduction::min>(tag, cells, lanes, columns, out);
     }
   };
+  if (lanes % kLanes == 0) return with(df);
   lanes == 1 ? with(hn::CappedTag<float, 1>()) : with(ds);
 }
 
@@ -95,4 +85,22 @@ void keep_cheapest(std::span<const float> values, float sign, std::int32_t unit,
         hn::IfThenElse(hn::RebindMask(di, wins), hn::Set(di, unit), hn::LoadU(di, winners + i)), di,
         winners + i);
   }
+}
+
+void merge_least(const float* scores, const std::int32_t* units, int count, float* least,
+                 std::int32_t* winners) {
+  const auto merge = [&](auto floats, int i) HWY_ATTR {
+    const hn::RebindToSigned<decltype(floats)> ints;
+    const auto score = hn::LoadU(floats, scores + i);
+    const auto kept = hn::LoadU(floats, least + i);
+    const auto unit = hn::LoadU(ints, units + i);
+    const auto winner = hn::LoadU(ints, winners + i);
+    const auto is_earlier = hn::RebindMask(floats, hn::Lt(unit, winner));
+    const auto wins = hn::Or(hn::Lt(score, kept), hn::And(hn::Eq(score, kept), is_earlier));
+    hn::StoreU(hn::IfThenElse(wins, score, kept), floats, least + i);
+    hn::StoreU(hn::IfThenElse(hn::RebindMask(ints, wins), unit, winner), ints, winners + i);
+  };
+  int i = 0;
+  for (; i + kLanes <= count; i += kLanes) merge(df, i);
+  for (; i < count; ++i) merge(hn::CappedTag<float, 1>(), i);
 }

@@ -66,7 +66,7 @@ constexpr int kByteZero = !kFused     ? 64
 
 /// Adds the dot product of the four bytes in each lane. Unless fused, those of `a` are from 0 to
 /// 127, and a lane holds two 16-bit sums, which may wrap. `total_of` then joins them, and is right
-/// if the true total fits 16 bits.
+/// if each ends up within 16 bits.
 template <bool kFused>
 HWY_INLINE IntVec add_quads(IntVec sums, IntVec a, IntVec b) {
 #if HMAX_VNNI
@@ -100,12 +100,9 @@ HWY_INLINE IntVec add_quads(IntVec sums, IntVec a, IntVec b) {
 #endif
 }
 
-/// `offset` is added before the total has to fit.
 template <bool kFused>
-HWY_INLINE IntVec total_of(IntVec sums, IntVec offset) {
-  if constexpr (kFused) return hn::Add(sums, offset);
-  const IntVec wrapped = hn::Add(hn::Add(sums, hn::ShiftRight<16>(sums)), offset);
-  return hn::ShiftRight<16>(hn::ShiftLeft<16>(wrapped));
+HWY_INLINE IntVec total_of(IntVec sums) {
+  return kFused ? sums : dot_pairs(sums, hn::Set(di, 0x10001));
 }
 
 template <class Mask>

@@ -1,29 +1,40 @@
-// The same weighted sum at neighbouring places, as a classifier that slides needs it.
+// Long dot products, vectorised along their length, as a classifier that slides needs them.
 
-template <int kCount>
-HWY_INLINE void weigh_tile(std::span<const WeightedUnit> terms, const float* units, float* out) {
-  Vec sums[1][kCount];
-  clear(sums);
-  for (const auto& [place, weight, mean] : terms) {
-    for (int v = 0; v < kCount; ++v) {
-      const Vec centred = hn::Sub(hn::LoadU(df, units + place + v * kLanes), hn::Set(df, mean));
-      sums[0][v] = hn::MulAdd(hn::Set(df, weight), centred, sums[0][v]);
+/// A product is summed in the same order whatever the tile.
+template <int Filters, int Windows>
+HWY_INLINE void add_dot_tile(const float* const* windows, const float* const* filters, int length,
+                             float* const* sums, int first) {
+  Vec tile[Filters][Windows];
+  clear(tile);
+  const auto add = [&](int i, auto keep) HWY_ATTR {
+    Vec weights[Filters];
+    for (int f = 0; f < Filters; ++f) weights[f] = keep(filters[f] + i);
+    for (int w = 0; w < Windows; ++w) {
+      const Vec values = keep(windows[first + w] + i);
+      for (int f = 0; f < Filters; ++f) tile[f][w] = hn::MulAdd(weights[f], values, tile[f][w]);
     }
+  };
+  const int whole = length / kLanes * kLanes;
+  for (int i = 0; i < whole; i += kLanes)
+    add(i, [](const float* values) HWY_ATTR { return hn::LoadU(df, values); });
+  if (whole < length) {
+    add(whole, [&](const float* values) HWY_ATTR {
+      HWY_ALIGN float rest[kLanes] = {};
+      std::copy_n(values, length - whole, rest);
+      return hn::Load(df, rest);
+    });
   }
-  for (int v = 0; v < kCount; ++v) hn::StoreU(sums[0][v], df, out + v * kLanes);
+  for (int f = 0; f < Filters; ++f) {
+    for (int w = 0; w < Windows; ++w) sums[f][first + w] += sum_of(tile[f][w]);
+  }
 }
 
-void weigh_units(std::span<const WeightedUnit> terms, const float* units, std::span<float> out) {
-  const auto count = static_cast<int>(out.size());
-  if (count < kLanes) {
-    for (int i = 0; i < count; ++i) {
-      out[i] = 0;
-      for (const auto& [place, weight, mean] : terms) out[i] += weight * (units[place + i] - mean);
-    }
-    return;
-  }
-  in_tiles<8>(count / kLanes, [&](int first, auto size) {
-    weigh_tile<size()>(terms, units + first * kLanes, out.data() + first * kLanes);
+void add_dots(std::span<const float* const> windows, std::span<const float* const> filters,
+              int length, std::span<float* const> sums) {
+  in_tiles<3>(static_cast<int>(filters.size()), [&](int f, auto some) HWY_ATTR {
+    in_tiles<4>(static_cast<int>(windows.size()), [&](int w, auto size) HWY_ATTR {
+      add_dot_tile<decltype(some)::value, decltype(size)::value>(windows.data(), &filters[f],
+                                                                 length, &sums[f], w);
+    });
   });
-  if (count % kLanes != 0) weigh_tile<1>(terms, units + count - kLanes, &out[count - kLanes]);
 }

@@ -14,6 +14,7 @@ constexpr Slices ds;
 
 constexpr int kLanes = static_cast<int>(hn::MaxLanes(df));
 constexpr int kSliceLanes = static_cast<int>(hn::MaxLanes(ds));
+constexpr int kRegisters = kLanes == 16 || HWY_ARCH_ARM_A64 ? 32 : 16;
 /// Vectors in a panel of filters or a block of windows.
 constexpr int kVectors = kPanel / kLanes;
 
@@ -22,6 +23,10 @@ HWY_INLINE void clear(Vec (&tile)[Rows][Columns]) {
   for (auto& row : tile) {
     for (Vec& v : row) v = hn::Zero(df);
   }
+}
+
+HWY_INLINE float sum_of(Vec v) {
+  return hn::GetLane(hn::SumOfLanes(df, v));
 }
 
 /// As Response::rectify.
@@ -41,6 +46,19 @@ template <int Most, class Tile>
 HWY_INLINE void in_tiles(int count, const Tile& tile, int first = 0) {
   for (; first + Most <= count; first += Most) tile(first, std::integral_constant<int, Most>());
   if constexpr (Most > 1) in_tiles<(Most > 4 ? 4 : Most - 1)>(count, tile, first);
+}
+
+/// The same, with pieces of nearly equal sizes, as a small one would wait for its own sums.
+template <int Most, class Tile>
+HWY_INLINE void in_even_tiles(int count, const Tile& tile, int first = 0) {
+  // Another of this size is due unless as many tiles of the next would hold all that is left.
+  for (int tiles = divide_up(count - first, Most); count - first > tiles * (Most - 1); --tiles) {
+    tile(first, std::integral_constant<int, Most>());
+    first += Most;
+  }
+  if constexpr (Most > 1) {
+    if (first < count) in_even_tiles<Most - 1>(count, tile, first);
+  }
 }
 
 void combine(const float* first, std::int64_t stride, std::span<const float> weights,

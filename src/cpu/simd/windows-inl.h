@@ -33,7 +33,7 @@ HWY_INLINE void compare_tile(const Windows& windows, int first, const float* pan
 }
 
 template <Measure kMeasure>
-void compare(const Windows& windows, const float* panel, float* out) {
+HWY_FLATTEN void compare(const Windows& windows, const float* panel, float* out) {
   constexpr int kAccumulators = 12;
   in_tiles<std::max(1, kAccumulators / kVectors)>(
       static_cast<int>(windows.corners.size()), [&](int first, auto size) HWY_ATTR {
@@ -48,20 +48,43 @@ void finish_dots(float* dots, std::span<const float> scales, ResponseKind kind, 
   }
 }
 
-void normalize(float* window, const float* present, int pitch, float count, float contrast) {
-  Vec sum = hn::Zero(df);
-  for (int i = 0; i < pitch; i += kLanes) sum = hn::Add(sum, hn::Load(df, window + i));
-  const Vec mean = hn::Div(hn::SumOfLanes(df, sum), hn::Set(df, count));
-  Vec energy = hn::Zero(df);
-  for (int i = 0; i < pitch; i += kLanes) {
-    const Vec value = hn::NegMulAdd(mean, hn::LoadU(df, present + i), hn::Load(df, window + i));
-    energy = hn::MulAdd(value, value, energy);
-    hn::Store(value, df, window + i);
+/// Several windows at once, as each waits for its own sums.
+template <int Count>
+HWY_INLINE void normalize_tile(float* windows, int pitch, int length, float contrast) {
+  Vec means[1][Count];
+  Vec energies[1][Count];
+  clear(means);
+  clear(energies);
+  const auto for_each_vector = [&](auto visit) HWY_ATTR {
+    for (int i = 0; i < length; i += kLanes) {
+      for (int w = 0; w < Count; ++w) visit(w, i, windows + w * pitch + i);
+    }
+  };
+  for_each_vector([&](int w, int /*i*/, const float* values)
+                      HWY_ATTR { means[0][w] = hn::Add(means[0][w], hn::Load(df, values)); });
+  for (Vec& mean : means[0])
+    mean = hn::Div(hn::SumOfLanes(df, mean), hn::Set(df, static_cast<float>(length)));
+  for_each_vector([&](int w, int i, float* values) HWY_ATTR {
+    const Vec value = hn::IfThenElseZero(hn::FirstN(df, std::min(length - i, kLanes)),
+                                         hn::Sub(hn::Load(df, values), means[0][w]));
+    energies[0][w] = hn::MulAdd(value, value, energies[0][w]);
+    hn::Store(value, df, values);
+  });
+  Vec scales[Count];
+  for (int w = 0; w < Count; ++w) {
+    const Vec norm = hn::Sqrt(hn::SumOfLanes(df, energies[0][w]));
+    scales[w] = hn::Div(hn::Set(df, 1.0F), hn::Add(norm, hn::Set(df, contrast)));
   }
-  const Vec length = hn::Add(hn::Sqrt(hn::SumOfLanes(df, energy)), hn::Set(df, contrast));
-  const Vec scale = hn::Div(hn::Set(df, 1.0F), length);
-  for (int i = 0; i < pitch; i += kLanes)
-    hn::Store(hn::Mul(hn::Load(df, window + i), scale), df, window + i);
+  for_each_vector([&](int w, int /*i*/, float* values) HWY_ATTR {
+    hn::Store(hn::Mul(hn::Load(df, values), scales[w]), df, values);
+  });
+}
+
+HWY_FLATTEN void normalize(float* windows, int count, int pitch, int length, float contrast) {
+  in_tiles<4>(count, [&](int first, auto size) HWY_ATTR {
+    normalize_tile<decltype(size)::value>(windows + std::int64_t{first} * pitch, pitch, length,
+                                          contrast);
+  });
 }
 
 float energy_of(const float* window, int pitch) {
@@ -117,55 +140,73 @@ HWY_INLINE void measure_tile(const Windows& windows, int first, const float* fil
     out[w] = hn::GetLane(hn::SumOfLanes(df, hn::Add(sums[w][0], sums[w][1])));
 }
 
-void measure(const Windows& windows, const float* filter, float* out) {
+HWY_FLATTEN void measure(const Windows& windows, const float* filter, float* out) {
   in_tiles<4>(static_cast<int>(windows.corners.size()), [&](int first, auto size) HWY_ATTR {
     measure_tile<decltype(size)::value>(windows, first, filter, out + first);
   });
 }
 
-void sparse_distances(const float* corner, int pitch, std::int64_t row_pitch,
-                      const SparseFilter& filter, float* out) {
-  for (int x = 0; x < kBlockSide; x += kSliceLanes) {
-    hn::Vec<Slices> sums[kBlockSide];
-    for (auto& sum : sums) sum = hn::Zero(ds);
-    for (const SparseFilter::Weight& weight : filter.weights) {
-      const float* first = corner + std::int64_t{weight.line} * pitch + weight.x + x;
-      for (int y = 0; y < kBlockSide; ++y) {
-        const auto difference =
-            hn::Sub(hn::LoadU(ds, first + y * row_pitch), hn::Set(ds, weight.value));
-        sums[y] = hn::MulAdd(difference, difference, sums[y]);
-      }
+/// Every other weight goes to a second set of sums, so that neither waits for itself.
+template <int Height>
+HWY_INLINE void sparse_tile(const float* corner, int pitch, std::int64_t row_pitch,
+                            const SparseFilter& filter, float* out) {
+  hn::Vec<Slices> sums[2][Height];
+  for (int y = 0; y < Height; ++y) sums[0][y] = sums[1][y] = hn::Zero(ds);
+  const auto add = [&](const SparseFilter::Weight& weight, int set) HWY_ATTR {
+    const float* first = corner + std::int64_t{weight.line} * pitch + weight.x;
+    for (int y = 0; y < Height; ++y) {
+      const auto difference =
+          hn::Sub(hn::Set(ds, weight.value), hn::LoadU(ds, first + y * row_pitch));
+      sums[set][y] = hn::MulAdd(difference, difference, sums[set][y]);
     }
-    for (int y = 0; y < kBlockSide; ++y) hn::StoreU(sums[y], ds, out + y * kBlockSide + x);
+  };
+  const std::span weights(filter.weights);
+  for (std::size_t i = 1; i < weights.size(); i += 2) {
+    add(weights[i - 1], 0);
+    add(weights[i], 1);
   }
+  if (weights.size() % 2 == 1) add(weights.back(), 0);
+  for (int y = 0; y < Height; ++y)
+    hn::StoreU(hn::Add(sums[0][y], sums[1][y]), ds, out + y * kBlockSide);
 }
 
-std::pair<float, int> nearest_sparse(const float* corner, int pitch, const SparseFilter& filter,
-                                     int width) {
-  constexpr int kWide = 2;
-  const Vec none = hn::Set(df, std::numeric_limits<float>::infinity());
-  Vec least = none;
-  IntVec places = hn::Zero(di);
-  for (int x = 0; x < width; x += kWide * kLanes) {
-    Vec sums[1][kWide];
+HWY_FLATTEN void sparse_distances(const float* corner, int pitch, std::int64_t row_pitch,
+                                  int height, const SparseFilter& filter, float* out) {
+  in_even_tiles<kBlockSide>(height, [&](int /*first*/, auto size) HWY_ATTR {
+    for (int x = 0; x < kBlockSide; x += kSliceLanes)
+      sparse_tile<decltype(size)::value>(corner + x, pitch, row_pitch, filter, out + x);
+  });
+}
+
+HWY_FLATTEN int nearest_sparse(const float* corner, int pitch, const SparseFilter& filter,
+                               int width, float& least) {
+  int nearest = -1;
+  in_even_tiles<8>(divide_up(width, kLanes), [&](int first, auto size) HWY_ATTR {
+    constexpr int kRun = decltype(size)::value;
+    const int x = first * kLanes;
+    Vec sums[1][kRun];
     clear(sums);
     for (const SparseFilter::Weight& weight : filter.weights) {
-      const float* first = corner + std::int64_t{weight.line} * pitch + weight.x + x;
-      for (int v = 0; v < kWide; ++v) {
+      const float* values = corner + std::int64_t{weight.line} * pitch + weight.x + x;
+      for (int v = 0; v < kRun; ++v) {
         const Vec difference =
-            hn::Sub(hn::LoadU(df, first + v * kLanes), hn::Set(df, weight.value));
+            hn::Sub(hn::Set(df, weight.value), hn::LoadU(df, values + v * kLanes));
         sums[0][v] = hn::MulAdd(difference, difference, sums[0][v]);
       }
     }
-    for (int v = 0; v < kWide; ++v) {
-      const IntVec place = hn::Add(hn::Iota(di, 0), hn::Set(di, x + v * kLanes));
-      const auto wins =
-          hn::And(hn::Lt(sums[0][v], least), hn::RebindMask(df, hn::Lt(place, hn::Set(di, width))));
-      least = hn::IfThenElse(wins, sums[0][v], least);
-      places = hn::IfThenElse(hn::RebindMask(di, wins), place, places);
+    Vec& last = sums[0][kRun - 1];
+    last = hn::IfThenElse(hn::FirstN(df, std::min(width - x - (kRun - 1) * kLanes, kLanes)), last,
+                          hn::Set(df, least));
+    auto any = hn::Lt(last, hn::Set(df, least));
+    for (int v = 0; v < kRun - 1; ++v) any = hn::Or(any, hn::Lt(sums[0][v], hn::Set(df, least)));
+    if (hn::AllFalse(df, any)) return;
+    HWY_ALIGN float scores[kRun * kLanes];
+    HWY_UNROLL(8)
+    for (int v = 0; v < kRun; ++v) hn::Store(sums[0][v], df, scores + v * kLanes);
+    for (int i = 0; i < kRun * kLanes; ++i) {
+      nearest = scores[i] < least ? x + i : nearest;
+      least = std::min(least, scores[i]);
     }
-  }
-  const Vec best = hn::MinOfLanes(df, least);
-  places = hn::IfThenElse(hn::RebindMask(di, hn::Eq(least, best)), places, hn::Set(di, width));
-  return {hn::GetLane(best), hn::GetLane(hn::MinOfLanes(di, places))};
+  });
+  return nearest;
 }

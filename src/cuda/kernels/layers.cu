@@ -138,6 +138,27 @@ __device__ void energy(const EnergyTask& task, std::int64_t element, const Image
                                        : 0;
 }
 
+__device__ void read_out(const ReadoutTask& task, std::int64_t item, const ImageMemory& image) {
+  const Offset2 at = place_of(item, task.target.extent.width);
+  const DeviceView<float> source = task.source.in<Device>(image.arena());
+  const float* weights = image[task.weights];
+  const float* centre = image[task.centre];
+  double score = task.constant;
+  for (int i = 0; i < task.window.height; ++i) {
+    for (int j = 0; j < task.window.width; ++j, weights += source.lanes()) {
+      const Offset2 unit{at.y * task.window_step + i * task.unit_step,
+                         at.x * task.window_step + j * task.unit_step};
+      const Offset2 stored = unit - task.known.origin();
+      const float* cell = task.known.contains(unit) ? source.cell(stored.y, stored.x) : nullptr;
+      float sum = 0;
+      for (int d = 0; d < source.extent.depth; ++d)
+        sum += weights[d] * ((cell != nullptr ? cell[d] : 0) - centre[d]);
+      score += sum;
+    }
+  }
+  image.arena()[task.target.offset + item] = static_cast<float>(score);
+}
+
 __device__ void clear(const ClearTask& task, std::int64_t element, const ImageMemory& image) {
   image.arena()[task.offset + element] = 0;
 }
@@ -158,6 +179,7 @@ const Kernel<ResampleTask> kResample{[](const Launch& launch) { launch_items(res
 const Kernel<StretchTask> kStretch{launch_threads<StretchTask, stretch>};
 const Kernel<CopyTask> kCopy{launch_threads<CopyTask, copy>};
 const Kernel<EnergyTask> kEnergy{launch_threads<EnergyTask, energy>};
+const Kernel<ReadoutTask> kReadout{launch_threads<ReadoutTask, read_out>};
 const Kernel<ClearTask> kClear{launch_threads<ClearTask, clear>};
 const Kernel<ActivationTask> kActivate{launch_threads<ActivationTask, activate>};
 const Kernel<ExportTask> kExport{launch_threads<ExportTask, copy_out>};

@@ -22,9 +22,10 @@ struct Argmin {
   bool update(Argmin other) {
     // Without branches, which would often be guessed wrong.
     const bool loses = (other.score < score) | ((other.score == score) & (other.unit < unit));
-    const auto mask = -static_cast<std::uint64_t>(loses);
-    const auto own = std::bit_cast<std::uint64_t>(*this);
-    *this = std::bit_cast<Argmin>(own ^ (mask & (own ^ std::bit_cast<std::uint64_t>(other))));
+    const std::int32_t mask = -static_cast<std::int32_t>(loses);
+    const auto bits = std::bit_cast<std::int32_t>(score);
+    score = std::bit_cast<float>(bits ^ (mask & (bits ^ std::bit_cast<std::int32_t>(other.score))));
+    unit ^= mask & (unit ^ other.unit);
     return loses;
   }
 };

@@ -78,14 +78,17 @@ class FilterMaker : public RowMaker {
 class Correlator final : public FilterMaker {
  public:
   Correlator(const FilterStep& step, const BandJob& job)
-      : FilterMaker(Layout::planes, step, job), scratch_(job.worker.scratch) {
+      : FilterMaker(Layout::planes, step, job), scratch_(job.worker.rows) {
+    std::int64_t size = 0;
     for (const FilterPass& pass : passes_) {
       // A walk along chords begins and ends a filter's height beyond its rows.
       const PackedGroup& packed = stage_.groups[pass.group];
       if (packed.chords)
         batch_rows = std::max({batch_rows, 4 * packed.reach.height,
                                static_cast<int>(kStripSize) / pass.units.columns.size()});
+      if (packed.program) size = std::max(size, packed.program->memory_size());
     }
+    lines_ = scratch_.take<float>(size);
   }
 
   void make(Interval rows, const Rows& out) override {
@@ -99,7 +102,6 @@ class Correlator final : public FilterMaker {
 
  private:
   void correlate(const Share& share, const Rows& out) const {
-    const Scratch::Scope scope(scratch_);
     const PackedGroup& packed = share.packed;
     const Rows units = out.part(share.units.rows).columns(share.units.columns);
     const Rows windows = share.input.columns(
@@ -107,10 +109,9 @@ class Correlator final : public FilterMaker {
     if (packed.chords)
       return kernels_.correlate_chords(*packed.chords, windows.cells(), share.channels, units,
                                        scratch_);
-    float* lines = scratch_.take<float>(packed.program->memory_size());
     for (int y = 0; y < units.extent.height; ++y) {
       kernels_.correlate_row(*packed.program, windows.part({y, y + packed.reach.height}),
-                             share.channels, units.planes(y), lines);
+                             share.channels, units.planes(y), lines_);
     }
   }
 
@@ -126,6 +127,7 @@ class Correlator final : public FilterMaker {
   }
 
   Scratch& scratch_;
+  float* lines_;
 };
 
 /// Compares each window with each filter.

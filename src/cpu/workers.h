@@ -12,7 +12,9 @@ namespace hmax::cpu {
 /// What each thread has to itself.
 struct Worker {
   Scratch scratch;
-  Scratch rows;  ///< For the links of a chain, which take more while others are at work.
+  /// For the links of a chain, which take more while others are at work. It holds only floats:
+  /// kernels compute on stale lanes too, and stale integers would be slow denormals.
+  Scratch rows;
   Profile profile;
 };
 

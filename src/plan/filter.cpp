@@ -35,8 +35,14 @@ int margin_before(int side) {
   return (side - 1) / 2;
 }
 
-/// One unit for each input unit. The input was padded for filters of side `widest`.
+/// Without their borders, all windows lie inside the band.
+bool needs_padding(const Filter& filter) {
+  return filter.address != Address::none && filter.keep_borders;
+}
+
+/// One unit for each input unit. Any padding is for filters of side `widest`.
 FilterAxis padded(const Axis& input, const std::vector<int>& sides, int widest, bool keep_borders) {
+  const int first = keep_borders ? input.complete.begin - margin_before(widest) : input.known.begin;
   const double off_centre = std::ranges::min(sides) % 2 == 0 ? 0.5 : 0;
   const Interval all = input.complete;
   FilterAxis result{{input.count, all, all, input.centre(off_centre), input.spacing}};
@@ -44,17 +50,17 @@ FilterAxis padded(const Axis& input, const std::vector<int>& sides, int widest, 
     // One more unit is cleared at the start than at the end, as in Serre's code.
     const Interval inner{all.begin + margin_before(side) + 1, all.end - side / 2};
     result.units.push_back(keep_borders ? all : inner);
-    result.shifts.push_back(margin_before(widest) - margin_before(side) - all.begin);
+    result.shifts.push_back(-margin_before(side) - first);
   }
   return result;
 }
 
-std::vector<int> pad_table(const Axis& input, int widest, Address address) {
-  if (address == Address::none) return unmoved(input.known.size());
+std::vector<int> pad_table(const Axis& input, int widest, const Filter& filter) {
+  if (!needs_padding(filter)) return unmoved(input.known.size());
   std::vector<int> table;
   const int size = input.complete.size();
   for (int i = -margin_before(widest); size > 0 && i < size + widest / 2; ++i) {
-    const int unit = resolve(address, i, size);
+    const int unit = resolve(filter.address, i, size);
     table.push_back(unit == kOutside ? kOutside : unit + input.complete.begin - input.known.begin);
   }
   return table;
@@ -100,8 +106,8 @@ int plan_copy(PlanBuilder& builder, int source, const Filter& filter, int stage,
     const Extent2 widest = Sides(filter, sizes_for(filter, b)).widest();
     const CopyStep::Copy& copy = step.copies.emplace_back(
         CopyStep::Copy{.source = band.slot,
-                       .rows = pad_table(band.rows, widest.height, filter.address),
-                       .columns = pad_table(band.columns, widest.width, filter.address)});
+                       .rows = pad_table(band.rows, widest.height, filter),
+                       .columns = pad_table(band.columns, widest.width, filter)});
     bands.insert(bands.end(), planes,
                  {whole_axis(static_cast<int>(copy.rows.size()), 0, 1),
                   whole_axis(static_cast<int>(copy.columns.size()), 0, 1)});
@@ -137,7 +143,7 @@ FilterStep plan_filter(PlanBuilder& builder, int input, const Filter& filter, La
                        int stage, Storage copy, Storage storage) {
   const Layer source = builder.plan.layers[input];
   FilterStep step{.input = input};
-  if (filter.address != Address::none || splits_channels(filter, copy))
+  if (needs_padding(filter) || splits_channels(filter, copy))
     step.input = plan_copy(builder, input, filter, stage, copy);
   const auto plan_axis = [&](const Axis& axis, const std::vector<int>& sides, int widest_side) {
     return filter.address == Address::none ? inside(axis, sides)

@@ -22,17 +22,18 @@ Planes mix_channels(const Kernels& kernels, const Screen& screen, HostView<const
   const Planes planes{scratch.take<float>((screen.mixes_used + 1) * rows * pitch), pitch,
                       rows * pitch};
   float* centred = scratch.take<float>(depth * pitch);
-  const std::int64_t lanes = cells.lanes();
   for (int y = 0; y < rows; ++y) {
     float* energy = planes.values + screen.mixes_used * planes.size + y * pitch;
     std::fill_n(energy, pitch, 0.0F);
+    kernels.to_planes(cells.row(std::min(y, height - 1)), {centred, pitch, depth, width});
     for (int d = 0; d < depth; ++d) {
-      const float* in = cells.row(std::min(y, height - 1)) + d;
       const float centre = screen.centre[d];
       float* out = centred + d * pitch;
-      for (int x = 0; x < width; ++x) out[x] = in[x * lanes] - centre;
       std::fill(out + width, out + pitch, out[width - 1]);
-      for (int x = 0; x < pitch; ++x) energy[x] += out[x] * out[x];
+      for (int x = 0; x < pitch; ++x) {
+        out[x] -= centre;
+        energy[x] += out[x] * out[x];
+      }
     }
     for (int mix = 0; mix < screen.mixes_used; ++mix) {
       kernels.combine(centred, pitch, std::span(screen.mixes).subspan(mix * depth, depth), pitch,

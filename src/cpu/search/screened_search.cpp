@@ -81,6 +81,7 @@ class ScreenedSearch {
         kernels_.screen->climb(screen_, blocks[b], thresholds_, survivors_);
         for (int i = 0; i < survivors_.count; ++i) {
           const int p = survivors_.prototypes[i];
+          if (i + 2 < survivors_.count) prefetch(survivors_.prototypes[i + 2]);
           const std::int32_t* scores = survivors_.scores + std::int64_t{p} * kBlock;
           measure(blocks[b], 1U << (std::max_element(scores, scores + kBlock) - scores), p);
         }
@@ -107,14 +108,16 @@ class ScreenedSearch {
     return std::span(samples, count);
   }
 
+  /// A dictionary outgrows the cache, so prototypes are asked for before their turn.
+  void prefetch(int p) const {
+    const float* filter = packed_.filter(p);
+    for (int k = 0; k < cell_order_size(screen_.shape); k += 16)
+      __builtin_prefetch(filter + k, 0, 2);
+  }
+
   /// Survivors come in ascending order, so those of one panel are together.
   void measure_survivors(const Block& block) {
-    // A dictionary outgrows the cache, so the first prototypes are all asked for at once.
-    const int length = cell_order_size(screen_.shape);
-    for (int i = 0; i < std::min(survivors_.count, 32); ++i) {
-      const float* filter = packed_.filter(survivors_.prototypes[i]);
-      for (int k = 0; k < length; k += 16) __builtin_prefetch(filter + k, 0, 2);
-    }
+    for (int i = 0; i < std::min(survivors_.count, 32); ++i) prefetch(survivors_.prototypes[i]);
     for (int first = 0, end = 0; first < survivors_.count; first = end) {
       const int panel = survivors_.prototypes[first] / kPanel;
       while (end < survivors_.count && survivors_.prototypes[end] / kPanel == panel) ++end;
@@ -146,13 +149,22 @@ class ScreenedSearch {
       units[count] = unit_of(window);
       count += units[count] != nearest_[p].unit ? 1 : 0;
     }
+    if (count == 0) return;
     std::array<float, kBlock> distances;
     kernels_.measure(packed_.windows_in(block.pitch, {corners.data(), count}), packed_.filter(p),
                      distances.data());
     worker_.profile.windows_measured += static_cast<int>(count);
-    bool nearer = false;
-    for (std::size_t i = 0; i < count; ++i) nearer |= nearest_[p].update({distances[i], units[i]});
-    if (!nearer) return;
+    // No distance is negative, so its bits and then its unit's sort as Argmin does.
+    const auto key = [](float score, std::int32_t unit) {
+      return std::uint64_t{std::bit_cast<std::uint32_t>(score)} << 32 |
+             static_cast<std::uint32_t>(unit);
+    };
+    const std::uint64_t before = key(nearest_[p].score, nearest_[p].unit);
+    std::uint64_t best = before;
+    for (std::size_t i = 0; i < count; ++i) best = std::min(best, key(distances[i], units[i]));
+    if (best == before) return;
+    nearest_[p] = {std::bit_cast<float>(static_cast<std::uint32_t>(best >> 32)),
+                   static_cast<std::int32_t>(best)};
     unconfirmed_[p] = {};
     tighten(p);
   }

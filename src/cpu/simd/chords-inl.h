@@ -104,10 +104,10 @@ class ChordWalker {
         half_(filters.side / 2),
         extent_{cells.extent.height - 2 * half_, cells.extent.width - 2 * half_},
         run_(static_cast<int>(std::sqrt(filters.side))) {
-    // Near the edges, walks read chords that no window has. Those go nowhere, but must be numbers.
+    // Near the edges, walks read chords that no window has. Those go nowhere, whatever they are.
     const int margin = round_up(filters.side + kWalkWidth, kPanel);
     pitch_ = (round_up(cells.extent.width + 2 * margin, kPanel) / kPanel | 1) * kPanel;
-    float* padded = scratch.take<float>((cells.extent.height + 2 * half_ + 3) * pitch_, 0.0F);
+    float* padded = scratch.take<float>((cells.extent.height + 2 * half_ + 3) * pitch_);
     centres_ = padded + (2 * half_ + 1) * pitch_ + margin + half_;
     for (int y = 0; y < cells.extent.height; ++y)
       std::copy_n(cells.row(y), cells.extent.width, centres_ + (y - half_) * pitch_ - half_);

@@ -197,15 +197,15 @@ HWY_FLATTEN int nearest_sparse(const float* corner, int pitch, const SparseFilte
     Vec& last = sums[0][kRun - 1];
     last = hn::IfThenElse(hn::FirstN(df, std::min(width - x - (kRun - 1) * kLanes, kLanes)), last,
                           hn::Set(df, least));
-    auto any = hn::Lt(last, hn::Set(df, least));
-    for (int v = 0; v < kRun - 1; ++v) any = hn::Or(any, hn::Lt(sums[0][v], hn::Set(df, least)));
-    if (hn::AllFalse(df, any)) return;
-    HWY_ALIGN float scores[kRun * kLanes];
+    Vec kept = hn::Set(df, least);
+    for (const Vec sum : sums[0]) kept = hn::IfThenElse(hn::Lt(sum, kept), sum, kept);
+    if (hn::AllTrue(df, hn::Eq(kept, hn::Set(df, least)))) return;
+    kept = hn::MinOfLanes(df, kept);
+    least = hn::GetLane(kept);
     HWY_UNROLL(8)
-    for (int v = 0; v < kRun; ++v) hn::Store(sums[0][v], df, scores + v * kLanes);
-    for (int i = 0; i < kRun * kLanes; ++i) {
-      nearest = scores[i] < least ? x + i : nearest;
-      least = std::min(least, scores[i]);
+    for (int v = kRun - 1; v >= 0; --v) {
+      const auto lane = static_cast<int>(hn::FindFirstTrue(df, hn::Eq(sums[0][v], kept)));
+      nearest = lane >= 0 ? x + v * kLanes + lane : nearest;
     }
   });
   return nearest;

@@ -20,14 +20,13 @@ cmake --build "$build" --target hmax_program test_cuda test_cpu >&2
 work=$(mktemp -d "$build/bundle.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 bundle=$work/hmax-bundle
-mkdir -p "$bundle"/{lib/licences,objects,scripts}
+mkdir -p "$bundle"/{lib/licences,objects}
 
 copy_from_checkout() {
   cd "$root"
   cp scripts/bundle/*.sh "$bundle"
-  cp scripts/{compare_pytorch,torch_cbcl,torch_presets}.py "$bundle/scripts"
   cp -r --parents LICENSE configs/*.json data/{samples,dictionaries} tests/data/published docs/gpu.md \
-    include src/cuda src/{core,model,plan}/*.h "$bundle"
+    scripts/compare_pytorch.py scripts/yardsticks/*.py include src/cuda src/{core,model,plan}/*.h "$bundle"
 }
 
 copy_objects() {

@@ -5,7 +5,8 @@ The workload is 256 x 256 crops of photographs and equally many prototypes of si
 cut from other photographs. hmax is timed as a whole process, from PNG files to an .npz. PyTorch is
 timed warm, on decoded images, with the fastest of three formulations: in float32, and on a GPU also
 with TF32 and with S2 in fp16. Each error is the largest of a squared distance, against float64.
-With --presets, each is also timed on the same images beside a PyTorch version of that preset.
+With --presets, each is also timed on such crops beside a PyTorch version of that preset. The two
+take turns, and the least time of each counts.
 Needs numpy, pillow and torch.
 """
 
@@ -15,17 +16,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-import torch_cbcl
-import torch_presets
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
+from yardsticks import FORMULATIONS, cbcl, searches
+from yardsticks.presets import Model, stages_of
 
 ROOT = Path(__file__).resolve().parents[1]
 SIDE = 256
@@ -37,10 +37,11 @@ PRECISIONS = {"float32": torch.float32, "tf32": torch.float32, "fp16": torch.flo
 Crops = NDArray[np.uint8]
 
 
-def random_crops(photos: list[Path], count: int, rng: np.random.Generator) -> Crops:
-    crops = np.empty((count, SIDE, SIDE), np.uint8)
+def random_crops(photos: list[Path], count: int, mode: str, rng: np.random.Generator) -> Crops:
+    """[count, y, x], and in the mode RGB a last axis of colours."""
+    crops = np.empty((count, SIDE, SIDE, 3) if mode == "RGB" else (count, SIDE, SIDE), np.uint8)
     for crop in crops:
-        photo = Image.open(photos[rng.integers(len(photos))]).convert("L")
+        photo = Image.open(photos[rng.integers(len(photos))]).convert(mode)
         side = int(min(photo.size) * rng.uniform(0.8, 1))
         x, y = (int(rng.integers(length - side + 1)) for length in photo.size)
         crop[:] = photo.resize((SIDE, SIDE), Image.Resampling.BICUBIC, (x, y, x + side, y + side))
@@ -48,11 +49,12 @@ def random_crops(photos: list[Path], count: int, rng: np.random.Generator) -> Cr
 
 
 def as_batch(crops: Crops, device: str) -> Tensor:
-    return torch.from_numpy(crops).to(device)[:, None] / 255
+    images = torch.from_numpy(crops).to(device).reshape(len(crops), SIDE, SIDE, -1)
+    return images.permute(0, 3, 1, 2).contiguous() / 255
 
 
 def imprint(crops: Crops, per_size: int, rng: np.random.Generator) -> list[Tensor]:
-    bands = torch_cbcl.c1_bands(as_batch(crops, "cpu"), torch_cbcl.gabor_bank())
+    bands = cbcl.c1_bands(as_batch(crops, "cpu"), cbcl.gabor_bank())
 
     def cut(size: int) -> Tensor:
         band = bands[rng.integers(len(bands))]
@@ -63,11 +65,11 @@ def imprint(crops: Crops, per_size: int, rng: np.random.Generator) -> list[Tenso
 
 
 def exact_distances(crops: Crops, groups: list[Tensor], device: str) -> Tensor:
-    bank = torch_cbcl.gabor_bank().to(device, torch.float64)
+    bank = cbcl.gabor_bank().to(device, torch.float64)
     groups = [group.to(device, torch.float64) for group in groups]
-    search = torch_cbcl.search_by_matrix_product
+    search = searches.search_by_matrix_product
     images = as_batch(crops, device).double().split(min(BATCH[device], 8))
-    return torch.cat([torch_cbcl.least_distances(some, bank, groups, search) for some in images])
+    return torch.cat([cbcl.least_distances(some, bank, groups, search) for some in images])
 
 
 def largest_error(distances: Tensor, exact: Tensor) -> float:
@@ -75,19 +77,14 @@ def largest_error(distances: Tensor, exact: Tensor) -> float:
     return float(((distances - exact).abs() / exact.clamp(min=1)).max())
 
 
-def time_fastest(
-    formulations: list[Callable[[Tensor], Tensor]], crops: Crops, device: str
-) -> tuple[float, Tensor]:
-    """Seconds an image of the fastest, and its results."""
-    runs = []
-    for run in formulations:
-        seconds, results = [], []
-        for images in as_batch(crops, device).split(BATCH[device]):
-            began = time.perf_counter()
-            results.append(run(images).cpu())
-            seconds.append((time.perf_counter() - began) / len(images))
-        runs.append((float(np.median(seconds[1:])), torch.cat(results)))
-    return min(runs, key=lambda run: run[0])
+def time_model(run: Model, crops: Crops, device: str) -> tuple[float, Tensor]:
+    """Seconds an image, and the results."""
+    seconds, results = [], []
+    for images in as_batch(crops, device).split(BATCH[device]):
+        began = time.perf_counter()
+        results.append(run(images).cpu())
+        seconds.append((time.perf_counter() - began) / len(images))
+    return float(np.median(seconds[1:])), torch.cat(results)
 
 
 def allow_tf32(allowed: bool) -> None:
@@ -99,54 +96,65 @@ def time_pytorch(
 ) -> tuple[float, Tensor]:
     """Seconds an image of the fastest formulation, and its squared distances."""
     allow_tf32(precision != "float32")
-    bank = torch_cbcl.gabor_bank().to(device)
+    bank = cbcl.gabor_bank().to(device)
     groups = [group.to(device, PRECISIONS[precision]) for group in groups]
-    run = partial(torch_cbcl.least_distances, bank=bank, groups=groups)
-    return time_fastest([partial(run, search=s) for s in torch_cbcl.SEARCHES], crops, device)
+    run = partial(cbcl.least_distances, bank=bank, groups=groups)
+    runs = [time_model(partial(run, search=s), crops, device) for s in searches.SEARCHES]
+    return min(runs, key=lambda run: run[0])
 
 
-def write_workload(folder: Path, crops: Crops, count: int, groups: list[Tensor]) -> None:
+def write_images(folder: Path, crops: Crops, count: int) -> None:
     """The crops repeat, as links, until there are `count` files."""
-    (folder / "images").mkdir()
-    paths = [folder / "images" / f"{index:06}.png" for index in range(count)]
+    folder.mkdir()
+    paths = [folder / f"{index:06}.png" for index in range(count)]
     for crop, path in zip(crops, paths, strict=False):
         Image.fromarray(crop).save(path, compress_level=1)
     for earlier, path in zip(paths, paths[len(crops) :], strict=False):
         os.link(earlier, path)
+
+
+def write_dictionary(path: Path, groups: list[Tensor]) -> None:
     np.savez(
-        folder / "dictionary.npz",
+        path,
         shapes=np.array([p.shape for group in groups for p in group], np.int32),
         values=torch.cat([group.flatten() for group in groups]).numpy(),
     )
 
 
-def time_hmax(folder: Path, options: list[str], args: argparse.Namespace) -> float:
-    """Seconds an image. Leaves the features in the folder."""
+def time_hmax(images: Path, options: list[str], args: argparse.Namespace) -> float:
+    """Seconds an image. Leaves the features beside the folder, under its name."""
     program = str(args.hmax.absolute())  # As a Path, ./hmax would be looked up on the PATH.
-    command = [program, "extract", str(folder / "images"), "-o", str(folder / "out.npz")]
+    command = [program, "extract", str(images), "-o", f"{images}.npz"]
     command += ["--device", args.device, "--threads", str(args.threads), "--quiet", *options]
-    (folder / "out.npz").unlink(missing_ok=True)
+    images.with_suffix(".npz").unlink(missing_ok=True)
     began = time.perf_counter()
     subprocess.run(command, check=True)
     return (time.perf_counter() - began) / int(args.count)
 
 
 def compare_preset(
-    preset: str, folder: Path, crops: Crops, sample: NDArray[np.int_], args: argparse.Namespace
+    preset: str, images: Path, crops: Crops, sample: NDArray[np.int_], args: argparse.Namespace
 ) -> bool:
-    """Prints the ratio on the preset's own work, and returns whether the features agree."""
+    """Prints the ratio to the fastest formulation, and returns whether the closest one agrees."""
     allow_tf32(False)
-    make = torch_presets.MODELS[preset]
-    models = [make(preset, SIDE, search, args.device) for search in torch_cbcl.SEARCHES]
-    theirs, expected = time_fastest(models, crops[sample], args.device)
-    ours = time_hmax(folder, ["--model", preset], args)
-    features = torch.from_numpy(np.load(folder / "out.npz")["c2"][sample])
-    errors = (features - expected).abs() / expected.abs().clamp(min=1)
+    ours = time_hmax(images, ["--model", preset], args)
+    features = torch.from_numpy(np.load(f"{images}.npz")["c2"][sample]).flatten(1)
+    trials = []
+    for model in FORMULATIONS[preset](preset, SIDE, args.device):
+        seconds, expected = time_model(model, crops[sample], args.device)
+        errors = (features - expected).abs() / expected.abs().clamp(min=1)
+        trials.append((seconds, model, errors))
+    theirs, fastest, their_errors = min(trials, key=lambda trial: trial[0])
+    errors = min((trial[2] for trial in trials), key=lambda own: float(own.max()))
+    for _ in range(args.turns - 1):
+        ours = min(ours, time_hmax(images, ["--model", preset], args))
+        theirs = min(theirs, time_model(fastest, crops[sample], args.device)[0])
     agreeing = float((errors <= 1e-4).double().mean())
     print(
         f"{preset}: {theirs / ours:.1f}x PyTorch, "
         f"{1 / ours:.1f} against {1 / theirs:.2f} images/s; {agreeing:.2%} of the values "
-        f"within 1e-4, largest error {float(errors.max()):.1e}"
+        f"within 1e-4, largest error {float(errors.max()):.1e} "
+        f"({float(their_errors.max()):.1e} for the fastest formulation)"
     )
     # Rounding decides a few of mutch2008's inhibited units.
     return agreeing >= (0.99 if preset == "mutch2008" else 1)
@@ -165,8 +173,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
-        "--presets", nargs="+", default=[], choices=tuple(torch_presets.MODELS), help="also these"
+        "--presets", nargs="+", default=[], choices=("all", *FORMULATIONS), help="also these"
     )
+    parser.add_argument("--turns", type=int, default=3, help="for each preset")
     return parser.parse_args()
 
 
@@ -178,18 +187,18 @@ def main() -> int:
     if len(photos) < 2:
         sys.exit(f"{args.photos} needs at least two .jpg or .png files")
     rng = np.random.default_rng(args.seed)
-    groups = imprint(random_crops(photos[::2], 32, rng), args.prototypes // len(SIZES), rng)
-    crops = random_crops(photos[1::2], min(args.count, DISTINCT_CROPS), rng)
+    groups = imprint(random_crops(photos[::2], 32, "L", rng), args.prototypes // len(SIZES), rng)
+    crops = random_crops(photos[1::2], min(args.count, DISTINCT_CROPS), "L", rng)
     sample = np.linspace(0, len(crops) - 1, BATCH[args.device] * BASELINE_BATCHES).astype(int)
     exact = exact_distances(crops[sample], groups, args.device)
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_workload(folder, crops, args.count, groups)
-        ours = time_hmax(
-            folder, ["--model", "cbcl", "--dictionary", f"{folder}/dictionary.npz"], args
-        )
-        features = torch.from_numpy(np.load(folder / "out.npz")["c2"][sample])
+        write_images(folder / "grey", crops, args.count)
+        write_dictionary(folder / "dictionary.npz", groups)
+        options = ["--model", "cbcl", "--dictionary", f"{folder}/dictionary.npz"]
+        ours = time_hmax(folder / "grey", options, args)
+        features = torch.from_numpy(np.load(folder / "grey.npz")["c2"][sample])
         error = largest_error(-features.double().log(), exact)
         print(
             f"hmax on {args.device}, {args.threads} thread(s): "
@@ -201,7 +210,13 @@ def main() -> int:
                 f"{theirs / ours:.1f}x PyTorch in {precision}: {1 / theirs:.2f} images/s, "
                 f"distance error {largest_error(distances, exact):.1e}"
             )
-        agreed = [compare_preset(preset, folder, crops, sample, args) for preset in args.presets]
+        inputs, agreed = {"grey": crops}, []
+        for preset in FORMULATIONS if "all" in args.presets else args.presets:
+            colour = stages_of(preset)["input"].get("colour", "grey")
+            if colour not in inputs:
+                inputs[colour] = random_crops(photos[1::2], len(crops), "RGB", rng)
+                write_images(folder / colour, inputs[colour], args.count)
+            agreed.append(compare_preset(preset, folder / colour, inputs[colour], sample, args))
     return 0 if error < 1e-3 and all(agreed) else 1
 
 

@@ -158,8 +158,8 @@ Factorization by_chords(const std::vector<Quarter>& parts) {
   const std::vector<Chord> chords = chords_of(parts);
   Factorization result{supports_of(chords, rows_of(parts))};
   const int supports = static_cast<int>(result.profiles.size());
-  std::vector<std::vector<int>> tried;  // The smallest sets first.
-  for (int s = 0; s < supports; ++s) tried.push_back({s});
+  std::vector<std::vector<int>> tried(supports);  // The smallest sets first.
+  for (int s = 0; s < supports; ++s) tried[s] = {s};
   for (const Chord& chord : chords) {
     if (std::ranges::any_of(tried, [&](const auto& set) { return add_fit(result, chord, set); }))
       continue;

@@ -47,6 +47,16 @@ def test_an_image_that_cannot_fit_is_refused_by_name(hmax, cases, limit):
     assert "a8x20000.png\tit needs" in Path("f.npz.failures.tsv").read_text()
 
 
+def test_a_chain_of_stages_needs_no_room_for_its_layers(hmax):
+    noise = np.random.default_rng(0).integers(0, 256, (40, 50, 3), np.uint8)
+    Image.fromarray(noise).resize((1000, 1000), Image.BICUBIC).save("large.png")
+    command = ["extract", "large.png", "--model", "colour-do", "--device", "cpu", "-o", "f.npz"]
+    refused = hmax(*command, "--layers", "opponents,c2", code=2, **limited(400))
+    assert "no image fits in memory" in refused.stderr
+    hmax(*command, **limited(400))
+    assert np.load("f.npz")["c2"].shape[0] == 1
+
+
 def test_large_images_on_many_threads_stay_under_the_budget(hmax, small):
     noise = np.random.default_rng(0).integers(0, 256, (40, 50, 3), np.uint8)
     for i in range(24):

@@ -2,7 +2,7 @@
 # Fuzzes the readers under the address and undefined-behaviour sanitizers, in build-fuzz/. It needs
 # clang, its libFuzzer, and a finished build/.
 # Usage: fuzz.sh SECONDS TARGET...
-# A target is `image`, or a name that tests/formats/parsers.cpp takes, such as matrix.csv,
+# A target is `image`, or a name that tests/damage/parsers.cpp takes, such as matrix.csv,
 # matrix.mat, features.libsvm or filters.txt. What stops one is saved as build-fuzz/TARGET-*.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -38,7 +38,7 @@ for target; do
   else
     program=parsers seeds=(-name "*.${target##*.}")
     build parsers src/arrays/*.cpp src/formats/{rdm_*,feature_{reader,arrays,csv,libsvm},filter_*}.cpp \
-      src/system/{table,unicode}.cpp tests/formats/parsers.cpp
+      src/system/{table,unicode}.cpp tests/damage/parsers.cpp
   fi
   find build-fuzz/seeds tests/data/compat -type f "${seeds[@]}" -exec cp {} "$corpus" \;
   # MAT 7.3 is left out: what stops there is the HDF5 library, which trusts a file's structure.

@@ -25,7 +25,8 @@ endfunction()
 
 set(folders backend model plan cuda)
 if(NOT HMAX_BACKENDS_ONLY)
-  list(APPEND folders system image sources formats engine analysis api)
+  list(APPEND folders system arrays image tables sources engine model_files extraction similarity
+    recognition damage api)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(${folder})

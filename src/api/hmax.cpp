@@ -6,8 +6,8 @@
 #include <mutex>
 
 #include "core/option_names.h"
-#include "formats/model_file.h"
-#include "jobs/open_engine.h"
+#include "extraction/open_engine.h"
+#include "model_files/model_file.h"
 #include "sources/packed_images.h"
 
 namespace hmax {

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "core/limits.h"
 #include "core/message.h"
 #include "hmax/error.h"
-#include "jobs/limits.h"
 
 namespace hmax::cli {
 

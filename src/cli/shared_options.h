@@ -3,10 +3,10 @@
 
 #include "cli/options.h"
 #include "engine/device.h"
-#include "formats/model_file.h"
-#include "jobs/labels.h"
+#include "features/labels.h"
 #include "jobs/outputs.h"
 #include "jobs/use_classifier.h"
+#include "model_files/model_file.h"
 #include "sources/inputs.h"
 
 namespace hmax::cli {

@@ -1,1 +1,1 @@
-hmax_module(jobs hmax_analysis hmax_draw hmax_sources hmax_formats hmax_learn hmax_detect)
+hmax_module(jobs hmax_learn hmax_similarity hmax_detection)

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/stopwatch.h"
-#include "jobs/open_engine.h"
+#include "extraction/open_engine.h"
 #include "learn/learn.h"
 #include "sources/open_images.h"
 

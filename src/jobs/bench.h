@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/device.h"
-#include "formats/model_file.h"
+#include "model_files/model_file.h"
 #include "sources/drawn_images.h"
 #include "sources/inputs.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/answer_file.h"
+#include "recognition/answer_file.h"
 #include "sources/image_source.h"
 
 namespace hmax {

@@ -7,8 +7,8 @@
 
 #include "core/option_names.h"
 #include "draw/heat_map.h"
-#include "formats/distance_file.h"
 #include "jobs/labelled_features.h"
+#include "similarity/distance_file.h"
 #include "system/cpus.h"
 #include "system/memory.h"
 

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "analysis/distances.h"
-#include "analysis/label_test.h"
-#include "jobs/correlations.h"
-#include "jobs/labels.h"
+#include "features/labels.h"
 #include "jobs/outputs.h"
+#include "similarity/correlations.h"
+#include "similarity/distances.h"
+#include "similarity/label_test.h"
 
 namespace hmax {
 

@@ -6,7 +6,7 @@
 
 #include "core/option_names.h"
 #include "core/suggest.h"
-#include "detect/window_scores.h"
+#include "detection/window_scores.h"
 #include "jobs/box_pictures.h"
 #include "sources/open_images.h"
 #include "system/unicode.h"

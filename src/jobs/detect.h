@@ -1,9 +1,9 @@
 // Finds objects of one class in images, with a stored classifier.
 #pragma once
 
-#include "detect/find_boxes.h"
-#include "formats/answer_file.h"
+#include "detection/find_boxes.h"
 #include "jobs/use_classifier.h"
+#include "recognition/answer_file.h"
 
 namespace hmax {
 

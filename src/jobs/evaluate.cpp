@@ -5,12 +5,12 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "analysis/ridge.h"
 #include "core/option_names.h"
 #include "draw/heat_map.h"
 #include "jobs/labelled_features.h"
-#include "jobs/leakage.h"
 #include "jobs/outputs.h"
+#include "recognition/leakage.h"
+#include "recognition/ridge.h"
 #include "sources/inputs.h"
 #include "system/cpus.h"
 #include "system/memory.h"

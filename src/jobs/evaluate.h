@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/evaluation.h"
-#include "formats/recipe.h"
-#include "jobs/labels.h"
+#include "features/labels.h"
+#include "model_files/recipe.h"
+#include "recognition/evaluation.h"
 
 namespace hmax {
 

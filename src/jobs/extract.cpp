@@ -1,6 +1,6 @@
 #include "jobs/extract.h"
 
-#include "jobs/open_engine.h"
+#include "extraction/open_engine.h"
 #include "sources/open_images.h"
 
 namespace hmax {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/model_file.h"
+#include "features/labels.h"
 #include "jobs/extraction.h"
-#include "jobs/labels.h"
+#include "model_files/model_file.h"
 #include "sources/inputs.h"
 
 namespace hmax {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "engine/engine.h"
-#include "formats/early_writer.h"
-#include "formats/journal.h"
+#include "extraction/early_writer.h"
+#include "extraction/journal.h"
 #include "jobs/outputs.h"
 #include "sources/inputs.h"
 

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "core/option_names.h"
+#include "extraction/open_engine.h"
 #include "jobs/feature_record.h"
-#include "jobs/open_engine.h"
 
 namespace hmax {
 

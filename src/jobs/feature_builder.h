@@ -1,9 +1,9 @@
 // Computes features that stay in memory.
 #pragma once
 
-#include "formats/model_file.h"
+#include "extraction/layout.h"
 #include "jobs/held_features.h"
-#include "jobs/layout.h"
+#include "model_files/model_file.h"
 #include "sources/inputs.h"
 
 namespace hmax {

@@ -1,8 +1,8 @@
 // What features have in common, whether they go to a file or stay in memory.
 #pragma once
 
-#include "formats/provenance.h"
-#include "jobs/layout.h"
+#include "extraction/layout.h"
+#include "model_files/provenance.h"
 #include "sources/inputs.h"
 
 namespace hmax {

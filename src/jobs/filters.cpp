@@ -4,9 +4,9 @@
 
 #include "core/option_names.h"
 #include "draw/filter_sheet.h"
-#include "formats/filter_file.h"
 #include "model/doubts.h"
 #include "model/validate.h"
+#include "model_files/filter_file.h"
 
 namespace hmax {
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "formats/model_file.h"
 #include "jobs/outputs.h"
+#include "model_files/model_file.h"
 
 namespace hmax {
 

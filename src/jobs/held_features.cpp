@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/journal.h"
+#include "extraction/journal.h"
 #include "jobs/labelled_features.h"
 #include "system/memory.h"
 

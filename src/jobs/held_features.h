@@ -1,7 +1,7 @@
 // Features in memory, and their way from and to a file.
 #pragma once
 
-#include "formats/borrowed_features.h"
+#include "features/borrowed_features.h"
 #include "jobs/outputs.h"
 #include "system/growing_floats.h"
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/observer.h"
-#include "formats/model_file.h"
-#include "formats/provenance.h"
+#include "model_files/model_file.h"
+#include "model_files/provenance.h"
 #include "system/json_file.h"
 
 namespace hmax {

@@ -1,8 +1,8 @@
 // The classes of a feature file, for the jobs that need them.
 #pragma once
 
-#include "analysis/evaluation.h"
-#include "formats/feature_file.h"
+#include "features/feature_file.h"
+#include "recognition/evaluation.h"
 
 namespace hmax {
 

@@ -4,10 +4,10 @@
 
 #include "core/option_names.h"
 #include "draw/layer_sheet.h"
-#include "formats/dictionary_check.h"
-#include "formats/layer_file.h"
-#include "jobs/layout.h"
-#include "jobs/open_engine.h"
+#include "extraction/layer_file.h"
+#include "extraction/layout.h"
+#include "extraction/open_engine.h"
+#include "model_files/dictionary_check.h"
 #include "sources/open_images.h"
 #include "system/memory.h"
 

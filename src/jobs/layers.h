@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "engine/device.h"
-#include "formats/model_file.h"
 #include "jobs/outputs.h"
+#include "model_files/model_file.h"
 #include "sources/image_source.h"
 
 namespace hmax {

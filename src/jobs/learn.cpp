@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "formats/filter_file.h"
-#include "formats/model_json.h"
-#include "jobs/leakage.h"
 #include "model/validate.h"
+#include "model_files/filter_file.h"
+#include "model_files/model_json.h"
+#include "recognition/leakage.h"
 #include "sources/open_images.h"
 
 namespace hmax {

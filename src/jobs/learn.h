@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/model_file.h"
 #include "jobs/outputs.h"
 #include "learn/learn.h"
+#include "model_files/model_file.h"
 #include "sources/inputs.h"
 
 namespace hmax {

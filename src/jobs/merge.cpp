@@ -5,7 +5,7 @@
 #include <map>
 
 #include "core/message.h"
-#include "formats/journal.h"
+#include "extraction/journal.h"
 #include "system/file.h"
 
 namespace hmax {

@@ -5,7 +5,7 @@
 
 #include "core/message.h"
 #include "core/option_names.h"
-#include "formats/dictionary_check.h"
+#include "model_files/dictionary_check.h"
 #include "opencv/opencv.h"
 #include "system/output_file.h"
 #include "system/unicode.h"

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/observer.h"
-#include "formats/feature_file.h"
+#include "features/feature_file.h"
 
 namespace hmax {
 

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "analysis/ridge.h"
 #include "core/option_names.h"
+#include "extraction/layout.h"
 #include "jobs/info.h"
 #include "jobs/labelled_features.h"
-#include "jobs/layout.h"
+#include "recognition/ridge.h"
 #include "sources/open_images.h"
 #include "system/cpus.h"
 #include "system/unicode.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "formats/answer_file.h"
 #include "jobs/use_classifier.h"
+#include "recognition/answer_file.h"
 
 namespace hmax {
 

@@ -5,12 +5,12 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "analysis/selection.h"
 #include "core/option_names.h"
-#include "formats/model_json.h"
 #include "jobs/labelled_features.h"
-#include "jobs/recover_model.h"
 #include "model/pruning.h"
+#include "model_files/model_json.h"
+#include "recognition/recover_model.h"
+#include "recognition/selection.h"
 #include "sources/open_images.h"
 #include "system/cpus.h"
 #include "system/memory.h"

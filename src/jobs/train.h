@@ -1,10 +1,10 @@
 // Fits a linear classifier to the labels of a feature file, and keeps it.
 #pragma once
 
-#include "formats/classifier_file.h"
-#include "formats/filter_file.h"
-#include "jobs/labels.h"
+#include "features/labels.h"
 #include "jobs/outputs.h"
+#include "model_files/filter_file.h"
+#include "recognition/classifier_file.h"
 
 namespace hmax {
 

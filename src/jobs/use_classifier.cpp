@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/model_json.h"
 #include "model/layer_type.h"
+#include "model_files/model_json.h"
 
 namespace hmax {
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "engine/device.h"
-#include "formats/classifier_file.h"
-#include "formats/model_file.h"
 #include "jobs/outputs.h"
+#include "model_files/model_file.h"
+#include "recognition/classifier_file.h"
 #include "sources/inputs.h"
 
 namespace hmax {

@@ -10,11 +10,11 @@
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include "core/limits.h"
 #include "core/option_names.h"
 #include "engine/device.h"
-#include "formats/model_file.h"
-#include "jobs/limits.h"
 #include "jobs/outputs.h"
+#include "model_files/model_file.h"
 #include "python/strings.h"
 #include "python/task.h"
 #include "sources/image_source.h"

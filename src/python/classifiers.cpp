@@ -1,10 +1,10 @@
 // Training, predicting and detecting.
-#include "formats/borrowed_features.h"
-#include "formats/held_model.h"
+#include "features/borrowed_features.h"
 #include "jobs/box_pictures.h"
 #include "jobs/detect.h"
 #include "jobs/predict.h"
 #include "jobs/train.h"
+#include "model_files/held_model.h"
 #include "python/bindings.h"
 
 namespace hmax::python {

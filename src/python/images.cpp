@@ -1,5 +1,5 @@
 // Files and arrays as sources of images.
-#include "jobs/labels.h"
+#include "features/labels.h"
 #include "python/bindings.h"
 #include "sources/borrowed_stacks.h"
 #include "sources/open_images.h"

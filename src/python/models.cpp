@@ -1,13 +1,13 @@
 // A held ModelRequest, and the jobs that take one.
 #include <nlohmann/json.hpp>
 
-#include "formats/held_model.h"
-#include "formats/model_json.h"
 #include "jobs/extract.h"
 #include "jobs/feature_builder.h"
 #include "jobs/filters.h"
 #include "jobs/layers.h"
 #include "jobs/learn.h"
+#include "model_files/held_model.h"
+#include "model_files/model_json.h"
 #include "python/bindings.h"
 
 namespace hmax::python {

@@ -1,6 +1,6 @@
 #include "sources/list_file.h"
 
-#include "system/table.h"
+#include "tables/table.h"
 
 namespace hmax {
 namespace {

@@ -9,7 +9,7 @@ set(suites hmax_backend_suite)
 
 if(NOT HMAX_BACKENDS_ONLY)
   add_library(hmax_published_suite OBJECT published_test.cpp)
-  target_link_libraries(hmax_published_suite PUBLIC hmax_test_harness hmax_formats)
+  target_link_libraries(hmax_published_suite PUBLIC hmax_test_harness hmax_model_files)
   list(APPEND suites hmax_published_suite)
   hmax_test(reference SOURCES reference_target.cpp LIBRARIES hmax_published_suite)
 endif()

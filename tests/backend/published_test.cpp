@@ -9,8 +9,8 @@
 #include "arrays/npz.h"
 #include "backend/harness.h"
 #include "backend/tolerances.h"
-#include "formats/filter_file.h"
-#include "formats/model_file.h"
+#include "model_files/filter_file.h"
+#include "model_files/model_file.h"
 
 namespace hmax::test {
 namespace {

@@ -68,7 +68,7 @@ if(TARGET hmax_program)
   if(fused_card)
     whole_program(hmax_on_fused_emulator ${fused_card})
     hmax_test(cuda_presets SOURCES presets_test.cpp
-      LIBRARIES hmax_cuda_scene ${fused_card} hmax_engine hmax_formats)
+      LIBRARIES hmax_cuda_scene ${fused_card} hmax_engine hmax_model_files)
     # Its host code is that of the real hmax_cuda, which is optimised.
     add_executable(host_bench EXCLUDE_FROM_ALL host_bench.cpp)
     target_link_libraries(host_bench PRIVATE hmax_fused_kernels hmax_emulator hmax_jobs)

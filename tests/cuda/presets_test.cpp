@@ -7,7 +7,7 @@
 #include "cuda/emulator/control.h"
 #include "cuda/scene.h"
 #include "engine/self_check.h"
-#include "formats/model_file.h"
+#include "model_files/model_file.h"
 
 namespace hmax::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <limits>
 
-#include "formats/model_file.h"
+#include "model_files/model_file.h"
 #include "reference/reference_backend.h"
 
 namespace hmax::test {

@@ -1,1 +1,2 @@
-hmax_test(system SOURCES control_group_test.cpp names_test.cpp table_test.cpp LIBRARIES hmax_system)
+hmax_test(system SOURCES control_group_test.cpp names_test.cpp output_file_test.cpp text_test.cpp
+  LIBRARIES hmax_system)

@@ -4,8 +4,8 @@
 
 #include "cli/report.h"
 #include "cli/shared_options.h"
-#include "formats/distance_file.h"
 #include "jobs/compare.h"
+#include "similarity/distance_file.h"
 
 namespace hmax::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include "cli/help.h"
 #include "cli/report.h"
 #include "cli/shared_options.h"
-#include "formats/model_json.h"
-#include "jobs/columns.h"
+#include "features/columns.h"
+#include "model_files/model_json.h"
 
 namespace hmax::cli {
 namespace {

@@ -1,0 +1,1 @@
+hmax_module(extraction hmax_sources hmax_engine hmax_features)

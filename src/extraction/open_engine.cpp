@@ -1,0 +1,14 @@
+#include "extraction/open_engine.h"
+
+#include "model_files/model_file.h"
+
+namespace hmax {
+
+Engine open_engine(const ModelRequest& request, Model model, const Exports& exports,
+                   const DeviceRequest& device, Observer& observer) {
+  load_banks_for(model, exports.stages, observer.warnings());
+  warn_of_settings(request, model, {model.needed_for(exports.stages)}, observer.warnings());
+  return {model, exports, device, observer};
+}
+
+}  // namespace hmax

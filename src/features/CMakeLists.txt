@@ -1,0 +1,1 @@
+hmax_module(features hmax_tables hmax_model_files)

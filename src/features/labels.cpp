@@ -1,0 +1,278 @@
+#include "features/labels.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "core/option_names.h"
+#include "core/prefer.h"
+#include "core/suggest.h"
+#include "image/format.h"
+#include "system/number_text.h"
+#include "system/unicode.h"
+#include "tables/label_table.h"
+#include "tables/name_matching.h"
+
+namespace hmax {
+namespace {
+
+using Column = LabelTable::Column;
+using Names = std::vector<std::string>;
+using Partners = std::vector<std::optional<std::int64_t>>;
+
+constexpr std::optional<std::int64_t> kNoPartner;
+constexpr std::array kNameHeadings{"path",  "file",       "filename", "file_name", "file name",
+                                   "image", "image_name", "img",      "picture",   "stimulus",
+                                   "video", "filepath",   "file_path"};
+constexpr std::array kLabelHeadings{"label", "labels", "class", "category", "condition"};
+
+bool is_called(const Column& column, std::span<const char* const> headings) {
+  return std::ranges::count(headings, folded_name(column.heading)) > 0;
+}
+
+/// Where the number of a frame, a page or an image of a stack starts, with its #. Else the end.
+std::size_t number_mark(const std::string& name) {
+  const std::size_t mark = name.rfind('#');
+  return mark != std::string::npos && parse_count(name.substr(mark + 1)) ? mark : name.size();
+}
+
+/// The members of an archive are named as the files of a folder are.
+std::string as_path(std::string name) {
+  std::replace(name.begin(), name.begin() + static_cast<std::ptrdiff_t>(number_mark(name)), '#',
+               '/');
+  return name;
+}
+
+/// As `match_names`, but a name may come several times on either side. It gives the first.
+Partners match_repeated(const Names& paths, const Names& names) {
+  const auto distinct = [](const Names& all, std::map<std::string, std::int64_t>& first) {
+    Names kept;
+    for (std::int64_t i = 0; i < std::ssize(all); ++i) first.emplace(all[i], i);
+    for (const auto& [name, index] : first) kept.push_back(as_path(name));
+    return kept;
+  };
+  std::map<std::string, std::int64_t> places;
+  std::map<std::string, std::int64_t> rows;
+  const Partners found = match_names(distinct(paths, places), distinct(names, rows));
+  std::vector<std::int64_t> row_of;
+  row_of.reserve(rows.size());
+  for (const auto& [name, row] : rows) row_of.push_back(row);
+  for (std::int64_t place = 0; auto& [path, index] : places) index = place++;
+  Partners partners;
+  for (const std::string& path : paths) {
+    const std::optional<std::int64_t> name = found[places[path]];
+    partners.push_back(name ? std::optional(row_of[*name]) : std::nullopt);
+  }
+  return partners;
+}
+
+/// For each path, the row that names it, or else the file that it is a frame of.
+Partners rows_naming(const Names& paths, const Column& column) {
+  Partners rows = match_repeated(paths, column.cells);
+  Names files = paths;
+  for (std::string& file : files) file.resize(number_mark(file));
+  if (files == paths) return rows;
+  const auto without_extension = [](const std::string& name) {
+    return name.substr(0, name.rfind('.'));
+  };
+  for (int attempt = 0; attempt < 2 && std::ranges::count(rows, kNoPartner) > 0; ++attempt) {
+    const Partners whole = match_repeated(files, column.cells);
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = rows[i] ? rows[i] : whole[i];
+    std::ranges::transform(files, files.begin(), without_extension);
+  }
+  return rows;
+}
+
+class TableJoin {
+ public:
+  TableJoin(const LabelRequest& request, const Names& paths)
+      : table_(read_label_table(request.table)), paths_(paths) {
+    find_names(request.column);
+    labels_ = &find_labels(request.column);
+    if (std::ranges::all_of(labels_->cells, &std::string::empty))
+      fail("its column " + excerpt(labels_->heading) + " is empty");
+  }
+
+  bool is_by_name() const { return names_ != nullptr; }
+  const Names& labels_in_order() const { return labels_->cells; }
+
+  [[noreturn]] void fail_by_position(std::int64_t images) const {
+    fail(text("no column names the images, such as ", excerpt(paths_.front()),
+              ", so its rows are taken in order; but it has ", labels_->cells.size(),
+              " below its header, for ", counted(images, "image")));
+  }
+
+  void warn_of_position(const Notify& warn) const {
+    if (table_.columns.size() > 1)
+      warn(table_.name + ": no column names the images, so its rows are taken in their order");
+  }
+
+  Names labels_by_name(const Notify& warn) const {
+    std::map<std::string, std::int64_t> first_rows;
+    std::set<std::string> used;
+    for (const auto row : rows_) {
+      if (row) used.insert(names_->cells[*row]);
+    }
+    std::vector<std::int64_t> unused;
+    for (std::int64_t row = 0; row < std::ssize(table_.lines); ++row) {
+      const std::string& name = names_->cells[row];
+      const std::int64_t first = first_rows.emplace(name, row).first->second;
+      if (!used.contains(name)) {
+        unused.push_back(row);
+      } else if (labels_->cells[row] != labels_->cells[first]) {
+        fail(text("lines ", table_.lines[first], " and ", table_.lines[row], " give ",
+                  excerpt(name), " different labels"));
+      }
+    }
+    if (!unused.empty()) {
+      warn(text(table_.name, ": no image was found for ", counted(std::ssize(unused), "row"),
+                ", such as ", excerpt(names_->cells[unused[0]]), " on line ",
+                table_.lines[unused[0]]));
+    }
+    if (const auto lacking = std::ranges::find(rows_, kNoPartner); lacking != rows_.end()) {
+      warn(text(table_.name, ": no row was found for ",
+                counted(std::ranges::count(rows_, kNoPartner), "image"), ", such as ",
+                paths_[lacking - rows_.begin()], "; those get no label"));
+    }
+    Names labels;
+    for (const auto row : rows_) labels.push_back(row ? labels_->cells[*row] : "");
+    return labels;
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw UsageError(table_.name + ": " + cause);
+  }
+
+  /// Numbers count only under such a heading as "file": a rating of 3 is not the image 3.png.
+  void find_names(const std::string& label_column) {
+    const auto is_file = [](const std::string& cell) {
+      return has_image_extension(cell.substr(0, number_mark(cell))) ||
+             number_mark(cell) < cell.size();
+    };
+    const auto is_word = [](const std::string& cell) {
+      return !cell.empty() && !parse_double(cell);
+    };
+    std::int64_t most = 0;
+    const Column* claimed = nullptr;
+    for (const Column& column : table_.columns) {
+      if (is_file(column.heading))
+        fail("its first row should be a header, but it names the image " + excerpt(column.heading));
+      if (table_.columns.size() == 1) {
+        if (std::ranges::all_of(column.cells, is_file))
+          fail("it names files, but has no column of labels");
+        return;
+      }
+      const bool has_words = std::ranges::any_of(column.cells, is_word);
+      const bool is_headed = is_called(column, kNameHeadings);
+      const bool claims = std::ranges::any_of(column.cells, is_file) || (is_headed && has_words);
+      if (claims && claimed == nullptr) claimed = &column;
+      const bool is_label = column.heading == label_column && !label_column.empty();
+      if (!claims && !is_headed && (!has_words || is_label || is_called(column, kLabelHeadings)))
+        continue;
+      Partners rows = rows_naming(paths_, column);
+      const std::int64_t found = std::ssize(rows) - std::ranges::count(rows, kNoPartner);
+      // A word among the labels may be the name of one image by chance.
+      if (found <= most ||
+          (!claims && 2 * found <= std::min(std::ssize(rows), std::ssize(column.cells))))
+        continue;
+      most = found;
+      names_ = &column;
+      rows_ = std::move(rows);
+    }
+    if (names_ == nullptr && claimed != nullptr) {
+      fail(text("its column ", excerpt(claimed->heading), " names files, such as ",
+                excerpt(claimed->cells[0]), ", but not one of the images, such as ", paths_.front(),
+                "; give as many folders as tell them apart, or remove the column to pair rows and "
+                "images in their order"));
+    }
+  }
+
+  const Column& find_labels(const std::string& wanted) const {
+    std::vector<const Column*> found;
+    Names headings;
+    for (const Column& column : table_.columns) {
+      if (column.heading.empty() || (wanted.empty() && &column == names_)) continue;
+      headings.push_back(column.heading);
+      if (wanted.empty() || folded_name(column.heading) == folded_name(wanted))
+        found.push_back(&column);
+    }
+    prefer(found, [&](const Column* column) { return column->heading == wanted; });
+    prefer(found, [](const Column* column) { return is_called(*column, kLabelHeadings); });
+    if (found.size() == 1) return *found[0];
+    if (wanted.empty() && found.empty()) fail("it has no column of labels");
+    if (wanted.empty())
+      fail(text("choose among its columns ", join(headings), " with ",
+                option_name("label-column", "NAME")));
+    if (!found.empty()) fail(text(found.size(), " of its columns are called ", excerpt(wanted)));
+    fail(text("it has no column ", excerpt(wanted), "; ", suggest(wanted, headings)));
+  }
+
+  LabelTable table_;
+  const Names& paths_;
+  const Column* names_ = nullptr;
+  const Column* labels_ = nullptr;
+  Partners rows_;
+};
+
+/// The labels of the whole input of a run, but for the images that this file has no row for.
+std::optional<Names> labels_of_rows(const FeatureFile& file, const Names& labels) {
+  if (std::ssize(labels) == file.rows()) return labels;
+  const auto* record = file.provenance.record<FeatureRecord>();
+  if (record == nullptr || record->images != std::ssize(labels) || record->rows() != file.rows())
+    return std::nullopt;
+  Names kept;
+  auto refusal = record->refused.begin();
+  for (auto i = record->shard.begin(record->images); i < record->shard.end(record->images); ++i) {
+    if (refusal != record->refused.end() && refusal->index == i) {
+      ++refusal;
+    } else {
+      kept.push_back(labels[i]);
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+void check(const LabelRequest& request) {
+  if (request.table.empty() && !request.column.empty())
+    throw UsageError(text(option_name("label-column"), " needs ", option_name("labels", "TABLE")));
+}
+
+Names labels_from(const LabelRequest& request, const Names& paths, const Notify& warn) {
+  const TableJoin join(request, paths);
+  if (join.is_by_name()) return join.labels_by_name(warn);
+  if (join.labels_in_order().size() != paths.size()) join.fail_by_position(std::ssize(paths));
+  join.warn_of_position(warn);
+  return join.labels_in_order();
+}
+
+void relabel(const LabelRequest& request, std::span<FeatureFile* const> files, const Notify& warn) {
+  check(request);
+  Names paths;
+  for (const FeatureFile* file : files)
+    paths.insert(paths.end(), file->paths.begin(), file->paths.end());
+  if (request.table.empty() || paths.empty()) return;
+  const TableJoin join(request, paths);
+  if (join.is_by_name()) {
+    const Names labels = join.labels_by_name(warn);
+    for (auto next = labels.begin(); FeatureFile * file : files) {
+      file->labels.assign(next, next + file->rows());
+      next += file->rows();
+    }
+    return;
+  }
+  if (files.size() > 1) {
+    throw UsageError(text(request.table,
+                          ": it names no images, so it cannot label two feature files; ",
+                          "give each its table when it is extracted"));
+  }
+  std::optional<Names> labels = labels_of_rows(*files[0], join.labels_in_order());
+  if (!labels) join.fail_by_position(files[0]->rows());
+  join.warn_of_position(warn);
+  files[0]->labels = std::move(*labels);
+}
+
+}  // namespace hmax

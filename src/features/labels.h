@@ -1,0 +1,30 @@
+// Giving images the labels of a table.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/message.h"
+#include "features/feature_file.h"
+
+namespace hmax {
+
+struct LabelRequest {
+  std::string table;   ///< If it is empty, images keep the labels that they have.
+  std::string column;  ///< By default the one that is called label or the like, or the only one.
+};
+
+/// A label for each of `paths`; empty where the table has none. Rows are joined by name, or by
+/// position if the table names no files. What finds no partner, on either side, draws a warning.
+std::vector<std::string> labels_from(const LabelRequest& request,
+                                     const std::vector<std::string>& paths, const Notify& warn);
+
+/// The same for the rows of feature files. By position, the table has a row for each image of the
+/// run, refused or not, or for each row of the file.
+void relabel(const LabelRequest& request, std::span<FeatureFile* const> files, const Notify& warn);
+
+/// Throws UsageError if it names a column but no table.
+void check(const LabelRequest& request);
+
+}  // namespace hmax

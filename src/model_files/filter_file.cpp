@@ -1,0 +1,166 @@
+#include "model_files/filter_file.h"
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <deque>
+
+#include "arrays/mat_reader.h"
+#include "arrays/npz.h"
+#include "model_files/filter_arrays.h"
+#include "model_files/filter_patches.h"
+#include "model_files/filter_text.h"
+#include "store/file_formats.h"
+#include "system/hash.h"
+
+namespace hmax {
+namespace {
+
+/// Lists the stages of a file that has several. The arrays of all but the first have a prefix.
+constexpr const char* kStagesArray = "stages";
+
+/// A filter file that is open for reading.
+class FilterFile {
+ public:
+  explicit FilterFile(const std::filesystem::path& path) : name_(path.string()), contents_(path) {
+    const std::string_view start = contents_->characters();
+    const std::optional<FileFormat> format = format_of(path);
+    const bool zipped = start.starts_with("PK") || format == FileFormat::npz;
+    in_matlab_ = start.starts_with("MATLAB") || (!zipped && format == FileFormat::mat);
+    if (in_matlab_ || zipped)
+      arrays_ = in_matlab_ ? open_mat(path) : open_npz(contents_->bytes(), name_);
+  }
+  explicit FilterFile(const FilterSource& source)
+      : name_(source.name), arrays_(open_npz(source.npz, source.name)) {}
+
+  std::vector<std::string> stages() const {
+    if (arrays_ == nullptr || !arrays_->has(kStagesArray)) return {};
+    return arrays_->open(kStagesArray)->strings();
+  }
+
+  FilterBank read(std::optional<int> depth, const std::string& stage) const {
+    if (arrays_ == nullptr) return parse_filter_text(contents_.value().bytes(), name_);
+    const std::vector<std::string> held = stages();
+    const bool is_first = stage.empty() || held.empty() || stage == held.front();
+    if (!is_first && std::ranges::count(held, stage) == 0) {
+      throw UsageError(text(name_, " has the filters of the stages ", join(held), ", but none of ",
+                            stage,
+                            "; `hmax filters` writes those of one stage to a file that any "
+                            "stage takes"));
+    }
+    return read_filter_arrays(*arrays_, is_first ? "" : prefix_for(stage), in_matlab_, depth);
+  }
+
+ private:
+  std::string name_;
+  std::optional<FileContents> contents_;
+  std::unique_ptr<ArrayFile> arrays_;  ///< Null for text.
+  bool in_matlab_ = false;
+};
+
+FilterFile open_filters(const FilterSource& source) {
+  return source.npz.empty() ? FilterFile(std::filesystem::path(source.name)) : FilterFile(source);
+}
+
+void write_arrays(const Dictionary& dictionary, OutputFile& file) {
+  std::deque<FilterArrays> banks;
+  std::vector<std::string> stages;
+  std::vector<ArraySource> arrays;
+  for (const auto& [stage, bank] : dictionary) {
+    banks.emplace_back(*bank).append_to(arrays, stages.empty() ? "" : prefix_for(stage));
+    stages.push_back(stage);
+  }
+  if (stages.size() > 1) arrays.push_back(array_of(kStagesArray, stages));
+  const std::array<std::int32_t, 1> version{type_of(Content::filters).version};
+  arrays.push_back(array_of("version", {}, version));
+  if (format_of(file.path()) == FileFormat::npz)
+    return write_npz(file, arrays, Compression::deflate);
+  auto [patches, sizes] = patch_arrays(*dictionary.front().bank);
+  arrays.push_back(std::move(sizes));
+  write_mat(file, arrays, {&patches, 1});
+}
+
+void write_text(const FilterBank& bank, OutputFile& file, const Notify& warn) {
+  std::vector<Block> blocks(bank.size());
+  for (int i = 0; i < bank.size(); ++i) blocks[i] = {bank.shape(i), bank.values(i)};
+  write_text_blocks(file, blocks);
+  std::vector<std::string> lost;
+  if (!bank.origins.empty()) lost.emplace_back("origins (which a localized C2 needs)");
+  if (bank.is_whitened()) lost.emplace_back("whitening (which the model needs)");
+  if (!lost.empty() && warn) {
+    warn(text(file.path().string(), ": a text file cannot hold the prototypes' ",
+              join(lost, " or "), "; .npz and .mat can"));
+  }
+}
+
+}  // namespace
+
+FilterBank read_filters(const FilterSource& source, std::optional<int> depth,
+                        const std::string& stage) {
+  return open_filters(source).read(depth, stage);
+}
+
+std::vector<std::string> stages_in(const FilterSource& source) {
+  // Any other file could be read only once, and reading its filters will say what is wrong.
+  std::error_code missing;
+  if (source.npz.empty() && !std::filesystem::is_regular_file(source.name, missing)) return {};
+  return open_filters(source).stages();
+}
+
+Dictionary read_dictionary(const FilterSource& source, std::optional<int> depth) {
+  const FilterFile file = open_filters(source);
+  std::vector<std::string> stages = file.stages();
+  if (stages.empty()) stages.emplace_back();
+  Dictionary dictionary;
+  for (const std::string& stage : stages)
+    dictionary.push_back({stage, std::make_shared<FilterBank>(file.read(depth, stage))});
+  return dictionary;
+}
+
+void write_dictionary(const Dictionary& dictionary, const std::filesystem::path& path,
+                      const Notify& warn) {
+  check_output(path, type_of(Content::filters).formats);
+  assert(dictionary.size() == 1 || holds_named_arrays(path));
+  OutputFile file(path);
+  holds_named_arrays(path) ? write_arrays(dictionary, file)
+                           : write_text(*dictionary.front().bank, file, warn);
+  file.commit();
+}
+
+bool is_kept_by(const std::filesystem::path& path, const Dictionary& dictionary,
+                bool (*keeps)(const FilterBank& stored, const FilterBank& written)) {
+  try {
+    const Dictionary stored = read_dictionary({path}, dictionary.front().bank->shape(0).depth);
+    return std::ranges::all_of(stored, [&](const StageFilters& old) {
+      const auto now = old.stage.empty()
+                           ? dictionary.begin()
+                           : std::ranges::find(dictionary, old.stage, &StageFilters::stage);
+      return now != dictionary.end() && keeps(*old.bank, *now->bank);
+    });
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+bool holds_filter_arrays(const ArrayFile& file) {
+  return file.has("shapes") || file.has("patches") || file.has("cPatches");
+}
+
+std::string hash_of(const FilterBank& bank) {
+  Hasher hasher;
+  for (int i = 0; i < bank.size(); ++i) {
+    const std::array sides{bank.shape(i).depth, bank.shape(i).height, bank.shape(i).width};
+    hasher.add(std::as_bytes(std::span(sides)));
+    hasher.add(std::as_bytes(bank.values(i)));
+  }
+  static_assert(sizeof(Origin) == 12, "Stored hashes cover an int32 and two float32 values.");
+  hasher.add(std::as_bytes(std::span(bank.origins)));
+  for (const FilterGroup& group : bank.groups()) {
+    if (!group.whitening) continue;
+    hasher.add(std::as_bytes(std::span(group.whitening->mean)));
+    hasher.add(std::as_bytes(std::span(group.whitening->matrix)));
+  }
+  return hasher.result().hex();
+}
+
+}  // namespace hmax

@@ -1,0 +1,63 @@
+// All that decides an image's features, and how they lie in a row.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model_files/stored_model.h"
+
+namespace hmax {
+
+/// A run of columns with one name: a layer, or one of the three that hold matches.
+struct Field {
+  std::string name;
+  std::int64_t width = 0;
+
+  bool operator==(const Field&) const = default;
+};
+
+/// The field of whole numbers among the matches. "match_y" and "match_x" follow it.
+inline constexpr const char* kMatchBandField = "match_band";
+
+std::int64_t total_width(std::span<const Field> fields);
+
+struct LayerLayout {
+  std::string name;
+  std::vector<Extent3> bands;  ///< Flattened in this order.
+  Best best = Best::largest;
+
+  std::int64_t size() const;
+  bool operator==(const LayerLayout&) const = default;
+};
+
+/// Where the filters of one stage came from.
+struct BankRecord {
+  std::string stage;
+  std::string hash;
+  std::int64_t count = 0;
+  std::string provenance;  ///< As the filter file stored it, or empty.
+  std::set<std::string> sources;
+};
+
+struct Recipe {
+  /// The model must have its banks. Matches are those of its last stage.
+  static Recipe of(const Model& model, std::vector<LayerLayout> layers, bool with_matches);
+
+  /// The layers, then the matches.
+  std::vector<Field> fields() const;
+  /// That of one layer alone, with only the stages that it needs.
+  Recipe only(const std::string& layer) const;
+  /// Such as "c1.size=8, not 10": the first thing in which this differs from `wanted`.
+  std::optional<std::string> difference(const Recipe& wanted) const;
+
+  StoredModel model;  ///< With every setting.
+  std::vector<BankRecord> banks;
+  StoredModel identity;
+  std::vector<LayerLayout> layers;
+  std::string matches;  ///< The layer whose matches are stored, if any.
+};
+
+}  // namespace hmax

@@ -1,0 +1,97 @@
+// Recognition scores: splitting labelled rows, and counting a classifier's answers.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/observer.h"
+#include "features/feature_rows.h"
+
+namespace hmax {
+
+inline constexpr int kUnlabelled = -1;
+
+/// One layer of a feature file, with each row's class.
+struct LabelledFeatures {
+  std::string name;
+  std::vector<float> values;
+  std::int64_t width = 0;
+  std::vector<int> labels;  ///< Indices in the list of classes, or kUnlabelled.
+};
+
+/// The distinct labels that are not empty, in natural order.
+std::vector<std::string> classes_of(const std::vector<std::string>& labels);
+/// Throws UsageError, naming the file, for a label that is neither empty nor one of `classes`.
+std::vector<int> number_labels(const std::vector<std::string>& labels,
+                               const std::vector<std::string>& classes, const std::string& name);
+
+struct Protocol {
+  /// Default: half of the smallest class, or every row if there is a separate test file.
+  std::optional<int> train_per_class;
+  std::optional<int> test_per_class;  ///< At most. Default: all that remain.
+  std::optional<int> splits;          ///< Default: 5, or 1 if nothing is left to chance.
+  std::uint64_t seed = 0;
+  std::optional<double> penalty;  ///< Default: chosen on each split's training rows.
+};
+
+struct Split {
+  std::vector<std::int64_t> train;  ///< Ascending rows.
+  std::vector<std::int64_t> test;   ///< Ascending rows of the test file, if there is one.
+};
+
+/// Draws test rows from `test`, or from `train` if that is null. A split depends only on the
+/// labels, the seed and its own number. Throws UsageError if a class is too small.
+std::vector<Split> draw_splits(const LabelledFeatures& train, const LabelledFeatures* test,
+                               const std::vector<std::string>& classes, const Protocol& protocol);
+
+/// How often each class was answered with each.
+class Confusion {
+ public:
+  explicit Confusion(int classes) : counts_(classes, std::vector<std::int64_t>(classes)) {}
+
+  void add(int truth, int answer) { ++counts_[truth][answer]; }
+  Confusion& operator+=(const Confusion& other);
+
+  /// [true class][answer]
+  const std::vector<std::vector<std::int64_t>>& counts() const { return counts_; }
+  /// The share of a class's rows that got `answer`; none if the class has no test rows.
+  std::optional<double> rate(int truth, int answer) const;
+  /// Of the rate of right answers, over the classes that have test rows.
+  double mean_accuracy() const;
+
+ private:
+  std::vector<std::vector<std::int64_t>> counts_;
+};
+
+/// How well two classes are told apart. Neither figure depends on which of them is the signal.
+struct Sensitivity {
+  double roc_area = 0;
+  /// z(hit rate) - z(false alarm rate), where a rate of 0 or 1 is moved inwards by half an image.
+  double d_prime = 0;
+};
+
+struct Score {
+  double accuracy = 0;  ///< Mean per class, from 0 to 1.
+  double penalty = 0;
+  std::optional<Sensitivity> sensitivity;  ///< If there are two classes, and both were tested.
+};
+
+struct Evaluation {
+  std::vector<Score> scores;  ///< One a split.
+  Confusion confusion;        ///< Over all splits.
+
+  double accuracy() const;
+  /// The sample standard deviation over splits, if there are several.
+  std::optional<double> deviation() const;
+  /// The mean over splits.
+  std::optional<Sensitivity> sensitivity() const;
+};
+
+/// Trains a ridge classifier for each split, and scores it.
+Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test, int classes,
+                    const std::vector<Split>& splits, std::optional<double> penalty,
+                    const Observer& observer = {});
+
+}  // namespace hmax

@@ -1,0 +1,138 @@
+#include "recognition/leakage.h"
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "core/message.h"
+#include "core/option_names.h"
+#include "sources/borrowed_stacks.h"
+#include "sources/containers/stack.h"
+
+namespace hmax {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The images behind a feature file.
+class ImagesBehind {
+ public:
+  explicit ImagesBehind(const FeatureFile& file)
+      : record_(file.provenance.record<FeatureRecord>()) {
+    if (record_ == nullptr || record_->in_memory) return;  // The paths may be mere row numbers.
+    for (const std::string& path : file.paths)
+      rows.push_back(resolve(with_dataset(path, record_->dataset)));
+  }
+
+  /// Those that any of its filter banks was learned from.
+  std::set<std::string> learned_from() const {
+    std::set<std::string> images;
+    for (const BankRecord& bank : record_->recipe.banks) {
+      const Provenance provenance(bank.provenance);
+      const auto* learned = provenance.record<FilterRecord>();
+      const bool lists_all = learned != nullptr && !learned->images.empty();
+      for (const std::string& path :
+           lists_all ? learned->images
+                     : std::vector<std::string>(bank.sources.begin(), bank.sources.end()))
+        images.insert(resolve(path));
+    }
+    return images;
+  }
+
+  /// Whether the images, and some that a bank was learned from, have no names to compare.
+  bool are_all_arrays() const {
+    return record_ != nullptr && record_->in_memory &&
+           std::ranges::any_of(record_->recipe.banks, [](const BankRecord& bank) {
+             return !bank.sources.empty() && bank.sources.begin()->starts_with(kArrayPrefix);
+           });
+  }
+
+  std::vector<std::string> rows;  ///< Empty if they are unknown.
+
+ private:
+  std::string resolve(const std::string& path) const {
+    const fs::path whole = fs::path(record_->directory) / path;
+    std::error_code error;
+    const fs::path real = fs::weakly_canonical(whole, error);
+    return error ? whole.lexically_normal() : real;
+  }
+
+  const FeatureRecord* record_;
+};
+
+std::vector<std::string_view> rows_as_bytes(const LabelledFeatures& features) {
+  std::vector<std::string_view> rows;
+  for (std::span rest(features.values); !rest.empty(); rest = rest.subspan(features.width))
+    rows.push_back(characters_of(std::as_bytes(rest.first(features.width))));
+  return rows;
+}
+
+}  // namespace
+
+std::string with_dataset(const std::string& name, const std::string& dataset) {
+  const bool is_of_a_stack = has_stack_extension(name.substr(0, name.rfind('#')));
+  return is_of_a_stack && !dataset.empty() ? text(name, " of ", dataset) : name;
+}
+
+std::vector<std::string> find_leaks(LeakSide train, LeakSide test,
+                                    const std::vector<Split>& splits) {
+  const ImagesBehind tested(test.file);
+  const ImagesBehind trained = &train.file == &test.file ? tested : ImagesBehind(train.file);
+  const std::set<std::string> learned =
+      tested.rows.empty() ? std::set<std::string>() : tested.learned_from();
+  const std::vector<std::string_view> train_values = rows_as_bytes(train.features);
+  const std::vector<std::string_view> test_values = rows_as_bytes(test.features);
+
+  std::set<std::string> in_dictionary;
+  std::set<std::string> in_training;
+  std::map<std::string, std::string> copies;  // With their originals.
+  for (const Split& split : splits) {
+    std::set<std::string_view> seen;
+    std::unordered_map<std::string_view, std::int64_t> seen_values;
+    for (const std::int64_t row : split.train) {
+      if (!trained.rows.empty()) seen.insert(trained.rows[row]);
+      seen_values.emplace(train_values[row], row);
+    }
+    for (const std::int64_t row : split.test) {
+      const std::string& path = test.file.paths[row];
+      if (!tested.rows.empty() && learned.contains(tested.rows[row])) in_dictionary.insert(path);
+      if (!tested.rows.empty() && seen.contains(tested.rows[row])) {
+        in_training.insert(path);
+      } else if (const auto same = seen_values.find(test_values[row]); same != seen_values.end()) {
+        copies.emplace(path, train.file.paths[same->second]);
+      }
+    }
+  }
+
+  std::vector<std::string> warnings;
+  if (const Provenance& provenance = test.file.provenance;
+      provenance.content() == Content::features && provenance.record<FeatureRecord>() == nullptr)
+    warnings.push_back(test.file.name +
+                       ": its provenance is damaged, so its images cannot be traced");
+  if (tested.are_all_arrays()) {
+    warnings.emplace_back(
+        "the dictionary was learned from arrays, so it cannot be checked that the test images were "
+        "not among them");
+  }
+  if (!in_dictionary.empty()) {
+    warnings.push_back(text("the dictionary was learned from ", in_dictionary.size(),
+                            " of the test images, such as ", *in_dictionary.begin(),
+                            ", so the score may be too high; learn it from training images only, "
+                            "and give the others as ",
+                            option_name("test")));
+  }
+  if (!in_training.empty()) {
+    warnings.push_back(text("the classifier was trained on ", in_training.size(),
+                            " of the test images, such as ", *in_training.begin(),
+                            ", so the score is too high"));
+  }
+  if (!copies.empty()) {
+    warnings.push_back(text(
+        counted(std::ssize(copies), "test image"), copies.size() == 1 ? " has" : " have",
+        " exactly the features of a training image, as ", copies.begin()->first, " has those of ",
+        copies.begin()->second, "; if they are copies, the score is too high"));
+  }
+  return warnings;
+}
+
+}  // namespace hmax

@@ -1,0 +1,2 @@
+hmax_module(similarity hmax_draw hmax_features)
+target_link_libraries(hmax_similarity PRIVATE Eigen3::Eigen TBB::tbb)

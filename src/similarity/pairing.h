@@ -1,0 +1,30 @@
+// Which row of another program's matrix belongs to which image.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/message.h"
+#include "features/feature_file.h"
+#include "similarity/rdm_file.h"
+
+namespace hmax {
+
+enum class MatchBy { names, position };
+inline const std::vector<std::string> kMatchNames{"names", "position"};
+
+inline constexpr std::int64_t kNoRow = -1;
+
+struct Pairing {
+  MatchBy by = MatchBy::position;
+  std::vector<std::int64_t> rows;  ///< For each image its row, or kNoRow.
+};
+
+/// By name if the matrix has names that are the images', and else by position, unless `wanted` says
+/// which. Throws UsageError where that is ambiguous, or where only some names fit.
+Pairing pair_rows(const FeatureFile& images, const RdmSet& matrices, std::optional<MatchBy> wanted,
+                  const Notify& warn);
+
+}  // namespace hmax

@@ -1,0 +1,1 @@
+hmax_module(store hmax_arrays)

@@ -1,0 +1,133 @@
+#include "store/file_formats.h"
+
+#include <algorithm>
+#include <array>
+
+#include "arrays/hdf5_file.h"
+#include "arrays/mat_reader.h"
+#include "arrays/mat_writer.h"
+#include "arrays/npz.h"
+
+namespace hmax {
+namespace {
+
+using enum FileFormat;
+
+/// In the order of FileFormat.
+constexpr std::array kExtensions{".npz", ".npy", ".mat",    ".h5",  ".hdf5", ".csv",
+                                 ".tsv", ".txt", ".libsvm", ".png", ".json", ".partial"};
+
+const std::vector<ContentType>& content_types() {
+  static const std::vector<ContentType> kTypes{
+      {Content::features, "features", 1, {npz, npy, mat, h5, hdf5, csv, libsvm}},
+      {Content::filters, "filters", 1, {npz, txt, mat}},
+      {Content::layers, "layers", 1, {npz, txt}},
+      {Content::distances, "distances", 1, {csv, npy, npz, mat, h5, hdf5}},
+      {Content::neighbours, "neighbours", 1, {csv}},
+      {Content::comparison, "comparison", 1, {json}},
+      {Content::evaluation, "evaluation", 1, {json}},
+      {Content::classifier, "classifier", 1, {npz}},
+      {Content::predictions, "predictions", 1, {csv}},
+      {Content::detections, "detections", 1, {csv}}};
+  return kTypes;
+}
+
+/// A format of named arrays.
+struct Container {
+  FileFormat format;
+  std::unique_ptr<ArrayFile> (*open)(const std::filesystem::path& path);
+  void (*write)(OutputFile& file, std::span<const ArraySource> arrays);
+};
+
+void write_datasets(OutputFile& file, std::span<const ArraySource> arrays) {
+  write_hdf5(file, arrays);
+}
+
+constexpr std::array kContainers{
+    Container{npz, open_npz,
+              [](auto& file, auto arrays) { write_npz(file, arrays, Compression::none); }},
+    Container{mat, open_mat, [](auto& file, auto arrays) { write_mat(file, arrays); }},
+    Container{h5, open_hdf5, write_datasets}, Container{hdf5, open_hdf5, write_datasets}};
+
+const Container* container_of(const std::filesystem::path& path) {
+  return std::ranges::find(kContainers, format_of(path), &Container::format);
+}
+
+const Container& required_container(const std::filesystem::path& path) {
+  if (!holds_named_arrays(path)) throw Error(path.string() + ": this format holds no named arrays");
+  return *container_of(path);
+}
+
+std::string extension_for(FileFormat format) {
+  return kExtensions[static_cast<int>(format)];
+}
+
+}  // namespace
+
+const ContentType& type_of(Content content) {
+  return *std::ranges::find(content_types(), content, &ContentType::content);
+}
+
+std::optional<Content> content_named(const std::string& name) {
+  const auto found = std::ranges::find(content_types(), name, &ContentType::name);
+  return found == content_types().end() ? std::nullopt : std::optional(found->content);
+}
+
+FileFormats data_or_picture(Content content) {
+  FileFormats formats = type_of(content).formats;
+  formats.push_back(png);
+  return formats;
+}
+
+const FileFormats& rdm_formats() {
+  static const FileFormats kFormats{csv, tsv, txt, npy, npz, mat, h5, hdf5};
+  return kFormats;
+}
+
+std::optional<FileFormat> format_of(const std::filesystem::path& path) {
+  const auto* found = std::ranges::find(kExtensions, extension_of(path));
+  if (found == kExtensions.end()) return std::nullopt;
+  return static_cast<FileFormat>(found - kExtensions.begin());
+}
+
+std::string list_extensions(const FileFormats& formats) {
+  std::string list;
+  for (const FileFormat format : formats) {
+    if (!list.empty()) list += format == formats.back() ? " or " : ", ";
+    list += extension_for(format);
+  }
+  return list;
+}
+
+FileFormat check_output(const std::filesystem::path& path, const FileFormats& formats) {
+  std::vector<std::string> extensions(formats.size());
+  std::ranges::transform(formats, extensions.begin(), extension_for);
+  check_output_path(path, extensions);
+  return formats[std::ranges::find(extensions, extension_of(path)) - extensions.begin()];
+}
+
+bool is_hdf5(const std::filesystem::path& path) {
+  return format_of(path) == h5 || format_of(path) == hdf5;
+}
+
+bool holds_named_arrays(const std::filesystem::path& path) {
+  return container_of(path) != kContainers.end();
+}
+
+std::unique_ptr<ArrayFile> open_array_file(const std::filesystem::path& path) {
+  return required_container(path).open(path);
+}
+
+void write_array_file(OutputFile& file, std::span<const ArraySource> arrays) {
+  required_container(file.path()).write(file, arrays);
+}
+
+std::filesystem::path sidecar_of(const std::filesystem::path& path) {
+  std::filesystem::path beside = path.string() + ".json";
+  std::error_code ignored;
+  return std::filesystem::exists(beside, ignored)
+             ? beside
+             : std::filesystem::path(target_of(path).string() + ".json");
+}
+
+}  // namespace hmax

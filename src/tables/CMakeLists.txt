@@ -1,0 +1,1 @@
+hmax_module(tables hmax_image)

@@ -1,1 +1,0 @@
-hmax_test(analysis SOURCES distances_test.cpp evaluation_test.cpp LIBRARIES hmax_analysis)

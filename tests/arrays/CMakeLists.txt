@@ -1,0 +1,1 @@
+hmax_test(arrays SOURCES archives_test.cpp LIBRARIES hmax_arrays)

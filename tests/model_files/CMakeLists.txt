@@ -1,0 +1,1 @@
+hmax_test(model_files SOURCES filter_text_test.cpp LIBRARIES hmax_model_files)

@@ -1,0 +1,1 @@
+hmax_test(recognition SOURCES evaluation_test.cpp LIBRARIES hmax_recognition)

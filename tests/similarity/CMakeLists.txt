@@ -1,0 +1,1 @@
+hmax_test(similarity SOURCES distances_test.cpp LIBRARIES hmax_similarity)

@@ -1,0 +1,1 @@
+hmax_test(tables SOURCES table_test.cpp LIBRARIES hmax_tables)

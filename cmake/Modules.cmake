@@ -1,3 +1,10 @@
+# Without that sloppiness, ccache passes over every file that uses a precompiled header.
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE_PROGRAM})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+endif()
+
 # Include paths and warnings for all of the project's code.
 add_library(hmax_options INTERFACE)
 target_include_directories(hmax_options INTERFACE

@@ -7,8 +7,9 @@
 
 #include "core/option_names.h"
 #include "extraction/open_engine.h"
+#include "image/stack_layout.h"
 #include "model_files/model_file.h"
-#include "sources/packed_images.h"
+#include "sources/memory_images.h"
 
 namespace hmax {
 namespace {
@@ -63,14 +64,20 @@ class FirstRefusal final : public Observer {
   std::atomic<bool> found_ = false;
 };
 
-PackedImages source_of(std::span<const Pixels> images) {
-  std::vector<PackedPixels> borrowed;
-  for (const Pixels& image : images) {
-    const std::int64_t pitch =
-        image.pitch == 0 ? std::int64_t{image.width} * image.channels : image.pitch;
-    borrowed.push_back({image.data, {image.channels, image.height, image.width}, pitch});
-  }
-  return PackedImages(std::move(borrowed));
+void add_to(MemoryImages& source, const Pixels& image) {
+  const void* samples = std::visit([](const void* data) { return data; }, image.data);
+  const int channels = image.channels;
+  const std::int64_t row_size = std::int64_t{image.width} * channels;
+  const std::int64_t pitch = image.pitch == 0 ? row_size : image.pitch;
+  if (samples == nullptr) throw ImageError("it has no pixels");
+  if (channels != 1 && channels != 3)
+    throw ImageError(text("it has ", channels, " channels; an image has 1 or 3"));
+  if (pitch < row_size) throw ImageError("its pitch is less than its width");
+  const NumberType type =
+      std::holds_alternative<const float*>(image.data) ? NumberType{'f', 4} : NumberType{'u', 1};
+  source.add(samples, 1,
+             {checked_extent(image.width, image.height), channels, pitch, channels, 1, type,
+              pixel_format_of(type.kind, type.size_bytes, channels)});
 }
 
 Features features_of(const Outcome& outcome) {
@@ -93,11 +100,11 @@ Features features_of(const Outcome& outcome) {
 Engine make_engine(const ExtractorOptions& options) {
   if (options.threads < 0) throw UsageError("the number of threads cannot be negative");
   WarningObserver observer(options.on_warning);
-  ModelRequest request{options.model, options.dictionaries};
-  for (const std::string& assignment : options.settings) request.settings.push_back({assignment});
-  const Model model = read_model(request);
-  return open_engine(request, model, {find_stages(model, options.layers)},
-                     {options.device, options.threads}, observer);
+  ModelSpec spec{options.model, options.dictionaries};
+  for (const std::string& assignment : options.settings) spec.settings.push_back({assignment});
+  const Model model = load(spec);
+  return open_engine(model, {find_stages(model, options.layers)}, {options.device, options.threads},
+                     observer);
 }
 
 }  // namespace
@@ -130,19 +137,18 @@ Extractor& Extractor::operator=(Extractor&& other) noexcept = default;
 Extractor::~Extractor() = default;
 
 Features Extractor::run(const Pixels& image) {
-  const std::scoped_lock lock(state_->turn);
-  return with_spelled_errors([&] {
-    PackedImages source = source_of({&image, 1});
-    const DecodedImage checked =
-        source.read(0)(state_->engine.model().input.pixel_settings(), [](double, auto) {});
-    return features_of(state_->engine.run(checked.image.view()));
-  });
+  return std::move(run_batch({image}).front());
 }
 
 std::vector<Features> Extractor::run_batch(const std::vector<Pixels>& images) {
   const std::scoped_lock lock(state_->turn);
   return with_spelled_errors([&] {
-    PackedImages source = source_of(images);
+    MemoryImages source;
+    try {
+      for (const Pixels& image : images) add_to(source, image);
+    } catch (const ImageError& error) {
+      throw ImageError(text("image ", source.count(), ": ", error.what()));
+    }
     FirstRefusal observer;
     std::vector<Features> all;
     const auto keep = [&](std::int64_t, Outcome&& outcome) { all.push_back(features_of(outcome)); };

@@ -8,10 +8,10 @@ void add_force(Options& options, Existing& existing, const char* help) {
                [&existing](const std::string&) { existing = Existing::replace; }});
 }
 
-void add_input_setting(Options& options, ModelRequest& request, const std::string& key,
+void add_input_setting(Options& options, std::vector<Setting>& settings, const std::string& key,
                        const char* value, const char* help) {
-  options.add({"--" + key, value, help, Arity::one, [&request, key](const std::string& given) {
-                 request.settings.push_back({text("input.", key, '=', given), key});
+  options.add({"--" + key, value, help, Arity::one, [&settings, key](const std::string& given) {
+                 settings.push_back({text("input.", key, '=', given), key});
                }});
 }
 
@@ -61,42 +61,42 @@ void add_depth_option(Options& options, std::optional<int>& depth, const std::st
       1, 1 << 20);
 }
 
-void add_model_options(Options& options, ModelRequest& request) {
+void add_model_options(Options& options, ModelSpec& spec) {
   const Options::Section section(options, "Model");
-  options.string("--model", "NAME|FILE", request.model,
+  options.string("--model", "NAME|FILE", spec.name,
                  "A preset (hmax info lists them), or a model in JSON. Default: standard");
   options
-      .strings("--dictionary", "[STAGE=]FILE", request.dictionaries,
+      .strings("--dictionary", "[STAGE=]FILE", spec.dictionaries,
                "Prototypes in .npz, .txt or .mat; repeatable. Default: the preset's own")
       .adds_to_config = true;
   options.add({.name = "--set",
                .value = "STAGE.KEY=VALUE",
                .help = "Change one setting (hmax info MODEL lists them); repeatable",
                .arity = Arity::many,
-               .set = [&request](const std::string& given) { request.settings.push_back({given}); },
+               .set = [&spec](const std::string& given) { spec.settings.push_back({given}); },
                .adds_to_config = true});
 }
 
-void add_image_options(Options& options, ModelRequest& request) {
+void add_image_options(Options& options, std::vector<Setting>& settings) {
   {
     const Options::Section section(options, "Images");
-    add_input_setting(options, request, "resize", "N|WxH|none",
+    add_input_setting(options, settings, "resize", "N|WxH|none",
                       "Scale the shorter side to N, or to exactly WxH. Default: the model's");
-    add_input_setting(options, request, "fit", "crop|pad|stretch",
+    add_input_setting(options, settings, "fit", "crop|pad|stretch",
                       "How an image of another aspect gets to WxH. Default: crop");
-    add_input_setting(options, request, "crop", "WxH+X+Y",
+    add_input_setting(options, settings, "crop", "WxH+X+Y",
                       "Use only this region of each image, before any resizing");
   }
-  add_pixel_options(options, request);
+  add_pixel_options(options, settings);
 }
 
-void add_pixel_options(Options& options, ModelRequest& request) {
+void add_pixel_options(Options& options, std::vector<Setting>& settings) {
   const Options::Section section(options, "Images");
   add_input_setting(
-      options, request, "range", "LOW,HIGH",
+      options, settings, "range", "LOW,HIGH",
       "The sample values that mean black and white, such as 0,255 for floats or 0,4095 "
       "for 12-bit data. Default: the format's");
-  add_input_setting(options, request, "background", "GREY",
+  add_input_setting(options, settings, "background", "GREY",
                     "Behind transparency and padding, from 0 to 1. Default: 0.5");
 }
 

@@ -30,11 +30,11 @@ void add_penalty_option(Options& options, std::optional<double>& penalty);
 void add_depth_option(Options& options, std::optional<int>& depth, const std::string& fallback);
 
 /// --model, --dictionary and --set.
-void add_model_options(Options& options, ModelRequest& request);
+void add_model_options(Options& options, ModelSpec& spec);
 /// --resize, --crop, --fit, --range and --background, which are settings of the model's input.
-void add_image_options(Options& options, ModelRequest& request);
+void add_image_options(Options& options, std::vector<Setting>& settings);
 /// The last two alone.
-void add_pixel_options(Options& options, ModelRequest& request);
+void add_pixel_options(Options& options, std::vector<Setting>& settings);
 /// CLASSIFIER, the inputs, -o and --force.
 void add_classifier_options(Options& options, ClassifierUse& use, Content output);
 /// --device and --threads.

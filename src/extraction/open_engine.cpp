@@ -4,10 +4,10 @@
 
 namespace hmax {
 
-Engine open_engine(const ModelRequest& request, Model model, const Exports& exports,
-                   const DeviceRequest& device, Observer& observer) {
+Engine open_engine(Model model, const Exports& exports, const DeviceRequest& device,
+                   Observer& observer) {
   load_banks_for(model, exports.stages, observer.warnings());
-  warn_of_settings(request, model, {model.needed_for(exports.stages)}, observer.warnings());
+  warn_of_settings(model, exports.stages, {}, observer.warnings());
   return {model, exports, device, observer};
 }
 

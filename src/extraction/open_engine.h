@@ -6,7 +6,7 @@
 namespace hmax {
 
 /// Loads the banks that `exports` need, and makes the model ready on a device.
-Engine open_engine(const ModelRequest& request, Model model, const Exports& exports,
-                   const DeviceRequest& device, Observer& observer);
+Engine open_engine(Model model, const Exports& exports, const DeviceRequest& device,
+                   Observer& observer);
 
 }  // namespace hmax

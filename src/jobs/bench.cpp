@@ -100,12 +100,10 @@ std::string stage_name(const Model& model, const Profile& profile, int stage) {
 
 }  // namespace
 
-BenchReport bench(const BenchRequest& request, Observer& observer) {
+BenchReport bench(Model model, const BenchRequest& request, Observer& observer) {
   WithoutProgress quiet(observer);
-  Model model = read_model(request.model);
   if (request.prototypes) learn_from_scenes(model, *request.prototypes, request, quiet);
-  Engine engine =
-      open_engine(request.model, model, {find_stages(model, {})}, request.device, observer);
+  Engine engine = open_engine(model, {find_stages(model, {})}, request.device, observer);
   const std::vector<Image> images = hold_images(request, model, observer);
 
   const Backend& backend = engine.backend();

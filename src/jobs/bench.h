@@ -21,7 +21,6 @@ struct BenchRequest {
   std::optional<int> prototypes;  ///< To learn from drawn scenes, in place of the dictionary.
   double seconds = 3;
   std::uint64_t seed = 0;
-  ModelRequest model;
   DeviceRequest device;
 };
 
@@ -47,6 +46,6 @@ struct BenchReport {
 /// Runs the images, over and over if need be, for about `seconds` after a warm-up. Stages are timed
 /// in a run of their own, since that may slow a GPU. Throws Error if an image does not fit the
 /// model.
-BenchReport bench(const BenchRequest& request, Observer& observer);
+BenchReport bench(Model model, const BenchRequest& request, Observer& observer);
 
 }  // namespace hmax

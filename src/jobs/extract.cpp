@@ -44,12 +44,11 @@ void give_labels(JoinedSource& images, const LabelRequest& request, Observer& ob
 
 /// Makes the checks, the cheapest first, and calls `use` with the extraction and its description.
 template <class Use>
-auto with_extraction(const ExtractRequest& request, Journal::Access access, Observer& observer,
-                     const Use& use) {
+auto with_extraction(const Model& model, const ExtractRequest& request, Journal::Access access,
+                     Observer& observer, const Use& use) {
   check_output(request.output, type_of(Content::features).formats);
-  const Model model = read_model(request.model);
   const Exports exports{find_stages(model, request.layers), request.matches};
-  protect_inputs(request.output, files_read(request.model, model, exports.stages));
+  protect_inputs(request.output, files_read(model, exports.stages));
   protect_inputs(request.output, request.inputs.lists);
   protect_inputs(request.output, request.inputs.inputs);
   check(request.labels);
@@ -57,7 +56,7 @@ auto with_extraction(const ExtractRequest& request, Journal::Access access, Obse
   const std::unique_ptr<JoinedSource> images = open_images(request.inputs, observer);
   protect_inputs(request.output, images->containers());
   give_labels(*images, request.labels, observer);
-  Engine engine = open_engine(request.model, model, exports, request.device, observer);
+  Engine engine = open_engine(model, exports, request.device, observer);
   Extraction extraction(engine, *images, request.inputs,
                         {request.output, request.shard, request.existing, access}, observer);
   return use(extraction, describe(extraction.forecast(), request, engine));
@@ -65,7 +64,7 @@ auto with_extraction(const ExtractRequest& request, Journal::Access access, Obse
 
 }  // namespace
 
-FeaturesWritten extract(const ExtractRequest& request, Observer& observer) {
+FeaturesWritten extract(const Model& model, const ExtractRequest& request, Observer& observer) {
   const auto run = [&](Extraction& extraction, const std::vector<std::string>& description) {
     for (const std::string& line : description) observer.note(line);
     try {
@@ -77,11 +76,12 @@ FeaturesWritten extract(const ExtractRequest& request, Observer& observer) {
       throw Error(text(error.what(), "; the finished rows are kept, and running it again resumes"));
     }
   };
-  return with_extraction(request, Journal::Access::write, observer, run);
+  return with_extraction(model, request, Journal::Access::write, observer, run);
 }
 
-std::vector<std::string> forecast_extract(const ExtractRequest& request, Observer& observer) {
-  return with_extraction(request, Journal::Access::inspect, observer,
+std::vector<std::string> forecast_extract(const Model& model, const ExtractRequest& request,
+                                          Observer& observer) {
+  return with_extraction(model, request, Journal::Access::inspect, observer,
                          [&](const Extraction&, std::vector<std::string> description) {
                            if (description.empty())
                              description.push_back(request.output + " is up to date");

@@ -14,7 +14,6 @@ namespace hmax {
 struct ExtractRequest {
   InputRequest inputs;
   LabelRequest labels;
-  ModelRequest model;
   std::vector<std::string> layers;  ///< By default the last stage.
   bool matches = false;
   DeviceRequest device;
@@ -25,9 +24,10 @@ struct ExtractRequest {
 
 /// Takes up whatever earlier runs left, and notes what it is about to do. A failure or a
 /// cancellation keeps the rows that are finished.
-FeaturesWritten extract(const ExtractRequest& request, Observer& observer);
+FeaturesWritten extract(const Model& model, const ExtractRequest& request, Observer& observer);
 
 /// Makes the checks of `extract`, and returns the lines that say what it would do. Writes nothing.
-std::vector<std::string> forecast_extract(const ExtractRequest& request, Observer& observer);
+std::vector<std::string> forecast_extract(const Model& model, const ExtractRequest& request,
+                                          Observer& observer);
 
 }  // namespace hmax

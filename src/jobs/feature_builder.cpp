@@ -10,9 +10,9 @@
 
 namespace hmax {
 
-ReadyModel::ReadyModel(const ModelRequest& request, const Model& model, const Exports& exports,
-                       const DeviceRequest& device, Observer& observer)
-    : engine(open_engine(request, model, exports, device, observer)), recipe(recipe_of(engine)) {}
+ReadyModel::ReadyModel(const Model& model, const Exports& exports, const DeviceRequest& device,
+                       Observer& observer)
+    : engine(open_engine(model, exports, device, observer)), recipe(recipe_of(engine)) {}
 
 void FeatureBuilder::add(ImageSource& images, Observer& observer) {
   const bool had_layout = layout_.first_size.has_value();

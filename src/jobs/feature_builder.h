@@ -10,8 +10,8 @@ namespace hmax {
 
 /// What any number of builders can use in turn.
 struct ReadyModel {
-  ReadyModel(const ModelRequest& request, const Model& model, const Exports& exports,
-             const DeviceRequest& device, Observer& observer);
+  ReadyModel(const Model& model, const Exports& exports, const DeviceRequest& device,
+             Observer& observer);
 
   Engine engine;
   Recipe recipe;

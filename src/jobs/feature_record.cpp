@@ -5,7 +5,9 @@
 namespace hmax {
 
 Recipe recipe_of(const Engine& engine) {
-  return Recipe::of(engine.model(), {}, engine.exports().matches);
+  return {record_of(engine.model()),
+          {},
+          engine.exports().matches ? engine.model().stages.back().name : ""};
 }
 
 FeatureRecord start_feature_record(Recipe recipe, const CommonLayout& layout,

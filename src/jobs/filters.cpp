@@ -28,43 +28,47 @@ int stage_for(const FiltersRequest& request, const Model& model) {
   return request.stage.empty() || is_in_file ? dictionary_stage(model) : model.find(request.stage);
 }
 
-/// All the banks of the source, unless the request or the output's format takes one.
-Dictionary choose_filters(const FiltersRequest& request, const Stage& stage,
-                          const std::string& source, int depth, Observer& observer) {
-  if (source.empty()) return {{"", load_bank(stage, depth)}};
-  const FilterSource file = find_filters(source);
-  const std::vector<std::string> held =
-      request.stage.empty() ? stages_in(file) : std::vector<std::string>();
-  if (!held.empty() && holds_named_arrays(request.output)) return read_dictionary(file, depth);
-  if (!held.empty()) {
-    observer.note(text(source, " has the stages ", join(held), "; ", option_name("stage"),
-                       " chooses another than the first"));
+std::string only_one(const std::vector<std::string>& stages) {
+  return text("of the stages ", join(stages), ", only ", stages[0], " is taken; ",
+              option_name("stage"), " chooses another");
+}
+
+/// All the banks of a file, unless the request or the output's format takes one.
+Dictionary filters_in_file(const FiltersRequest& request, int depth, Observer& observer) {
+  const FilterSource file = find_filters(request.file);
+  if (const auto held = stages_in(file); request.stage.empty() && !held.empty()) {
+    if (holds_named_arrays(request.output)) return read_dictionary(file, depth);
+    observer.warn(only_one(held));
   }
-  if (request.file.empty()) return {{stage.name, load_bank(stage, depth)}};
   return {{request.stage, std::make_shared<FilterBank>(read_filters(file, depth, request.stage))}};
 }
 
-/// Of a model that its caller holds, whose banks may be in no file.
-Dictionary held_filters(const FiltersRequest& request, Model& model, int stage,
-                        Observer& observer) {
-  std::vector<int> stages = request.stage.empty() ? prototype_stages(model) : std::vector<int>();
-  std::erase_if(stages, [&](int s) { return !model.stages[s].filter()->has_filters(); });
-  if (stages.size() > 1 && !holds_named_arrays(request.output)) {
-    observer.warn(text("only ", model.stages[stage].name, " is taken; ", option_name("stage"),
-                       " chooses another"));
-    stages.clear();
+/// Likewise those of a stage, and of the others whose prototypes are at hand or in the same file.
+Dictionary filters_of(const Model& model, int stage, const FiltersRequest& request, int depth,
+                      Observer& observer) {
+  const std::string& source = model.stages[stage].required_filter().filters;
+  std::vector<std::string> names(1, model.stages[stage].name);
+  for (const int other : request.stage.empty() ? prototype_stages(model) : std::vector<int>()) {
+    const Filter& filter = *model.stages[other].filter();
+    const bool goes_along =
+        filter.bank || is_builtin(filter.filters) || (!source.empty() && filter.filters == source);
+    if (other != stage && goes_along) names.push_back(model.stages[other].name);
   }
-  if (stages.empty()) stages = {stage};
-  load_banks_for(model, stages, observer.warnings());
+  if (names.size() > 1 && !holds_named_arrays(request.output)) {
+    observer.warn(only_one(names));
+    names.erase(names.begin() + 1, names.end());
+  }
   Dictionary dictionary;
-  for (const int s : stages)
-    dictionary.push_back({model.stages[s].name, model.stages[s].required_filter().bank});
+  for (const std::string& name : names) {
+    const Stage& own = model.stages[model.find(name)];
+    dictionary.push_back({name, own.filter()->bank ? own.filter()->bank : load_bank(own, depth)});
+  }
   return dictionary;
 }
 
 }  // namespace
 
-Dictionary export_filters(const FiltersRequest& request, Observer& observer) {
+Dictionary export_filters(Model model, const FiltersRequest& request, Observer& observer) {
   const FileFormat format = check_output_or_picture(request.output, Content::filters);
   const std::string& file = request.file;
   if (std::error_code ignored;
@@ -72,7 +76,6 @@ Dictionary export_filters(const FiltersRequest& request, Observer& observer) {
     throw UsageError(
         text("there is no file \"", file, "\"; for the preset, give ", option_name("model", file)));
   }
-  Model model = read_model(request.model);
   const int stage = stage_for(request, model);
   if (!request.depth) load_banks_for(model, model.inputs_of(stage), observer.warnings());
   const int depth = request.depth ? *request.depth : input_type(model, stage).depth;
@@ -81,21 +84,19 @@ Dictionary export_filters(const FiltersRequest& request, Observer& observer) {
       observer.warn(text("stage ", model.stages[stage].name, ": ", doubt));
   }
   const std::string& source = file.empty() ? model.stages[stage].required_filter().filters : file;
-  Dictionary dictionary =
-      request.model.held ? held_filters(request, model, stage, observer)
-                         : choose_filters(request, model.stages[stage], source, depth, observer);
+  Dictionary dictionary = file.empty() ? filters_of(model, stage, request, depth, observer)
+                                       : filters_in_file(request, depth, observer);
 
-  protect_inputs(request.output, files_read(request.model, model, model.inputs_of(stage)));
+  protect_inputs(request.output, files_read(model, model.inputs_of(stage)));
   if (!is_kept_by(request.output, dictionary, loses_nothing)) {
     protect_inputs(request.output, {&source, 1});
     protect_costly_output(request.output, request.existing);
   }
-  if (std::error_code missing;
-      !request.model.held && std::filesystem::equivalent(source, request.output, missing))
+  if (std::error_code missing; std::filesystem::equivalent(source, request.output, missing))
     return dictionary;
   observer.stop_if_cancelled();
   if (format == FileFormat::png) {
-    const std::string own = text(model.stages[stage].name, " filters of ", request.model.model);
+    const std::string own = text(model.stages[stage].name, " filters of ", model.spec.name);
     draw_filter_sheet(*dictionary.front().bank, model, stage, file.empty() ? own : file,
                       request.output);
   } else {

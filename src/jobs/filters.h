@@ -10,7 +10,6 @@
 namespace hmax {
 
 struct FiltersRequest {
-  ModelRequest model;
   std::string stage;         ///< By default the dictionary's, and any others that its file has.
   std::string file;          ///< If given, its filters take the place of the stage's.
   std::optional<int> depth;  ///< For a file that does not state it. By default the stage's input's.
@@ -19,6 +18,6 @@ struct FiltersRequest {
 };
 
 /// Returns the filters that were written.
-Dictionary export_filters(const FiltersRequest& request, Observer& observer);
+Dictionary export_filters(Model model, const FiltersRequest& request, Observer& observer);
 
 }  // namespace hmax

@@ -53,7 +53,7 @@ Facts about_program() {
   for (const Json& device : facts.json["devices"]) facts.lines.push_back("  " + plain_text(device));
   facts.lines.insert(facts.lines.end(), {"", "Presets:"});
   for (const std::string& name : preset_names()) {
-    const std::string description = read_model({name}).description;
+    const std::string description = load({name}).description;
     facts.terms.emplace_back(name, description);
     facts.json["presets"][name] = description;
   }
@@ -68,10 +68,10 @@ void add_terms(Facts& facts, const Json& model) {
   }
 }
 
-Facts about_model(const ModelRequest& request) {
-  const Model model = read_model(request);
+Facts about_model(const ModelSpec& request) {
+  const Model model = load(request);
   Facts facts{
-      {text("Model ", request.model, model.description.empty() ? "" : ": ", model.description)},
+      {text("Model ", request.name, model.description.empty() ? "" : ": ", model.description)},
       model_to_json(model)};
   add_terms(facts, facts.json);
   return facts;
@@ -93,10 +93,9 @@ void add_changes(const std::string& prefix, const Json& now, const Json& preset,
 }
 
 /// A preset is known by its description. Of any other model, all settings are shown.
-void add_settings(Facts& facts, const StoredModel& stored) {
-  const Json model = stored.json();
+void add_settings(Facts& facts, const Json& model) {
   for (const std::string& name : preset_names()) {
-    const Json preset = model_to_json(read_model({name}));
+    const Json preset = model_to_json(load({name}));
     if (member(preset, "description") != member(model, "description")) continue;
     std::vector<std::string> changes;
     add_changes("input.", member(model, "input"), preset["input"], changes);
@@ -121,22 +120,25 @@ void add_provenance(Facts& facts, const Provenance& provenance) {
   const auto add = [&](const char* title, const std::string& value) {
     if (!value.empty()) facts.lines.push_back(text("  ", title, ": ", value));
   };
-  const auto add_model = [&](const StoredModel& model) {
-    add("model", model.description());
-    add("resize", model.resize());
-    if (!model.empty()) add_settings(facts, model);
+  const auto add_model = [&](const std::string& stored) {
+    const Json model = Json::parse(stored);
+    if (model.is_null()) return;
+    if (model.contains("description")) add("model", plain_text(model["description"]));
+    if (member(model, "input").contains("resize"))
+      add("resize", plain_text(model["input"]["resize"]));
+    add_settings(facts, model);
   };
   if (const auto* features = provenance.record<FeatureRecord>()) {
-    add_model(features->recipe.model);
+    add_model(features->recipe.model.settings);
     add("device", join(features->devices, "+"));
   } else if (const auto* layers = provenance.record<LayerRecord>()) {
     add("image", layers->image);
-    add_model(layers->recipe.model);
+    add_model(layers->recipe.model.settings);
     add("device", layers->device);
   } else if (const auto* filters = provenance.record<FilterRecord>()) {
-    add_model(filters->model);
+    add_model(filters->model.identity);
   } else if (const auto* classifier = provenance.record<ClassifierRecord>()) {
-    add_model(classifier->model);
+    add_model(classifier->model.settings);
   }
   add("written by hmax", provenance.program_version());
 }
@@ -323,11 +325,11 @@ bool holds_images(const std::string& path, const std::string& dataset,
 
 Facts describe(const InfoRequest& request, Observer& observer) {
   const std::string& path = request.file;
-  ModelRequest model = request.model;
+  ModelSpec model = request.model;
   if (path.empty()) {
-    if (model.model.empty() && model.settings.empty() && model.dictionaries.empty())
+    if (model.name.empty() && model.settings.empty() && model.dictionaries.empty())
       return about_program();
-    if (model.model.empty()) model.model = ModelRequest().model;
+    if (model.name.empty()) model.name = ModelSpec().name;
     return about_model(model);
   }
   if (std::error_code ignored;
@@ -362,7 +364,7 @@ Facts describe(const InfoRequest& request, Observer& observer) {
     return about_features(path, observer);
   if (format == FileFormat::partial) return about_journal(path);
   if (!extension_of(path).empty() && format != FileFormat::json) return about_filters(path, depth);
-  model.model = path;
+  model.name = path;
   return about_model(model);
 }
 

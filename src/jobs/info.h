@@ -15,10 +15,10 @@
 namespace hmax {
 
 struct InfoRequest {
-  std::string file;                 ///< A file or a preset. With no model either, the program.
-  ModelRequest model{.model = ""};  ///< Its settings also change a model that `file` names.
-  std::string dataset;              ///< As InputRequest has it.
-  std::optional<int> depth;         ///< Of the prototypes in a file that does not state it.
+  std::string file;             ///< A file or a preset. With no model either, the program.
+  ModelSpec model{.name = ""};  ///< Its settings also change a model that `file` names.
+  std::string dataset;          ///< As InputRequest has it.
+  std::optional<int> depth;     ///< Of the prototypes in a file that does not state it.
 };
 
 /// The same facts as text for people and as JSON for scripts.

@@ -39,23 +39,23 @@ bool holds_layers_like(const std::filesystem::path& output, const Plan& plan) {
 
 }  // namespace
 
-LayersReport export_layers(const LayersRequest& request, Observer& observer) {
+LayersReport export_layers(const Model& model, const LayersRequest& request, Observer& observer) {
   check_output_or_picture(request.output, Content::layers);
   const auto source = open_one_image(request.image, request.dataset, observer);
   protect_inputs(request.output, source->containers());
   protect_inputs(request.output, {&request.image, 1});
-  return export_layers(*source, request, observer);
+  return export_layers(model, *source, request, observer);
 }
 
-LayersReport export_layers(ImageSource& source, const LayersRequest& request, Observer& observer) {
+LayersReport export_layers(const Model& model, ImageSource& source, const LayersRequest& request,
+                           Observer& observer) {
   const bool picture = check_output_or_picture(request.output, Content::layers) == FileFormat::png;
-  const Model model = read_model(request.model);
   Exports exports{picture && request.layers.empty() ? default_sheet_stages(model)
                                                     : find_stages(model, request.layers)};
   const Stage& latest = model.stages[std::ranges::max(exports.stages)];
   exports.matches = picture && latest.finds_matches();
-  protect_inputs(request.output, files_read(request.model, model, exports.stages));
-  Engine engine = open_engine(request.model, model, exports, request.device, observer);
+  protect_inputs(request.output, files_read(model, exports.stages));
+  Engine engine = open_engine(model, exports, request.device, observer);
   const Image image = load_image(source, 0, model.input.pixel_settings(), observer);
   engine.set_aside(static_cast<double>(size_bytes_of(image.view())));
   Outcome outcome;
@@ -78,9 +78,9 @@ LayersReport export_layers(ImageSource& source, const LayersRequest& request, Ob
   if (picture) {
     draw_layer_sheet({image.view(), engine.model(), *outcome.plan, outcome.row, outcome.matches},
                      std::filesystem::path(request.image).filename(),
-                     "HMAX model: " + request.model.model, request.output);
+                     "HMAX model: " + model.spec.name, request.output);
   } else {
-    const Recipe recipe = Recipe::of(engine.model(), layout_of(*outcome.plan), false);
+    const Recipe recipe{record_of(engine.model()), layout_of(*outcome.plan)};
     write_layers(bands_of(outcome), {recipe, engine.backend().kind(), request.image},
                  request.output);
   }

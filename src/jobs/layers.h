@@ -12,9 +12,8 @@
 namespace hmax {
 
 struct LayersRequest {
-  std::string image;    ///< A file, or FILE#ITEM.
-  std::string dataset;  ///< As InputRequest has it.
-  ModelRequest model;
+  std::string image;                ///< A file, or FILE#ITEM.
+  std::string dataset;              ///< As InputRequest has it.
   std::vector<std::string> layers;  ///< By default the last stage, or what a sheet usually shows.
   DeviceRequest device;
   std::string output;
@@ -26,8 +25,9 @@ struct LayersReport {
 };
 
 /// A band that the image is too small for is left out.
-LayersReport export_layers(const LayersRequest& request, Observer& observer);
+LayersReport export_layers(const Model& model, const LayersRequest& request, Observer& observer);
 /// The same for the first image of `source`, of which the request gives only the name.
-LayersReport export_layers(ImageSource& source, const LayersRequest& request, Observer& observer);
+LayersReport export_layers(const Model& model, ImageSource& source, const LayersRequest& request,
+                           Observer& observer);
 
 }  // namespace hmax

@@ -37,29 +37,29 @@ bool is_deep(const Model& model, int stage, std::span<const int> learned) {
 
 /// The model, with the request's learning settings and with no filters in the stages to learn.
 Model model_to_fill(const LearnRequest& request, const Model& plain, std::span<const int> stages) {
-  ModelRequest changed;
+  std::vector<Setting> settings;
   for (const int stage : stages) {
     plain.stages[stage].required_filter();
     if (is_deep(plain, stage, stages)) continue;
     const auto set = [&](const std::string& key, const std::string& value) {
-      changed.settings.push_back({text(plain.stages[stage].name, ".learn.", key, '=', value), key});
+      settings.push_back({text(plain.stages[stage].name, ".learn.", key, '=', value), key});
     };
     if (request.count) set("count", text(*request.count));
     if (!request.sizes.empty()) set("sizes", join(request.sizes, ","));
     if (!request.method.empty()) set("method", request.method);
   }
-  Model model = changed_model(plain, changed);
+  Model model = with_changes(plain, settings);
   for (const int stage : stages) model.stages[stage].filter()->use_file("");
   return model;
 }
 
 /// A model that is ready for the first of `stages` to be learned.
 struct Unlearned {
-  Unlearned(const LearnRequest& request, Observer& observer) : model(read_model(request.model)) {
-    stages = stages_to_learn(request, model, observer);
-    model = model_to_fill(request, model, stages);
+  Unlearned(const Model& plain, const LearnRequest& request, Observer& observer) {
+    stages = stages_to_learn(request, plain, observer);
+    model = model_to_fill(request, plain, stages);
     load_banks_for(model, model.inputs_of(stages.front()), observer.warnings());
-    warn_of_settings(request.model, model, {model.needed_for(stages), stages}, observer.warnings());
+    warn_of_settings(model, stages, stages, observer.warnings());
   }
 
   Model model;
@@ -67,7 +67,7 @@ struct Unlearned {
 };
 
 FilterRecord record_of(const Model& model, int stage, std::uint64_t seed) {
-  return {StoredModel::identity_before(model, stage), model.stages[stage].name,
+  return {record_before(model, stage), model.stages[stage].name,
           dump_json(model_to_json(model)["stages"][stage]["learn"]), seed};
 }
 
@@ -92,6 +92,7 @@ LearnReport learn_stages(const Unlearned& unlearned, ImageSource& images,
                          const LearnRequest& request, Observer& observer) {
   LearnReport report{unlearned.model};
   Model& model = report.model;
+  model.spec = {model.spec.name};  // Its settings have had their effect.
   const std::vector<int>& stages = unlearned.stages;
   std::set<std::int64_t> used;
   std::map<std::int64_t, Refusal> refused;
@@ -127,15 +128,16 @@ LearnReport learn_stages(const Unlearned& unlearned, ImageSource& images,
 
 }  // namespace
 
-LearnReport learn_from(ImageSource& images, const LearnRequest& request, Observer& observer) {
-  return learn_stages(Unlearned(request, observer), images, request, observer);
+LearnReport learn_from(const Model& model, ImageSource& images, const LearnRequest& request,
+                       Observer& observer) {
+  return learn_stages(Unlearned(model, request, observer), images, request, observer);
 }
 
-LearnReport learn(const LearnRequest& request, Observer& observer) {
+LearnReport learn(const Model& model, const LearnRequest& request, Observer& observer) {
   check_output(request.output, type_of(Content::filters).formats);
-  const Unlearned unlearned(request, observer);
-  const auto& [model, stages] = unlearned;
-  protect_inputs(request.output, files_read(request.model, model, stages));
+  const Unlearned unlearned(model, request, observer);
+  const std::vector<int>& stages = unlearned.stages;
+  protect_inputs(request.output, files_read(unlearned.model, stages));
   protect_inputs(request.output, request.inputs.lists);
   protect_inputs(request.output, request.inputs.inputs);
   const std::unique_ptr<JoinedSource> images = open_images(request.inputs, observer);
@@ -147,7 +149,8 @@ LearnReport learn(const LearnRequest& request, Observer& observer) {
            !missing;
   };
   const auto refuse = [&] { refuse_to_replace(request.output, "does not hold these prototypes"); };
-  if (is_in_the_way() && surely_differs(request.output, model, stages.front(), request.seed))
+  if (is_in_the_way() &&
+      surely_differs(request.output, unlearned.model, stages.front(), request.seed))
     refuse();
 
   LearnReport report = learn_stages(unlearned, *images, request, observer);

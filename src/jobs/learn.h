@@ -14,7 +14,6 @@ namespace hmax {
 
 struct LearnRequest {
   InputRequest inputs;
-  ModelRequest model;
   std::string stage;  ///< By default all that hold prototypes.
   /// These three change the `learn` settings, where they are given; but not those of a stage that
   /// needs another learned one, whose bands are of another size.
@@ -37,11 +36,12 @@ struct LearnReport {
 
 /// It writes no file, and reads none but the model's. `inputs` is empty if the images are in
 /// memory.
-LearnReport learn_from(ImageSource& images, const LearnRequest& request, Observer& observer);
+LearnReport learn_from(const Model& model, ImageSource& images, const LearnRequest& request,
+                       Observer& observer);
 
 /// Learns a dictionary and writes it, with its sources, its provenance and the refused images.
 /// Features are comparable only under one dictionary, so an output that holds another is a
 /// UsageError unless it may be replaced. Where its settings show that, it comes before the work.
-LearnReport learn(const LearnRequest& request, Observer& observer);
+LearnReport learn(const Model& model, const LearnRequest& request, Observer& observer);
 
 }  // namespace hmax

@@ -93,7 +93,7 @@ std::unique_ptr<FeatureFile> open_if_features(const ClassifierUse& use, const st
   if (found == given.inputs.end()) return nullptr;
   if (given.inputs.size() + given.lists.size() > 1)
     throw UsageError(*found + ": a feature file must be the only input; `hmax merge` joins shards");
-  for (const Setting& setting : use.reading.settings)
+  for (const Setting& setting : use.reading)
     observer.warn(option_name(setting.option) + " has no effect on a feature file");
   return open_features(*found, layer, observer.warnings());
 }

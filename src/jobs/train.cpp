@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "core/option_names.h"
 #include "jobs/labelled_features.h"
 #include "model/pruning.h"
-#include "model_files/model_json.h"
 #include "recognition/recover_model.h"
 #include "recognition/selection.h"
 #include "sources/open_images.h"
@@ -138,7 +136,7 @@ Classifier describe(const FeatureFile& features, const TrainSettings& settings,
   }
   classifier.model =
       recover_model(features, record.layer.name, settings.dictionaries, settings.at_hand);
-  record.model = StoredModel(model_to_json(*classifier.model));
+  record.model = record_of(*classifier.model);
   record.image_size = training_size(features, features.provenance.features(features.name));
   return classifier;
 }

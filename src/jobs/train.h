@@ -10,7 +10,7 @@ namespace hmax {
 
 struct TrainSettings {
   std::string layer;                      ///< By default the last.
-  std::vector<std::string> dictionaries;  ///< As in a ModelRequest, if they have moved.
+  std::vector<std::string> dictionaries;  ///< As in a ModelSpec, if they have moved.
   Dictionary at_hand;                     ///< Banks in memory, which are tried before any file.
   std::optional<int> select;              ///< The prototypes to keep.
   std::optional<double> penalty;

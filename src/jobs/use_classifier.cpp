@@ -16,13 +16,14 @@ Classifier open_classifier(const ClassifierUse& use, Content output) {
   return read_classifier(use.classifier);
 }
 
-Model model_of(const Classifier& classifier, const std::string& name, const ModelRequest& reading) {
+Model model_of(const Classifier& classifier, const std::string& name,
+               const std::vector<Setting>& reading) {
   if (!classifier.model) {
     throw UsageError(text(name, ": it takes no images, as it was trained on ",
                           classifier.record.features, ", which does not say what model made it"));
   }
   Model model = *classifier.model;
-  model.input = changed_model(model, {.settings = reading.settings}).input;
+  model.input = with_changes(model, reading).input;
   return model;
 }
 

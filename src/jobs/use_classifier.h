@@ -12,7 +12,7 @@ namespace hmax {
 struct ClassifierUse {
   std::string classifier;
   InputRequest inputs;
-  ModelRequest reading;  ///< Only its settings of the input count.
+  std::vector<Setting> reading;  ///< Changes to the input of its model.
   DeviceRequest device;
   std::string output;
   Existing existing = Existing::keep;
@@ -23,7 +23,8 @@ Classifier open_classifier(const ClassifierUse& use, Content output);
 
 /// The classifier's model, with the input that `reading` asks for. Throws UsageError, which starts
 /// with `name`, if it has none.
-Model model_of(const Classifier& classifier, const std::string& name, const ModelRequest& reading);
+Model model_of(const Classifier& classifier, const std::string& name,
+               const std::vector<Setting>& reading);
 
 /// That input, as the provenance of a result has it.
 Json reading_of(const Classifier& classifier, const ClassifierUse& use);

@@ -1,5 +1,5 @@
 // A model as plain data. A field has the name of its JSON key, and its default is here. One that
-// has no key is not part of the identity by which stored features are reused (stored_model.h).
+// has no key is not part of the identity by which stored features are reused (model_record.h).
 #pragma once
 
 #include <memory>
@@ -16,6 +16,7 @@
 #include "core/sampler.h"
 #include "model/filter_bank.h"
 #include "model/gabor.h"
+#include "model/model_spec.h"
 #include "model/readout.h"
 
 namespace hmax {
@@ -214,6 +215,8 @@ struct Model {
   std::string description;
   Input input;
   std::vector<Stage> stages;
+  ModelSpec spec;                  ///< What it was loaded from, for messages.
+  std::vector<std::string> files;  ///< The JSON files that that named.
 
   /// The index of the stage called `name`. Throws UsageError, listing the stages, if there is none.
   int find(const std::string& name) const;

@@ -134,7 +134,7 @@ void keep_banks(const Model& before, Model& changed) {
   }
 }
 
-/// What a request's dictionary does with FILE or STAGE=FILE.
+/// What a spec's dictionary does with FILE or STAGE=FILE.
 struct Filling {
   Filling(const Model& model, const std::string& argument) : file(argument) {
     const auto named = std::ranges::find_if(
@@ -174,23 +174,21 @@ void use_dictionaries(Model& model, const std::vector<std::string>& arguments) {
   }
 }
 
-void warn_of_idle_stage(const ModelRequest& request, const Model& model, int index,
-                        const Notify& warn) {
+void warn_of_idle_stage(const Model& model, int index, const Notify& warn) {
   const std::string& name = model.stages[index].name;
   const std::string reason = text(" has no effect, as ", name, " is not run");
-  for (const Setting& setting : request.settings) {
+  for (const Setting& setting : model.spec.settings) {
     if (setting.assignment.starts_with(name + '.')) warn(setting.assignment + reason);
   }
-  for (const std::string& dictionary : request.dictionaries) {
+  for (const std::string& dictionary : model.spec.dictionaries) {
     if (Filling(model, dictionary).stages == std::vector{index})
       warn(option_name("dictionary", dictionary) + reason);
   }
 }
 
-void warn_of_stage(const ModelRequest& request, const Stage& stage, bool learns,
-                   const Notify& warn) {
+void warn_of_stage(const ModelSpec& spec, const Stage& stage, bool learns, const Notify& warn) {
   const auto is_set = [&](const std::string& start) {
-    return std::ranges::any_of(request.settings, [&](const Setting& setting) {
+    return std::ranges::any_of(spec.settings, [&](const Setting& setting) {
       return setting.assignment.starts_with(stage.name + '.' + start);
     });
   };
@@ -199,7 +197,7 @@ void warn_of_stage(const ModelRequest& request, const Stage& stage, bool learns,
               " is not being learned"));
   for (const auto& [key, is_default, reason] : idle_settings(stage)) {
     if (!learns && key.starts_with("learn.")) continue;
-    if (is_set(key + '=') || (!is_default && !is_preset(request.model)))
+    if (is_set(key + '=') || (!is_default && !is_preset(spec.name)))
       warn(text(stage.name, '.', key, " has no effect: ", reason));
   }
   for (const std::string& doubt : doubts_about(stage))
@@ -210,9 +208,8 @@ void warn_of_other_settings(const Model& model, int stage, const Notify& warn) {
   const Filter& filter = *model.stages[stage].filter();
   const Provenance provenance(filter.bank->provenance);
   const auto* learned = provenance.record<FilterRecord>();
-  if (learned == nullptr || learned->model.empty()) return;
-  if (const auto difference =
-          learned->model.difference_in_stages(StoredModel::identity_before(model, stage))) {
+  if (learned == nullptr || learned->model.identity == ModelRecord().identity) return;
+  if (const auto difference = learned->model.difference_in_stages(record_before(model, stage))) {
     warn(text(filter.filters, " was learned with ", *difference,
               "; its prototypes may suit this model badly, and `hmax learn` makes new ones"));
   }
@@ -224,44 +221,45 @@ std::vector<std::string> preset_names() {
   return names_of(builtin_models());
 }
 
-Model read_model(const ModelRequest& request) {
-  if (request.held) return *request.held;
+Model load(const ModelSpec& spec) {
   std::vector<std::string> chain;
-  const std::string& name = request.model;
-  return changed_model(request.document.empty()
-                           ? read_preset_or_file(name, chain)
-                           : model_of_document(parse_json(request.document, name), name, chain),
-                       request);
+  const std::string& name = spec.name;
+  Model model = spec.document.empty()
+                    ? read_preset_or_file(name, chain)
+                    : model_of_document(parse_json(spec.document, name), name, chain);
+  std::erase_if(chain, is_preset);
+  model.spec.name = name;
+  model.files = std::move(chain);
+  return with_changes(model, spec.settings, spec.dictionaries);
 }
 
-Model changed_model(const Model& model, const ModelRequest& request) {
-  Model changed = apply_settings(model, request.settings);
+Model with_changes(const Model& model, const std::vector<Setting>& settings,
+                   const std::vector<std::string>& dictionaries) {
+  Model changed = apply_settings(model, settings);
   keep_banks(model, changed);
-  use_dictionaries(changed, request.dictionaries);
+  use_dictionaries(changed, dictionaries);
   check_input(changed.input);
+  changed.files = model.files;
+  changed.spec = model.spec;
+  std::ranges::copy(settings, std::back_inserter(changed.spec.settings));
+  std::ranges::copy(dictionaries, std::back_inserter(changed.spec.dictionaries));
   return changed;
 }
 
-void warn_of_settings(const ModelRequest& request, const Model& model, const ModelUse& use,
+void warn_of_settings(const Model& model, std::span<const int> wanted, std::span<const int> learned,
                       const Notify& warn) {
+  const std::vector<int> running = model.needed_for(wanted);
   for (int s = 0; s < std::ssize(model.stages); ++s) {
-    const bool learns = std::ranges::count(use.learned, s) > 0;
-    if (learns || std::ranges::count(use.stages, s) > 0) {
-      warn_of_stage(request, model.stages[s], learns, warn);
+    if (std::ranges::count(running, s) > 0) {
+      warn_of_stage(model.spec, model.stages[s], std::ranges::count(learned, s) > 0, warn);
     } else {
-      warn_of_idle_stage(request, model, s, warn);
+      warn_of_idle_stage(model, s, warn);
     }
   }
 }
 
-std::vector<std::string> files_read(const ModelRequest& request, const Model& model,
-                                    std::span<const int> stages) {
-  std::vector<std::string> files;
-  // A model that is no regular file, such as a pipe, cannot be read again.
-  if (std::error_code missing;
-      !is_preset(request.model) && std::filesystem::is_regular_file(request.model, missing))
-    read_preset_or_file(request.model, files);
-  std::erase_if(files, is_preset);
+std::vector<std::string> files_read(const Model& model, std::span<const int> stages) {
+  std::vector<std::string> files = model.files;
   for (const int stage : model.needed_for(stages)) {
     if (const Filter* filter = model.stages[stage].filter()) files.push_back(filter->filters);
   }

@@ -67,7 +67,7 @@ Json start_with_recipe(Content content, const std::string& device, const Recipe&
                       {"large_is_good", layer.best == Best::largest}});
   }
   Json banks = Json::object();
-  for (const BankRecord& bank : recipe.banks) {
+  for (const BankRecord& bank : recipe.model.banks) {
     Json& json = banks[bank.stage] = {{"hash", bank.hash}, {"count", bank.count}};
     if (!bank.provenance.empty()) json["provenance"] = embed(bank.provenance);
     if (!bank.sources.empty()) json["sources"] = bank.sources;
@@ -78,8 +78,9 @@ Json start_with_recipe(Content content, const std::string& device, const Recipe&
                {"layers", layers}});
   if (content == Content::features)
     json["matches"] = recipe.matches.empty() ? Json() : Json(recipe.matches);
-  json.update(
-      {{"model", recipe.model.json()}, {"filters", banks}, {"identity", recipe.identity.json()}});
+  json.update({{"model", Json::parse(recipe.model.settings)},
+               {"filters", banks},
+               {"identity", Json::parse(recipe.model.identity)}});
   return json;
 }
 
@@ -91,12 +92,11 @@ Recipe parse_recipe(const Json& json) {
     throw Error("the model is malformed");
   }
   Recipe recipe;
-  recipe.model = StoredModel(json.at("model"));
-  recipe.identity = StoredModel(identity);
+  recipe.model = {dump_json(json.at("model")), dump_json(identity)};
   recipe.matches = text_at(json, "matches");
   for (const auto& item : json.at("filters").items()) {
     const std::vector<std::string> sources = strings_at(item.value(), "sources");
-    BankRecord& bank = recipe.banks.emplace_back();
+    BankRecord& bank = recipe.model.banks.emplace_back();
     bank.stage = item.key();
     bank.hash = text_at(item.value(), "hash");
     bank.count = item.value().at("count");
@@ -159,7 +159,8 @@ FeatureRecord parse_features(const Json& json) {
 }
 
 FilterRecord parse_filters(const Json& json) {
-  FilterRecord record{StoredModel(member(json, "model")), text_at(json, "stage"),
+  FilterRecord record{{.identity = dump_json(member(json, "model"))},
+                      text_at(json, "stage"),
                       text_at(json, "learn")};
   if (member(json, "seed").is_number_unsigned()) record.seed = json["seed"].get<std::uint64_t>();
   record.images = strings_at(json, "images");
@@ -181,7 +182,7 @@ ClassifierRecord parse_classifier(const Json& json) {
                           .features_provenance = text_at(json, "features_provenance"),
                           .class_sizes = json.at("class_sizes"),
                           .penalty = json.at("penalty"),
-                          .model = StoredModel(member(json, "model")),
+                          .model = {dump_json(member(json, "model"))},
                           .image_size = size_at(json, "image_size")};
   if (!member(json, "select").is_null()) record.selected = json["select"].get<int>();
   return record;
@@ -237,7 +238,7 @@ std::string to_text(const FeatureRecord& record) {
 
 std::string to_text(const FilterRecord& record) {
   Json json = start_record(Content::filters);
-  json.update({{"model", record.model.json()},
+  json.update({{"model", Json::parse(record.model.identity)},
                {"stage", record.stage},
                {"learn", embed(record.learn)},
                {"seed", record.seed ? Json(*record.seed) : Json()},
@@ -270,7 +271,7 @@ std::string to_text(const ClassifierRecord& record) {
                {"penalty", record.penalty},
                {"class_sizes", record.class_sizes},
                {"select", record.selected ? Json(*record.selected) : Json()},
-               {"model", record.model.json()},
+               {"model", Json::parse(record.model.settings)},
                {"image_size", record.image_size ? json_of(*record.image_size) : Json()},
                {"features", record.features},
                {"layer", record.layer.name},

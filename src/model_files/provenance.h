@@ -13,6 +13,7 @@
 #include "model_files/recipe.h"
 #include "store/file_formats.h"
 #include "system/hash.h"
+#include "system/json_file.h"
 
 namespace hmax {
 
@@ -59,7 +60,7 @@ Hash row_hash(std::int64_t index, Hash fingerprint);
 
 /// Of a learned dictionary.
 struct FilterRecord {
-  StoredModel model;  ///< The identity of what the stage reads.
+  ModelRecord model;  ///< The identity of what the stage reads.
   std::string stage;
   std::string learn;  ///< The stage's learning settings, as JSON.
   std::optional<std::uint64_t> seed;
@@ -96,7 +97,7 @@ struct ClassifierRecord {
   std::vector<std::int64_t> class_sizes;
   double penalty = 0;
   std::optional<int> selected;        ///< The prototypes that it was asked to keep.
-  StoredModel model;                  ///< Whose last stage is the layer. Empty if that is unknown.
+  ModelRecord model;                  ///< Whose last stage is the layer. Empty if that is unknown.
   std::optional<Extent2> image_size;  ///< Of the first training image.
 };
 

@@ -1,11 +1,9 @@
 #include "model_files/recipe.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "core/message.h"
 #include "core/option_names.h"
-#include "model_files/model_json.h"
 
 namespace hmax {
 namespace {
@@ -31,24 +29,6 @@ std::int64_t LayerLayout::size() const {
   return total;
 }
 
-Recipe Recipe::of(const Model& model, std::vector<LayerLayout> layers, bool with_matches) {
-  Recipe recipe;
-  recipe.model = StoredModel(model_to_json(model));
-  recipe.identity = StoredModel::identity_of(model);
-  recipe.layers = std::move(layers);
-  if (with_matches) recipe.matches = model.stages.back().name;
-  const Json identity = recipe.identity.json();
-  for (std::size_t s = 0; s < model.stages.size(); ++s) {
-    const Filter* filter = model.stages[s].filter();
-    if (filter == nullptr) continue;
-    const FilterBank& bank = *filter->bank;
-    recipe.banks.push_back({model.stages[s].name, plain_text(identity["stages"][s]["filters"]),
-                            bank.size(), bank.provenance,
-                            std::set(bank.sources.begin(), bank.sources.end())});
-  }
-  return recipe;
-}
-
 std::vector<Field> Recipe::fields() const {
   std::vector<Field> all;
   all.reserve(layers.size());
@@ -62,7 +42,7 @@ std::vector<Field> Recipe::fields() const {
 }
 
 Recipe Recipe::only(const std::string& layer) const {
-  Recipe part{.identity = identity.needed_for(layer), .layers = layers};
+  Recipe part{model.needed_for(layer), layers};
   std::erase_if(part.layers, [&](const LayerLayout& stored) { return stored.name != layer; });
   return part;
 }
@@ -70,7 +50,7 @@ Recipe Recipe::only(const std::string& layer) const {
 std::optional<std::string> Recipe::difference(const Recipe& wanted) const {
   if (layer_names(*this) != layer_names(wanted))
     return text(option_name("layers", layer_names(*this)), ", not ", layer_names(wanted));
-  if (auto found = identity.difference(wanted.identity)) return found;
+  if (auto found = model.difference(wanted.model)) return found;
   if (matches != wanted.matches) return (matches.empty() ? "no " : "") + option_name("matches");
   if (layers != wanted.layers) return "images of another size";
   return std::nullopt;

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "model_files/stored_model.h"
+#include "model_files/model_record.h"
 
 namespace hmax {
 
@@ -33,19 +32,7 @@ struct LayerLayout {
   bool operator==(const LayerLayout&) const = default;
 };
 
-/// Where the filters of one stage came from.
-struct BankRecord {
-  std::string stage;
-  std::string hash;
-  std::int64_t count = 0;
-  std::string provenance;  ///< As the filter file stored it, or empty.
-  std::set<std::string> sources;
-};
-
 struct Recipe {
-  /// The model must have its banks. Matches are those of its last stage.
-  static Recipe of(const Model& model, std::vector<LayerLayout> layers, bool with_matches);
-
   /// The layers, then the matches.
   std::vector<Field> fields() const;
   /// That of one layer alone, with only the stages that it needs.
@@ -53,9 +40,7 @@ struct Recipe {
   /// Such as "c1.size=8, not 10": the first thing in which this differs from `wanted`.
   std::optional<std::string> difference(const Recipe& wanted) const;
 
-  StoredModel model;  ///< With every setting.
-  std::vector<BankRecord> banks;
-  StoredModel identity;
+  ModelRecord model;
   std::vector<LayerLayout> layers;
   std::string matches;  ///< The layer whose matches are stored, if any.
 };

@@ -41,6 +41,8 @@ void bind_features(nb::module_& module);
 void bind_classifiers(nb::module_& module);
 
 std::vector<Setting> settings_of(const Settings& given);
+/// Those that are neither generated nor built in.
+Dictionary own_banks(const Model& model);
 
 inline Existing existing_if(bool force) {
   return force ? Existing::replace : Existing::keep;

@@ -4,7 +4,6 @@
 #include "jobs/detect.h"
 #include "jobs/predict.h"
 #include "jobs/train.h"
-#include "model_files/held_model.h"
 #include "python/bindings.h"
 
 namespace hmax::python {
@@ -12,7 +11,7 @@ namespace {
 
 ClassifierUse use_of(const std::string& name, const Settings& settings,
                      const DeviceRequest& device) {
-  return {.classifier = name, .reading = {.settings = settings_of(settings)}, .device = device};
+  return {.classifier = name, .reading = settings_of(settings), .device = device};
 }
 
 void require_usable_image(std::span<const Refusal> refused, const Images& images) {
@@ -39,13 +38,12 @@ nb::object boxes_of(const DetectReport& report) {
 }
 
 std::unique_ptr<Task> start_training(BorrowedFeatures& features, const std::string& layer,
-                                     const Names& dictionaries,
-                                     const std::optional<ModelRequest>& model,
+                                     const Names& dictionaries, const std::optional<Model>& model,
                                      std::optional<int> select, std::optional<double> penalty,
                                      const DeviceRequest& device) {
   const TrainSettings settings{layer,
                                dictionaries,
-                               model ? own_banks(read_model(*model)) : Dictionary(),
+                               model ? own_banks(*model) : Dictionary(),
                                checked("select", select, kSelectLimits),
                                checked("penalty", penalty, kPenaltyLimits),
                                device.threads};

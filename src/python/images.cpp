@@ -1,7 +1,8 @@
 // Files and arrays as sources of images.
 #include "features/labels.h"
+#include "image/stack_layout.h"
 #include "python/bindings.h"
-#include "sources/borrowed_stacks.h"
+#include "sources/memory_images.h"
 #include "sources/open_images.h"
 
 namespace hmax::python {
@@ -20,13 +21,29 @@ NumberType number_type_of(const Stack& stack) {
   return type;
 }
 
+/// Its first axis is that of the images. Throws ImageError if they are too small or too large.
+ImageLayout layout_of(const Stack& stack) {
+  const Shape shape(stack.shape_ptr(), stack.shape_ptr() + stack.ndim());
+  const StackAxes axes = find_axes(shape, StackOrder::images_first).value();
+  const auto step = [&](int axis) {
+    return element_count({shape.begin() + axis + 1, shape.end()});
+  };
+  const int channels = axes.channel ? static_cast<int>(shape[*axes.channel]) : 1;
+  const NumberType type = number_type_of(stack);
+  return {checked_extent(shape[axes.x], shape[axes.y]),
+          channels,
+          step(axes.y),
+          step(axes.x),
+          axes.channel ? step(*axes.channel) : 0,
+          type,
+          pixel_format_of(type.kind, type.size_bytes, channels)};
+}
+
 Images borrow_stacks(std::vector<Stack> stacks, std::int64_t first_number) {
-  auto source = std::make_unique<BorrowedStacks>(first_number);
+  auto source = std::make_unique<MemoryImages>(first_number);
   for (const Stack& stack : stacks) {
-    const Shape shape(stack.shape_ptr(), stack.shape_ptr() + stack.ndim());
     try {
-      source->add({static_cast<const std::byte*>(stack.data()), stack.nbytes()},
-                  number_type_of(stack), shape, find_axes(shape, StackOrder::images_first).value());
+      source->add(stack.data(), static_cast<std::int64_t>(stack.shape(0)), layout_of(stack));
     } catch (const ImageError& error) {
       throw ImageError(text(source->name(source->count()), ": ", error.what()));
     }

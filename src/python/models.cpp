@@ -1,4 +1,4 @@
-// A held ModelRequest, and the jobs that take one.
+// A Model that needs none of its files again, and the jobs that take one.
 #include <nlohmann/json.hpp>
 
 #include "jobs/extract.h"
@@ -6,16 +6,50 @@
 #include "jobs/filters.h"
 #include "jobs/layers.h"
 #include "jobs/learn.h"
-#include "model_files/held_model.h"
 #include "model_files/model_json.h"
 #include "python/bindings.h"
 
 namespace hmax::python {
 namespace {
 
+bool is_own(const Filter* filter) {
+  return filter != nullptr && filter->has_filters() && !filter->is_generated() &&
+         !is_builtin(filter->filters);
+}
+
+/// A file that the model itself names may be yet to be learned, and is missed only when needed.
+Model load_with_own_banks(const ModelSpec& spec, const Notify& warn) {
+  Model model = load(spec);
+  for (int s = 0; s < std::ssize(model.stages); ++s) {
+    const Filter* filter = model.stages[s].filter();
+    try {
+      if (is_own(filter)) load_banks_for(model, {&s, 1}, warn);
+    } catch (const UsageError&) {
+      const auto names_it = [&](const std::string& given) {
+        return given.ends_with(filter->filters);
+      };
+      if (std::ranges::any_of(spec.dictionaries, names_it)) throw;
+    }
+  }
+  return model;
+}
+
+/// From its JSON, and from what `write_own_banks` gave and wrote.
+Model unpickle(const std::string& name, const std::string& document, const Names& stages,
+               const nb::bytes& npz) {
+  const FilterSource file{name, {static_cast<const std::byte*>(npz.data()), npz.size()}};
+  Model model = restore({document}, [&](const Model& partial, int s) {
+    const std::string& stage = partial.stages[s].name;
+    return std::ranges::count(stages, stage) == 0
+               ? nullptr
+               : std::make_shared<FilterBank>(read_filters(file, std::nullopt, stage));
+  });
+  model.spec.name = name;
+  return model;
+}
+
 /// Of the stages that hold prototypes, those that `layers` need.
-Names prototypes_behind(const ModelRequest& request, const Names& layers) {
-  const Model model = read_model(request);
+Names prototypes_behind(const Model& model, const Names& layers) {
   const std::vector<int> needed = model.needed_for(find_stages(model, layers));
   Names names;
   for (const int stage : prototype_stages(model)) {
@@ -25,24 +59,23 @@ Names prototypes_behind(const ModelRequest& request, const Names& layers) {
 }
 
 /// Returns the stages that it wrote. If there are none, there is no file.
-Names write_own_banks(const ModelRequest& request, const std::string& path) {
-  const Dictionary banks = own_banks(read_model(request));
+Names write_own_banks(const Model& model, const std::string& path) {
+  const Dictionary banks = own_banks(model);
   Names stages;
   for (const StageFilters& bank : banks) stages.push_back(bank.stage);
   if (!banks.empty()) write_dictionary(banks, path, nullptr);
   return stages;
 }
 
-std::unique_ptr<Task> start_engine(const ModelRequest& request, const Names& layers, bool matches,
+std::unique_ptr<Task> start_engine(const Model& model, const Names& layers, bool matches,
                                    const DeviceRequest& device) {
   return start([=](Observer& observer) {
-    const Model model = read_model(request);
     const Exports exports{find_stages(model, layers), matches};
-    return std::make_unique<ReadyModel>(request, model, exports, device, observer);
+    return std::make_unique<ReadyModel>(model, exports, device, observer);
   });
 }
 
-std::unique_ptr<Task> start_extract(const ModelRequest& model, const InputRequest& files,
+std::unique_ptr<Task> start_extract(const Model& model, const InputRequest& files,
                                     const std::string& output, const Names& layers, bool matches,
                                     const std::pair<std::string, std::string>& labels,
                                     std::pair<std::int64_t, std::int64_t> shard, bool force,
@@ -50,71 +83,65 @@ std::unique_ptr<Task> start_extract(const ModelRequest& model, const InputReques
   const auto [index, count] = shard;
   checked<std::int64_t>("shard", count, {1, kMostShards});
   checked<std::int64_t>("shard", index, {0, count - 1});
-  const ExtractRequest request{files,
-                               {labels.first, labels.second},
-                               model,
-                               layers,
-                               matches,
-                               device,
-                               output,
-                               {index, count},
-                               existing_if(force)};
-  return start([request](Observer& observer) { return extract(request, observer).record.rows(); });
+  const ExtractRequest request{files,          {labels.first, labels.second},
+                               layers,         matches,
+                               device,         output,
+                               {index, count}, existing_if(force)};
+  return start([=](Observer& observer) { return extract(model, request, observer).record.rows(); });
 }
 
-std::unique_ptr<Task> start_learn(const ModelRequest& model, Images& images,
-                                  const std::string& stage, std::optional<int> count,
-                                  const Names& sizes, const std::string& method, std::uint64_t seed,
+std::unique_ptr<Task> start_learn(const Model& model, Images& images, const std::string& stage,
+                                  std::optional<int> count, const Names& sizes,
+                                  const std::string& method, std::uint64_t seed,
                                   const DeviceRequest& device) {
   const LearnRequest request{
-      images.inputs, model,  stage, checked("count", count, kPrototypeLimits),
-      sizes,         method, seed,  device};
-  return start([&images, request](Observer& observer) {
-    return ModelRequest{.model = request.model.model,
-                        .held = learn_from(*images.source, request, observer).model};
+      images.inputs, stage, checked("count", count, kPrototypeLimits), sizes, method, seed, device};
+  return start([&images, model, request](Observer& observer) {
+    return learn_from(model, *images.source, request, observer).model;
   });
 }
 
-std::unique_ptr<Task> start_filters(const ModelRequest& model, const std::string& stage,
+std::unique_ptr<Task> start_filters(const Model& model, const std::string& stage,
                                     const std::string& output, bool force) {
-  const FiltersRequest request{
-      .model = model, .stage = stage, .output = output, .existing = existing_if(force)};
-  return start([request](Observer& observer) { export_filters(request, observer); });
+  const FiltersRequest request{.stage = stage, .output = output, .existing = existing_if(force)};
+  return start([=](Observer& observer) { export_filters(model, request, observer); });
 }
 
-std::unique_ptr<Task> start_layers(const ModelRequest& model, Images& images, const Names& layers,
+std::unique_ptr<Task> start_layers(const Model& model, Images& images, const Names& layers,
                                    const std::string& output, const DeviceRequest& device) {
-  const LayersRequest request{.image = images.source->name(0),
-                              .model = model,
-                              .layers = layers,
-                              .device = device,
-                              .output = output};
-  return start(
-      [&images, request](Observer& observer) { export_layers(*images.source, request, observer); });
+  const LayersRequest request{
+      .image = images.source->name(0), .layers = layers, .device = device, .output = output};
+  return start([&images, model, request](Observer& observer) {
+    export_layers(model, *images.source, request, observer);
+  });
 }
 
 }  // namespace
 
+Dictionary own_banks(const Model& model) {
+  Dictionary banks;
+  for (const Stage& stage : model.stages) {
+    if (is_own(stage.filter()) && stage.filter()->bank)
+      banks.push_back({stage.name, stage.filter()->bank});
+  }
+  return banks;
+}
+
 void bind_models(nb::module_& module) {
   module.def("read_model", [](const std::string& name, const std::string& document,
                               const Names& dictionaries, const Settings& settings) {
-    const ModelRequest request{name, dictionaries, settings_of(settings), document};
+    const ModelSpec spec{name, dictionaries, settings_of(settings), document};
     return start(
-        [request](Observer& observer) { return hold_model(request, observer.warnings()); });
+        [=](Observer& observer) { return load_with_own_banks(spec, observer.warnings()); });
   });
-  module.def("restore_model", [](const std::string& name, const std::string& document,
-                                 const Names& stages, const nb::bytes& npz) {
-    return restore_model(name, document, stages,
-                         {static_cast<const std::byte*>(npz.data()), npz.size()});
-  });
+  module.def("restore_model", &unpickle);
 
-  nb::class_<ModelRequest>(module, "Model")
-      .def_ro("name", &ModelRequest::model)
-      .def("json",
-           [](const ModelRequest& self) { return dump_json(model_to_json(read_model(self))); })
+  nb::class_<Model>(module, "Model")
+      .def_prop_ro("name", [](const Model& self) { return self.spec.name; })
+      .def("json", [](const Model& self) { return dump_json(model_to_json(self)); })
       .def("with_settings",
-           [](const ModelRequest& self, const Settings& settings) {
-             return with_settings(self, settings_of(settings));
+           [](const Model& self, const Settings& settings) {
+             return with_changes(self, settings_of(settings));
            })
       .def("prototypes_behind", &prototypes_behind)
       .def("write_own_banks", &write_own_banks, nb::call_guard<nb::gil_scoped_release>())

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <nlohmann/json.hpp>
 
 #include "arrays/npz.h"
 #include "core/message.h"
 #include "model/validate.h"
 #include "model_files/filter_arrays.h"
-#include "model_files/model_json.h"
 
 namespace hmax {
 namespace {
@@ -42,15 +40,12 @@ std::vector<std::int32_t> read_columns(const ArrayFile& file, const std::string&
   return columns;
 }
 
-Model read_model_of(const ArrayFile& file, const StoredModel& stored) {
+Model read_model_of(const ArrayFile& file, const ModelRecord& record) {
   try {
-    Model model = model_from_json(stored.json());
-    for (Stage& stage : model.stages) {
-      if (Filter* filter = stage.filter()) {
-        filter->bank = std::make_shared<FilterBank>(
-            read_filter_arrays(file, prefix_for(stage.name), false, std::nullopt));
-      }
-    }
+    Model model = restore(record, [&](const Model& partial, int stage) {
+      return std::make_shared<FilterBank>(
+          read_filter_arrays(file, prefix_for(partial.stages[stage].name), false, std::nullopt));
+    });
     validate(model);
     return model;
   } catch (const UsageError& error) {
@@ -99,7 +94,7 @@ Classifier read_classifier(const std::filesystem::path& path) {
   const ClassifierRecord& record = classifier.record;
   classifier.feature_columns = read_columns(*file, "columns", width, record.layer.width);
   classifier.columns = read_columns(*file, "model_columns", width, record.layer.width);
-  if (!record.model.empty()) classifier.model = read_model_of(*file, record.model);
+  if (record.model.settings != "null") classifier.model = read_model_of(*file, record.model);
   return classifier;
 }
 

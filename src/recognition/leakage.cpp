@@ -6,8 +6,8 @@
 
 #include "core/message.h"
 #include "core/option_names.h"
-#include "sources/borrowed_stacks.h"
 #include "sources/containers/stack.h"
+#include "sources/memory_images.h"
 
 namespace hmax {
 namespace {
@@ -27,7 +27,7 @@ class ImagesBehind {
   /// Those that any of its filter banks was learned from.
   std::set<std::string> learned_from() const {
     std::set<std::string> images;
-    for (const BankRecord& bank : record_->recipe.banks) {
+    for (const BankRecord& bank : record_->recipe.model.banks) {
       const Provenance provenance(bank.provenance);
       const auto* learned = provenance.record<FilterRecord>();
       const bool lists_all = learned != nullptr && !learned->images.empty();
@@ -42,7 +42,7 @@ class ImagesBehind {
   /// Whether the images, and some that a bank was learned from, have no names to compare.
   bool are_all_arrays() const {
     return record_ != nullptr && record_->in_memory &&
-           std::ranges::any_of(record_->recipe.banks, [](const BankRecord& bank) {
+           std::ranges::any_of(record_->recipe.model.banks, [](const BankRecord& bank) {
              return !bank.sources.empty() && bank.sources.begin()->starts_with(kArrayPrefix);
            });
   }

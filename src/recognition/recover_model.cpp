@@ -1,12 +1,10 @@
 #include "recognition/recover_model.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "core/option_names.h"
 #include "model/layer_type.h"
 #include "model_files/model_file.h"
-#include "model_files/model_json.h"
 
 namespace hmax {
 namespace {
@@ -15,9 +13,9 @@ namespace {
 std::shared_ptr<const FilterBank> find_bank(Stage stage, int depth, const FeatureRecord& record,
                                             const Dictionary& at_hand,
                                             const std::vector<std::string>& places) {
-  const auto wanted = std::ranges::find(record.recipe.banks, stage.name, &BankRecord::stage);
+  const auto wanted = std::ranges::find(record.recipe.model.banks, stage.name, &BankRecord::stage);
   const auto is_wanted = [&](const FilterBank& bank) {
-    return wanted != record.recipe.banks.end() && hash_of(bank) == wanted->hash;
+    return wanted != record.recipe.model.banks.end() && hash_of(bank) == wanted->hash;
   };
   for (const StageFilters& held : at_hand) {
     if (is_wanted(*held.bank)) return held.bank;
@@ -46,25 +44,20 @@ std::shared_ptr<const FilterBank> find_bank(Stage stage, int depth, const Featur
 Model recover_model(const FeatureFile& features, const std::string& layer,
                     const std::vector<std::string>& dictionaries, const Dictionary& at_hand) {
   const FeatureRecord& record = features.provenance.features(features.name);
+  const auto find = [&](const Model& model, int s) -> std::shared_ptr<const FilterBank> {
+    if (std::ranges::count(model.needed_for(find_stages(model, {layer})), s) == 0) return nullptr;
+    const Stage& stage = model.stages[s];
+    const int depth = input_type(model, s).depth;
+    if (stage.filter()->is_generated()) return load_bank(stage, depth);
+    const std::string& was = stage.filter()->filters;
+    std::vector places{with_changes(model, {}, dictionaries).stages[s].filter()->filters};
+    if (places[0] == was && !was.empty() && !is_builtin(was))
+      places.insert(places.begin(), std::filesystem::path(record.directory) / was);
+    return find_bank(stage, depth, record, at_hand, places);
+  };
   try {
-    const Model stored = model_from_json(record.recipe.model.json());
-    const std::array wanted{stored.find(layer)};
-    Model model = changed_model(stored, {.dictionaries = dictionaries});
-    for (const int s : model.needed_for(wanted)) {
-      Filter* filter = model.stages[s].filter();
-      if (filter == nullptr) continue;
-      const int depth = input_type(model, s).depth;
-      if (filter->is_generated()) {
-        filter->bank = load_bank(model.stages[s], depth);
-        continue;
-      }
-      std::vector places{filter->filters};
-      if (filter->filters == stored.stages[s].filter()->filters && !filter->filters.empty() &&
-          !is_builtin(filter->filters))
-        places.insert(places.begin(), std::filesystem::path(record.directory) / filter->filters);
-      filter->bank = find_bank(model.stages[s], depth, record, at_hand, places);
-    }
-    return Submodel(model, wanted).model;
+    const Model model = restore(record.recipe.model, find);
+    return Submodel(model, find_stages(model, {layer})).model;
   } catch (const UsageError& error) {
     throw UsageError(text(features.name, ": ", error.what()));
   }

@@ -8,7 +8,7 @@ namespace hmax {
 
 /// The stages that `layer` needs, with their banks. Those that are not `at_hand` are sought where
 /// they were, and by the same name from here, unless `dictionaries` names other files as a
-/// ModelRequest does. Throws UsageError unless they hold the very filters that made the features.
+/// ModelSpec does. Throws UsageError unless they hold the very filters that made the features.
 Model recover_model(const FeatureFile& features, const std::string& layer,
                     const std::vector<std::string>& dictionaries, const Dictionary& at_hand);
 

@@ -35,10 +35,10 @@ Image load(const std::string& variant, const std::string& name) {
 
 Model preset(const std::string& name, const std::string& dictionary,
              const std::vector<std::string>& settings = {}) {
-  ModelRequest request{name};
+  ModelSpec request{name};
   if (!dictionary.empty()) request.dictionaries = {kFolder + dictionary};
   for (const std::string& assignment : settings) request.settings.push_back({assignment});
-  Model model = read_model(request);
+  Model model = load(request);
   load_banks_for(model, find_stages(model, {}), [](const std::string& warning) { FAIL(warning); });
   return model;
 }
@@ -147,11 +147,11 @@ TEST_CASE("riesenhuber1999 gives the original's C1 and C2") {
 TEST_SUITE_END();
 
 /// The file may hold only the first of them.
-void check_filters(const ModelRequest& request, const std::string& stage, int depth,
+void check_filters(const ModelSpec& request, const std::string& stage, int depth,
                    const std::string& file, int count) {
   CAPTURE(file);
   const FilterBank expected = read_filters({kFolder + file}, depth);
-  const Model model = read_model(request);
+  const Model model = load(request);
   const auto actual = load_bank(model.stages[model.find(stage)], depth);
   REQUIRE(actual->size() == count);
   for (int i = 0; i < expected.size(); ++i)
@@ -175,7 +175,7 @@ TEST_CASE("each preset generates the original's S1 filters") {
     const std::string path = kFolder + file;
     CAPTURE(path);
     const FilterBank expected = read_filters({path}, 1);
-    const auto actual = load_bank(read_model({name}).stages[1], 1);
+    const auto actual = load_bank(load({name}).stages[1], 1);
     REQUIRE(actual->size() == expected.size());
     for (int i = 0; i < expected.size(); ++i) {
       CHECK(largest_error(actual->values(i), expected.values(i)) <= kFilterValues);

@@ -58,13 +58,13 @@ int main(int count, char** arguments) try {
   hmax::emulator::settings().cards[0].all_idle = true;
   hmax::ExtractRequest request;
   request.output = arguments[1];
-  request.model.model = arguments[2];
+  hmax::ModelSpec model{arguments[2]};
   request.inputs.inputs = {arguments[3]};
-  if (count > 4) request.model.dictionaries = {arguments[4]};
+  if (count > 4) model.dictionaries = {arguments[4]};
   request.device.device = "cuda";
 
   hmax::Deliveries deliveries;
-  hmax::extract(request, deliveries);
+  hmax::extract(hmax::load(model), request, deliveries);
   const double after_last = deliveries.since_last.seconds();
   if (deliveries.rows == 0) throw hmax::UsageError("the output is there already");
   std::cout << "Microseconds an image: " << 1e6 * deliveries.seconds / deliveries.rows

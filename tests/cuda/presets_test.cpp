@@ -17,7 +17,7 @@ using emulator::tally;
 
 /// With one filter in 7 of its dictionary, which keeps every size and takes the same kernels.
 Model thinned_preset(const std::string& name) {
-  Model model = read_model({name});
+  Model model = load({name});
   load_banks_for(model, find_stages(model, {}), [](const std::string&) {});
   for (const int stage : prototype_stages(model)) {
     Filter& filter = *model.stages[stage].filter();

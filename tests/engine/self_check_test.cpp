@@ -40,9 +40,9 @@ class OtherDevice final : public Backend {
 /// Returns the size of the largest arena that the check asked for.
 std::int64_t check(const std::string& preset, const std::vector<std::string>& settings,
                    const std::string& layer, const Spoil& spoil) {
-  ModelRequest request{preset};
+  ModelSpec request{preset};
   for (const std::string& assignment : settings) request.settings.push_back({assignment});
-  const Model whole = read_model(request);
+  const Model whole = load(request);
   Submodel needed(whole, find_stages(whole, {layer}));
   load_banks_for(needed.model, needed.stages, [](const std::string&) {});
   OtherDevice device(needed.model, spoil);

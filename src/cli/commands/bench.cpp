@@ -73,20 +73,21 @@ class Bench : public Command {
                    3600.0);
     add_seed_option(options, request_.seed, "images and prototypes");
     options.flag("--json", as_json_, "Print the result as JSON");
-    add_model_options(options, request_.model);
-    add_image_options(options, request_.model);
+    add_model_options(options, model_);
+    add_image_options(options, model_.settings);
     add_device_options(options, request_.device);
   }
 
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
-    const BenchReport report = bench(request_, observer);
-    const std::string& model = request_.model.model;
+    const BenchReport report = bench(load(model_), request_, observer);
+    const std::string& model = model_.name;
     as_json_ ? print_json(to_json(report, model)) : print_text(report, model);
     return Exit::done;
   }
 
  private:
+  ModelSpec model_;
   BenchRequest request_;
   bool as_json_ = false;
 };

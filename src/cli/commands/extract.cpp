@@ -74,19 +74,20 @@ class Extract : public Command {
     options.flag("--dry-run", dry_run_,
                  "Make the checks and say what would be done, but write nothing");
     add_label_options(options, request_.labels);
-    add_model_options(options, request_.model);
-    add_image_options(options, request_.model);
+    add_model_options(options, model_);
+    add_image_options(options, model_.settings);
     add_device_options(options, request_.device);
   }
 
   Exit run(Console& console) override {
     ExtractObserver observer(console);
     if (dry_run_) {
-      for (const std::string& line : forecast_extract(request_, observer)) print(line + '\n');
+      for (const std::string& line : forecast_extract(load(model_), request_, observer))
+        print(line + '\n');
       return Exit::done;
     }
     const Stopwatch clock;
-    const auto [record, changed] = extract(request_, observer);
+    const auto [record, changed] = extract(load(model_), request_, observer);
     observer.finish();
     console.note(changed ? text("wrote ", counted(record.rows(), "row"), " to ", request_.output,
                                 " in ", format_duration(clock.seconds()))
@@ -95,6 +96,7 @@ class Extract : public Command {
   }
 
  private:
+  ModelSpec model_;
   ExtractRequest request_;
   bool dry_run_ = false;
 };

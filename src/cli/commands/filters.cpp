@@ -25,12 +25,12 @@ class Filters : public Command {
                    "The stage whose filters to write. Default: the dictionary's");
     add_depth_option(options, request_.depth, "what the stage reads");
     add_force_option_for_quick_output(options, request_.existing);
-    add_model_options(options, request_.model);
+    add_model_options(options, model_);
   }
 
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
-    const Dictionary dictionary = export_filters(request_, observer);
+    const Dictionary dictionary = export_filters(load(model_), request_, observer);
     std::vector<std::string> parts;
     for (const auto& [stage, bank] : dictionary) {
       parts.push_back(text(counted(bank->size(), "filter"), " of depth ", bank->shape(0).depth,
@@ -41,6 +41,7 @@ class Filters : public Command {
   }
 
  private:
+  ModelSpec model_;
   FiltersRequest request_;
 };
 

@@ -40,7 +40,7 @@ class Info : public Command {
     add_dataset_option(options, request_.dataset);
     add_depth_option(options, request_.depth, "4");
     add_model_options(options, request_.model);
-    add_image_options(options, request_.model);
+    add_image_options(options, request_.model.settings);
   }
 
   Exit run(Console& console) override {

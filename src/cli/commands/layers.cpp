@@ -27,19 +27,20 @@ class Layers : public Command {
                  "Stages to write. Default: the last; for .png, all but s2");
     add_dataset_option(options, request_.dataset);
     add_force_option_for_quick_output(options, request_.existing);
-    add_model_options(options, request_.model);
-    add_image_options(options, request_.model);
+    add_model_options(options, model_);
+    add_image_options(options, model_.settings);
     add_device_options(options, request_.device);
   }
 
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
-    const LayersReport report = export_layers(request_, observer);
+    const LayersReport report = export_layers(load(model_), request_, observer);
     console.note(text("wrote ", request_.output, ", computed on ", report.device));
     return Exit::done;
   }
 
  private:
+  ModelSpec model_;
   LayersRequest request_;
 };
 

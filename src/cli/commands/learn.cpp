@@ -29,14 +29,14 @@ class Learn : public Command {
                    "Copy random windows, or cluster them. Default: the model's");
     add_seed_option(options, request_.seed, "choice of windows");
     add_force_option(options, request_.existing);
-    add_model_options(options, request_.model);
-    add_image_options(options, request_.model);
+    add_model_options(options, model_);
+    add_image_options(options, model_.settings);
     add_device_options(options, request_.device);
   }
 
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
-    const LearnReport learned = learn(request_, observer);
+    const LearnReport learned = learn(load(model_), request_, observer);
     observer.finish();
     std::vector<std::string> parts;
     for (const auto& [stage, bank] : learned.dictionary) {
@@ -49,6 +49,7 @@ class Learn : public Command {
   }
 
  private:
+  ModelSpec model_;
   LearnRequest request_;
 };
 

@@ -1,4 +1,4 @@
-#include "model_files/stored_model.h"
+#include "model_files/model_record.h"
 
 #include <nlohmann/json.hpp>
 
@@ -23,7 +23,9 @@ Json with_inputs(const Model& model, const Model& namer) {
 }
 
 /// Both identities, with defaults for what either lacks.
-std::pair<Json, Json> with_defaults(const Json& stored, const Json& wanted) {
+std::pair<Json, Json> with_defaults(const ModelRecord& earlier, const ModelRecord& later) {
+  const Json stored = Json::parse(earlier.identity);
+  const Json wanted = Json::parse(later.identity);
   try {
     const Model now = model_from_json(wanted);
     return {with_inputs(model_from_json(stored), now), with_inputs(now, now)};
@@ -58,57 +60,55 @@ std::optional<std::string> first_in_stages(const Json& old, const Json& now) {
 
 }  // namespace
 
-StoredModel::StoredModel(const Json& json) : text_(dump_json(json)) {}
-
-StoredModel StoredModel::identity_of(const Model& model) {
+ModelRecord record_of(const Model& model) {
   Json json = model_to_json(model);
+  ModelRecord record{.settings = dump_json(json)};
   json.erase("description");
   for (std::size_t s = 0; s < model.stages.size(); ++s) {
     const Filter* filter = model.stages[s].filter();
     if (filter == nullptr) continue;
+    const FilterBank& bank = *filter->bank;
+    record.banks.push_back({model.stages[s].name, hash_of(bank), bank.size(), bank.provenance,
+                            std::set(bank.sources.begin(), bank.sources.end())});
     Json& stage = json["stages"][s];
     for (const char* key : {"gabor", "mix", "combinations", "learn"}) stage.erase(key);
-    stage["filters"] = hash_of(*filter->bank);
+    stage["filters"] = record.banks.back().hash;
   }
-  return StoredModel(json);
+  record.identity = dump_json(json);
+  return record;
 }
 
-StoredModel StoredModel::identity_before(const Model& model, int stage) {
-  return identity_of(Submodel(model, model.inputs_of(stage)).model);
+ModelRecord record_before(const Model& model, int stage) {
+  return record_of(Submodel(model, model.inputs_of(stage)).model);
 }
 
-Json StoredModel::json() const {
-  return Json::parse(text_);
+Model restore(const ModelRecord& record, const FindBank& find) {
+  Model model = model_from_json(parse_json(record.settings, "the model"));
+  for (int s = 0; s < std::ssize(model.stages); ++s) {
+    if (Filter* filter = model.stages[s].filter()) filter->bank = find(model, s);
+  }
+  return model;
 }
 
-StoredModel StoredModel::needed_for(const std::string& stage) const {
+ModelRecord ModelRecord::needed_for(const std::string& stage) const {
   try {
-    const Model model = model_from_json(json());
-    return StoredModel(model_to_json(Submodel(model, std::array{model.find(stage)}).model));
+    const Model whole = model_from_json(Json::parse(identity));
+    const Submodel part(whole, std::array{whole.find(stage)});
+    return {.identity = dump_json(model_to_json(part.model))};
   } catch (const UsageError&) {
     return *this;  // A later version wrote it.
   }
 }
 
-std::string StoredModel::description() const {
-  const Json model = json();
-  return model.contains("description") ? plain_text(model["description"]) : "";
-}
-
-std::string StoredModel::resize() const {
-  const Json input = member(json(), "input");
-  return input.contains("resize") ? plain_text(input["resize"]) : "";
-}
-
-std::optional<std::string> StoredModel::difference(const StoredModel& wanted) const {
-  const auto [old, now] = with_defaults(json(), wanted.json());
+std::optional<std::string> ModelRecord::difference(const ModelRecord& wanted) const {
+  const auto [old, now] = with_defaults(*this, wanted);
   if (auto found = differing_setting("input", member(old, "input"), member(now, "input")))
     return found;
   return first_in_stages(member(old, "stages"), member(now, "stages"));
 }
 
-std::optional<std::string> StoredModel::difference_in_stages(const StoredModel& wanted) const {
-  auto [old, now] = with_defaults(json(), wanted.json());
+std::optional<std::string> ModelRecord::difference_in_stages(const ModelRecord& wanted) const {
+  auto [old, now] = with_defaults(*this, wanted);
   for (Json* model : {&old, &now}) {
     for (Json& stage : (*model)["stages"]) {
       if (member(stage, "layout") == "cover_end") stage["layout"] = "cover";

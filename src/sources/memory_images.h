@@ -2,8 +2,6 @@
 
 #include <vector>
 
-#include "arrays/array.h"
-#include "image/stack_layout.h"
 #include "sources/image_layout.h"
 #include "sources/image_source.h"
 
@@ -11,16 +9,15 @@ namespace hmax {
 
 inline constexpr const char* kArrayPrefix = "array#";
 
-/// Arrays of images that are in memory, read by the rules for stacks in files. Items are named as
-/// theirs are, since a bare 1 would be taken for 01.png in a table. Grey bytes for a grey model are
-/// used where they lie.
-class BorrowedStacks final : public ImageSource {
+/// Pixels that the caller owns, read by the rules for stacks in files. Items are named as theirs
+/// are, since a bare 1 would be taken for 01.png in a table. Grey bytes for a grey model are used
+/// where they lie.
+class MemoryImages final : public ImageSource {
  public:
-  explicit BorrowedStacks(std::int64_t first_number) : first_number_(first_number) {}
+  explicit MemoryImages(std::int64_t first_number = 0) : first_number_(first_number) {}
 
-  /// `bytes` holds a row-major array whose first axis is that of the images. Throws ImageError if
-  /// they are too small or too large.
-  void add(std::span<const std::byte> bytes, NumberType type, const Shape& shape, StackAxes axes);
+  /// `count` images, each of which starts where the one before ends.
+  void add(const void* samples, std::int64_t count, const ImageLayout& layout);
 
   std::int64_t count() const override { return count_; }
   std::string name(std::int64_t index) const override {
@@ -32,19 +29,19 @@ class BorrowedStacks final : public ImageSource {
   Decode read(std::int64_t index) override;
 
  private:
-  struct Borrowed {
+  struct Stack {
     std::int64_t first = 0;
-    std::span<const std::byte> bytes;
+    const std::byte* samples = nullptr;
     ImageLayout image;
     std::uint64_t seed = 0;
   };
 
-  const Borrowed& stack_of(std::int64_t index) const;
+  const Stack& stack_of(std::int64_t index) const;
   std::span<const std::byte> samples_of(std::int64_t index) const;
 
   std::int64_t first_number_;
   std::int64_t count_ = 0;
-  std::vector<Borrowed> stacks_;
+  std::vector<Stack> stacks_;
 };
 
 }  // namespace hmax

@@ -10,7 +10,7 @@
 #include "cli/config.h"
 #include "cli/help.h"
 #include "core/suggest.h"
-#include "jobs/outputs.h"
+#include "store/output.h"
 #include "system/version.h"
 
 namespace hmax::cli {
@@ -114,7 +114,7 @@ bool configure(Command& command, std::span<const std::string> arguments, Command
     stored = read_config(path, options, keys_of(commands),
                          [&](const std::string& note) { notes.push_back(note); });
     for (const std::string& output : (typed.contains("output") ? typed : stored)["output"])
-      protect_inputs(output, {&path, 1});
+      spare_inputs(output, {path});
     // Images named on the command line replace the file's, however either names them.
     if (typed.contains("inputs")) stored.erase("list");
     if (typed.contains("list")) stored.erase("inputs");

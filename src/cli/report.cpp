@@ -1,5 +1,7 @@
 #include "cli/report.h"
 
+#include "store/refusals.h"
+
 namespace hmax::cli {
 namespace {
 

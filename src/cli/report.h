@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "cli/command.h"
-#include "jobs/outputs.h"
+#include "core/observer.h"
 
 namespace hmax::cli {
 

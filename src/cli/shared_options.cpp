@@ -3,11 +3,6 @@
 namespace hmax::cli {
 namespace {
 
-void add_force(Options& options, Existing& existing, const char* help) {
-  options.add({"--force", "", help, Arity::flag,
-               [&existing](const std::string&) { existing = Existing::replace; }});
-}
-
 void add_input_setting(Options& options, std::vector<Setting>& settings, const std::string& key,
                        const char* value, const char* help) {
   options.add({"--" + key, value, help, Arity::one, [&settings, key](const std::string& given) {
@@ -17,19 +12,16 @@ void add_input_setting(Options& options, std::vector<Setting>& settings, const s
 
 }  // namespace
 
-Option& add_output_option(Options& options, std::string& output, const FileFormats& formats,
-                          const std::string& remark) {
-  return options.string("-o,--output", "OUT", output,
+Option& add_output_options(Options& options, OutputRequest& output, const FileFormats& formats,
+                           const std::string& remark) {
+  add_force_option(options, output);
+  return options.string("-o,--output", "OUT", output.path,
                         "Where to write: " + list_extensions(formats) + remark);
 }
 
-void add_force_option(Options& options, Existing& existing) {
-  add_force(options, existing, "Replace an output made from other inputs or settings");
-}
-
-void add_force_option_for_quick_output(Options& options, Existing& existing) {
-  add_force(options, existing,
-            "Replace the output even if it holds features, a dictionary or a classifier");
+void add_force_option(Options& options, OutputRequest& output) {
+  options.flag("--force", output.force,
+               "Replace a file that hmax did not write, or other features, prototypes or the like");
 }
 
 void add_seed_option(Options& options, std::uint64_t& seed, const std::string& what) {
@@ -104,8 +96,7 @@ void add_classifier_options(Options& options, ClassifierUse& use, Content output
   options.string("classifier", "CLASSIFIER", use.classifier, "A file that hmax train wrote")
       .required();
   add_input_options(options, use.inputs);
-  add_output_option(options, use.output, type_of(output).formats).required();
-  add_force_option_for_quick_output(options, use.existing);
+  add_output_options(options, use.output, type_of(output).formats).required();
 }
 
 void add_device_options(Options& options, DeviceRequest& request) {

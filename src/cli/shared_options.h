@@ -4,21 +4,17 @@
 #include "cli/options.h"
 #include "engine/device.h"
 #include "features/labels.h"
-#include "jobs/outputs.h"
 #include "jobs/use_classifier.h"
 #include "model_files/model_file.h"
 #include "sources/inputs.h"
+#include "store/output.h"
 
 namespace hmax::cli {
 
-/// -o, --output. The help lists `formats`, and then the `remark`.
-Option& add_output_option(Options& options, std::string& output, const FileFormats& formats,
-                          const std::string& remark = "");
-
-/// --force, for a command that keeps any different output unless told otherwise.
-void add_force_option(Options& options, Existing& existing);
-/// --force, for a command that keeps only what `protect_costly_output` does.
-void add_force_option_for_quick_output(Options& options, Existing& existing);
+/// -o, --output and --force. The help lists `formats`, and then the `remark`.
+Option& add_output_options(Options& options, OutputRequest& output, const FileFormats& formats,
+                           const std::string& remark = "");
+void add_force_option(Options& options, OutputRequest& output);
 /// --seed. `what` is for the help, such as "splits".
 void add_seed_option(Options& options, std::uint64_t& seed, const std::string& what);
 /// --threads. It leaves 0 for the default.

@@ -36,13 +36,12 @@ void draw_box(Canvas& canvas, const Box& box, Extent2 image) {
 
 }  // namespace
 
-void draw_boxes(const ImageView& image, std::span<const Box> boxes,
-                const std::filesystem::path& path) {
+Png draw_boxes(const ImageView& image, std::span<const Box> boxes) {
   const Extent2 extent = extent_of(image).plane();
   Canvas canvas(extent);
   canvas.paint(image);
   for (std::size_t i = boxes.size(); i-- > 0;) draw_box(canvas, boxes[i], extent);
-  canvas.save_png(path);
+  return canvas.to_png();
 }
 
 }  // namespace hmax

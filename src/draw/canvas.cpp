@@ -5,7 +5,6 @@
 #include <span>
 
 #include "core/message.h"
-#include "system/output_file.h"
 
 namespace hmax {
 namespace {
@@ -157,11 +156,6 @@ void Canvas::heading(int left, const std::string& title, const std::string& subt
   const int room = pixels_.extent.width - 2 * left;
   write({42, left}, shortened(title, 36, room), {36});
   write({82, left}, shortened(subtitle, 22, room), {22, kFaintInk});
-}
-
-void Canvas::save_png(const std::filesystem::path& path) const {
-  const std::vector<std::uint8_t> file = opencv().encode_png(pixels_);
-  write_file(path, std::as_bytes(std::span(file)));
 }
 
 }  // namespace hmax

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
 
 #include "core/image.h"
 #include "opencv/opencv.h"
 
 namespace hmax {
+
+/// The bytes of a file.
+using Png = std::vector<std::uint8_t>;
 
 struct Colour {
   std::uint8_t red = 0;
@@ -65,7 +67,7 @@ class Canvas {
   /// A title and a fainter line below it, which take kHeadingHeight.
   void heading(int left, const std::string& title, const std::string& subtitle);
 
-  void save_png(const std::filesystem::path& path) const;
+  Png to_png() const { return opencv().encode_png(pixels_); }
 
   static constexpr int kHeadingHeight = 116;
 

@@ -163,8 +163,8 @@ void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int ind
   }
 }
 
-void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
-                       const std::string& title, const std::filesystem::path& path) {
+Png draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
+                      const std::string& title) {
   const std::optional<Gabor>& gabor = model.stages[stage].required_filter().gabor;
   const bool generated = gabor && same_filters(bank, make_gabor_bank(*gabor));
   const auto [filters, columns, common_side] =
@@ -196,7 +196,7 @@ void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
     canvas.write(corner + Offset2{side + (kGap + caption_size) / 2, side / 2}, filters[i].caption,
                  {caption_size, kFaintInk, Align::centre});
   }
-  canvas.save_png(path);
+  return canvas.to_png();
 }
 
 }  // namespace hmax

@@ -1,7 +1,6 @@
 // Pictures of filters.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -25,7 +24,7 @@ void draw_filter(Canvas& canvas, Window2 window, const FilterBank& bank, int ind
                  const Model& model, int stage, float faint);
 
 /// Draws a bank for a filter stage; of a large one, the first filters of each shape.
-void draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
-                       const std::string& title, const std::filesystem::path& path);
+Png draw_filter_sheet(const FilterBank& bank, const Model& model, int stage,
+                      const std::string& title);
 
 }  // namespace hmax

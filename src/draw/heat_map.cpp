@@ -95,7 +95,7 @@ void write_values(Canvas& canvas, Window2 area, const HeatMap& map) {
 
 }  // namespace
 
-void draw_heat_map(const HeatMap& map, const std::filesystem::path& path) {
+Png draw_heat_map(const HeatMap& map) {
   const auto count = static_cast<int>(map.names.size());
   const auto runs = static_cast<int>(runs_of(map.names).size());
   int side = std::clamp(std::min(runs, 128) * kSmallestLabel, 800, 1664);
@@ -134,7 +134,7 @@ void draw_heat_map(const HeatMap& map, const std::filesystem::path& path) {
   canvas.write({bottom - kAxisNameSize / 2, left + side / 2}, map.columns_name,
                {kAxisNameSize, kFaintInk, Align::centre});
   draw_scale(canvas, Window2::at({top, left + side + kMargin}, {side, 26}), map);
-  canvas.save_png(path);
+  return canvas.to_png();
 }
 
 }  // namespace hmax

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +22,6 @@ struct HeatMap {
   bool numbered = false;  ///< Cells show their values, rounded, as far as there is room.
 };
 
-void draw_heat_map(const HeatMap& map, const std::filesystem::path& path);
+Png draw_heat_map(const HeatMap& map);
 
 }  // namespace hmax

@@ -262,8 +262,7 @@ double layer_sheet_bytes(const Plan& plan) {
   return 4.0 * static_cast<double>(plan.row_size() + largest);
 }
 
-void draw_layer_sheet(const Trace& trace, const std::string& title, const std::string& subtitle,
-                      const std::filesystem::path& path) {
+Png draw_layer_sheet(const Trace& trace, const std::string& title, const std::string& subtitle) {
   const Plan& plan = trace.plan;
   std::vector<Section> sections;
   int height = Canvas::kHeadingHeight;
@@ -288,7 +287,7 @@ void draw_layer_sheet(const Trace& trace, const std::string& title, const std::s
     if (section.draw) section.draw(canvas, {top + kSectionTitleHeight, kMargin});
     top += kSectionTitleHeight + section.height + kSectionGap;
   }
-  canvas.save_png(path);
+  return canvas.to_png();
 }
 
 }  // namespace hmax

@@ -1,13 +1,12 @@
 // A picture of what a model made of one image.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "core/image.h"
+#include "draw/canvas.h"
 #include "plan/plan.h"
 
 namespace hmax {
@@ -26,8 +25,7 @@ struct Trace {
 std::vector<int> default_sheet_stages(const Model& model);
 
 /// Draws every band of the exported layers, and then the best matches on the image.
-void draw_layer_sheet(const Trace& trace, const std::string& title, const std::string& subtitle,
-                      const std::filesystem::path& path);
+Png draw_layer_sheet(const Trace& trace, const std::string& title, const std::string& subtitle);
 
 /// The memory that drawing it takes.
 double layer_sheet_bytes(const Plan& plan);

@@ -208,7 +208,7 @@ void Engine::with_threads(const std::function<void()>& work) const {
 }
 
 std::vector<Refusal> Engine::run(ImageSource& source, std::span<const std::int64_t> indices,
-                                 const Sink& sink, Observer& observer, Profile* profile) {
+                                 const RowSink& sink, Observer& observer, Profile* profile) {
   using Token = std::shared_ptr<Batch>;
   State& s = *state_;
   std::vector<std::int64_t> order(indices.begin(), indices.end());

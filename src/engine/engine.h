@@ -26,6 +26,10 @@ struct Outcome {
   }
 };
 
+/// Takes one image's result at a time, in the order of ImageSource::arrange. It may refuse the
+/// image with an ImageError.
+using RowSink = std::function<void(std::int64_t index, Outcome&& outcome)>;
+
 /// The refusal of an image that the memory budget has no room for.
 class TooLarge : public ImageError {
  public:
@@ -41,10 +45,6 @@ struct Exports {
 /// requested number of threads and the memory budget.
 class Engine {
  public:
-  /// Takes one image's result at a time, in the order of ImageSource::arrange. It may refuse the
-  /// image with an ImageError.
-  using Sink = std::function<void(std::int64_t index, Outcome&& outcome)>;
-
   /// The stages that `exports` need must have their banks.
   Engine(const Model& model, const Exports& exports, const DeviceRequest& request,
          Observer& observer);
@@ -70,7 +70,7 @@ class Engine {
   /// Runs the items of `source` at `indices`, which rise, and returns those that it refused. The
   /// observer hears of each item, and can cancel the run between two; the caller tells it to begin.
   std::vector<Refusal> run(ImageSource& source, std::span<const std::int64_t> indices,
-                           const Sink& sink, Observer& observer, Profile* profile = nullptr);
+                           const RowSink& sink, Observer& observer, Profile* profile = nullptr);
   /// Runs one image. Throws ImageError in place of a refusal.
   Outcome run(const ImageView& image);
 

@@ -4,7 +4,7 @@
 #include <future>
 #include <mutex>
 
-#include "features/feature_file.h"
+#include "features/feature_writer.h"
 
 namespace hmax {
 
@@ -15,10 +15,11 @@ class EarlyWriter {
  public:
   /// A small file takes no time. A .mat file holds columns, so it must wait for the last row. The
   /// HDF5 library may be busy with the images.
-  static bool pays(const std::filesystem::path& path, double size_bytes);
+  static bool pays(FileFormat format, double size_bytes);
 
-  /// The table is asked only for rows that have arrived, and for its provenance only in `commit`.
-  EarlyWriter(FeatureTable table, const std::filesystem::path& path);
+  /// It borrows both. The features are asked only for rows that have arrived, and their provenance
+  /// and the output's durability are read only in `commit`.
+  EarlyWriter(const Features& features, const Output& output);
   EarlyWriter(const EarlyWriter&) = delete;
   EarlyWriter& operator=(const EarlyWriter&) = delete;
   ~EarlyWriter();
@@ -26,7 +27,7 @@ class EarlyWriter {
   /// The first `rows` rows can now be read.
   void arrive(std::int64_t rows);
   /// Once all can. False if the writing failed: whoever writes the file again will learn why.
-  bool commit(Durability durability);
+  bool commit();
 
  private:
   static constexpr std::int64_t kAbandoned = -1;
@@ -35,14 +36,14 @@ class EarlyWriter {
   /// Throws if they will never come.
   void await(std::int64_t rows);
 
-  FeatureTable table_;
+  std::int64_t rows_;
   std::int64_t stride_;  ///< Rows that are worth waking the thread for.
 
   std::mutex mutex_;  ///< The owner alone changes `available_`, and so may read it without this.
   std::condition_variable changed_;
-  std::int64_t available_ = 0;  ///< One more than the table's rows once the provenance is known.
+  std::int64_t available_ = 0;  ///< One more than `rows_` once the provenance is known.
 
-  std::future<std::unique_ptr<FeatureWriter>> writing_;  ///< Last, so that it ends first.
+  std::future<void> writing_;  ///< Last, so that it ends first.
 };
 
 }  // namespace hmax

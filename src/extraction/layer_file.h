@@ -1,24 +1,14 @@
 #pragma once
 
-#include <filesystem>
-#include <span>
-#include <string>
-
-#include "model_files/filter_text.h"
-#include "model_files/provenance.h"
+#include "engine/engine.h"
+#include "store/output.h"
 
 namespace hmax {
 
-struct LayerBand {
-  std::string layer;
-  int band = 0;
-  Block block;
-};
-
-/// Writes bands of one image: to .npz as c1/band0, c1/band1 and so on, with the provenance, or to
+/// Writes the bands of one image that are not empty: to .npz as c1/band0, c1/band1 and so on, or to
 /// CBCL text, one block a band.
-void write_layers(std::span<const LayerBand> bands, const LayerRecord& record,
-                  const std::filesystem::path& path);
+void write_layers(const Engine& engine, const Outcome& outcome, const std::string& image,
+                  const Output& output);
 
 /// Whether an array's name is that of such a band.
 bool is_layer_band(const std::string& array);

@@ -1,15 +1,15 @@
 #include "features/columns.h"
 
 #include "core/message.h"
-#include "features/feature_file.h"
+#include "features/features.h"
 #include "tables/table.h"
 
 namespace hmax {
 
 void write_columns(const std::string& features,
                    const std::function<void(const std::string&)>& write) {
-  const std::unique_ptr<FeatureFile> file = FeatureFile::open(features);
-  const std::vector<LayerLayout>& layers = file->record().recipe.layers;
+  const std::unique_ptr<Features> file = open_features(features);
+  const std::vector<LayerLayout>& layers = file->intact_record().recipe.layers;
   write("layer,band,channel,y,x\n");
   for (const LayerLayout& layer : layers) {
     for (int band = 0; const Extent3 extent : layer.bands) {

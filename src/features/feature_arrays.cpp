@@ -11,16 +11,15 @@
 namespace hmax {
 namespace {
 
-class NamedArrayFeatures final : public FeatureFile {
+class NamedArrayFeatures final : public Features {
  public:
   NamedArrayFeatures(std::unique_ptr<ArrayFile> arrays, const std::string& wanted_layer)
       : arrays_(std::move(arrays)) {
     name = arrays_->name();
     if (arrays_->has("provenance")) {
       const auto stored = arrays_->open("provenance")->as_text();
-      if (stored && stored->size() == 1) provenance = Provenance(stored->front());
+      if (stored && stored->size() == 1) take_provenance(stored->front());
     }
-    layers = provenance.feature_layers(name);
     if (arrays_->has("paths")) paths = names_in("paths");
     if (arrays_->has("labels")) labels = names_in("labels");
     if (!layers.empty() && arrays_->has(kTimesArray) &&
@@ -40,6 +39,18 @@ class NamedArrayFeatures final : public FeatureFile {
     }
     complete_names(shape[0]);
     for (const Field& field : layers) open_field(field);
+  }
+
+  Read start_reading() const override {
+    // Only those that are wanted are opened, as one from MATLAB may be held whole.
+    return [this, all = fields(),
+            readers = std::vector<std::shared_ptr<ArrayReader>>(fields().size())](
+               std::int64_t /*row*/, std::int64_t column, std::span<float> values) mutable {
+      std::size_t f = 0;
+      while (column >= all[f].width) column -= all[f++].width;
+      if (!readers[f]) readers[f] = open_field(all[f]);
+      readers[f]->read(values);
+    };
   }
 
  private:
@@ -117,25 +128,13 @@ class NamedArrayFeatures final : public FeatureFile {
     return reader;
   }
 
-  void read_rows(std::span<const Field> fields, const RowVisitor& visit) const override {
-    std::vector<std::unique_ptr<ArrayReader>> readers;
-    for (const Field& field : fields) readers.push_back(open_field(field));
-    std::vector<float> values(rows() > 0 ? total_width(fields) : 0);
-    for (std::int64_t row = 0; row < rows(); ++row) {
-      for (std::size_t i = 0; i < fields.size(); ++i) {
-        readers[i]->read(std::span(values).subspan(total_width(fields.first(i)), fields[i].width));
-      }
-      visit(row, values);
-    }
-  }
-
   std::unique_ptr<ArrayFile> arrays_;
 };
 
 }  // namespace
 
-std::unique_ptr<FeatureFile> open_array_features(std::unique_ptr<ArrayFile> arrays,
-                                                 const std::string& wanted_layer) {
+std::unique_ptr<Features> open_array_features(std::unique_ptr<ArrayFile> arrays,
+                                              const std::string& wanted_layer) {
   return std::make_unique<NamedArrayFeatures>(std::move(arrays), wanted_layer);
 }
 

@@ -186,10 +186,10 @@ class CsvFile final : public MatrixFile {
     if (lacks_line_end) add_warning("its last line has no end, so it may be cut short");
   }
 
-  NextRow start_reading() const override {
+  NextRow start_rows() const override {
     auto table = std::make_shared<TableReader>(name);
     read_header(*table);
-    return [this, table](std::int64_t /*row*/, std::span<float> values) {
+    return [this, table](std::span<float> values) {
       const std::span<const Cell> cells = next_image(*table);
       if (cells.empty()) fail("it changed while it was read");
       for (std::size_t i = 0; i < values.size(); ++i) {
@@ -209,8 +209,8 @@ class CsvFile final : public MatrixFile {
 
 }  // namespace
 
-std::unique_ptr<FeatureFile> open_csv_features(const std::filesystem::path& path,
-                                               const std::string& wanted_layer) {
+std::unique_ptr<Features> open_csv_features(const std::filesystem::path& path,
+                                            const std::string& wanted_layer) {
   return std::make_unique<CsvFile>(path, wanted_layer);
 }
 

@@ -55,7 +55,7 @@ class LibsvmFile final : public MatrixFile {
     if (is_ours()) check_labels(numbers);
   }
 
-  void align_with(const FeatureFile& other) override {
+  void align_with(const Features& other) override {
     if (is_ours() || other.layers.size() != 1) return;
     if (const auto* sparse = dynamic_cast<const LibsvmFile*>(&other)) {
       first_index_ = std::min(first_index_, sparse->first_index_);
@@ -77,9 +77,9 @@ class LibsvmFile final : public MatrixFile {
 
   std::int64_t width() const { return end_index_ - first_index_; }
 
-  NextRow start_reading() const override {
+  NextRow start_rows() const override {
     auto table = std::make_shared<TableReader>(name, kDialect);
-    return [this, table](std::int64_t /*row*/, std::span<float> values) {
+    return [this, table](std::span<float> values) {
       const auto store = [&](std::int64_t index, float value) {
         if (index < first_index_ || index >= end_index_) fail("it changed while it was read");
         values[index - first_index_] = value;
@@ -94,7 +94,7 @@ class LibsvmFile final : public MatrixFile {
 
 }  // namespace
 
-std::unique_ptr<FeatureFile> open_libsvm_features(const std::filesystem::path& path) {
+std::unique_ptr<Features> open_libsvm_features(const std::filesystem::path& path) {
   return std::make_unique<LibsvmFile>(path);
 }
 

@@ -1,13 +1,14 @@
+#include "features/feature_writer.h"
+
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "arrays/npy.h"
 #include "core/message.h"
-#include "features/feature_file.h"
+#include "core/option_names.h"
 #include "system/json_file.h"
 #include "system/number_text.h"
 #include "system/unicode.h"
@@ -16,8 +17,28 @@
 namespace hmax {
 namespace {
 
+/// The features, as far as they have arrived.
+struct Table {
+  void read(std::int64_t row, std::int64_t column, std::span<float> values) const {
+    if (await) await(row + 1);
+    read_now(row, column, values);
+  }
+
+  /// As JSON.
+  std::string provenance() const {
+    if (await) await(rows + 1);
+    return features.is_ours() ? features.provenance.text() : dump_json(features.provenance.json());
+  }
+
+  const Features& features;
+  const Await& await;
+  std::int64_t rows = features.rows();
+  std::vector<Field> fields = features.fields();
+  Features::Read read_now = features.start_reading();
+};
+
 /// The columns of `field`, which start at `offset` in a row.
-ArraySource matrix_of(const FeatureTable& table, const Field& field, std::int64_t offset) {
+ArraySource matrix_of(const Table& table, const Field& field, std::int64_t offset) {
   const bool whole = field.name == kMatchBandField;
   const std::int64_t width = field.width;
   const auto numbers = [&table, width, offset, whole](std::int64_t first,
@@ -35,28 +56,17 @@ ArraySource matrix_of(const FeatureTable& table, const Field& field, std::int64_
   return {field.name, whole ? Element::int32 : Element::float32, {table.rows, width}, numbers};
 }
 
-ArraySource times_of(const FeatureTable& table) {
-  const auto numbers = [&table](std::int64_t row, std::span<std::byte> bytes) {
-    for (; !bytes.empty(); bytes = bytes.subspan(sizeof(double))) {
-      const double time = table.time(row++);
-      std::memcpy(bytes.data(), &time, sizeof time);
-    }
-  };
-  return {kTimesArray, Element::float64, {table.rows}, numbers};
-}
-
-std::vector<ArraySource> named_arrays(const FeatureTable& table) {
+std::vector<ArraySource> named_arrays(const Table& table) {
   std::vector<ArraySource> arrays;
   std::int64_t offset = 0;
   for (const Field& field : table.fields) {
     arrays.push_back(matrix_of(table, field, offset));
     offset += field.width;
   }
-  arrays.push_back(
-      {.name = "paths", .element = Element::text, .shape = {table.rows}, .text = table.path});
-  arrays.push_back(
-      {.name = "labels", .element = Element::text, .shape = {table.rows}, .text = table.label});
-  if (table.time) arrays.push_back(times_of(table));
+  arrays.push_back(array_of("paths", table.features.paths));
+  arrays.push_back(array_of("labels", table.features.labels));
+  if (const auto& times = table.features.times)
+    arrays.push_back(array_of(kTimesArray, {table.rows}, *times));
   arrays.push_back({.name = "provenance", .element = Element::text, .text = [&table](std::int64_t) {
                       return table.provenance();
                     }});
@@ -70,7 +80,7 @@ void write_if_long(std::string& piece, OutputFile& file) {
   piece.clear();
 }
 
-void write_csv(const FeatureTable& table, OutputFile& file) {
+void write_csv(const Table& table, OutputFile& file) {
   file.write("path,label");
   for (const Field& field : table.fields) {
     for (std::int64_t i = 0; i < field.width; ++i)
@@ -80,7 +90,8 @@ void write_csv(const FeatureTable& table, OutputFile& file) {
   std::vector<float> values(total_width(table.fields));
   for (std::int64_t row = 0; row < table.rows; ++row) {
     table.read(row, 0, values);
-    std::string piece = csv_cell(table.path(row)) + ',' + csv_cell(table.label(row));
+    std::string piece =
+        csv_cell(table.features.paths[row]) + ',' + csv_cell(table.features.labels[row]);
     for (const float value : values) {
       append_number(piece += ',', value);
       write_if_long(piece, file);
@@ -106,25 +117,24 @@ std::map<std::string, int> number_classes(std::span<const std::string> classes) 
   return literal.size() == places.size() ? literal : places;
 }
 
-/// Those of the table's own rows, as a shard may have few of very many.
-std::map<std::string, int> numbers_in_use(const FeatureTable& table) {
-  const std::map<std::string, int> numbers = number_classes(table.classes);
+/// Those of the rows at hand, as a shard may have few of very many.
+std::map<std::string, int> numbers_in_use(const Features& features) {
+  std::set<std::string> labels(features.labels.begin(), features.labels.end());
+  labels.insert(features.other_labels.begin(), features.other_labels.end());
+  if (features.record)
+    labels.insert(features.record->classes.begin(), features.record->classes.end());
+  const std::map<std::string, int> numbers = number_classes(sorted_classes(labels));
   std::map<std::string, int> used;
-  for (std::int64_t row = 0; row < table.rows; ++row) {
-    const auto number = numbers.find(valid_utf8(table.label(row)));
-    if (number == numbers.end())
-      throw Error("the label " + excerpt(table.label(row)) + " is not among the classes");
-    used.insert(*number);
-  }
+  for (const std::string& label : features.labels) used.insert(*numbers.find(valid_utf8(label)));
   return used;
 }
 
-void write_libsvm(const FeatureTable& table, OutputFile& file) {
-  const std::map<std::string, int> numbers = numbers_in_use(table);
+void write_libsvm(const Table& table, OutputFile& file) {
+  const std::map<std::string, int> numbers = numbers_in_use(table.features);
   std::vector<float> values(total_width(table.fields));
   for (std::int64_t row = 0; row < table.rows; ++row) {
     table.read(row, 0, values);
-    std::string line = std::to_string(numbers.at(valid_utf8(table.label(row))));
+    std::string line = std::to_string(numbers.at(valid_utf8(table.features.labels[row])));
     for (std::size_t i = 0; i < values.size(); ++i) {
       append_number(((line += ' ') += std::to_string(i + 1)) += ':', values[i]);
       write_if_long(line, file);
@@ -133,68 +143,75 @@ void write_libsvm(const FeatureTable& table, OutputFile& file) {
   }
 }
 
-void write_sidecar(const FeatureTable& table, FileFormat format, OutputFile& file) {
+void write_sidecar(const Table& table, FileFormat format, OutputFile& file) {
   file.write("{\n\"provenance\": " + table.provenance());
   if (format == FileFormat::libsvm)
-    file.write(",\n\"classes\": " + dump_json(numbers_in_use(table)));
-  const auto write_list = [&](const std::string& key, const auto& item) {
+    file.write(",\n\"classes\": " + dump_json(numbers_in_use(table.features)));
+  const auto write_list = [&](const std::string& key, const auto& items) {
     file.write(",\n\"" + key + "\": [");
     for (std::int64_t row = 0; row < table.rows; ++row)
-      file.write((row == 0 ? "\n" : ",\n") + dump_json(item(row)));
+      file.write((row == 0 ? "\n" : ",\n") + dump_json(items[row]));
     file.write("\n]");
   };
-  write_list("paths", table.path);
-  write_list("labels", table.label);
-  if (table.time) write_list(kTimesArray, table.time);
+  write_list("paths", table.features.paths);
+  write_list("labels", table.features.labels);
+  if (table.features.times) write_list(kTimesArray, *table.features.times);
   file.write("\n}\n");
 }
 
 }  // namespace
 
-FeatureWriter::FeatureWriter(const FeatureTable& table, const std::filesystem::path& path)
-    : table_(&table), format_(check_output(path, type_of(Content::features).formats)), file_(path) {
-  if (format_ == FileFormat::npy) {
-    write_npy(file_, matrix_of(table, {"", total_width(table.fields)}, 0));
-  } else if (format_ == FileFormat::csv) {
-    write_csv(table, file_);
-  } else if (format_ == FileFormat::libsvm) {
-    write_libsvm(table, file_);
-  } else {
-    write_array_file(file_, named_arrays(table));
+void check_format(const Output& output, const Recipe& recipe, bool has_times) {
+  if (!holds_named_arrays(output.path())) {
+    if (!recipe.matches.empty())
+      throw UsageError("only .npz, .mat and .h5 files have room for " + option_name("matches"));
+    return;
+  }
+  std::set<std::string> names(kRowArrays.begin(), kRowArrays.end());
+  if (has_times) names.insert(kTimesArray);
+  for (const Field& field : recipe.fields()) {
+    if (names.insert(field.name).second) continue;
+    throw UsageError(
+        text("a feature file has its own use for the name ", field.name, "; rename that stage"));
   }
 }
 
-void FeatureWriter::commit(Durability durability) {
-  file_.set_durability(durability);
-  file_.finish();
-  if (!holds_named_arrays(file_.path())) {
-    OutputFile sidecar(sidecar_of(file_.path()), durability);
-    write_sidecar(*table_, format_, sidecar);
-    sidecar.finish();
-    file_.remove_previous();  // Old rows must never stand beside new names, even after a crash.
-    sidecar.commit();
-  }
-  file_.commit();
+void write_features(const Features& features, const Output& output, const Await& await) {
+  const Table table{features, await};
+  const auto write_rows = [&](OutputFile& file) {
+    if (output.format() == FileFormat::npy) {
+      write_npy(file, matrix_of(table, {"", total_width(table.fields)}, 0));
+    } else if (output.format() == FileFormat::csv) {
+      write_csv(table, file);
+    } else if (output.format() == FileFormat::libsvm) {
+      write_libsvm(table, file);
+    } else {
+      write_array_file(file, named_arrays(table));
+    }
+    if (await) await(table.rows + 1);
+  };
+  output.write(write_rows, [&](OutputFile& file) { write_sidecar(table, output.format(), file); });
 }
 
-double expected_size_bytes(const FeatureTable& table, const std::filesystem::path& path) {
-  const std::optional<FileFormat> format = format_of(path);
-  const std::int64_t width = total_width(table.fields);
+double expected_size_bytes(const Features& features, const Output& output) {
+  const FileFormat format = output.format();
+  const std::int64_t rows = features.rows();
+  const std::int64_t width = total_width(features.fields());
   std::size_t names = 0;
   std::size_t longest_path = 0;
   std::size_t longest_label = 0;
-  for (std::int64_t row = 0; row < table.rows; ++row) {
-    longest_path = std::max(longest_path, table.path(row).size());
-    longest_label = std::max(longest_label, table.label(row).size());
-    names += table.path(row).size() + table.label(row).size();
+  for (std::int64_t row = 0; row < rows; ++row) {
+    longest_path = std::max(longest_path, features.paths[row].size());
+    longest_label = std::max(longest_label, features.labels[row].size());
+    names += features.paths[row].size() + features.labels[row].size();
   }
-  const double values = static_cast<double>(table.rows) * static_cast<double>(width);
-  const std::size_t notes = table.provenance().size();
+  const double values = static_cast<double>(rows) * static_cast<double>(width);
+  const std::size_t notes = features.provenance.text().size();
   constexpr double kDigits = 11;  // Of a typical float32, with its separator.
   if (format == FileFormat::npz)
-    return 4 * (values + (longest_path + longest_label) * table.rows + notes);
-  if (format == FileFormat::mat) return 4 * values + 2 * (names + notes) + 120 * table.rows;
-  if (holds_named_arrays(path)) return 4 * values + names + notes + 80 * table.rows;
+    return 4 * (values + (longest_path + longest_label) * rows + notes);
+  if (format == FileFormat::mat) return 4 * values + 2 * (names + notes) + 120 * rows;
+  if (holds_named_arrays(output.path())) return 4 * values + names + notes + 80 * rows;
   if (format == FileFormat::npy) return 4 * values;
   if (format == FileFormat::csv) return kDigits * values + names + 7 * width;
   return (kDigits + 1 + std::to_string(width / 2).size()) * values;

@@ -217,10 +217,10 @@ class TableJoin {
 };
 
 /// The labels of the whole input of a run, but for the images that this file has no row for.
-std::optional<Names> labels_of_rows(const FeatureFile& file, const Names& labels) {
+std::optional<Names> labels_of_rows(const Features& file, const Names& labels) {
   if (std::ssize(labels) == file.rows()) return labels;
-  const auto* record = file.provenance.record<FeatureRecord>();
-  if (record == nullptr || record->images != std::ssize(labels) || record->rows() != file.rows())
+  const std::optional<FeatureRecord>& record = file.record;
+  if (!record || record->images != std::ssize(labels) || record->rows() != file.rows())
     return std::nullopt;
   Names kept;
   auto refusal = record->refused.begin();
@@ -249,16 +249,16 @@ Names labels_from(const LabelRequest& request, const Names& paths, const Notify&
   return join.labels_in_order();
 }
 
-void relabel(const LabelRequest& request, std::span<FeatureFile* const> files, const Notify& warn) {
+void relabel(const LabelRequest& request, std::span<Features* const> files, const Notify& warn) {
   check(request);
   Names paths;
-  for (const FeatureFile* file : files)
+  for (const Features* file : files)
     paths.insert(paths.end(), file->paths.begin(), file->paths.end());
   if (request.table.empty() || paths.empty()) return;
   const TableJoin join(request, paths);
   if (join.is_by_name()) {
     const Names labels = join.labels_by_name(warn);
-    for (auto next = labels.begin(); FeatureFile * file : files) {
+    for (auto next = labels.begin(); Features * file : files) {
       file->labels.assign(next, next + file->rows());
       next += file->rows();
     }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/message.h"
-#include "features/feature_file.h"
+#include "features/features.h"
 
 namespace hmax {
 
@@ -22,7 +22,7 @@ std::vector<std::string> labels_from(const LabelRequest& request,
 
 /// The same for the rows of feature files. By position, the table has a row for each image of the
 /// run, refused or not, or for each row of the file.
-void relabel(const LabelRequest& request, std::span<FeatureFile* const> files, const Notify& warn);
+void relabel(const LabelRequest& request, std::span<Features* const> files, const Notify& warn);
 
 /// Throws UsageError if it names a column but no table.
 void check(const LabelRequest& request);

@@ -8,7 +8,6 @@
 #include "draw/boxes.h"
 #include "engine/engine.h"
 #include "image/format.h"
-#include "jobs/outputs.h"
 #include "system/cpus.h"
 #include "system/memory.h"
 #include "system/unicode.h"
@@ -37,16 +36,15 @@ std::vector<std::string> picture_names(const ImageSource& images) {
 
 }  // namespace
 
-BoxPictures::BoxPictures(ImageSource& images, fs::path folder)
-    : images_(images), folder_(std::move(folder)), names_(picture_names(images)) {
+BoxPictures::BoxPictures(ImageSource& images, const OutputRequest& folder)
+    : images_(images), folder_(folder.path), force_(folder.force), names_(picture_names(images)) {
   std::error_code missing;
   if (!fs::exists(folder_, missing)) {
     // A file that could be put in its place says that the folder can be made.
-    check_picture((folder_ / "").parent_path().string() + ".png");
+    const Output probe({(folder_ / "").parent_path().string() + ".png", true}, Content::picture);
     return;
   }
   if (!fs::is_directory(folder_, missing)) throw UsageError(folder_.string() + " is not a folder");
-  check_picture(folder_ / names_[0]);
   std::set<fs::path> inputs;
   for (std::int64_t i = 0; i < images.count(); ++i)
     inputs.insert(fs::canonical(images.name(i), missing));
@@ -54,6 +52,7 @@ BoxPictures::BoxPictures(ImageSource& images, fs::path folder)
     if (const fs::path target = fs::canonical(folder_ / name, missing);
         !missing && inputs.contains(target))
       throw UsageError((folder_ / name).string() + ": a picture would replace an input");
+    output_for(name);
   }
 }
 
@@ -83,8 +82,8 @@ void BoxPictures::draw(std::span<const ImageBoxes> found, std::span<const Refusa
   };
   const auto paint = [&](const Task& task) {
     const auto& [index, decode] = task;
-    draw_boxes(decode(settings, [](double, auto) {}).image.view(), found[index].boxes,
-               folder_ / names_[index]);
+    const Image image = decode(settings, [](double, auto) {}).image;
+    output_for(names_[index]).write(marked_picture(draw_boxes(image.view(), found[index].boxes)));
     return index;
   };
   with_threads(threads, [&] {

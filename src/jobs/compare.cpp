@@ -25,7 +25,7 @@ constexpr double kCorrelationBytes = 52;
 constexpr double kResampleBytes = 20;
 
 /// Labels if they group the images, else file names if they tell them apart, else paths.
-std::vector<std::string> axis_names(const RowNames& file) {
+std::vector<std::string> axis_names(const Features& file) {
   constexpr std::int64_t kFewImages = 24;
   const bool grouped = std::ranges::count(file.labels, file.labels[0]) < file.rows();
   if (grouped && file.rows() > kFewImages) return file.labels;
@@ -61,17 +61,10 @@ void check_request(const CompareRequest& request, const Notify& warn) {
   }
   if (request.permutations && !request.by_label)
     warn(text(option_name("permutations"), " has no effect without ", option_name("by-label")));
-  if (request.output.empty()) {
-    if (request.top || request.by_label || !request.against.empty()) return;
+  if (request.output.path.empty() && !request.top && !request.by_label && request.against.empty()) {
     throw UsageError(text("give ", option_name("output", "OUT"), ", ", option_name("top", "K"),
                           ", ", option_name("by-label"), " or ", option_name("against", "FILE")));
   }
-  request.top ? check_output(request.output, type_of(Content::neighbours).formats)
-              : check_output_or_picture(request.output, Content::distances);
-  protect_inputs(request.output, {&request.features, 1});
-  protect_inputs(request.output, request.against);
-  protect_inputs(request.output, {&request.labels.table, 1});
-  protect_costly_output(request.output, request.existing);
 }
 
 void check_rows(const CompareRequest& request, std::int64_t rows) {
@@ -90,7 +83,7 @@ void check_memory(const CompareRequest& request, std::int64_t rows, std::int64_t
   const auto n = static_cast<double>(rows);
   const double features = (4 * n + 32) * static_cast<double>(width) + 200 * n;
   double pair_bytes = request.against.empty() ? 0 : kCorrelationBytes;
-  if (is_hdf5(request.output)) pair_bytes += sizeof(double);
+  if (is_hdf5(request.output.path)) pair_bytes += sizeof(double);
   if (request.bootstrap > 0)
     pair_bytes += kResampleBytes * (request.threads > 0 ? request.threads : available_cpus());
   const double result = request.top ? sizeof(Neighbour) * n * std::min<double>(*request.top, n)
@@ -103,7 +96,7 @@ void check_memory(const CompareRequest& request, std::int64_t rows, std::int64_t
 }
 
 /// The class of each image, for a test of the labels.
-std::vector<int> classes_to_test(FeatureFile& file, CompareReport& report, const Notify& warn) {
+std::vector<int> classes_to_test(Features& file, CompareReport& report, const Notify& warn) {
   unify_labels(file, warn);
   report.classes = classes_in(file, warn);
   if (std::ssize(report.classes) + std::ranges::count(file.labels, "") == file.rows()) {
@@ -114,7 +107,7 @@ std::vector<int> classes_to_test(FeatureFile& file, CompareReport& report, const
 }
 
 Distances distances_of(const FeatureRows& rows, const CompareRequest& request,
-                       const RowNames& images, const Notify& warn) {
+                       const Features& images, const Notify& warn) {
   const bool standardises = request.normalize == Normalization::zscore;
   Distances distances(rows, standardises ? zscore(rows) : Scaling::identity(rows.width),
                       request.metric);
@@ -126,37 +119,48 @@ Distances distances_of(const FeatureRows& rows, const CompareRequest& request,
   return distances;
 }
 
-void draw_matrix(std::span<const float> matrix, const CompareReport& report,
-                 const fs::path& output) {
-  const DistanceRecord& record = report.record;
+/// The last correlation, if it is defined.
+const Correlation* headline_of(const CompareReport& report) {
+  const bool has_one = !report.correlations.empty() && report.correlations.back().spearman;
+  return has_one ? &report.correlations.back() : nullptr;
+}
+
+Png draw_matrix(std::span<const float> matrix, const CompareReport& report) {
   std::string subtitle = report.settings();
-  if (const auto& against = record.against) {
-    subtitle += text("; Spearman ", std::fixed, std::setprecision(2), against->spearman, " with ",
-                     fs::path(against->file).filename().string());
+  if (const Correlation* last = headline_of(report)) {
+    subtitle += text("; Spearman ", std::fixed, std::setprecision(2), *last->spearman, " with ",
+                     fs::path(last->file).filename().string());
   }
-  draw_heat_map({.title = text("Distances between ", report.images.rows(), " images"),
-                 .subtitle = subtitle,
-                 .values = matrix,
-                 .names = axis_names(report.images),
-                 .shading = shading_of(matrix, report.images.rows()),
-                 .scale_name = record.metric + " distance"},
-                output);
+  return draw_heat_map({.title = text("Distances between ", report.images->rows(), " images"),
+                        .subtitle = subtitle,
+                        .values = matrix,
+                        .names = axis_names(*report.images),
+                        .shading = shading_of(matrix, report.images->rows()),
+                        .scale_name = report.metric + " distance"});
 }
 
 void write_output(std::span<const float> matrix, const CompareReport& report,
-                  const fs::path& output) {
-  const DistanceRecord& record = report.record;
-  if (record.content == Content::neighbours) {
-    OutputFile file(output);
-    write_neighbours(report.neighbours, report.images,
-                     [&](const std::string& line) { file.write(line); });
-    file.commit();
-  } else if (format_of(output) == FileFormat::png) {
-    draw_matrix(matrix, report, output);
+                  const Output& output) {
+  const Features& images = *report.images;
+  Json record = start_record(matrix.empty() ? Content::neighbours : Content::distances);
+  record.update({{"metric", report.metric},
+                 {"normalize", report.normalize},
+                 {"layer", report.layer},
+                 {"features", images.name}});
+  if (const Correlation* last = headline_of(report))
+    record["against"] = {{"file", last->file}, {"spearman", *last->spearman}};
+  if (!images.provenance.text().empty()) record["features_provenance"] = images.provenance.json();
+  const auto list_neighbours = [&](OutputFile& file) {
+    write_neighbours(report.neighbours, images, [&](const std::string& line) { file.write(line); });
+  };
+  if (matrix.empty()) {
+    output.write_with_notes(list_neighbours, distance_notes(images, record));
+  } else if (output.format() == FileFormat::png) {
+    output.write_with_notes(marked_picture(draw_matrix(matrix, report)),
+                            distance_notes(images, record));
   } else {
-    write_distances(matrix, report.images, record, output);
+    write_distances(matrix, images, record, output);
   }
-  if (!holds_named_arrays(output)) write_distance_sidecar(report.images, record, output);
 }
 
 Json to_json(const LabelTest& test, const std::vector<std::string>& classes) {
@@ -179,7 +183,7 @@ Json to_json(const LabelTest& test, const std::vector<std::string>& classes) {
 }  // namespace
 
 std::string CompareReport::settings() const {
-  return text(record.metric, " distance of ", record.layer, ", normalize ", record.normalize);
+  return text(metric, " distance of ", layer, ", normalize ", normalize);
 }
 
 Json to_json(const CompareReport& report, const CompareRequest& request) {
@@ -199,21 +203,21 @@ Json to_json(const CompareReport& report, const CompareRequest& request) {
     }
   }
   Json json = start_record(Content::comparison);
-  json.update({{"features", report.record.features},
-               {"layer", report.record.layer},
-               {"metric", report.record.metric},
-               {"normalize", report.record.normalize},
-               {"images", report.images.rows()},
+  json.update({{"features", report.images->name},
+               {"layer", report.layer},
+               {"metric", report.metric},
+               {"normalize", report.normalize},
+               {"images", report.images->rows()},
                {"warnings", report.warnings},
                {"correlations", correlations}});
   if (request.bootstrap > 0) json["bootstrap"] = request.bootstrap;
   if (request.bootstrap > 0 || request.by_label) json["seed"] = request.seed;
   if (report.label_test) json["by_label"] = to_json(*report.label_test, report.classes);
-  const std::int64_t count = std::ssize(report.neighbours) / report.images.rows();
+  const std::int64_t count = std::ssize(report.neighbours) / report.images->rows();
   for (std::int64_t i = 0; i < std::ssize(report.neighbours); ++i) {
-    json["neighbours"].push_back({{"path", report.images.paths[i / count]},
+    json["neighbours"].push_back({{"path", report.images->paths[i / count]},
                                   {"rank", i % count + 1},
-                                  {"neighbour", report.images.paths[report.neighbours[i].row]},
+                                  {"neighbour", report.images->paths[report.neighbours[i].row]},
                                   {"distance", report.neighbours[i].distance}});
   }
   return json;
@@ -227,9 +231,16 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
     observer.warn(message);
   };
   check_request(request, warn);
-  const std::unique_ptr<FeatureFile> file = open_features(request.features, request.layer, warn);
-  relabel(request.labels, std::array{file.get()}, warn);
-  if (format_of(request.output) == FileFormat::png) protect_images(request.output, *file);
+  report.images = open_features(request.features, request.layer, warn);
+  Features* file = report.images.get();
+  std::optional<Output> output;
+  if (const OutputRequest& wanted = request.output; !wanted.path.empty()) {
+    std::vector<std::string> inputs = file->images_called(wanted.path);
+    inputs.insert(inputs.end(), {request.features, request.labels.table});
+    inputs.insert(inputs.end(), request.against.begin(), request.against.end());
+    output.emplace(wanted, request.top ? Content::neighbours : Content::distances, inputs);
+  }
+  relabel(request.labels, std::array{file}, warn);
   check_rows(request, file->rows());
   const Field& layer = file->layer(request.layer);
   const std::vector<PairedRdms> others =
@@ -238,13 +249,9 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
   const std::vector<int> labels =
       request.by_label ? classes_to_test(*file, report, warn) : std::vector<int>();
 
-  report.images = {file->paths, file->labels};
-  report.record = {.content = request.top ? Content::neighbours : Content::distances,
-                   .metric = kMetricNames[static_cast<int>(request.metric)],
-                   .normalize = kNormalizationNames[static_cast<int>(request.normalize)],
-                   .layer = layer.name,
-                   .features = request.features,
-                   .features_provenance = file->provenance.text()};
+  report.layer = layer.name;
+  report.metric = kMetricNames[static_cast<int>(request.metric)];
+  report.normalize = kNormalizationNames[static_cast<int>(request.normalize)];
   const std::vector<float> values = file->read(layer);
   std::vector<float> matrix;
   with_threads(request.threads, [&] {
@@ -265,12 +272,10 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
       observer.stop_if_cancelled();
       std::ranges::move(correlate(matrix, other, {request.bootstrap, request.seed}, observer),
                         std::back_inserter(report.correlations));
-      if (const std::optional<double> last = report.correlations.back().spearman)
-        report.record.against = {other.set.file, *last};
     }
   });
   show(report);
-  if (!request.output.empty()) write_output(matrix, report, request.output);
+  if (output) write_output(matrix, report, *output);
   return report;
 }
 

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "features/labels.h"
-#include "jobs/outputs.h"
 #include "similarity/correlations.h"
 #include "similarity/distances.h"
 #include "similarity/label_test.h"
+#include "store/output.h"
 
 namespace hmax {
 
@@ -36,14 +36,15 @@ struct CompareRequest {
   bool by_label = false;
   std::optional<int> permutations;  ///< For `by_label`.
   std::uint64_t seed = 0;
-  std::string output;  ///< May be empty, with `top`, `against` or `by_label`.
-  Existing existing = Existing::keep;
+  OutputRequest output;  ///< May be empty, with `top`, `against` or `by_label`.
   int threads = 0;
 };
 
 struct CompareReport {
-  RowNames images;
-  DistanceRecord record;
+  std::unique_ptr<Features> images;
+  std::string layer;
+  std::string metric;
+  std::string normalize;
   std::vector<Neighbour> neighbours;      ///< With `top`: as Distances::nearest gives them.
   std::vector<Correlation> correlations;  ///< With `against`.
   std::vector<std::string> classes;       ///< With `by_label`, as is the test.

@@ -8,7 +8,6 @@
 #include "core/option_names.h"
 #include "draw/heat_map.h"
 #include "jobs/labelled_features.h"
-#include "jobs/outputs.h"
 #include "recognition/leakage.h"
 #include "recognition/ridge.h"
 #include "sources/inputs.h"
@@ -32,22 +31,21 @@ void add_sensitivity(Json& json, const std::optional<Sensitivity>& found) {
   json["d_prime"] = found ? Json(found->d_prime) : Json();
 }
 
-void draw_confusion(const EvaluateReport& report, const std::filesystem::path& path) {
+Png draw_confusion(const EvaluateReport& report) {
   std::vector<float> percentages;
   for (const std::vector<std::int64_t>& answers : report.evaluation.confusion.counts()) {
     const double total = std::max(1.0, std::accumulate(answers.begin(), answers.end(), 0.0));
     for (const std::int64_t count : answers) percentages.push_back(100.0 * count / total);
   }
-  draw_heat_map({.title = "Confusion matrix",
-                 .subtitle = "Mean accuracy per class: " + report.headline(),
-                 .values = percentages,
-                 .names = report.classes,
-                 .shading = {Palette::viridis, 0, 100},
-                 .scale_name = "% of the true class",
-                 .rows_name = "True class",
-                 .columns_name = "Predicted class",
-                 .numbered = true},
-                path);
+  return draw_heat_map({.title = "Confusion matrix",
+                        .subtitle = "Mean accuracy per class: " + report.headline(),
+                        .values = percentages,
+                        .names = report.classes,
+                        .shading = {Palette::viridis, 0, 100},
+                        .scale_name = "% of the true class",
+                        .rows_name = "True class",
+                        .columns_name = "Predicted class",
+                        .numbered = true});
 }
 
 }  // namespace
@@ -64,7 +62,6 @@ std::string EvaluateReport::headline() const {
 
 void evaluate_features(const EvaluateRequest& request, Observer& observer,
                        const std::function<void(const EvaluateReport&)>& show) {
-  if (!request.confusion.empty()) check_picture(request.confusion);
   const Notify warn = observer.warnings();
   const auto file = open_features(request.features, request.layer, warn);
   const auto test_file = request.test.empty()
@@ -73,9 +70,11 @@ void evaluate_features(const EvaluateRequest& request, Observer& observer,
   std::vector files{file.get()};
   if (test_file) files.push_back(test_file.get());
   relabel(request.labels, files, warn);
-  for (FeatureFile* features : files) {
-    unify_labels(*features, warn);
-    if (!request.confusion.empty()) protect_images(request.confusion, *features);
+  for (Features* features : files) unify_labels(*features, warn);
+  std::optional<Output> picture;
+  if (const OutputRequest& wanted = request.confusion; !wanted.path.empty()) {
+    picture.emplace(wanted, Content::picture, file->images_called(wanted.path));
+    if (test_file) picture->spare(test_file->images_called(wanted.path));
   }
   if (test_file) {
     file->align_with(*test_file);
@@ -111,7 +110,7 @@ void evaluate_features(const EvaluateRequest& request, Observer& observer,
                                  report.splits, request.protocol.penalty, observer);
   });
   show(report);
-  if (!request.confusion.empty()) draw_confusion(report, request.confusion);
+  if (picture) picture->write(marked_picture(draw_confusion(report)));
 }
 
 Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "features/labels.h"
-#include "model_files/recipe.h"
+#include "features/recipe.h"
 #include "recognition/evaluation.h"
+#include "store/output.h"
 
 namespace hmax {
 
@@ -17,7 +18,7 @@ struct EvaluateRequest {
   LabelRequest labels;
   std::string test;  ///< A feature file to test on, in place of held-out images.
   Protocol protocol;
-  std::string confusion;  ///< Where to draw the confusion matrix, if anywhere.
+  OutputRequest confusion;  ///< Where to draw the confusion matrix, if anywhere.
   int threads = 0;
 };
 

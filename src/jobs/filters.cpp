@@ -1,6 +1,7 @@
 #include "jobs/filters.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/option_names.h"
 #include "draw/filter_sheet.h"
@@ -11,14 +12,6 @@
 namespace hmax {
 
 namespace {
-
-/// Whether `stored` has the same filters, and nothing about them that `bank` lacks.
-bool loses_nothing(const FilterBank& stored, const FilterBank& bank) {
-  const bool bare = stored.origins.empty() && !stored.is_whitened();
-  return same_filters(stored, bank) && (bare || hash_of(stored) == hash_of(bank)) &&
-         (stored.sources.empty() || stored.sources == bank.sources) &&
-         (stored.provenance.empty() || stored.provenance == bank.provenance);
-}
 
 /// A file can have a stage that the model lacks.
 int stage_for(const FiltersRequest& request, const Model& model) {
@@ -37,7 +30,7 @@ std::string only_one(const std::vector<std::string>& stages) {
 Dictionary filters_in_file(const FiltersRequest& request, int depth, Observer& observer) {
   const FilterSource file = find_filters(request.file);
   if (const auto held = stages_in(file); request.stage.empty() && !held.empty()) {
-    if (holds_named_arrays(request.output)) return read_dictionary(file, depth);
+    if (holds_named_arrays(request.output.path)) return read_dictionary(file, depth);
     observer.warn(only_one(held));
   }
   return {{request.stage, std::make_shared<FilterBank>(read_filters(file, depth, request.stage))}};
@@ -54,14 +47,17 @@ Dictionary filters_of(const Model& model, int stage, const FiltersRequest& reque
         filter.bank || is_builtin(filter.filters) || (!source.empty() && filter.filters == source);
     if (other != stage && goes_along) names.push_back(model.stages[other].name);
   }
-  if (names.size() > 1 && !holds_named_arrays(request.output)) {
+  if (names.size() > 1 && !holds_named_arrays(request.output.path)) {
     observer.warn(only_one(names));
     names.erase(names.begin() + 1, names.end());
   }
   Dictionary dictionary;
   for (const std::string& name : names) {
     const Stage& own = model.stages[model.find(name)];
-    dictionary.push_back({name, own.filter()->bank ? own.filter()->bank : load_bank(own, depth)});
+    FilterBank bank = own.filter()->bank ? *own.filter()->bank : *load_bank(own, depth);
+    if (own.filter()->is_generated())
+      bank.provenance = dump_json(start_record(Content::generated_filters));
+    dictionary.push_back({name, std::make_shared<FilterBank>(std::move(bank))});
   }
   return dictionary;
 }
@@ -69,7 +65,6 @@ Dictionary filters_of(const Model& model, int stage, const FiltersRequest& reque
 }  // namespace
 
 Dictionary export_filters(Model model, const FiltersRequest& request, Observer& observer) {
-  const FileFormat format = check_output_or_picture(request.output, Content::filters);
   const std::string& file = request.file;
   if (std::error_code ignored;
       std::ranges::count(preset_names(), file) > 0 && !std::filesystem::exists(file, ignored)) {
@@ -87,20 +82,19 @@ Dictionary export_filters(Model model, const FiltersRequest& request, Observer& 
   Dictionary dictionary = file.empty() ? filters_of(model, stage, request, depth, observer)
                                        : filters_in_file(request, depth, observer);
 
-  protect_inputs(request.output, files_read(model, model.inputs_of(stage)));
-  if (!is_kept_by(request.output, dictionary, loses_nothing)) {
-    protect_inputs(request.output, {&source, 1});
-    protect_costly_output(request.output, request.existing);
-  }
-  if (std::error_code missing; std::filesystem::equivalent(source, request.output, missing))
+  if (std::error_code missing; std::filesystem::equivalent(source, request.output.path, missing) &&
+                               is_stored_in(source, dictionary))
     return dictionary;
+  std::vector<std::string> inputs = files_read(model, model.inputs_of(stage));
+  inputs.push_back(source);
+  const Output output(request.output, Content::filters, inputs);
   observer.stop_if_cancelled();
-  if (format == FileFormat::png) {
+  if (output.format() == FileFormat::png) {
     const std::string own = text(model.stages[stage].name, " filters of ", model.spec.name);
-    draw_filter_sheet(*dictionary.front().bank, model, stage, file.empty() ? own : file,
-                      request.output);
+    output.write(marked_picture(
+        draw_filter_sheet(*dictionary.front().bank, model, stage, file.empty() ? own : file)));
   } else {
-    write_dictionary(dictionary, request.output, observer.warnings());
+    write_dictionary(dictionary, output, observer.warnings());
   }
   return dictionary;
 }

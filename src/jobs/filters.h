@@ -4,8 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "jobs/outputs.h"
+#include "core/observer.h"
 #include "model_files/model_file.h"
+#include "store/output.h"
 
 namespace hmax {
 
@@ -13,8 +14,7 @@ struct FiltersRequest {
   std::string stage;         ///< By default the dictionary's, and any others that its file has.
   std::string file;          ///< If given, its filters take the place of the stage's.
   std::optional<int> depth;  ///< For a file that does not state it. By default the stage's input's.
-  std::string output;
-  Existing existing = Existing::keep;
+  OutputRequest output;
 };
 
 /// Returns the filters that were written.

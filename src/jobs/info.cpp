@@ -5,14 +5,14 @@
 #include "engine/device.h"
 #include "extraction/journal.h"
 #include "extraction/layer_file.h"
-#include "features/feature_file.h"
+#include "features/features.h"
 #include "image/format.h"
 #include "model_files/filter_file.h"
 #include "model_files/model_json.h"
-#include "model_files/provenance.h"
 #include "recognition/classifier_file.h"
 #include "sources/containers/stack.h"
 #include "sources/open_images.h"
+#include "store/provenance.h"
 #include "system/unicode.h"
 #include "system/version.h"
 
@@ -116,31 +116,20 @@ void add_settings(Facts& facts, const Json& model) {
 
 /// Adds what a provenance of any kind says about the program and the model.
 void add_provenance(Facts& facts, const Provenance& provenance) {
-  facts.json["provenance"] = provenance.json();
-  const auto add = [&](const char* title, const std::string& value) {
-    if (!value.empty()) facts.lines.push_back(text("  ", title, ": ", value));
+  const Json& json = provenance.json();
+  facts.json["provenance"] = json;
+  if (provenance.content_name().empty()) return;
+  const auto add = [&facts](const char* title, const Json& owner, const char* key) {
+    if (const std::string value = text_at(owner, key); !value.empty())
+      facts.lines.push_back(text("  ", title, ": ", value));
   };
-  const auto add_model = [&](const std::string& stored) {
-    const Json model = Json::parse(stored);
-    if (model.is_null()) return;
-    if (model.contains("description")) add("model", plain_text(model["description"]));
-    if (member(model, "input").contains("resize"))
-      add("resize", plain_text(model["input"]["resize"]));
-    add_settings(facts, model);
-  };
-  if (const auto* features = provenance.record<FeatureRecord>()) {
-    add_model(features->recipe.model.settings);
-    add("device", join(features->devices, "+"));
-  } else if (const auto* layers = provenance.record<LayerRecord>()) {
-    add("image", layers->image);
-    add_model(layers->recipe.model.settings);
-    add("device", layers->device);
-  } else if (const auto* filters = provenance.record<FilterRecord>()) {
-    add_model(filters->model.identity);
-  } else if (const auto* classifier = provenance.record<ClassifierRecord>()) {
-    add_model(classifier->model.settings);
-  }
-  add("written by hmax", provenance.program_version());
+  const Json& model = member(json, "model");
+  add("image", json, "image");
+  add("model", model, "description");
+  add("resize", member(model, "input"), "resize");
+  if (!model.is_null()) add_settings(facts, model);
+  add("device", json, "device");
+  add("written by hmax", json, "hmax_version");
 }
 
 Facts about_bank(const std::string& title, const FilterBank& bank) {
@@ -167,14 +156,12 @@ Facts about_bank(const std::string& title, const FilterBank& bank) {
   return facts;
 }
 
-/// The first bank is described as in a file of its own, and all of them under "stages".
 Facts about_filters(const std::string& path, int depth) {
   const Dictionary dictionary = read_dictionary({path}, depth);
   if (dictionary.size() == 1) return about_bank(path, *dictionary.front().bank);
-  Facts facts;
+  Facts facts{{}, {{"kind", "filters"}}};
   for (const auto& [stage, bank] : dictionary) {
     const Facts own = about_bank(text(path, ", stage ", stage), *bank);
-    if (facts.lines.empty()) facts.json = own.json;
     facts.json["stages"][stage] = own.json;
     facts.lines.insert(facts.lines.end(), own.lines.begin(), own.lines.end());
     for (const auto& [term, meaning] : own.terms)
@@ -184,8 +171,7 @@ Facts about_filters(const std::string& path, int depth) {
 }
 
 Facts about_features(const std::string& path, Observer& observer) {
-  const auto file = FeatureFile::open(path);
-  for (const std::string& warning : file->warnings) observer.warn(warning);
+  const auto file = open_features(path, "", observer.warnings());
   std::map<std::string, std::int64_t> labels;
   std::map<std::string, std::int64_t> spellings;
   for (const std::string& label : file->labels) spellings[label] += 1;
@@ -202,8 +188,8 @@ Facts about_features(const std::string& path, Observer& observer) {
   for (const auto& [label, count] : labels) counts.push_back(text(label, " (", count, ')'));
   facts.lines.push_back("  labels: " + (counts.empty() ? "none" : abridged(counts, ", ")));
   add_provenance(facts, file->provenance);
-  if (file->provenance.content() == Content::features) {
-    const FeatureRecord& record = file->record();
+  if (file->is_ours()) {
+    const FeatureRecord& record = file->intact_record();
     const bool large = record.recipe.layers.back().best == Best::largest;
     facts.lines.push_back(text("  a good match is a ", large ? "large" : "small", " value"));
     if (!record.recipe.matches.empty())
@@ -228,12 +214,15 @@ Facts about_layers(const ArrayFile& file) {
   return facts;
 }
 
-Facts about_distances(const std::string& path, const Provenance& provenance,
-                      const DistanceRecord& record) {
-  Facts facts{{text(path, ": ", provenance.content_name()), "  features: " + record.features,
-               "  layer: " + record.layer, "  metric: " + record.metric,
-               "  normalize: " + record.normalize},
-              {{"kind", provenance.content_name()}}};
+/// Of distances, neighbours, predictions or detections.
+Facts about_result(const std::string& path, const Provenance& provenance) {
+  const Json& json = provenance.json();
+  Facts facts{{text(path, ": ", provenance.content_name())}, {{"kind", provenance.content_name()}}};
+  if (json.contains("classifier"))
+    facts.lines[0] += " of the classifier " + text_at(json, "classifier");
+  for (const char* key : {"features", "layer", "metric", "normalize"}) {
+    if (json.contains(key)) facts.lines.push_back(text("  ", key, ": ", text_at(json, key)));
+  }
   add_provenance(facts, provenance);
   return facts;
 }
@@ -338,17 +327,12 @@ Facts describe(const InfoRequest& request, Observer& observer) {
   if (names_an_image(path)) return about_image(request, observer);
   const Provenance provenance = Provenance::of_file(path);
   if (holds_images(path, request.dataset, provenance)) return about_container(request, observer);
-  if (const auto* distances = provenance.record<DistanceRecord>())
-    return about_distances(path, provenance, *distances);
+  using enum Content;
+  if (std::ranges::count(std::array{distances, neighbours, predictions, detections},
+                         provenance.content()) > 0)
+    return about_result(path, provenance);
   if (provenance.content() == Content::classifier) {
     Facts facts = about_classifier(path);
-    add_provenance(facts, provenance);
-    return facts;
-  }
-  if (const auto* answers = provenance.record<AnswerRecord>()) {
-    Facts facts{
-        {text(path, ": ", provenance.content_name(), " of the classifier ", answers->classifier)},
-        {{"kind", provenance.content_name()}}};
     add_provenance(facts, provenance);
     return facts;
   }

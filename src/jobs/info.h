@@ -9,7 +9,7 @@
 
 #include "core/observer.h"
 #include "model_files/model_file.h"
-#include "model_files/provenance.h"
+#include "store/provenance.h"
 #include "system/json_file.h"
 
 namespace hmax {

@@ -8,14 +8,7 @@
 
 namespace hmax {
 
-std::unique_ptr<FeatureFile> open_features(const std::string& path, const std::string& layer,
-                                           const Notify& warn) {
-  std::unique_ptr<FeatureFile> file = FeatureFile::open(path, layer);
-  std::ranges::for_each(file->warnings, warn);
-  return file;
-}
-
-void unify_labels(FeatureFile& file, const Notify& warn) {
+void unify_labels(Features& file, const Notify& warn) {
   std::map<std::string, std::string> spellings;
   for (std::string& label : file.labels) {
     const auto [known, added] = spellings.try_emplace(label);
@@ -34,7 +27,7 @@ void unify_labels(FeatureFile& file, const Notify& warn) {
   }
 }
 
-void check_labelled(const FeatureFile& file, const Notify& warn) {
+void check_labelled(const Features& file, const Notify& warn) {
   const std::int64_t unlabelled = std::ranges::count(file.labels, "");
   if (unlabelled == file.rows()) {
     throw UsageError(text(
@@ -47,7 +40,7 @@ void check_labelled(const FeatureFile& file, const Notify& warn) {
     warn(text(file.name, ": left out ", counted(unlabelled, "image"), " with no label"));
 }
 
-std::vector<std::string> classes_in(const FeatureFile& file, const Notify& warn) {
+std::vector<std::string> classes_in(const Features& file, const Notify& warn) {
   check_labelled(file, warn);
   std::vector<std::string> classes = classes_of(file.labels);
   if (classes.size() < 2)
@@ -55,21 +48,21 @@ std::vector<std::string> classes_in(const FeatureFile& file, const Notify& warn)
   return classes;
 }
 
-LabelledFeatures read_labelled(const FeatureFile& file, const Field& layer,
+LabelledFeatures read_labelled(const Features& file, const Field& layer,
                                const std::vector<std::string>& classes) {
   return {file.name, file.read(layer), layer.width, number_labels(file.labels, classes, file.name)};
 }
 
-const Field& matching_layer(const TrainedOn& trained, const FeatureFile& other) {
+const Field& matching_layer(const TrainedOn& trained, const Features& other) {
   const Field& layer = other.layer(other.layers.size() == 1 ? "" : trained.layer.name);
   if (layer.width != trained.layer.width) {
     throw UsageError(text(other.name, ": it has ", layer.width, " features an image, but ",
                           trained.file, " has ", trained.layer.width));
   }
-  if (trained.provenance.content() == Content::features &&
-      other.provenance.content() == Content::features) {
-    const Recipe wanted = trained.provenance.features(trained.file).recipe.only(trained.layer.name);
-    if (const auto difference = other.record().recipe.only(layer.name).difference(wanted)) {
+  if (trained.provenance.content() == Content::features && other.is_ours()) {
+    const Recipe wanted =
+        feature_record(trained.provenance, trained.file).recipe.only(trained.layer.name);
+    if (const auto difference = other.intact_record().recipe.only(layer.name).difference(wanted)) {
       throw UsageError(
           text(other.name, ": unlike ", trained.file, ", it was made with ", *difference));
     }

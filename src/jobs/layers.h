@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "engine/device.h"
-#include "jobs/outputs.h"
 #include "model_files/model_file.h"
 #include "sources/image_source.h"
+#include "store/output.h"
 
 namespace hmax {
 
@@ -16,8 +16,7 @@ struct LayersRequest {
   std::string dataset;              ///< As InputRequest has it.
   std::vector<std::string> layers;  ///< By default the last stage, or what a sheet usually shows.
   DeviceRequest device;
-  std::string output;
-  Existing existing = Existing::keep;
+  OutputRequest output;
 };
 
 struct LayersReport {

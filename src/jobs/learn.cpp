@@ -6,10 +6,11 @@
 #include <set>
 
 #include "model/validate.h"
-#include "model_files/filter_file.h"
+#include "model_files/filter_record.h"
 #include "model_files/model_json.h"
 #include "recognition/leakage.h"
 #include "sources/open_images.h"
+#include "store/refusals.h"
 
 namespace hmax {
 namespace {
@@ -21,9 +22,9 @@ std::vector<int> stages_to_learn(const LearnRequest& request, const Model& model
   if (!request.stage.empty()) return {model.find(request.stage)};
   std::vector<int> stages = prototype_stages(model);
   if (stages.empty()) return {dictionary_stage(model)};
-  if (stages.size() > 1 && !request.output.empty() && !holds_named_arrays(request.output)) {
+  if (stages.size() > 1 && format_of(request.output.path) == FileFormat::txt) {
     stages.resize(1);
-    observer.warn(text(request.output, ": a text file holds one stage, so only ",
+    observer.warn(text(request.output.path, ": a text file holds one stage, so only ",
                        model.stages[stages[0]].name, " is learned; .npz and .mat hold them all"));
   }
   return stages;
@@ -80,9 +81,8 @@ bool surely_differs(const fs::path& output, const Model& model, int stage, std::
     return true;
   }
   if (stored.size() != model.stages[stage].filter()->learn.count) return true;
-  const Provenance provenance(stored.provenance);
-  const auto* earlier = provenance.record<FilterRecord>();
-  return earlier != nullptr &&
+  const auto earlier = learned_record(stored.provenance);
+  return earlier &&
          (earlier->seed != seed || earlier->model.difference(record_of(model, stage, seed).model));
 }
 
@@ -134,29 +134,19 @@ LearnReport learn_from(const Model& model, ImageSource& images, const LearnReque
 }
 
 LearnReport learn(const Model& model, const LearnRequest& request, Observer& observer) {
-  check_output(request.output, type_of(Content::filters).formats);
+  check_output(request.output.path, type_of(Content::filters).formats);
   const Unlearned unlearned(model, request, observer);
-  const std::vector<int>& stages = unlearned.stages;
-  protect_inputs(request.output, files_read(unlearned.model, stages));
-  protect_inputs(request.output, request.inputs.lists);
-  protect_inputs(request.output, request.inputs.inputs);
+  const Output output(request.output, Content::filters,
+                      files_read(unlearned.model, unlearned.stages));
+  output.spare(request.inputs.named_files());
   const std::unique_ptr<JoinedSource> images = open_images(request.inputs, observer);
-  protect_inputs(request.output, images->containers());
-
-  const auto is_in_the_way = [&] {
-    std::error_code missing;
-    return request.existing == Existing::keep && fs::file_size(request.output, missing) > 0 &&
-           !missing;
-  };
-  const auto refuse = [&] { refuse_to_replace(request.output, "does not hold these prototypes"); };
-  if (is_in_the_way() &&
-      surely_differs(request.output, unlearned.model, stages.front(), request.seed))
-    refuse();
-
+  output.spare(images->containers());
+  if (output.is_taken() &&
+      surely_differs(output.path(), unlearned.model, unlearned.stages.front(), request.seed))
+    output.refuse("does not hold these prototypes");
   LearnReport report = learn_stages(unlearned, *images, request, observer);
-  if (is_in_the_way() && !is_kept_by(request.output, report.dictionary, same_filters)) refuse();
-  write_dictionary(report.dictionary, request.output, observer.warnings());
-  write_failures(request.output, report.refused);
+  write_dictionary(report.dictionary, output, observer.warnings());
+  list_refusals(output, report.refused);
   return report;
 }
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "jobs/outputs.h"
 #include "learn/learn.h"
 #include "model_files/model_file.h"
 #include "sources/inputs.h"
+#include "store/output.h"
 
 namespace hmax {
 
@@ -22,8 +22,7 @@ struct LearnRequest {
   std::string method;
   std::uint64_t seed = 0;
   DeviceRequest device;
-  std::string output;  ///< Empty for `learn_from`.
-  Existing existing = Existing::keep;
+  OutputRequest output;  ///< Empty for `learn_from`.
 };
 
 struct LearnReport {

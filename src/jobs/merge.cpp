@@ -6,7 +6,7 @@
 
 #include "core/message.h"
 #include "extraction/journal.h"
-#include "system/file.h"
+#include "store/refusals.h"
 
 namespace hmax {
 namespace fs = std::filesystem;
@@ -26,13 +26,13 @@ bool has_times(const ShardFiles& files) {
   return std::ranges::any_of(files, [](const auto& file) { return file.second.has_times; });
 }
 
-std::unique_ptr<FeatureFile> open_shard(const std::string& name) {
+std::unique_ptr<Features> open_shard(const std::string& name) {
   std::error_code ignored;
   if (name.ends_with(".partial") ||
       (!fs::exists(name, ignored) && fs::exists(Journal::path_for(name), ignored))) {
     throw UsageError(name + " is not finished; repeat its hmax extract command to resume it");
   }
-  return FeatureFile::open(name);
+  return open_features(name);
 }
 
 void check_complete(const ShardFiles& files, std::int64_t count) {
@@ -52,8 +52,8 @@ FeatureRecord gather(const std::vector<std::string>& shards, ShardFiles& files) 
   FeatureRecord whole;
   std::set<std::string> labels;
   for (const std::string& name : shards) {
-    const std::unique_ptr<FeatureFile> file = open_shard(name);
-    const FeatureRecord& found = file->record();
+    const std::unique_ptr<Features> file = open_shard(name);
+    const FeatureRecord& found = file->intact_record();
     labels.insert(found.classes.begin(), found.classes.end());
     labels.insert(file->labels.begin(), file->labels.end());
     if (files.empty()) whole = found;
@@ -89,45 +89,48 @@ FeatureRecord gather(const std::vector<std::string>& shards, ShardFiles& files) 
 }
 
 /// Formats are read and written in different orders, so the rows wait in a nameless file.
-void write_joined(const ShardFiles& files, const FeatureRecord& whole, const fs::path& output,
-                  const Observer& observer) {
-  const std::vector<Field> fields = whole.recipe.fields();
-  const std::int64_t row_bytes = total_width(fields) * std::int64_t{sizeof(float)};
-  check_space(output, 2.0 * row_bytes * whole.rows());
-  const fs::path target = target_of(output);
-  const fs::path scratch = target.parent_path() / ('.' + target.filename().string() + ".hmax-rows");
-  File rows = File::lock(scratch, output);
-  fs::remove(scratch);
-  std::vector<std::string> paths;
-  std::vector<std::string> labels;
-  std::vector<double> times;
-  for (const auto& [index, shard] : files) {
-    const auto file = open_shard(shard.name);
-    if (file->record().content_hash != shard.content_hash)
-      throw Error(shard.name + " changed during the merge");
-    file->for_each_row(fields, [&](std::int64_t row, std::span<const float> values) {
-      observer.stop_if_cancelled();
-      rows.write_at(std::ssize(paths) * row_bytes, std::as_bytes(values));
-      paths.push_back(file->paths[row]);
-      labels.push_back(file->labels[row]);
-      times.push_back(file->times ? (*file->times)[row] : NAN);
-    });
+class JoinedShards final : public Features {
+ public:
+  JoinedShards(const ShardFiles& files, const FeatureRecord& whole, const Output& output,
+               const Observer& observer)
+      : row_bytes_(total_width(whole.recipe.fields()) * std::int64_t{sizeof(float)}),
+        file_(nameless_file_beside(output.path())) {
+    output.require_space(2.0 * row_bytes_ * whole.rows());
+    take_provenance(to_text(whole));
+    if (has_times(files)) times.emplace();
+    for (const auto& [index, known] : files) {
+      const auto shard = open_shard(known.name);
+      if (shard->intact_record().content_hash != known.content_hash)
+        throw Error(known.name + " changed during the merge");
+      shard->for_each_row(fields(), [&](std::int64_t row, std::span<const float> values) {
+        observer.stop_if_cancelled();
+        file_.write_at(rows() * row_bytes_, std::as_bytes(values));
+        paths.push_back(shard->paths[row]);
+        labels.push_back(shard->labels[row]);
+        if (times) times->push_back(shard->times ? (*shard->times)[row] : NAN);
+      });
+    }
   }
-  const auto read = [&](std::int64_t row, std::int64_t column, std::span<float> values) {
-    rows.read_at(row * row_bytes + column * std::int64_t{sizeof(float)},
-                 std::as_writable_bytes(values));
-  };
-  const std::function time = [&](std::int64_t row) { return times[row]; };
-  const FeatureTable table{.rows = std::ssize(paths),
-                           .fields = fields,
-                           .read = read,
-                           .path = [&](std::int64_t row) { return paths[row]; },
-                           .label = [&](std::int64_t row) { return labels[row]; },
-                           .time = has_times(files) ? time : nullptr,
-                           .classes = whole.classes,
-                           .provenance = [&] { return to_text(whole); }};
-  FeatureWriter(table, output).commit();
-}
+
+  Read start_reading() const override {
+    return [this](std::int64_t row, std::int64_t column, std::span<float> values) {
+      file_.read_at(row * row_bytes_ + column * std::int64_t{sizeof(float)},
+                    std::as_writable_bytes(values));
+    };
+  }
+
+ private:
+  static File nameless_file_beside(const fs::path& output) {
+    const fs::path target = target_of(output);
+    const fs::path path = target.parent_path() / ('.' + target.filename().string() + ".hmax-rows");
+    File file = File::lock(path, output);
+    fs::remove(path);
+    return file;
+  }
+
+  std::int64_t row_bytes_;
+  File file_;
+};
 
 /// Whether the shards now have rows for images that were refused, and lack none that had one.
 bool mends_refusals(const FeatureRecord& whole, const FeatureRecord& earlier) {
@@ -139,21 +142,21 @@ bool mends_refusals(const FeatureRecord& whole, const FeatureRecord& earlier) {
 }  // namespace
 
 FeaturesWritten merge(const MergeRequest& request, Observer& observer) {
-  const fs::path output = request.output;
+  Output output(request.output, Content::features);
   ShardFiles files;
   FeatureRecord whole = gather(request.shards, files);
-  check_feature_output(output, whole.recipe, has_times(files));
-  const Journal lock(output, Journal::Access::write);
-  auto finished = request.existing == Existing::keep ? find_finished(output, whole) : std::nullopt;
-  if (finished && mends_refusals(whole, finished->record)) finished.reset();
-  if (!finished) protect_inputs(output, request.shards);
-  if (finished && finished->record.content_hash != whole.content_hash) {
-    refuse_to_replace(output, "was made from other versions of the image files");
-  }
-  write_failures(output, whole.refused);
+  check_format(output, whole.recipe, has_times(files));
+  const Journal lock(output.path(), Journal::Access::write);
+  std::unique_ptr<Features> finished = find_finished(output, whole);
+  if (finished && mends_refusals(whole, *finished->record)) finished.reset();
+  if (!finished) output.spare(request.shards);
+  if (finished && finished->record->content_hash != whole.content_hash)
+    output.refuse("was made from other versions of the image files");
+  list_refusals(output, whole.refused);
   if (whole.rows() == 0)
-    throw Error("every image was refused; " + failures_of(output).string() + " lists the causes");
-  if (!finished) write_joined(files, whole, output, observer);
+    throw Error(text("every image was refused; ", failures_of(output.path()).string(),
+                     " lists the causes"));
+  if (!finished) write_features(JoinedShards(files, whole, output, observer), output);
   return {std::move(whole), !finished};
 }
 

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "jobs/outputs.h"
+#include "core/observer.h"
+#include "extraction/finished.h"
 
 namespace hmax {
 
 struct MergeRequest {
   std::vector<std::string> shards;  ///< All those of one run, in any order and in any formats.
-  std::string output;
-  Existing existing = Existing::keep;
+  OutputRequest output;
 };
 
 /// Writes what a single run would have written. Throws UsageError if a shard is missing, repeated

@@ -5,11 +5,12 @@
 #include <nlohmann/json.hpp>
 
 #include "core/option_names.h"
-#include "extraction/layout.h"
+#include "extraction/extraction.h"
 #include "jobs/info.h"
 #include "jobs/labelled_features.h"
 #include "recognition/ridge.h"
 #include "sources/open_images.h"
+#include "store/refusals.h"
 #include "system/cpus.h"
 #include "system/unicode.h"
 
@@ -84,8 +85,8 @@ std::string wrong_size(Extent2 image, const std::optional<Extent2>& trained) {
 }
 
 /// Null if the inputs are images.
-std::unique_ptr<FeatureFile> open_if_features(const ClassifierUse& use, const std::string& layer,
-                                              Observer& observer) {
+std::unique_ptr<Features> open_if_features(const ClassifierUse& use, const std::string& layer,
+                                           Observer& observer) {
   const InputRequest& given = use.inputs;
   const auto found = std::ranges::find_if(given.inputs, [&](const std::string& input) {
     return is_feature_file(input, given.dataset);
@@ -135,12 +136,12 @@ PredictReport Predictor::run(ImageSource& images, Observer& observer) {
   return report;
 }
 
-PredictReport predict_features(const Classifier& classifier, const FeatureFile& features,
+PredictReport predict_features(const Classifier& classifier, const Features& features,
                                const ClassifierUse& use, const Observer& observer) {
   const ClassifierRecord& record = classifier.record;
-  const Provenance trained(record.features_provenance);
-  const Field& layer =
-      matching_layer({"the training set of " + use.classifier, record.layer, trained}, features);
+  const Field& layer = matching_layer(
+      {"the training set of " + use.classifier, record.layer, record.features_provenance},
+      features);
   Scorer scorer(classifier, classifier.feature_columns, features.rows());
   PredictReport report;
   with_threads(use.device.threads, [&] {
@@ -155,17 +156,18 @@ PredictReport predict_features(const Classifier& classifier, const FeatureFile& 
 }
 
 PredictReport predict(const ClassifierUse& use, Observer& observer) {
-  const Classifier classifier = open_classifier(use, Content::predictions);
+  const Output output(use.output, Content::predictions, use.inputs.named_files());
+  const Classifier classifier = read_classifier(use.classifier);
   const auto features = open_if_features(use, classifier.record.layer.name, observer);
   const auto images = features ? nullptr : open_images(use.inputs, observer);
   PredictReport report = features ? predict_features(classifier, *features, use, observer)
                                   : Predictor(classifier, use, observer).run(*images, observer);
-  record_refusals(use, report.refused,
-                  std::ssize(report.refused) + std::ssize(report.predictions.paths));
+  require_usable_image(report.refused, images ? images->count() : 0, &output);
+  list_refusals(output, report.refused);
   const Json settings = features ? Json{{"features", features->name}} : reading_of(classifier, use);
   write_predictions(report.predictions,
-                    {Content::predictions, use.classifier, report.device, dump_json(settings)},
-                    use.output);
+                    answer_record(Content::predictions, use.classifier, report.device, settings),
+                    output);
   return report;
 }
 

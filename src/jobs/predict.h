@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "features/features.h"
 #include "jobs/use_classifier.h"
 #include "recognition/answer_file.h"
 
@@ -31,7 +32,7 @@ class Predictor {
   Engine engine_;
 };
 
-PredictReport predict_features(const Classifier& classifier, const FeatureFile& features,
+PredictReport predict_features(const Classifier& classifier, const Features& features,
                                const ClassifierUse& use, const Observer& observer);
 
 /// And not images, such as a stack in the same format.

@@ -17,7 +17,7 @@ namespace hmax {
 namespace {
 
 /// The first release did not record it, but the image may still be there.
-std::optional<Extent2> training_size(const FeatureFile& features, const FeatureRecord& record) {
+std::optional<Extent2> training_size(const Features& features, const FeatureRecord& record) {
   if (record.image_size) return record.image_size;
   try {
     Observer silent;
@@ -29,7 +29,7 @@ std::optional<Extent2> training_size(const FeatureFile& features, const FeatureR
 }
 
 /// Without the rows that have no label.
-LabelledFeatures read_training_rows(const FeatureFile& features, const Field& layer,
+LabelledFeatures read_training_rows(const Features& features, const Field& layer,
                                     const std::vector<std::string>& classes) {
   const std::int64_t rows = features.rows() - std::ranges::count(features.labels, "");
   require_memory(
@@ -89,7 +89,7 @@ class Selection {
     }
     classifier.columns = classifier.feature_columns;
     for (std::int32_t& column : classifier.columns) column = places[column];
-    classifier.model = std::move(pruned.model);
+    classifier.model->stages = std::move(pruned.model.stages);
   }
 
  private:
@@ -99,11 +99,11 @@ class Selection {
   std::vector<int> channels_;  ///< For each column.
 };
 
-Selection prepare_selection(const FeatureFile& features, const Classifier& classifier, int count) {
+Selection prepare_selection(const Features& features, const Classifier& classifier, int count) {
   const std::string& layer = classifier.record.layer.name;
   const std::string context = text(features.name, ": ", option_name("select"));
   if (!classifier.model) throw UsageError(context + " needs features from hmax extract");
-  const Recipe recipe = features.provenance.features(features.name).recipe.only(layer);
+  const Recipe recipe = feature_record(features.provenance, features.name).recipe.only(layer);
   Selection selection(*classifier.model, recipe.layers.at(0));
   if (selection.prototypes() == 0)
     throw UsageError(
@@ -116,19 +116,19 @@ Selection prepare_selection(const FeatureFile& features, const Classifier& class
 }
 
 /// With all but the weights.
-Classifier describe(const FeatureFile& features, const TrainSettings& settings,
-                    Observer& observer) {
-  Classifier classifier{.classes = classes_in(features, observer.warnings())};
+Classifier describe(const Features& features, const TrainSettings& settings, Observer& observer) {
+  Classifier classifier;
+  classifier.classes = classes_in(features, observer.warnings());
   if (const auto doubt = doubt_about_labels(classifier.classes)) observer.warn(*doubt);
   ClassifierRecord& record = classifier.record;
-  record = {features.name, features.layer(settings.layer), features.provenance.text()};
+  record = {features.name, features.layer(settings.layer), features.provenance};
   record.selected = settings.select;
   for (const std::string& name : classifier.classes)
     record.class_sizes.push_back(std::ranges::count(features.labels, name));
   classifier.columns.resize(record.layer.width);
   std::iota(classifier.columns.begin(), classifier.columns.end(), 0);
   classifier.feature_columns = classifier.columns;
-  if (features.provenance.content() != Content::features) {
+  if (!features.is_ours()) {
     observer.warn(features.name +
                   ": it has no provenance from hmax extract, so the classifier "
                   "will take features like these, but no images");
@@ -136,15 +136,13 @@ Classifier describe(const FeatureFile& features, const TrainSettings& settings,
   }
   classifier.model =
       recover_model(features, record.layer.name, settings.dictionaries, settings.at_hand);
-  record.model = record_of(*classifier.model);
-  record.image_size = training_size(features, features.provenance.features(features.name));
+  record.image_size = training_size(features, feature_record(features.provenance, features.name));
   return classifier;
 }
 
 }  // namespace
 
-Classifier fit_classifier(FeatureFile& features, const TrainSettings& settings,
-                          Observer& observer) {
+Classifier fit_classifier(Features& features, const TrainSettings& settings, Observer& observer) {
   unify_labels(features, observer.warnings());
   Classifier classifier = describe(features, settings, observer);
   std::optional<Selection> selection;
@@ -166,20 +164,16 @@ Classifier fit_classifier(FeatureFile& features, const TrainSettings& settings,
   return classifier;
 }
 
-void check_classifier_output(const std::string& output, Existing existing) {
-  check_output(output, type_of(Content::classifier).formats);
-  if (Provenance::of_file(output).content() != Content::classifier)
-    protect_costly_output(output, existing);
-}
-
 Classifier train(const TrainRequest& request, Observer& observer) {
-  protect_inputs(request.output, std::array{request.features, request.labels.table});
-  check_classifier_output(request.output, request.existing);
   const auto features =
       open_features(request.features, request.settings.layer, observer.warnings());
+  const Output output(request.output, Content::classifier,
+                      features->images_called(request.output.path));
+  output.spare({request.features, request.labels.table});
   relabel(request.labels, std::array{features.get()}, observer.warnings());
   Classifier classifier = fit_classifier(*features, request.settings, observer);
-  write_classifier(classifier, request.output);
+  if (classifier.model) output.spare(classifier.model->files);
+  write_classifier(classifier, output);
   return classifier;
 }
 

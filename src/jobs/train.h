@@ -1,10 +1,11 @@
 // Fits a linear classifier to the labels of a feature file, and keeps it.
 #pragma once
 
+#include "core/observer.h"
 #include "features/labels.h"
-#include "jobs/outputs.h"
 #include "model_files/filter_file.h"
 #include "recognition/classifier_file.h"
+#include "store/output.h"
 
 namespace hmax {
 
@@ -21,15 +22,11 @@ struct TrainRequest {
   std::string features;
   LabelRequest labels;
   TrainSettings settings;
-  std::string output;
-  Existing existing = Existing::keep;
+  OutputRequest output;
 };
 
 /// On every image that has a label.
-Classifier fit_classifier(FeatureFile& features, const TrainSettings& settings, Observer& observer);
-
-/// Throws UsageError unless a classifier may be written there.
-void check_classifier_output(const std::string& output, Existing existing);
+Classifier fit_classifier(Features& features, const TrainSettings& settings, Observer& observer);
 
 Classifier train(const TrainRequest& request, Observer& observer);
 

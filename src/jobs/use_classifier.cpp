@@ -2,19 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "features/feature_record.h"
 #include "model/layer_type.h"
 #include "model_files/model_json.h"
 
 namespace hmax {
-
-Classifier open_classifier(const ClassifierUse& use, Content output) {
-  check_output(use.output, type_of(output).formats);
-  check_output_path(sidecar_of(use.output));
-  protect_inputs(use.output, use.inputs.inputs);
-  protect_inputs(use.output, use.inputs.lists);
-  protect_costly_output(use.output, use.existing);
-  return read_classifier(use.classifier);
-}
 
 Model model_of(const Classifier& classifier, const std::string& name,
                const std::vector<Setting>& reading) {
@@ -33,22 +25,16 @@ Json reading_of(const Classifier& classifier, const ClassifierUse& use) {
 
 std::vector<Extent3> trained_bands(const Classifier& classifier, const Model& model,
                                    const std::string& name) {
-  const Provenance features(classifier.record.features_provenance);
+  const FeatureRecord features = feature_record(classifier.record.features_provenance, name);
   const int depth = layer_type(model, static_cast<int>(model.stages.size()) - 1).depth;
   LayerLayout layout;
-  for (const LayerLayout& layer : features.features(name).recipe.layers) {
+  for (const LayerLayout& layer : features.recipe.layers) {
     if (layer.name == classifier.record.layer.name) layout = layer;
   }
   for (Extent3& band : layout.bands) band.depth = depth;
   if (classifier.columns.back() >= layout.size())
     throw UsageError(name + ": it is damaged: its model does not give all of its features");
   return layout.bands;
-}
-
-void record_refusals(const ClassifierUse& use, std::span<const Refusal> refused,
-                     std::int64_t images) {
-  if (!refused.empty() && std::ssize(refused) == images) refuse_all_images(use.output, refused);
-  write_failures(use.output, refused);
 }
 
 }  // namespace hmax

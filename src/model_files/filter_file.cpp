@@ -4,13 +4,13 @@
 #include <array>
 #include <cassert>
 #include <deque>
+#include <nlohmann/json.hpp>
 
 #include "arrays/mat_reader.h"
 #include "arrays/npz.h"
 #include "model_files/filter_arrays.h"
 #include "model_files/filter_patches.h"
 #include "model_files/filter_text.h"
-#include "store/file_formats.h"
 #include "system/hash.h"
 
 namespace hmax {
@@ -117,29 +117,30 @@ Dictionary read_dictionary(const FilterSource& source, std::optional<int> depth)
   return dictionary;
 }
 
-void write_dictionary(const Dictionary& dictionary, const std::filesystem::path& path,
-                      const Notify& warn) {
-  check_output(path, type_of(Content::filters).formats);
-  assert(dictionary.size() == 1 || holds_named_arrays(path));
-  OutputFile file(path);
-  holds_named_arrays(path) ? write_arrays(dictionary, file)
-                           : write_text(*dictionary.front().bank, file, warn);
-  file.commit();
-}
-
-bool is_kept_by(const std::filesystem::path& path, const Dictionary& dictionary,
-                bool (*keeps)(const FilterBank& stored, const FilterBank& written)) {
+bool is_stored_in(const std::filesystem::path& path, const Dictionary& dictionary) {
+  const auto same = [&](const StageFilters& a, const StageFilters& b) {
+    if (!holds_named_arrays(path)) return same_filters(*a.bank, *b.bank);
+    return hash_of(*a.bank) == hash_of(*b.bank) && (dictionary.size() == 1 || a.stage == b.stage);
+  };
   try {
-    const Dictionary stored = read_dictionary({path}, dictionary.front().bank->shape(0).depth);
-    return std::ranges::all_of(stored, [&](const StageFilters& old) {
-      const auto now = old.stage.empty()
-                           ? dictionary.begin()
-                           : std::ranges::find(dictionary, old.stage, &StageFilters::stage);
-      return now != dictionary.end() && keeps(*old.bank, *now->bank);
-    });
+    const int depth = dictionary.front().bank->shape(0).depth;
+    return std::ranges::equal(read_dictionary({path}, depth), dictionary, same);
   } catch (const UsageError&) {
     return false;
   }
+}
+
+void write_dictionary(const Dictionary& dictionary, const Output& output, const Notify& warn) {
+  if (output.is_taken() && is_stored_in(output.path(), dictionary)) return;
+  if (holds_named_arrays(output.path()))
+    return output.write([&](OutputFile& file) { write_arrays(dictionary, file); });
+  assert(dictionary.size() == 1);
+  const FilterBank& bank = *dictionary.front().bank;
+  // Text needs a sidecar only to say that it may be replaced.
+  const Provenance provenance(bank.provenance);
+  const bool is_generated = provenance.content() == Content::generated_filters;
+  output.write_with_notes([&](OutputFile& file) { write_text(bank, file, warn); },
+                          is_generated ? Json{{"provenance", provenance.json()}} : Json());
 }
 
 bool holds_filter_arrays(const ArrayFile& file) {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "arrays/array.h"
 #include "core/message.h"
 #include "model/filter_bank.h"
+#include "store/output.h"
 
 namespace hmax {
 
@@ -36,15 +36,13 @@ Dictionary read_dictionary(const FilterSource& source, std::optional<int> depth)
 /// None unless it has several banks.
 std::vector<std::string> stages_in(const FilterSource& source);
 
-/// Writes .npz, .mat or, for one bank, .txt, by the extension. Equal banks give equal bytes. Tells
-/// `warn` what the format cannot hold.
-void write_dictionary(const Dictionary& dictionary, const std::filesystem::path& path,
-                      const Notify& warn);
+/// Whether there is a file at `path` with these very filters, as far as its format can hold them.
+bool is_stored_in(const std::filesystem::path& path, const Dictionary& dictionary);
 
-/// Whether `path` is a filter file, and `dictionary` has a counterpart that `keeps` each of its
-/// banks.
-bool is_kept_by(const std::filesystem::path& path, const Dictionary& dictionary,
-                bool (*keeps)(const FilterBank& stored, const FilterBank& written));
+/// Writes .npz, .mat or, for one bank, .txt. Equal banks give equal bytes, so a file that has them
+/// already is left as it is. Tells `warn` what the format cannot hold.
+void write_dictionary(const Dictionary& dictionary, const Output& output, const Notify& warn);
+
 /// Whether its arrays have the names of some kind of filter file.
 bool holds_filter_arrays(const ArrayFile& file);
 

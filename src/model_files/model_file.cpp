@@ -9,8 +9,8 @@
 #include "model/generated_filters.h"
 #include "model/validate.h"
 #include "model_files/builtin.h"
+#include "model_files/filter_record.h"
 #include "model_files/model_json.h"
-#include "model_files/provenance.h"
 #include "system/json_fields.h"
 #include "system/json_file.h"
 
@@ -206,9 +206,8 @@ void warn_of_stage(const ModelSpec& spec, const Stage& stage, bool learns, const
 
 void warn_of_other_settings(const Model& model, int stage, const Notify& warn) {
   const Filter& filter = *model.stages[stage].filter();
-  const Provenance provenance(filter.bank->provenance);
-  const auto* learned = provenance.record<FilterRecord>();
-  if (learned == nullptr || learned->model.identity == ModelRecord().identity) return;
+  const auto learned = learned_record(filter.bank->provenance);
+  if (!learned || learned->model.identity == "null") return;
   if (const auto difference = learned->model.difference_in_stages(record_before(model, stage))) {
     warn(text(filter.filters, " was learned with ", *difference,
               "; its prototypes may suit this model badly, and `hmax learn` makes new ones"));

@@ -13,7 +13,6 @@
 #include "core/limits.h"
 #include "core/option_names.h"
 #include "engine/device.h"
-#include "jobs/outputs.h"
 #include "model_files/model_file.h"
 #include "python/strings.h"
 #include "python/task.h"
@@ -43,10 +42,6 @@ void bind_classifiers(nb::module_& module);
 std::vector<Setting> settings_of(const Settings& given);
 /// Those that are neither generated nor built in.
 Dictionary own_banks(const Model& model);
-
-inline Existing existing_if(bool force) {
-  return force ? Existing::replace : Existing::keep;
-}
 
 template <class Number>
 Number checked(const std::string& option, Number value, Limits<Number> limits) {

@@ -1,10 +1,11 @@
 // Training, predicting and detecting.
-#include "features/borrowed_features.h"
+#include "features/memory_features.h"
 #include "jobs/box_pictures.h"
 #include "jobs/detect.h"
 #include "jobs/predict.h"
 #include "jobs/train.h"
 #include "python/bindings.h"
+#include "store/refusals.h"
 
 namespace hmax::python {
 namespace {
@@ -12,10 +13,6 @@ namespace {
 ClassifierUse use_of(const std::string& name, const Settings& settings,
                      const DeviceRequest& device) {
   return {.classifier = name, .reading = settings_of(settings), .device = device};
-}
-
-void require_usable_image(std::span<const Refusal> refused, const Images& images) {
-  if (std::ssize(refused) == images.source->count()) throw Error(no_usable_image(refused));
 }
 
 nb::tuple predictions_of(PredictReport report) {
@@ -37,7 +34,7 @@ nb::object boxes_of(const DetectReport& report) {
   return array_from(std::move(rows), report.boxes(), kColumns);
 }
 
-std::unique_ptr<Task> start_training(BorrowedFeatures& features, const std::string& layer,
+std::unique_ptr<Task> start_training(MemoryFeatures& features, const std::string& layer,
                                      const Names& dictionaries, const std::optional<Model>& model,
                                      std::optional<int> select, std::optional<double> penalty,
                                      const DeviceRequest& device) {
@@ -69,12 +66,12 @@ std::unique_ptr<Task> start_detector(const Classifier& classifier, const Classif
 }
 
 std::unique_ptr<Task> start_detection(Detector& detector, Images& images, const std::string& folder,
-                                      const DeviceRequest& device) {
-  const auto job = [&detector, &images, folder, device](Observer& observer) {
+                                      bool force, const DeviceRequest& device) {
+  const auto job = [&detector, &images, folder, force, device](Observer& observer) {
     std::optional<BoxPictures> pictures;
-    if (!folder.empty()) pictures.emplace(*images.source, folder);
+    if (!folder.empty()) pictures.emplace(*images.source, OutputRequest{folder, force});
     DetectReport report = detector.run(*images.source, observer);
-    require_usable_image(report.refused, images);
+    require_usable_image(report.refused, images.source->count());
     if (pictures)
       pictures->draw(report.images, report.refused, detector.pixel_settings(), device.threads,
                      observer);
@@ -86,7 +83,7 @@ std::unique_ptr<Task> start_detection(Detector& detector, Images& images, const 
 std::unique_ptr<Task> start_prediction(Predictor& predictor, Images& images) {
   const auto job = [&](Observer& observer) {
     PredictReport report = predictor.run(*images.source, observer);
-    require_usable_image(report.refused, images);
+    require_usable_image(report.refused, images.source->count());
     return report;
   };
   return start(job, &predictions_of);
@@ -114,19 +111,18 @@ void bind_classifiers(nb::module_& module) {
 
   nb::class_<Classifier>(module, "Classifier")
       .def_ro("classes", &Classifier::classes)
-      .def("provenance", [](const Classifier& self) { return to_text(self.record); })
+      .def("provenance", [](const Classifier& self) { return provenance_of(self); })
       .def(
           "save",
           [](const Classifier& self, const std::string& path, bool force) {
             return start([&self, path, force](Observer&) {
-              check_classifier_output(path, existing_if(force));
-              write_classifier(self, path);
+              write_classifier(self, {{path, force}, Content::classifier});
             });
           },
           KeepsSelf())
       .def(
           "predict_features",
-          [](const Classifier& self, const BorrowedFeatures& features, const ClassifierUse& use) {
+          [](const Classifier& self, const MemoryFeatures& features, const ClassifierUse& use) {
             return start(
                 [&self, &features, use](Observer& observer) {
                   return predict_features(self, features, use, observer);

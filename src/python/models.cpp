@@ -1,8 +1,8 @@
 // A Model that needs none of its files again, and the jobs that take one.
 #include <nlohmann/json.hpp>
 
+#include "extraction/extraction.h"
 #include "jobs/extract.h"
-#include "jobs/feature_builder.h"
 #include "jobs/filters.h"
 #include "jobs/layers.h"
 #include "jobs/learn.h"
@@ -63,15 +63,14 @@ Names write_own_banks(const Model& model, const std::string& path) {
   const Dictionary banks = own_banks(model);
   Names stages;
   for (const StageFilters& bank : banks) stages.push_back(bank.stage);
-  if (!banks.empty()) write_dictionary(banks, path, nullptr);
+  if (!banks.empty()) write_dictionary(banks, {{path}, Content::filters}, nullptr);
   return stages;
 }
 
 std::unique_ptr<Task> start_engine(const Model& model, const Names& layers, bool matches,
                                    const DeviceRequest& device) {
   return start([=](Observer& observer) {
-    const Exports exports{find_stages(model, layers), matches};
-    return std::make_unique<ReadyModel>(model, exports, device, observer);
+    return std::make_unique<Extraction>(model, layers, matches, device, observer);
   });
 }
 
@@ -83,10 +82,9 @@ std::unique_ptr<Task> start_extract(const Model& model, const InputRequest& file
   const auto [index, count] = shard;
   checked<std::int64_t>("shard", count, {1, kMostShards});
   checked<std::int64_t>("shard", index, {0, count - 1});
-  const ExtractRequest request{files,          {labels.first, labels.second},
-                               layers,         matches,
-                               device,         output,
-                               {index, count}, existing_if(force)};
+  const ExtractRequest request{
+      files,         {labels.first, labels.second}, layers, matches, device, {output, force},
+      {index, count}};
   return start([=](Observer& observer) { return extract(model, request, observer).record.rows(); });
 }
 
@@ -103,14 +101,14 @@ std::unique_ptr<Task> start_learn(const Model& model, Images& images, const std:
 
 std::unique_ptr<Task> start_filters(const Model& model, const std::string& stage,
                                     const std::string& output, bool force) {
-  const FiltersRequest request{.stage = stage, .output = output, .existing = existing_if(force)};
+  const FiltersRequest request{.stage = stage, .output = {output, force}};
   return start([=](Observer& observer) { export_filters(model, request, observer); });
 }
 
 std::unique_ptr<Task> start_layers(const Model& model, Images& images, const Names& layers,
                                    const std::string& output, const DeviceRequest& device) {
   const LayersRequest request{
-      .image = images.source->name(0), .layers = layers, .device = device, .output = output};
+      .image = images.source->name(0), .layers = layers, .device = device, .output = {output}};
   return start([&images, model, request](Observer& observer) {
     export_layers(model, *images.source, request, observer);
   });

@@ -9,18 +9,7 @@
 namespace hmax {
 namespace {
 
-void commit_with_sidecar(OutputFile& file, const AnswerRecord& record) {
-  file.finish();
-  const Json json{{"provenance", Json::parse(to_text(record))}};
-  write_file(sidecar_of(file.path()), bytes_of(dump_json(json) + '\n'));
-  file.commit();
-}
-
-}  // namespace
-
-void write_predictions(const Predictions& predictions, const AnswerRecord& record,
-                       const std::filesystem::path& path) {
-  OutputFile file(path);
+void write_rows(const Predictions& predictions, OutputFile& file) {
   std::string line = "path,label";
   for (const std::string& name : predictions.classes) line += ',' + csv_cell("score_" + name);
   file.write(line += '\n');
@@ -32,12 +21,9 @@ void write_predictions(const Predictions& predictions, const AnswerRecord& recor
       append_number(line += ',', score);
     file.write(line += '\n');
   }
-  commit_with_sidecar(file, record);
 }
 
-void write_detections(std::span<const ImageBoxes> images, const AnswerRecord& record,
-                      const std::filesystem::path& path) {
-  OutputFile file(path);
+void write_rows(std::span<const ImageBoxes> images, OutputFile& file) {
   file.write("path,x,y,width,height,score\n");
   for (const ImageBoxes& image : images) {
     for (const Box& box : image.boxes) {
@@ -48,7 +34,28 @@ void write_detections(std::span<const ImageBoxes> images, const AnswerRecord& re
       file.write(line += '\n');
     }
   }
-  commit_with_sidecar(file, record);
+}
+
+}  // namespace
+
+Json answer_record(Content content, const std::string& classifier, const std::string& device,
+                   const Json& settings) {
+  Json json = start_record(content);
+  json.update({{"classifier", classifier},
+               {"device", device.empty() ? Json() : Json(device)},
+               {"settings", settings}});
+  return json;
+}
+
+void write_predictions(const Predictions& predictions, const Json& record, const Output& output) {
+  output.write_with_notes([&](OutputFile& file) { write_rows(predictions, file); },
+                          {{"provenance", record}});
+}
+
+void write_detections(std::span<const ImageBoxes> images, const Json& record,
+                      const Output& output) {
+  output.write_with_notes([&](OutputFile& file) { write_rows(images, file); },
+                          {{"provenance", record}});
 }
 
 }  // namespace hmax

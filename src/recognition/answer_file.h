@@ -1,11 +1,10 @@
 // What a classifier made of some images, as CSV with its provenance beside it.
 #pragma once
 
-#include <filesystem>
 #include <span>
 
 #include "core/box.h"
-#include "model_files/provenance.h"
+#include "store/output.h"
 
 namespace hmax {
 
@@ -21,9 +20,11 @@ struct ImageBoxes {
   std::vector<Box> boxes;  ///< The best first.
 };
 
-void write_predictions(const Predictions& predictions, const AnswerRecord& record,
-                       const std::filesystem::path& path);
-void write_detections(std::span<const ImageBoxes> images, const AnswerRecord& record,
-                      const std::filesystem::path& path);
+/// Their provenance. `device` is empty if nothing was computed, and `settings` are the job's.
+Json answer_record(Content content, const std::string& classifier, const std::string& device,
+                   const Json& settings);
+
+void write_predictions(const Predictions& predictions, const Json& record, const Output& output);
+void write_detections(std::span<const ImageBoxes> images, const Json& record, const Output& output);
 
 }  // namespace hmax

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <nlohmann/json.hpp>
 
 #include "arrays/npz.h"
 #include "core/message.h"
+#include "features/feature_record.h"
 #include "model/validate.h"
 #include "model_files/filter_arrays.h"
+#include "model_files/model_json.h"
 
 namespace hmax {
 namespace {
@@ -53,9 +56,36 @@ Model read_model_of(const ArrayFile& file, const ModelRecord& record) {
   }
 }
 
+ClassifierRecord parse_classifier(const Json& json) {
+  ClassifierRecord record{.features = text_at(json, "features"),
+                          .layer = {json.at("layer"), json.at("layer_width")},
+                          .features_provenance = Provenance(text_at(json, "features_provenance")),
+                          .class_sizes = json.at("class_sizes"),
+                          .penalty = json.at("penalty"),
+                          .image_size = image_size_at(json, "image_size")};
+  if (!member(json, "select").is_null()) record.selected = json["select"].get<int>();
+  return record;
+}
+
 }  // namespace
 
-void write_classifier(const Classifier& classifier, const std::filesystem::path& path) {
+std::string provenance_of(const Classifier& classifier) {
+  const ClassifierRecord& record = classifier.record;
+  Json json = start_record(Content::classifier);
+  json.update({{"classifier", "ridge"},
+               {"penalty", record.penalty},
+               {"class_sizes", record.class_sizes},
+               {"select", record.selected ? Json(*record.selected) : Json()},
+               {"model", classifier.model ? model_to_json(*classifier.model) : Json()},
+               {"image_size", record.image_size ? json_of(*record.image_size) : Json()},
+               {"features", record.features},
+               {"layer", record.layer.name},
+               {"layer_width", record.layer.width},
+               {"features_provenance", record.features_provenance.json()}});
+  return dump_json(json);
+}
+
+void write_classifier(const Classifier& classifier, const Output& output) {
   const LinearClassifier& linear = classifier.linear;
   std::vector arrays{array_of("classes", classifier.classes),
                      array_of("weights", {linear.classes(), linear.width()}, linear.weights),
@@ -64,24 +94,28 @@ void write_classifier(const Classifier& classifier, const std::filesystem::path&
                      array_of("gain", {linear.width()}, linear.scaling.gain),
                      array_of("columns", {linear.width()}, classifier.feature_columns),
                      array_of("model_columns", {linear.width()}, classifier.columns),
-                     text_array("provenance", to_text(classifier.record))};
+                     text_array("provenance", provenance_of(classifier))};
   std::deque<FilterArrays> banks;
   for (const Stage& stage :
        classifier.model ? classifier.model->stages : std::span<const Stage>()) {
     if (const Filter* filter = stage.filter())
       banks.emplace_back(*filter->bank).append_to(arrays, prefix_for(stage.name));
   }
-  OutputFile file(path);
-  write_npz(file, arrays, Compression::none);
-  file.commit();
+  output.write([&](OutputFile& file) { write_npz(file, arrays, Compression::none); });
 }
 
 Classifier read_classifier(const std::filesystem::path& path) {
   File::open(path);
-  if (!holds_named_arrays(path)) Provenance::of_file(path).classifier(path.string());
-  const std::unique_ptr<ArrayFile> file = open_array_file(path);
-  const Provenance provenance(file->has("provenance") ? file->string("provenance") : "");
-  Classifier classifier{.record = provenance.classifier(file->name())};
+  const std::unique_ptr<ArrayFile> file =
+      holds_named_arrays(path) ? open_array_file(path) : nullptr;
+  const Provenance provenance = Provenance::of_file(path);
+  if (const std::string content = provenance.content_name(); !file || content != "classifier") {
+    throw UsageError(text(path.string(), ": it is no classifier",
+                          content.empty() ? "" : ", but holds " + content,
+                          "; `hmax train` makes one"));
+  }
+  Classifier classifier;
+  provenance.read(path, [&](const Json& json) { classifier.record = parse_classifier(json); });
   classifier.classes = file->open("classes")->strings();
   const std::int64_t classes = std::ssize(classifier.classes);
   const std::int64_t width = element_count(file->open("mean")->shape());
@@ -94,7 +128,8 @@ Classifier read_classifier(const std::filesystem::path& path) {
   const ClassifierRecord& record = classifier.record;
   classifier.feature_columns = read_columns(*file, "columns", width, record.layer.width);
   classifier.columns = read_columns(*file, "model_columns", width, record.layer.width);
-  if (record.model.settings != "null") classifier.model = read_model_of(*file, record.model);
+  if (const Json& model = member(provenance.json(), "model"); !model.is_null())
+    classifier.model = read_model_of(*file, {dump_json(model)});
   return classifier;
 }
 

@@ -1,12 +1,21 @@
 // A trained classifier, with all that it takes to get its features from an image.
 #pragma once
 
-#include <filesystem>
-
 #include "core/linear_classifier.h"
-#include "model_files/provenance.h"
+#include "features/recipe.h"
+#include "store/output.h"
 
 namespace hmax {
+
+struct ClassifierRecord {
+  std::string features;  ///< The file that it was trained on.
+  Field layer;           ///< As that file has it.
+  Provenance features_provenance;
+  std::vector<std::int64_t> class_sizes;
+  double penalty = 0;
+  std::optional<int> selected;        ///< The prototypes that it was asked to keep.
+  std::optional<Extent2> image_size;  ///< Of the first training image.
+};
 
 struct Classifier {
   LinearClassifier linear;
@@ -20,7 +29,8 @@ struct Classifier {
   ClassifierRecord record;
 };
 
-void write_classifier(const Classifier& classifier, const std::filesystem::path& path);
+std::string provenance_of(const Classifier& classifier);
+void write_classifier(const Classifier& classifier, const Output& output);
 
 /// Whatever is wrong is a UsageError that names the file.
 Classifier read_classifier(const std::filesystem::path& path);

@@ -6,6 +6,7 @@
 
 #include "core/message.h"
 #include "core/option_names.h"
+#include "model_files/filter_record.h"
 #include "sources/containers/stack.h"
 #include "sources/memory_images.h"
 
@@ -17,9 +18,8 @@ namespace fs = std::filesystem;
 /// The images behind a feature file.
 class ImagesBehind {
  public:
-  explicit ImagesBehind(const FeatureFile& file)
-      : record_(file.provenance.record<FeatureRecord>()) {
-    if (record_ == nullptr || record_->in_memory) return;  // The paths may be mere row numbers.
+  explicit ImagesBehind(const Features& file) : record_(file.record) {
+    if (!record_ || record_->in_memory) return;  // The paths may be mere row numbers.
     for (const std::string& path : file.paths)
       rows.push_back(resolve(with_dataset(path, record_->dataset)));
   }
@@ -28,9 +28,8 @@ class ImagesBehind {
   std::set<std::string> learned_from() const {
     std::set<std::string> images;
     for (const BankRecord& bank : record_->recipe.model.banks) {
-      const Provenance provenance(bank.provenance);
-      const auto* learned = provenance.record<FilterRecord>();
-      const bool lists_all = learned != nullptr && !learned->images.empty();
+      const auto learned = learned_record(bank.provenance);
+      const bool lists_all = learned && !learned->images.empty();
       for (const std::string& path :
            lists_all ? learned->images
                      : std::vector<std::string>(bank.sources.begin(), bank.sources.end()))
@@ -41,7 +40,7 @@ class ImagesBehind {
 
   /// Whether the images, and some that a bank was learned from, have no names to compare.
   bool are_all_arrays() const {
-    return record_ != nullptr && record_->in_memory &&
+    return record_ && record_->in_memory &&
            std::ranges::any_of(record_->recipe.model.banks, [](const BankRecord& bank) {
              return !bank.sources.empty() && bank.sources.begin()->starts_with(kArrayPrefix);
            });
@@ -57,7 +56,7 @@ class ImagesBehind {
     return error ? whole.lexically_normal() : real;
   }
 
-  const FeatureRecord* record_;
+  const std::optional<FeatureRecord>& record_;
 };
 
 std::vector<std::string_view> rows_as_bytes(const LabelledFeatures& features) {
@@ -105,8 +104,7 @@ std::vector<std::string> find_leaks(LeakSide train, LeakSide test,
   }
 
   std::vector<std::string> warnings;
-  if (const Provenance& provenance = test.file.provenance;
-      provenance.content() == Content::features && provenance.record<FeatureRecord>() == nullptr)
+  if (test.file.is_ours() && !test.file.record)
     warnings.push_back(test.file.name +
                        ": its provenance is damaged, so its images cannot be traced");
   if (tested.are_all_arrays()) {

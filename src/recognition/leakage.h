@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "features/feature_file.h"
+#include "features/features.h"
 #include "recognition/evaluation.h"
 
 namespace hmax {
 
 /// A feature file, and the layer that was read from it.
 struct LeakSide {
-  const FeatureFile& file;
+  const Features& file;
   const LabelledFeatures& features;
 };
 

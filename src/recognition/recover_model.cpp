@@ -9,10 +9,11 @@
 namespace hmax {
 namespace {
 
-/// `places` are the files to try, in order.
+/// `places` are the files to try, in order. Those that are read are added to `files`.
 std::shared_ptr<const FilterBank> find_bank(Stage stage, int depth, const FeatureRecord& record,
                                             const Dictionary& at_hand,
-                                            const std::vector<std::string>& places) {
+                                            const std::vector<std::string>& places,
+                                            std::vector<std::string>& files) {
   const auto wanted = std::ranges::find(record.recipe.model.banks, stage.name, &BankRecord::stage);
   const auto is_wanted = [&](const FilterBank& bank) {
     return wanted != record.recipe.model.banks.end() && hash_of(bank) == wanted->hash;
@@ -26,7 +27,7 @@ std::shared_ptr<const FilterBank> find_bank(Stage stage, int depth, const Featur
       cause = "they were learned in memory, and have to be saved first";
       continue;
     }
-    stage.filter()->filters = place;
+    stage.filter()->filters = files.emplace_back(place);
     try {
       auto bank = load_bank(stage, depth);
       if (is_wanted(*bank)) return bank;
@@ -41,9 +42,10 @@ std::shared_ptr<const FilterBank> find_bank(Stage stage, int depth, const Featur
 
 }  // namespace
 
-Model recover_model(const FeatureFile& features, const std::string& layer,
+Model recover_model(const Features& features, const std::string& layer,
                     const std::vector<std::string>& dictionaries, const Dictionary& at_hand) {
-  const FeatureRecord& record = features.provenance.features(features.name);
+  const FeatureRecord record = feature_record(features.provenance, features.name);
+  std::vector<std::string> files;
   const auto find = [&](const Model& model, int s) -> std::shared_ptr<const FilterBank> {
     if (std::ranges::count(model.needed_for(find_stages(model, {layer})), s) == 0) return nullptr;
     const Stage& stage = model.stages[s];
@@ -53,11 +55,13 @@ Model recover_model(const FeatureFile& features, const std::string& layer,
     std::vector places{with_changes(model, {}, dictionaries).stages[s].filter()->filters};
     if (places[0] == was && !was.empty() && !is_builtin(was))
       places.insert(places.begin(), std::filesystem::path(record.directory) / was);
-    return find_bank(stage, depth, record, at_hand, places);
+    return find_bank(stage, depth, record, at_hand, places, files);
   };
   try {
     const Model model = restore(record.recipe.model, find);
-    return Submodel(model, find_stages(model, {layer})).model;
+    Model needed = Submodel(model, find_stages(model, {layer})).model;
+    needed.files = std::move(files);
+    return needed;
   } catch (const UsageError& error) {
     throw UsageError(text(features.name, ": ", error.what()));
   }

@@ -64,7 +64,7 @@ Correlation correlate(std::span<const float> distances, const PairedRdms& other,
 
 }  // namespace
 
-std::vector<PairedRdms> open_rdms(const FeatureFile& images, std::span<const std::string> files,
+std::vector<PairedRdms> open_rdms(const Features& images, std::span<const std::string> files,
                                   std::span<const std::string> variables,
                                   std::optional<MatchBy> match, const Notify& warn) {
   std::vector<RdmSet> sets;

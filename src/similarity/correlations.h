@@ -30,7 +30,7 @@ struct PairedRdms {
 };
 
 /// Reads and pairs each of `files`, so that what is wrong with one shows before any work.
-std::vector<PairedRdms> open_rdms(const FeatureFile& images, std::span<const std::string> files,
+std::vector<PairedRdms> open_rdms(const Features& images, std::span<const std::string> files,
                                   std::span<const std::string> variables,
                                   std::optional<MatchBy> match, const Notify& warn);
 

@@ -11,7 +11,7 @@
 namespace hmax {
 namespace {
 
-void write_csv(OutputFile& file, std::span<const float> matrix, const RowNames& images) {
+void write_csv(OutputFile& file, std::span<const float> matrix, const Features& images) {
   std::string line = "path";
   for (const std::string& path : images.paths) line.append(",").append(csv_cell(path));
   file.write(line += '\n');
@@ -40,47 +40,45 @@ ArraySource pairs_of(std::span<const float> matrix, std::int64_t side) {
 
 /// rsatoolbox takes datasets of text for bytes, or for ASCII, so its descriptors are attributes.
 void write_for_rsatoolbox(OutputFile& file, std::span<const ArraySource> arrays,
-                          const RowNames& images, const DistanceRecord& record) {
+                          const Features& images, const Json& record) {
+  const std::string layer = record["layer"];
   write_hdf5(file, arrays,
-             std::vector{text_array("dissimilarity_measure", record.metric),
-                         text_array("descriptors/features", record.features),
-                         text_array("descriptors/normalize", record.normalize),
-                         array_of("rdm_descriptors/layer", {&record.layer, 1}),
+             std::vector{text_array("dissimilarity_measure", record["metric"]),
+                         text_array("descriptors/features", record["features"]),
+                         text_array("descriptors/normalize", record["normalize"]),
+                         array_of("rdm_descriptors/layer", {&layer, 1}),
                          array_of("pattern_descriptors/paths", images.paths),
                          array_of("pattern_descriptors/labels", images.labels)});
 }
 
 }  // namespace
 
-void write_distances(std::span<const float> matrix, const RowNames& images,
-                     const DistanceRecord& record, const std::filesystem::path& path) {
+void write_distances(std::span<const float> matrix, const Features& images, const Json& record,
+                     const Output& output) {
   std::vector<ArraySource> arrays{array_of("distances", {images.rows(), images.rows()}, matrix),
                                   array_of("paths", images.paths),
                                   array_of("labels", images.labels),
-                                  text_array("provenance", to_text(record))};
-  OutputFile file(path);
-  if (is_hdf5(path)) {
-    arrays[0] = pairs_of(matrix, images.rows());
-    write_for_rsatoolbox(file, arrays, images, record);
-  } else if (holds_named_arrays(path)) {
-    write_array_file(file, arrays);
-  } else if (format_of(path) == FileFormat::npy) {
-    write_npy(file, arrays[0]);
-  } else {
-    write_csv(file, matrix, images);
-  }
-  file.commit();
+                                  text_array("provenance", dump_json(record))};
+  const auto write = [&](OutputFile& file) {
+    if (is_hdf5(file.path())) {
+      arrays[0] = pairs_of(matrix, images.rows());
+      write_for_rsatoolbox(file, arrays, images, record);
+    } else if (holds_named_arrays(file.path())) {
+      write_array_file(file, arrays);
+    } else if (output.format() == FileFormat::npy) {
+      write_npy(file, arrays[0]);
+    } else {
+      write_csv(file, matrix, images);
+    }
+  };
+  output.write_with_notes(write, distance_notes(images, record));
 }
 
-void write_distance_sidecar(const RowNames& images, const DistanceRecord& record,
-                            const std::filesystem::path& path) {
-  const Json json{{"paths", images.paths},
-                  {"labels", images.labels},
-                  {"provenance", Json::parse(to_text(record))}};
-  write_file(sidecar_of(path), bytes_of(dump_json(json) + '\n'));
+Json distance_notes(const Features& images, const Json& record) {
+  return {{"paths", images.paths}, {"labels", images.labels}, {"provenance", record}};
 }
 
-void write_neighbours(std::span<const Neighbour> neighbours, const RowNames& images,
+void write_neighbours(std::span<const Neighbour> neighbours, const Features& images,
                       const std::function<void(const std::string&)>& write) {
   const auto cells = [&](std::int64_t row) {
     return csv_cell(images.paths[row]) + ',' + csv_cell(images.labels[row]) + ',';

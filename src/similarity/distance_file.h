@@ -1,24 +1,20 @@
 // Files of distances between the images of a feature file.
 #pragma once
 
-#include <filesystem>
-#include <functional>
-#include <span>
-#include <string>
-
-#include "features/feature_file.h"
+#include "features/features.h"
 #include "similarity/neighbour.h"
+#include "store/output.h"
 
 namespace hmax {
 
-/// Writes a [rows, rows] matrix. A format that has no room for `record` needs a sidecar too.
-void write_distances(std::span<const float> matrix, const RowNames& images,
-                     const DistanceRecord& record, const std::filesystem::path& path);
-void write_distance_sidecar(const RowNames& images, const DistanceRecord& record,
-                            const std::filesystem::path& path);
+/// Writes a [rows, rows] matrix. `record` is its provenance.
+void write_distances(std::span<const float> matrix, const Features& images, const Json& record,
+                     const Output& output);
+/// The sidecar of such a matrix, of its picture, or of neighbours.
+Json distance_notes(const Features& images, const Json& record);
 
 /// Gives `write` the CSV lines of a [rows, count] table of neighbours.
-void write_neighbours(std::span<const Neighbour> neighbours, const RowNames& images,
+void write_neighbours(std::span<const Neighbour> neighbours, const Features& images,
                       const std::function<void(const std::string&)>& write);
 
 }  // namespace hmax

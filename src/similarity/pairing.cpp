@@ -66,7 +66,7 @@ struct Attempt {
 
 class Pairer {
  public:
-  Pairer(const FeatureFile& images, const RdmSet& matrices, const Notify& warn)
+  Pairer(const Features& images, const RdmSet& matrices, const Notify& warn)
       : images_(images), set_(matrices), warn_(warn) {}
 
   Pairing by_position() const {
@@ -127,8 +127,8 @@ class Pairer {
 
   [[noreturn]] void fail_for_size() const {
     const std::int64_t n = images_.rows();
-    const auto* record = images_.provenance.record<FeatureRecord>();
-    const std::string refused = record == nullptr || record->refused.empty()
+    const std::optional<FeatureRecord>& record = images_.record;
+    const std::string refused = !record || record->refused.empty()
                                     ? ""
                                     : text("; ", images_.name, " lacks ",
                                            counted(std::ssize(record->refused), "refused image"),
@@ -244,14 +244,14 @@ class Pairer {
         option_name("match", "position")));
   }
 
-  const FeatureFile& images_;
+  const Features& images_;
   const RdmSet& set_;
   const Notify& warn_;
 };
 
 }  // namespace
 
-Pairing pair_rows(const FeatureFile& images, const RdmSet& matrices, std::optional<MatchBy> wanted,
+Pairing pair_rows(const Features& images, const RdmSet& matrices, std::optional<MatchBy> wanted,
                   const Notify& warn) {
   const Pairer pairer(images, matrices, warn);
   if (!wanted) return pairer.automatically();

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/message.h"
-#include "features/feature_file.h"
+#include "features/features.h"
 #include "similarity/rdm_file.h"
 
 namespace hmax {
@@ -24,7 +24,7 @@ struct Pairing {
 
 /// By name if the matrix has names that are the images', and else by position, unless `wanted` says
 /// which. Throws UsageError where that is ambiguous, or where only some names fit.
-Pairing pair_rows(const FeatureFile& images, const RdmSet& matrices, std::optional<MatchBy> wanted,
+Pairing pair_rows(const Features& images, const RdmSet& matrices, std::optional<MatchBy> wanted,
                   const Notify& warn);
 
 }  // namespace hmax

@@ -1,1 +1,1 @@
-hmax_module(store hmax_arrays)
+hmax_module(store hmax_arrays hmax_opencv)

@@ -19,16 +19,18 @@ constexpr std::array kExtensions{".npz", ".npy", ".mat",    ".h5",  ".hdf5", ".c
 
 const std::vector<ContentType>& content_types() {
   static const std::vector<ContentType> kTypes{
-      {Content::features, "features", 1, {npz, npy, mat, h5, hdf5, csv, libsvm}},
-      {Content::filters, "filters", 1, {npz, txt, mat}},
-      {Content::layers, "layers", 1, {npz, txt}},
-      {Content::distances, "distances", 1, {csv, npy, npz, mat, h5, hdf5}},
+      {Content::features, "features", 1, {npz, npy, mat, h5, hdf5, csv, libsvm}, "features"},
+      {Content::filters, "filters", 1, {npz, txt, mat}, "a learned dictionary", true},
+      {Content::generated_filters, "generated-filters", 1, {npz, txt, mat}},
+      {Content::layers, "layers", 1, {npz, txt}, "", true},
+      {Content::distances, "distances", 1, {csv, npy, npz, mat, h5, hdf5}, "", true},
       {Content::neighbours, "neighbours", 1, {csv}},
       {Content::comparison, "comparison", 1, {json}},
       {Content::evaluation, "evaluation", 1, {json}},
-      {Content::classifier, "classifier", 1, {npz}},
+      {Content::classifier, "classifier", 1, {npz}, "a classifier"},
       {Content::predictions, "predictions", 1, {csv}},
-      {Content::detections, "detections", 1, {csv}}};
+      {Content::detections, "detections", 1, {csv}},
+      {Content::picture, "picture", 1, {png}}};
   return kTypes;
 }
 
@@ -73,10 +75,10 @@ std::optional<Content> content_named(const std::string& name) {
   return found == content_types().end() ? std::nullopt : std::optional(found->content);
 }
 
-FileFormats data_or_picture(Content content) {
-  FileFormats formats = type_of(content).formats;
-  formats.push_back(png);
-  return formats;
+FileFormats ContentType::outputs() const {
+  FileFormats all = formats;
+  if (is_drawn) all.push_back(png);
+  return all;
 }
 
 const FileFormats& rdm_formats() {

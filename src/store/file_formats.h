@@ -16,10 +16,11 @@ namespace hmax {
 enum class FileFormat { npz, npy, mat, h5, hdf5, csv, tsv, txt, libsvm, png, json, partial };
 using FileFormats = std::vector<FileFormat>;
 
-/// What hmax writes. Each has a provenance, whose "format" is "hmax-" and its name.
+/// What hmax writes. Each but a picture has a provenance, whose "format" is "hmax-" and its name.
 enum class Content {
   features,
   filters,
+  generated_filters,
   layers,
   distances,
   neighbours,
@@ -27,20 +28,23 @@ enum class Content {
   evaluation,
   classifier,
   predictions,
-  detections
+  detections,
+  picture
 };
 
 struct ContentType {
   Content content;
   std::string name;
-  int version;          ///< Of the format, as this program writes it.
-  FileFormats formats;  ///< A picture of the content is a .png.
+  int version;  ///< Of the format, as this program writes it.
+  FileFormats formats;
+  std::string costly;     ///< What to call it if it can have taken hours to make; else empty.
+  bool is_drawn = false;  ///< It can be written as a picture too.
+
+  FileFormats outputs() const;
 };
 
 const ContentType& type_of(Content content);
 std::optional<Content> content_named(const std::string& name);
-/// The formats of a content, and .png for a picture of it.
-FileFormats data_or_picture(Content content);
 /// In which other programs' dissimilarity matrices are read.
 const FileFormats& rdm_formats();
 

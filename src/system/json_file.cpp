@@ -134,4 +134,8 @@ std::string plain_text(const Json& json) {
   return json.is_string() ? json.get<std::string>() : dump_json(json);
 }
 
+std::string text_at(const Json& json, const char* key) {
+  return member(json, key).is_null() ? "" : plain_text(json[key]);
+}
+
 }  // namespace hmax

@@ -16,6 +16,8 @@ Json read_json(const std::filesystem::path& path);
 
 /// A member of an object. Stored JSON may come from other programs, so anything else gives null.
 const Json& member(const Json& json, const char* key);
+/// As `plain_text`, but empty for a member that is null or missing.
+std::string text_at(const Json& json, const char* key);
 
 /// On one line if `indent` is negative. Bytes that are not UTF-8 are spelled as by `valid_utf8`.
 std::string dump_json(const Json& json, int indent = -1);

@@ -48,12 +48,11 @@ void check_output_path(const fs::path& path, const std::vector<std::string>& ext
   if (::access(folder.c_str(), W_OK | X_OK) != 0) refuse(std::generic_category().message(errno));
 }
 
-OutputFile::OutputFile(const fs::path& path, Durability durability)
+OutputFile::OutputFile(const fs::path& path)
     : path_(path),
       target_(checked_target(path)),
       temporary_(target_.parent_path() / ("." + target_.filename().string() + ".hmax-tmp")),
-      file_(File::lock(temporary_, path)),
-      durability_(durability) {
+      file_(File::lock(temporary_, path)) {
   file_.truncate(0);
   file_.share_like(target_, File::Owner::keeps_access);
 }
@@ -85,6 +84,11 @@ void OutputFile::flush() {
   buffer_.clear();
 }
 
+Hash OutputFile::hash() {
+  flush();
+  return hash_file(file_);
+}
+
 void OutputFile::finish() {
   if (finished_) return;
   flush();
@@ -104,12 +108,6 @@ void OutputFile::commit() {
   fs::rename(temporary_, target_, error);
   if (error) throw Error("cannot write " + path_.string() + ": " + error.message());
   committed_ = true;
-}
-
-void write_file(const fs::path& path, std::span<const std::byte> bytes) {
-  OutputFile file(path);
-  file.write(bytes);
-  file.commit();
 }
 
 }  // namespace hmax

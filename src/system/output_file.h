@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "system/file.h"
+#include "system/hash.h"
 
 namespace hmax {
 
@@ -22,8 +22,7 @@ void check_output_path(const std::filesystem::path& path,
 /// replaces passes on its permissions.
 class OutputFile {
  public:
-  explicit OutputFile(const std::filesystem::path& path,
-                      Durability durability = Durability::synced);
+  explicit OutputFile(const std::filesystem::path& path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -32,6 +31,9 @@ class OutputFile {
   void write(std::string_view characters) { write(bytes_of(characters)); }
   std::int64_t position() const { return offset_ + std::ssize(buffer_); }
   void seek(std::int64_t position);
+
+  /// Of all that was written.
+  Hash hash();
 
   void set_durability(Durability durability) { durability_ = durability; }
   /// Writes everything out, so that `commit` can no longer fail for want of space.
@@ -50,14 +52,11 @@ class OutputFile {
   std::filesystem::path target_;  ///< `path_`, or what it links to.
   std::filesystem::path temporary_;
   File file_;
-  Durability durability_;
+  Durability durability_ = Durability::synced;
   std::string buffer_;
   std::int64_t offset_ = 0;  ///< Where the buffer belongs.
   bool finished_ = false;
   bool committed_ = false;
 };
-
-/// Writes a whole file through an OutputFile.
-void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
 }  // namespace hmax

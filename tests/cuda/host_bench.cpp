@@ -57,7 +57,7 @@ int main(int count, char** arguments) try {
   if (count < 4) throw hmax::UsageError("Usage: host_bench OUTPUT MODEL INPUT [DICTIONARY]");
   hmax::emulator::settings().cards[0].all_idle = true;
   hmax::ExtractRequest request;
-  request.output = arguments[1];
+  request.output.path = arguments[1];
   hmax::ModelSpec model{arguments[2]};
   request.inputs.inputs = {arguments[3]};
   if (count > 4) model.dictionaries = {arguments[4]};

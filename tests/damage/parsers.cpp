@@ -7,10 +7,10 @@
 
 #include "arrays/npy.h"
 #include "extraction/journal.h"
-#include "features/feature_file.h"
+#include "features/features.h"
 #include "model_files/filter_file.h"
-#include "model_files/provenance.h"
 #include "similarity/rdm_file.h"
+#include "store/provenance.h"
 #include "system/json_file.h"
 
 namespace hmax {
@@ -26,8 +26,8 @@ bool parse_as(const std::string& name, const std::string& contents, const Scratc
       return journal.records() > 0;
     }
     if (name == "provenance.json") {
-      const FeatureRecord record = Provenance(contents).features(name);
-      return !record.difference(Provenance(to_text(record)).features(name));
+      const FeatureRecord record = feature_record(Provenance(contents), name);
+      return !record.difference(feature_record(Provenance(to_text(record)), name));
     }
     if (name.ends_with(".json")) return !read_json(path).is_discarded();
     if (name.starts_with("filters")) return !read_dictionary({path}, 4).empty();
@@ -37,7 +37,7 @@ bool parse_as(const std::string& name, const std::string& contents, const Scratc
       return (array->holds() == Holds::text ? array->strings().size() : array->doubles().size()) >
              0;
     }
-    const auto file = FeatureFile::open(path);
+    const auto file = open_features(path);
     file->for_each_row(file->layers, [](std::int64_t, std::span<const float>) {});
     return true;
   } catch (const UsageError&) {

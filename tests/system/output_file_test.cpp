@@ -19,7 +19,9 @@ TEST_CASE("an output appears whole or not at all") {
   }
   CHECK(contents_of(scratch / "target") == "old");
   CHECK(std::distance(std::filesystem::directory_iterator(scratch / ""), {}) == 2);
-  write_file(scratch / "link", bytes_of("new"));
+  OutputFile file(scratch / "link");
+  file.write("new");
+  file.commit();
   CHECK(contents_of(scratch / "target") == "new");
 }
 

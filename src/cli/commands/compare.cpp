@@ -59,8 +59,8 @@ class Compare : public Command {
 
   void declare(Options& options) override {
     add_feature_options(options, request_.features, request_.layer);
-    add_output_option(options, request_.output, data_or_picture(Content::distances),
-                      "; .h5 is for rsatoolbox; with --top, .csv");
+    add_output_options(options, request_.output, type_of(Content::distances).outputs(),
+                       "; .h5 is for rsatoolbox; with --top, .csv");
     options.choice("--metric", kMetricNames, request_.metric,
                    "The distance. Default: correlation, which is 1 - Pearson's r");
     options.choice("--normalize", kNormalizationNames, request_.normalize,
@@ -86,7 +86,6 @@ class Compare : public Command {
                    100'000'000);
     add_seed_option(options, request_.seed, "resamples and permutations");
     options.flag("--json", json_, "Print all figures as JSON");
-    add_force_option_for_quick_output(options, request_.existing);
     add_threads_option(options, request_.threads);
     add_label_options(options, request_.labels);
   }
@@ -95,9 +94,9 @@ class Compare : public Command {
     ConsoleObserver observer(console);
     const CompareReport report =
         compare(request_, observer, [this](const auto& found) { show(found); });
-    if (!request_.output.empty()) {
-      console.note(text("wrote ", request_.output, ": ", counted(report.images.rows(), "image"),
-                        ", ", report.settings()));
+    if (!request_.output.path.empty()) {
+      console.note(text("wrote ", request_.output.path, ": ",
+                        counted(report.images->rows(), "image"), ", ", report.settings()));
     }
     return Exit::done;
   }
@@ -108,8 +107,8 @@ class Compare : public Command {
     for (const Correlation& one : report.correlations)
       print(line_of(one, report, request_.bootstrap > 0));
     if (report.label_test) print(lines_of(*report.label_test, report));
-    if (request_.top && request_.output.empty())
-      write_neighbours(report.neighbours, report.images, print);
+    if (request_.top && request_.output.path.empty())
+      write_neighbours(report.neighbours, *report.images, print);
   }
 
   CompareRequest request_;

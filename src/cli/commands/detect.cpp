@@ -49,8 +49,8 @@ class Detect : public Command {
     observer.finish();
     console.note(text("wrote ", report.boxes(), report.boxes() == 1 ? " box in " : " boxes in ",
                       counted(std::ssize(report.images) - std::ssize(report.refused), "image"),
-                      " to ", request_.use.output));
-    return report_refusals(std::ssize(report.refused), request_.use.output, console);
+                      " to ", request_.use.output.path));
+    return report_refusals(std::ssize(report.refused), request_.use.output.path, console);
   }
 
  private:

@@ -48,7 +48,9 @@ class Evaluate : public Command {
     add_seed_option(options, request_.protocol.seed, "splits");
     add_penalty_option(options, request_.protocol.penalty);
     options.flag("--json", json_, "Print the result as JSON, with each class and split");
-    options.string("--confusion", "FILE", request_.confusion, "Draw the confusion matrix, as .png");
+    options.string("--confusion", "FILE", request_.confusion.path,
+                   "Draw the confusion matrix, as .png");
+    add_force_option(options, request_.confusion);
     add_threads_option(options, request_.threads);
     add_label_options(options, request_.labels);
   }

@@ -4,6 +4,7 @@
 
 #include "cli/report.h"
 #include "cli/shared_options.h"
+#include "core/stopwatch.h"
 #include "jobs/extract.h"
 
 namespace hmax::cli {
@@ -63,14 +64,13 @@ class Extract : public Command {
 
   void declare(Options& options) override {
     add_input_options(options, request_.inputs);
-    add_output_option(options, request_.output, type_of(Content::features).formats).required();
+    add_output_options(options, request_.output, type_of(Content::features).formats).required();
     options.list("--layers", "STAGE,...", request_.layers, "Stages to write. Default: the last");
     options.flag("--matches", request_.matches,
                  "Also write the band and pixel position behind each value of the last layer");
     options.add({"--shard", "I/N",
                  "Do part I (from 0) of N of the input; hmax merge joins the parts", Arity::one,
                  [this](const std::string& given) { request_.shard = parse_shard(given); }});
-    add_force_option(options, request_.existing);
     options.flag("--dry-run", dry_run_,
                  "Make the checks and say what would be done, but write nothing");
     add_label_options(options, request_.labels);
@@ -82,17 +82,17 @@ class Extract : public Command {
   Exit run(Console& console) override {
     ExtractObserver observer(console);
     if (dry_run_) {
-      for (const std::string& line : forecast_extract(load(model_), request_, observer))
-        print(line + '\n');
+      const std::vector<std::string> lines = forecast_extract(load(model_), request_, observer);
+      print((lines.empty() ? request_.output.path + " is up to date" : join(lines, "\n")) + '\n');
       return Exit::done;
     }
     const Stopwatch clock;
     const auto [record, changed] = extract(load(model_), request_, observer);
     observer.finish();
-    console.note(changed ? text("wrote ", counted(record.rows(), "row"), " to ", request_.output,
-                                " in ", format_duration(clock.seconds()))
-                         : request_.output + " is up to date");
-    return report_refusals(std::ssize(record.refused), request_.output, console);
+    console.note(changed ? text("wrote ", counted(record.rows(), "row"), " to ",
+                                request_.output.path, " in ", format_duration(clock.seconds()))
+                         : request_.output.path + " is up to date");
+    return report_refusals(std::ssize(record.refused), request_.output.path, console);
   }
 
  private:

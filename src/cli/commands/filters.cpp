@@ -18,13 +18,12 @@ class Filters : public Command {
   void declare(Options& options) override {
     options.string("file", "FILE", request_.file,
                    "A filter file to convert, in place of the model's filters");
-    add_output_option(options, request_.output, data_or_picture(Content::filters),
-                      "; .txt is CBCL text, and .png a picture")
+    add_output_options(options, request_.output, type_of(Content::filters).outputs(),
+                       "; .txt is CBCL text, and .png a picture")
         .required();
     options.string("--stage", "STAGE", request_.stage,
                    "The stage whose filters to write. Default: the dictionary's");
     add_depth_option(options, request_.depth, "what the stage reads");
-    add_force_option_for_quick_output(options, request_.existing);
     add_model_options(options, model_);
   }
 
@@ -36,7 +35,7 @@ class Filters : public Command {
       parts.push_back(text(counted(bank->size(), "filter"), " of depth ", bank->shape(0).depth,
                            dictionary.size() > 1 ? " for " + stage : ""));
     }
-    console.note(text("wrote ", join(parts), " to ", request_.output));
+    console.note(text("wrote ", join(parts), " to ", request_.output.path));
     return Exit::done;
   }
 

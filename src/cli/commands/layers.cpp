@@ -20,13 +20,12 @@ class Layers : public Command {
         .string("image", "IMAGE", request_.image,
                 "An image file, or one item of a video, stack or archive, such as movie.mp4#12")
         .required();
-    add_output_option(options, request_.output, data_or_picture(Content::layers),
-                      "; .txt is CBCL text, and .png a picture")
+    add_output_options(options, request_.output, type_of(Content::layers).outputs(),
+                       "; .txt is CBCL text, and .png a picture")
         .required();
     options.list("--layers", "STAGE,...", request_.layers,
                  "Stages to write. Default: the last; for .png, all but s2");
     add_dataset_option(options, request_.dataset);
-    add_force_option_for_quick_output(options, request_.existing);
     add_model_options(options, model_);
     add_image_options(options, model_.settings);
     add_device_options(options, request_.device);
@@ -35,7 +34,7 @@ class Layers : public Command {
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
     const LayersReport report = export_layers(load(model_), request_, observer);
-    console.note(text("wrote ", request_.output, ", computed on ", report.device));
+    console.note(text("wrote ", request_.output.path, ", computed on ", report.device));
     return Exit::done;
   }
 

@@ -17,8 +17,8 @@ class Learn : public Command {
 
   void declare(Options& options) override {
     add_input_options(options, request_.inputs);
-    add_output_option(options, request_.output, type_of(Content::filters).formats,
-                      "; .txt is CBCL text")
+    add_output_options(options, request_.output, type_of(Content::filters).formats,
+                       "; .txt is CBCL text")
         .required();
     options.string("--stage", "STAGE", request_.stage,
                    "The filter stage to learn. Default: all that hold prototypes");
@@ -28,7 +28,6 @@ class Learn : public Command {
     options.choice("--method", {"imprint", "kmeans"}, request_.method,
                    "Copy random windows, or cluster them. Default: the model's");
     add_seed_option(options, request_.seed, "choice of windows");
-    add_force_option(options, request_.existing);
     add_model_options(options, model_);
     add_image_options(options, model_.settings);
     add_device_options(options, request_.device);
@@ -44,8 +43,8 @@ class Learn : public Command {
                       (learned.dictionary.size() > 1 ? " for " + stage : ""));
     }
     console.note(text("wrote ", join(parts), " from ", counted(learned.images, "image"), " to ",
-                      request_.output, ", computed on ", learned.device));
-    return report_refusals(std::ssize(learned.refused), request_.output, console);
+                      request_.output.path, ", computed on ", learned.device));
+    return report_refusals(std::ssize(learned.refused), request_.output.path, console);
   }
 
  private:

@@ -19,16 +19,16 @@ class Merge : public Command {
         .strings("shards", "SHARD", request_.shards,
                  "The output of every hmax extract --shard, in any order")
         .required();
-    add_output_option(options, request_.output, type_of(Content::features).formats).required();
-    add_force_option(options, request_.existing);
+    add_output_options(options, request_.output, type_of(Content::features).formats).required();
   }
 
   Exit run(Console& console) override {
     ConsoleObserver observer(console);
     const auto [record, changed] = merge(request_, observer);
-    console.note(changed ? text("wrote ", counted(record.rows(), "row"), " to ", request_.output)
-                         : request_.output + " is up to date");
-    return report_refusals(std::ssize(record.refused), request_.output, console);
+    console.note(changed
+                     ? text("wrote ", counted(record.rows(), "row"), " to ", request_.output.path)
+                     : request_.output.path + " is up to date");
+    return report_refusals(std::ssize(record.refused), request_.output.path, console);
   }
 
  private:

@@ -25,11 +25,11 @@ class Predict : public Command {
     const PredictReport report = predict(use_, observer);
     observer.finish();
     console.note(text(
-        "wrote ", counted(std::ssize(report.predictions.paths), "row"), " to ", use_.output,
+        "wrote ", counted(std::ssize(report.predictions.paths), "row"), " to ", use_.output.path,
         report.labelled == 0
             ? ""
             : text("; ", report.right, " of the ", report.labelled, " with a known label got it")));
-    return report_refusals(std::ssize(report.refused), use_.output, console);
+    return report_refusals(std::ssize(report.refused), use_.output.path, console);
   }
 
  private:

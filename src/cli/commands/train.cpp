@@ -19,14 +19,13 @@ class Train : public Command {
   void declare(Options& options) override {
     TrainSettings& settings = request_.settings;
     add_feature_options(options, request_.features, settings.layer);
-    add_output_option(options, request_.output, type_of(Content::classifier).formats).required();
+    add_output_options(options, request_.output, type_of(Content::classifier).formats).required();
     options.number("--select", "N", settings.select,
                    "Keep only the N most useful prototypes, which makes prediction faster",
                    kSelectLimits);
     add_penalty_option(options, settings.penalty);
     options.strings("--dictionary", "[STAGE=]FILE", settings.dictionaries,
                     "The prototypes that made the features, if their file has moved; repeatable");
-    add_force_option_for_quick_output(options, request_.existing);
     add_threads_option(options, settings.threads);
     add_label_options(options, request_.labels);
   }
@@ -35,7 +34,8 @@ class Train : public Command {
     ConsoleObserver observer(console);
     const Classifier classifier = train(request_, observer);
     const ClassifierRecord& record = classifier.record;
-    console.note(text("wrote ", request_.output, ": ", classifier.classes.size(), " classes from ",
+    console.note(text("wrote ", request_.output.path, ": ", classifier.classes.size(),
+                      " classes from ",
                       std::reduce(record.class_sizes.begin(), record.class_sizes.end()),
                       " images, ", counted(classifier.linear.width(), "feature"), " (",
                       record.layer.name, "), penalty ", record.penalty));

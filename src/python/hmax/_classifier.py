@@ -129,6 +129,7 @@ class Classifier:
         threshold: float = 0,
         overlap: float | None = None,
         draw: Path | None = None,
+        force: bool = False,
         **options: Unpack[Options],
     ) -> Detections:
         """Finds the objects of one class. The model must be able to slide, as "detector" is.
@@ -139,6 +140,7 @@ class Classifier:
             overlap: Of two boxes that share more than this part of the smaller, only the better
                 stays. By default 0.3.
             draw: A folder for a picture of each image with its boxes.
+            force: Lets those replace files that hmax did not draw.
         """
         options = merged(self._options, options)
         for option in sorted(options.keys() & {"resize", "fit", "crop"}):
@@ -156,7 +158,7 @@ class Classifier:
                 (key, search), lambda: call.wait(self._classifier.open_detector(use, *search))
             ) as detector:
                 for batch, rows in call.each(
-                    lambda batch: detector.run(batch, folder, device_of(options)),
+                    lambda batch: detector.run(batch, folder, force, device_of(options)),
                     inputs.batches(),
                     inputs.count,
                 ):
@@ -177,7 +179,7 @@ class Classifier:
         return drawn_by(draw)
 
     def save(self, path: Path, *, force: bool = False) -> None:
-        """Writes an .npz file. One with features or a dictionary is replaced only with `force`."""
+        """Writes an .npz file. Data, features or a dictionary are replaced only with `force`."""
         finish(self._classifier.save(os.fspath(path), force))
 
     def __getstate__(self) -> dict[str, Any]:

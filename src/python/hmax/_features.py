@@ -149,7 +149,7 @@ class Features:
             channel_descriptors=self.columns(layer) if self._band_shapes(layer) else None,
         )
 
-    def _borrowed(self, labels: list[str] | None = None) -> _native.BorrowedFeatures:
+    def _borrowed(self, labels: list[str] | None = None) -> _native.MemoryFeatures:
         names, provenance = self.keys(), self._provenance
         for name, checksum in self._checksums.items():
             if self.provenance and zlib.crc32(self._arrays[name].data) != checksum:
@@ -159,7 +159,7 @@ class Features:
                 break
         arrays = [self._arrays[name].astype(np.float32, copy=False) for name in names]
         labels = self._labels if labels is None else labels
-        return _native.BorrowedFeatures(names, arrays, self._paths, labels, self._times, provenance)
+        return _native.MemoryFeatures(names, arrays, self._paths, labels, self._times, provenance)
 
     def __getstate__(self) -> dict[str, Any]:
         parts = (self._arrays, self._paths, self._labels, self._times)

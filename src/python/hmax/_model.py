@@ -73,7 +73,7 @@ class Model:
         device_of(options)
         self._model = model
         self._options = options
-        self._engine: EngineCache[_native.ReadyModel] = EngineCache()
+        self._engine: EngineCache[_native.Extraction] = EngineCache()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -150,13 +150,13 @@ class Model:
         is_early = inputs.count is not None and (labels is not None or label_column is not None)
         early = inputs.labels(labels, label_column, call) if is_early else None
 
-        def open_engine() -> _native.ReadyModel:
+        def open_engine() -> _native.Extraction:
             model = self._model.with_settings(settings)
             return call.wait(model.open_engine(names, bool(matches), device_of(options)))
 
         key = (*settings, *names, matches, options.get("device"), options.get("threads"))
         with self._engine.borrow(key, open_engine) as engine:
-            builder = _native.FeatureBuilder(engine, inputs.files)
+            builder = _native.MemoryExtraction(engine, inputs.files)
             for _ in call.each(builder.add, inputs.batches(), inputs.count):
                 pass
             parts = builder.finish(early or inputs.labels(labels, label_column, call))

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model_files/model_record.h"
+#include "store/provenance.h"
 
 namespace hmax {
 
@@ -44,5 +45,10 @@ struct Recipe {
   std::vector<LayerLayout> layers;
   std::string matches;  ///< The layer whose matches are stored, if any.
 };
+
+/// The keys that the provenance of features and that of layers share.
+Json start_record(Content content, const std::string& device, const Recipe& recipe);
+/// Throws whatever Provenance::read takes for damage.
+Recipe parse_recipe(const Json& json);
 
 }  // namespace hmax

@@ -1,0 +1,115 @@
+#include "features/feature_record.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/message.h"
+#include "core/option_names.h"
+#include "system/natural_order.h"
+#include "system/unicode.h"
+
+namespace hmax {
+namespace {
+
+constexpr std::int64_t kMostImages = std::int64_t{1} << 40;
+
+Hash hash_at(const Json& json, const char* key) {
+  const std::optional<Hash> hash = Hash::from_hex(json.at(key).get<std::string>());
+  if (!hash) throw Error("a hash is malformed");
+  return *hash;
+}
+
+FeatureRecord parse_features(const Json& json) {
+  const Json& inputs = json.at("inputs");
+  FeatureRecord record;
+  record.recipe = parse_recipe(json);
+  record.directory = inputs.at("directory");
+  record.images = inputs.at("count");
+  record.list_hash = hash_at(inputs, "list_hash");
+  record.classes = inputs.at("classes").get<std::vector<std::string>>();
+  record.dataset = text_at(inputs, "dataset");
+  if (inputs.contains("fps")) record.fps = inputs["fps"].get<double>();
+  record.image_size = image_size_at(inputs, "image_size");
+  record.in_memory = inputs.value("in_memory", false);
+  record.shard = {inputs.at("shard").at("index"), inputs.at("shard").at("count")};
+  record.content_hash = hash_at(inputs, "content_hash");
+  for (const std::string& kind : split(json.at("device"), '+')) {
+    if (!kind.empty()) record.devices.insert(kind);
+  }
+  const auto [index, count] = record.shard;
+  if (record.images < 0 || record.images > kMostImages || index < 0 || index >= count ||
+      count > kMostShards) {
+    throw Error("the shard is out of range");
+  }
+  std::int64_t lowest = record.shard.begin(record.images);
+  for (const Json& item : inputs.at("refused")) {
+    const Refusal refusal{item.at("index"), item.at("path"), item.at("cause")};
+    if (refusal.index < lowest || refusal.index >= record.shard.end(record.images))
+      throw Error("a refusal is out of order");
+    lowest = record.refused.emplace_back(refusal).index + 1;
+  }
+  return record;
+}
+
+}  // namespace
+
+std::optional<std::string> FeatureRecord::difference(const FeatureRecord& wanted) const {
+  if (auto found = recipe.difference(wanted.recipe)) return found;
+  if (dataset != wanted.dataset)
+    return dataset.empty() ? "no " + option_name("dataset") : option_name("dataset", dataset);
+  if (images != wanted.images) return text(images, " input images, not ", wanted.images);
+  if (list_hash != wanted.list_hash) return "other paths or labels, or another order of them";
+  return std::nullopt;
+}
+
+std::vector<std::string> sorted_classes(const std::set<std::string>& labels) {
+  std::vector<std::string> classes(labels.size());
+  std::ranges::transform(labels, classes.begin(), valid_utf8);
+  std::ranges::sort(classes, natural_less);
+  classes.erase(std::unique(classes.begin(), classes.end()), classes.end());
+  return classes;
+}
+
+Hash row_hash(std::int64_t index, Hash fingerprint) {
+  return hash_bytes(std::as_bytes(std::span(&fingerprint, 1)), index);
+}
+
+std::string to_text(const FeatureRecord& record) {
+  Json refusals = Json::array();
+  for (const auto& [index, name, cause] : record.refused)
+    refusals.push_back({{"index", index}, {"path", name}, {"cause", spell_as_flags(cause)}});
+  Json json = start_record(Content::features, join(record.devices, "+"), record.recipe);
+  json["inputs"] = {{"directory", record.directory},
+                    {"count", record.images},
+                    {"classes", record.classes},
+                    {"list_hash", record.list_hash.hex()},
+                    {"shard", {{"index", record.shard.index}, {"count", record.shard.count}}},
+                    {"content_hash", record.content_hash.hex()},
+                    {"refused", refusals}};
+  if (!record.dataset.empty()) json["inputs"]["dataset"] = record.dataset;
+  if (record.in_memory) json["inputs"]["in_memory"] = true;
+  if (record.fps) json["inputs"]["fps"] = *record.fps;
+  if (record.image_size) json["inputs"]["image_size"] = json_of(*record.image_size);
+  return dump_json(json);
+}
+
+FeatureRecord feature_record(const Provenance& provenance, const std::string& file) {
+  if (provenance.content() != Content::features)
+    throw UsageError(file + ": it has no provenance from hmax extract");
+  FeatureRecord record;
+  provenance.read(file, [&](const Json& json) { record = parse_features(json); });
+  return record;
+}
+
+Json json_of(Extent2 image_size) {
+  return {{"width", image_size.width}, {"height", image_size.height}};
+}
+
+std::optional<Extent2> image_size_at(const Json& json, const char* key) {
+  if (member(json, key).is_null()) return std::nullopt;
+  const Extent2 size{json[key].at("height"), json[key].at("width")};
+  if (size.empty() || size.size() > kMostPixels) throw Error("an image's size is out of range");
+  return size;
+}
+
+}  // namespace hmax

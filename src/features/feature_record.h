@@ -1,0 +1,59 @@
+// The provenance of features.
+#pragma once
+
+#include "core/refusal.h"
+#include "features/recipe.h"
+#include "system/hash.h"
+
+namespace hmax {
+
+/// Part `index` of `count`. Parts are consecutive stretches of the input, as equal as can be.
+struct Shard {
+  std::int64_t index = 0;
+  std::int64_t count = 1;
+
+  std::int64_t begin(std::int64_t images) const { return images * index / count; }
+  std::int64_t end(std::int64_t images) const { return images * (index + 1) / count; }
+  std::string name() const { return std::to_string(index) + '/' + std::to_string(count); }
+  bool operator==(const Shard&) const = default;
+};
+
+inline constexpr std::int64_t kMostShards = 1'000'000;
+
+struct FeatureRecord {
+  Recipe recipe;
+  std::set<std::string> devices;      ///< Kinds; several, if a run was resumed elsewhere.
+  std::string directory;              ///< What relative paths start from.
+  std::int64_t images = 0;            ///< In the whole input, whatever the shard.
+  Hash list_hash;                     ///< Of the names and labels of the whole input.
+  std::vector<std::string> classes;   ///< The distinct labels of the shard, by `sorted_classes`.
+  std::string dataset;                ///< The array that was asked for in each stack, if any.
+  std::optional<double> fps;          ///< At which videos were sampled.
+  std::optional<Extent2> image_size;  ///< Of the first usable image of the whole input.
+  bool in_memory = false;             ///< The images were arrays, so their names lead to no file.
+  Shard shard;
+  Hash content_hash;             ///< Combines `row_hash` for each row, so shards add up.
+  std::vector<Refusal> refused;  ///< By index. Every other image of the shard has a row.
+
+  std::int64_t rows() const {
+    return shard.end(images) - shard.begin(images) - std::ssize(refused);
+  }
+  /// As Recipe::difference, but also of the list of images.
+  std::optional<std::string> difference(const FeatureRecord& wanted) const;
+};
+
+/// As valid UTF-8, and in natural order.
+std::vector<std::string> sorted_classes(const std::set<std::string>& labels);
+
+/// For the image at `index` of the input, which has this fingerprint.
+Hash row_hash(std::int64_t index, Hash fingerprint);
+
+std::string to_text(const FeatureRecord& record);
+/// Throws UsageError, naming the file, unless it is a sound record of features.
+FeatureRecord feature_record(const Provenance& provenance, const std::string& file);
+
+Json json_of(Extent2 image_size);
+/// Nothing if the member is null or missing.
+std::optional<Extent2> image_size_at(const Json& json, const char* key);
+
+}  // namespace hmax

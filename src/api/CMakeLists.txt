@@ -6,7 +6,7 @@ set_target_properties(hmax_api PROPERTIES
 target_include_directories(hmax_api INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(hmax_api INTERFACE cxx_std_17)
-target_link_libraries(hmax_api PRIVATE hmax_jobs)
+target_link_libraries(hmax_api PRIVATE hmax_extraction)
 # The library takes pixels, so --as-needed leaves the codecs out.
 target_link_options(hmax_api PRIVATE
   LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

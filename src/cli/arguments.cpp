@@ -101,7 +101,7 @@ bool configure(Command& command, std::span<const std::string> arguments, Command
   options.add({"--config", "FILE", "Any of these options as JSON; the command line wins",
                Arity::one, [](const std::string&) {}});
   options.add({"-q,--quiet", "", "Print only warnings and errors", Arity::flag,
-               [&](const std::string&) { console.set_quiet(true); }});
+               [&](const std::string&) { console.quiet = true; }});
   if (std::any_of(arguments.begin(), std::ranges::find(arguments, "--"), asks_for_help)) {
     std::cout << command_help(about, options);
     return false;

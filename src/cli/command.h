@@ -8,8 +8,6 @@
 
 namespace hmax::cli {
 
-enum class Exit { done = 0, failed = 1, usage = 2, refused = 3 };
-
 struct About {
   std::string name;
   std::string summary;   ///< One line, without a full stop.

@@ -10,6 +10,7 @@
 #include <iostream>
 
 #include "core/option_names.h"
+#include "store/refusals.h"
 #include "system/unicode.h"
 
 namespace hmax::cli {
@@ -17,6 +18,7 @@ namespace {
 
 constexpr double kRedrawSeconds = 0.1;
 constexpr double kLogSeconds = 60;
+constexpr int kMostWarnings = 100;  // Of each kind.
 
 int terminal_columns() {
   winsize size{};
@@ -35,14 +37,16 @@ std::string erase(const std::string& status) {
 }  // namespace
 
 void Console::note(const std::string& message) {
-  if (!quiet_) print(message);
+  if (!quiet) print(message);
 }
 
 void Console::warn(const std::string& message) {
+  warned_.push_back(spell_as_flags(message));
   print("warning: " + message);
 }
 
 void Console::error(const std::string& message) {
+  set_status("");
   print("error: " + message);
 }
 
@@ -58,34 +62,50 @@ void Console::set_status(const std::string& status) {
   status_ = status;
 }
 
-Progress::Progress(Console& console, std::int64_t total, std::int64_t done)
-    : console_(&console),
-      total_(total),
-      first_(done),
-      done_(done),
-      on_terminal_(isatty(STDERR_FILENO) != 0) {}
-
-Progress::~Progress() {
-  console_->set_status("");
+void Console::begin(std::int64_t total, std::int64_t done) {
+  if (on_begin) on_begin();
+  set_status("");
+  progress_ = {.total = total, .first = done, .on_terminal = isatty(STDERR_FILENO) != 0};
 }
 
-void Progress::advance(std::int64_t count) {
-  done_ += count;
-  const double seconds = clock_.seconds();
-  if (console_->quiet_ || done_ == first_ ||
-      seconds - shown_seconds_ < (on_terminal_ ? kRedrawSeconds : kLogSeconds))
+void Console::advance() {
+  auto& [total, first, done, on_terminal, clock, shown_seconds] = progress_;
+  const double seconds = clock.seconds();
+  if (++done > total || quiet ||
+      seconds - shown_seconds < (on_terminal ? kRedrawSeconds : kLogSeconds))
     return;
-  shown_seconds_ = seconds;
-  const double rate = static_cast<double>(done_ - first_) / seconds;
+  shown_seconds = seconds;
+  const double rate = static_cast<double>(done - first) / seconds;
   const std::string figures =
-      text(done_, '/', total_, ", ", one_decimal(rate), " images/s, ",
-           format_duration(static_cast<double>(total_ - done_) / rate), " left");
-  if (!on_terminal_) return console_->note(figures);
+      text(done, '/', total, ", ", one_decimal(rate), " images/s, ",
+           format_duration(static_cast<double>(total - done) / rate), " left");
+  if (!on_terminal) return note(figures);
   const int columns = terminal_columns() - 1;
   const int width = std::clamp(columns - 55, 5, 40);
-  std::string bar(width * std::min(done_, total_) / std::max<std::int64_t>(total_, 1), '#');
+  std::string bar(width * done / total, '#');
   bar.resize(width, '-');
-  console_->set_status(text('[', bar, "] ", figures).substr(0, columns));
+  set_status(text('[', bar, "] ", figures).substr(0, columns));
+}
+
+void Console::refused(const Refusal& refusal) {
+  if (++refused_ <= kMostWarnings) warn(text("refused ", refusal.name, ": ", refusal.cause));
+}
+
+void Console::doubted(const std::string& name, const Doubt& doubt) {
+  if (++doubted_[doubt.kind] <= kMostWarnings) warn(text(name, ": ", doubt.kind, doubt.detail));
+}
+
+Exit Console::finish(const std::string& summary, std::span<const Refusal> refusals,
+                     const std::string& output) {
+  set_status("");
+  for (const auto& [kind, count] : doubted_) {
+    if (count > kMostWarnings) warn(text(count, " files in all: ", kind));
+  }
+  note(summary);
+  if (refusals.empty()) return Exit::done;
+  warn(text("refused ", counted(std::ssize(refusals), "image"), "; see ",
+            failures_of(output).string()));
+  return Exit::refused;
 }
 
 void print(const std::string& lines) {

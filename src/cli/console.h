@@ -1,58 +1,59 @@
 // Messages and progress on standard error, and results on standard output.
 #pragma once
 
-#include <cstdint>
+#include <map>
 #include <mutex>
-#include <string>
+#include <span>
 
-#include "core/message.h"
+#include "core/observer.h"
 #include "core/stopwatch.h"
 #include "system/json_file.h"
 
 namespace hmax::cli {
 
-/// Spells the options in messages as flags. Thread-safe.
-class Console {
- public:
-  void set_quiet(bool quiet) { quiet_ = quiet; }
+enum class Exit { done = 0, failed = 1, usage = 2, refused = 3 };
 
-  /// Left out under --quiet.
-  void note(const std::string& message);
-  void warn(const std::string& message);
+/// Spells the options in messages as flags, and warns of images up to a number that leaves a log
+/// readable. Progress is a bar on a terminal, and a plain line a minute in a log file.
+class Console final : public Observer {
+ public:
+  void note(const std::string& message) override;
+  void warn(const std::string& message) override;
   void error(const std::string& message);
+  void begin(std::int64_t total, std::int64_t done) override;
+  void advance() override;
+  void refused(const Refusal& refusal) override;
+  void doubted(const std::string& name, const Doubt& doubt) override;
+
+  /// Ends a command that wrote `output`: sums up what went unsaid, and gives the exit code.
+  Exit finish(const std::string& summary, std::span<const Refusal> refusals,
+              const std::string& output);
+  /// All warnings so far.
+  const std::vector<std::string>& warned() const { return warned_; }
+
+  bool quiet = false;              ///< Leaves notes and progress out.
+  std::function<void()> on_begin;  ///< Is called when the work on images begins.
 
  private:
-  friend class Progress;
+  struct Progress {
+    std::int64_t total = 0;
+    std::int64_t first = 0;  ///< Those that were finished earlier do not count towards the rate.
+    std::int64_t done = first;
+    bool on_terminal = false;
+    Stopwatch clock;
+    double shown_seconds = 0;
+  };
 
   void print(const std::string& line);
   /// Replaces the unfinished last line of a terminal.
   void set_status(const std::string& status);
 
-  bool quiet_ = false;
   std::mutex mutex_;
   std::string status_;
-};
-
-/// A bar with the rate and the time left on a terminal, and a plain line a minute in a log file.
-class Progress {
- public:
-  /// `done` of `total` images were finished earlier, and do not count towards the rate.
-  Progress(Console& console, std::int64_t total, std::int64_t done = 0);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
-
-  /// From one thread at a time.
-  void advance(std::int64_t count = 1);
-
- private:
-  Console* console_;
-  std::int64_t total_;
-  std::int64_t first_;
-  std::int64_t done_;
-  bool on_terminal_;
-  Stopwatch clock_;
-  double shown_seconds_ = 0;
+  Progress progress_;
+  std::vector<std::string> warned_;
+  std::int64_t refused_ = 0;
+  std::map<std::string, std::int64_t> doubted_;  ///< By kind.
 };
 
 /// Write to standard output. Names may hold codes that would drive a terminal: text shows each as

@@ -1,13 +1,8 @@
 // Options that mean the same in every command that has them.
 #pragma once
 
-#include "cli/options.h"
-#include "engine/device.h"
-#include "features/labels.h"
-#include "jobs/use_classifier.h"
-#include "model_files/model_file.h"
-#include "sources/inputs.h"
-#include "store/output.h"
+#include "cli/command.h"
+#include "jobs/jobs.h"
 
 namespace hmax::cli {
 

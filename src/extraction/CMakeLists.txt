@@ -1,1 +1,1 @@
-hmax_module(extraction hmax_sources hmax_engine hmax_features)
+hmax_module(extraction hmax_draw hmax_learn hmax_features)

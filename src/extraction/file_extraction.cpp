@@ -90,7 +90,7 @@ void FileExtraction::require_usable_images(const Output* listed_beside) {
       record_.refused.push_back({index, images_.name(index), error.what()});
     }
   }
-  require_usable_image(record_.refused, 1, listed_beside);
+  require_usable_image(0, record_.refused, listed_beside);
 }
 
 void FileExtraction::take_fingerprints(const Observer& observer) {
@@ -200,8 +200,8 @@ FeaturesWritten FileExtraction::run(Observer& observer) try {
     if (!resumes_) journal_.start(to_text(record_), total_width(record_.recipe.fields()));
     compute(observer);
   }
-  if (record_.rows() == 0 && (record_.shard.count == 1 || !can_read_any()))
-    require_usable_image(record_.refused, 1, &output_);
+  if (record_.shard.count == 1 || (record_.rows() == 0 && !can_read_any()))
+    require_usable_image(record_.rows(), record_.refused, &output_);
   list_refusals(output_, record_.refused);
   const bool changed = !finished_ || record_.rows() > finished_->rows();
   if (changed) write();

@@ -26,7 +26,7 @@ std::unique_ptr<Features> find_finished(Output& output, const FeatureRecord& wan
 }
 
 void save_features(const Features& features, const OutputRequest& request) {
-  Output output(request, Content::features, features.images_called(request.path));
+  Output output(request, Content::features, {features.images_called(request.path)});
   const std::optional<FeatureRecord>& record = features.record;
   check_format(output, record ? record->recipe : Recipe(), features.times.has_value());
   features.for_each_row(features.fields(), [](auto, auto) {});

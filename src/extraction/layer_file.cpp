@@ -2,18 +2,19 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/option_names.h"
+#include "draw/layer_sheet.h"
 #include "extraction/extraction.h"
 #include "model_files/filter_text.h"
+#include "system/memory.h"
 
 namespace hmax {
 namespace {
 
 constexpr const char* kBand = "/band";
 
-}  // namespace
-
-void write_layers(const Engine& engine, const Outcome& outcome, const std::string& image,
-                  const Output& output) {
+void write_bands(const Engine& engine, const Outcome& outcome, const std::string& image,
+                 const Output& output) {
   std::vector<Block> blocks;
   std::vector<ArraySource> arrays;
   for (int e = 0; e < std::ssize(outcome.plan->exports); ++e) {
@@ -35,6 +36,29 @@ void write_layers(const Engine& engine, const Outcome& outcome, const std::strin
                                     : write_text_blocks(file, blocks);
   };
   output.write_with_notes(write, {{"provenance", record}});
+}
+
+}  // namespace
+
+void write_layers(Engine& engine, ImageSource& source, const std::string& image_name,
+                  const std::string& model_name, const Output& output, Observer& observer) try {
+  const Image image = load_image(source, 0, engine.model().input.pixel_settings(), observer);
+  engine.set_aside(static_cast<double>(size_bytes_of(image.view())));
+  const bool is_picture = output.format() == FileFormat::png;
+  if (const auto plan = engine.plan(image.extent()); is_picture) {
+    require_memory(
+        layer_sheet_bytes(*plan) + 4.0 * static_cast<double>(plan->arena_size + plan->row_size()),
+        image_name + ": its sheet",
+        text("draw fewer ", option_name("layers"), ", or give a smaller ", option_name("resize")));
+  }
+  const Outcome outcome = engine.run(image.view());
+  observer.stop_if_cancelled();
+  if (!is_picture) return write_bands(engine, outcome, image_name, output);
+  output.write(marked_picture(
+      draw_layer_sheet({image.view(), engine.model(), *outcome.plan, outcome.row, outcome.matches},
+                       std::filesystem::path(image_name).filename(), "HMAX model: " + model_name)));
+} catch (const ImageError& error) {
+  throw Error(text(image_name, ": ", error.what()));
 }
 
 bool is_layer_band(const std::string& array) {

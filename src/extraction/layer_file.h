@@ -5,10 +5,10 @@
 
 namespace hmax {
 
-/// Writes the bands of one image that are not empty: to .npz as c1/band0, c1/band1 and so on, or to
-/// CBCL text, one block a band.
-void write_layers(const Engine& engine, const Outcome& outcome, const std::string& image,
-                  const Output& output);
+/// Runs the one image of `source`, and writes the bands that are not empty: to .npz as c1/band0,
+/// c1/band1 and so on, to CBCL text as one block a band, or as a picture.
+void write_layers(Engine& engine, ImageSource& source, const std::string& image_name,
+                  const std::string& model_name, const Output& output, Observer& observer);
 
 /// Whether an array's name is that of such a band.
 bool is_layer_band(const std::string& array);

@@ -53,7 +53,7 @@ void MemoryExtraction::drop_refused_rows() {
 MemoryFeatures MemoryExtraction::finish(std::vector<std::string> labels) {
   FeatureRecord& record = extraction_.record;
   assert(record.images > 0 && std::ssize(labels) == record.images);
-  require_usable_image(record.refused, record.images);
+  require_usable_image(record.rows(), record.refused);
   extraction_.list([&](std::int64_t i) { return features_.paths[i]; },
                    [&](std::int64_t i) { return labels[i]; });
   features_.labels = std::move(labels);

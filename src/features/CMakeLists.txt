@@ -1,1 +1,1 @@
-hmax_module(features hmax_tables hmax_model_files)
+hmax_module(features hmax_sources hmax_model_files)

@@ -9,6 +9,7 @@
 #include "core/prefer.h"
 #include "core/suggest.h"
 #include "image/format.h"
+#include "sources/inputs.h"
 #include "system/number_text.h"
 #include "system/unicode.h"
 #include "tables/label_table.h"
@@ -234,12 +235,12 @@ std::optional<Names> labels_of_rows(const Features& file, const Names& labels) {
   return kept;
 }
 
-}  // namespace
-
 void check(const LabelRequest& request) {
   if (request.table.empty() && !request.column.empty())
     throw UsageError(text(option_name("label-column"), " needs ", option_name("labels", "TABLE")));
 }
+
+}  // namespace
 
 Names labels_from(const LabelRequest& request, const Names& paths, const Notify& warn) {
   const TableJoin join(request, paths);
@@ -247,6 +248,17 @@ Names labels_from(const LabelRequest& request, const Names& paths, const Notify&
   if (join.labels_in_order().size() != paths.size()) join.fail_by_position(std::ssize(paths));
   join.warn_of_position(warn);
   return join.labels_in_order();
+}
+
+void relabel(const LabelRequest& request, JoinedSource& images, const Notify& warn) {
+  check(request);
+  if (request.table.empty()) {
+    if (const auto doubt = doubt_about_labels(images.labels())) warn(*doubt);
+    return;
+  }
+  std::vector<std::string> names(images.count());
+  for (std::int64_t i = 0; i < images.count(); ++i) names[i] = images.name(i);
+  images.relabel(labels_from(request, names, warn));
 }
 
 void relabel(const LabelRequest& request, std::span<Features* const> files, const Notify& warn) {

@@ -7,6 +7,7 @@
 
 #include "core/message.h"
 #include "features/features.h"
+#include "sources/joined_source.h"
 
 namespace hmax {
 
@@ -20,11 +21,11 @@ struct LabelRequest {
 std::vector<std::string> labels_from(const LabelRequest& request,
                                      const std::vector<std::string>& paths, const Notify& warn);
 
+/// Gives them to the images. Without a table, it warns if their own are "train" and the like.
+void relabel(const LabelRequest& request, JoinedSource& images, const Notify& warn);
+
 /// The same for the rows of feature files. By position, the table has a row for each image of the
 /// run, refused or not, or for each row of the file.
 void relabel(const LabelRequest& request, std::span<Features* const> files, const Notify& warn);
-
-/// Throws UsageError if it names a column but no table.
-void check(const LabelRequest& request);
 
 }  // namespace hmax

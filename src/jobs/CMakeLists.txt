@@ -1,1 +1,1 @@
-hmax_module(jobs hmax_learn hmax_similarity hmax_detection)
+hmax_module(jobs hmax_similarity hmax_detection hmax_info)

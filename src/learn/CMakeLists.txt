@@ -1,1 +1,1 @@
-hmax_module(learn hmax_engine)
+hmax_module(learn hmax_engine hmax_sources hmax_model_files)

@@ -1,10 +1,10 @@
 // Training, predicting and detecting.
+#include "detection/box_pictures.h"
+#include "detection/detector.h"
 #include "features/memory_features.h"
-#include "jobs/box_pictures.h"
-#include "jobs/detect.h"
-#include "jobs/predict.h"
-#include "jobs/train.h"
 #include "python/bindings.h"
+#include "recognition/predictor.h"
+#include "recognition/training.h"
 #include "store/refusals.h"
 
 namespace hmax::python {
@@ -71,7 +71,7 @@ std::unique_ptr<Task> start_detection(Detector& detector, Images& images, const 
     std::optional<BoxPictures> pictures;
     if (!folder.empty()) pictures.emplace(*images.source, OutputRequest{folder, force});
     DetectReport report = detector.run(*images.source, observer);
-    require_usable_image(report.refused, images.source->count());
+    require_usable_image(report.searched(), report.refused);
     if (pictures)
       pictures->draw(report.images, report.refused, detector.pixel_settings(), device.threads,
                      observer);
@@ -83,7 +83,7 @@ std::unique_ptr<Task> start_detection(Detector& detector, Images& images, const 
 std::unique_ptr<Task> start_prediction(Predictor& predictor, Images& images) {
   const auto job = [&](Observer& observer) {
     PredictReport report = predictor.run(*images.source, observer);
-    require_usable_image(report.refused, images.source->count());
+    require_usable_image(std::ssize(report.predictions.paths), report.refused);
     return report;
   };
   return start(job, &predictions_of);

@@ -2,10 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "extraction/extraction.h"
-#include "jobs/extract.h"
-#include "jobs/filters.h"
-#include "jobs/layers.h"
-#include "jobs/learn.h"
+#include "jobs/jobs.h"
 #include "model_files/model_json.h"
 #include "python/bindings.h"
 
@@ -95,7 +92,7 @@ std::unique_ptr<Task> start_learn(const Model& model, Images& images, const std:
   const LearnRequest request{
       images.inputs, stage, checked("count", count, kPrototypeLimits), sizes, method, seed, device};
   return start([&images, model, request](Observer& observer) {
-    return learn_from(model, *images.source, request, observer).model;
+    return learn_stages({model, request, observer}, *images.source, request, observer).model;
   });
 }
 
@@ -110,7 +107,7 @@ std::unique_ptr<Task> start_layers(const Model& model, Images& images, const Nam
   const LayersRequest request{
       .image = images.source->name(0), .layers = layers, .device = device, .output = {output}};
   return start([&images, model, request](Observer& observer) {
-    export_layers(model, *images.source, request, observer);
+    export_layers(model, request, images.source.get(), observer);
   });
 }
 

@@ -1,2 +1,2 @@
-hmax_module(recognition hmax_draw hmax_extraction)
+hmax_module(recognition hmax_extraction)
 target_link_libraries(hmax_recognition PRIVATE Eigen3::Eigen TBB::tbb)

@@ -11,7 +11,6 @@
 #include "core/random.h"
 #include "hmax/error.h"
 #include "recognition/ridge.h"
-#include "system/natural_order.h"
 
 namespace hmax {
 namespace {
@@ -20,7 +19,7 @@ using Rows = std::vector<std::int64_t>;
 
 constexpr int kDefaultSplits = 5;
 
-std::vector<Rows> rows_by_class(const LabelledFeatures& features, std::size_t classes) {
+std::vector<Rows> rows_by_class(const Examples& features, std::size_t classes) {
   std::vector<Rows> members(classes);
   for (std::int64_t row = 0; row < std::ssize(features.labels); ++row) {
     if (features.labels[row] != kUnlabelled) members[features.labels[row]].push_back(row);
@@ -35,7 +34,7 @@ void take(Rows& from, std::optional<int> count, Rows& to) {
   from.resize(kept);
 }
 
-std::vector<int> labels_at(const LabelledFeatures& features, const Rows& rows) {
+std::vector<int> labels_at(const Examples& features, const Rows& rows) {
   std::vector<int> labels(rows.size());
   std::ranges::transform(rows, labels.begin(), [&](auto row) { return features.labels[row]; });
   return labels;
@@ -67,28 +66,7 @@ std::optional<Sensitivity> sensitivity_of(std::span<const float> scores,
 
 }  // namespace
 
-std::vector<std::string> classes_of(const std::vector<std::string>& labels) {
-  std::vector<std::string> classes = labels;
-  std::erase(classes, "");
-  std::ranges::sort(classes, natural_less);
-  classes.erase(std::unique(classes.begin(), classes.end()), classes.end());
-  return classes;
-}
-
-std::vector<int> number_labels(const std::vector<std::string>& labels,
-                               const std::vector<std::string>& classes, const std::string& name) {
-  std::vector<int> numbers;
-  for (const std::string& label : labels) {
-    const auto found = std::ranges::lower_bound(classes, label, natural_less);
-    if (!label.empty() && (found == classes.end() || *found != label)) {
-      throw UsageError(text(name, ": no training image has the label \"", label, '"'));
-    }
-    numbers.push_back(label.empty() ? kUnlabelled : static_cast<int>(found - classes.begin()));
-  }
-  return numbers;
-}
-
-std::vector<Split> draw_splits(const LabelledFeatures& train, const LabelledFeatures* test,
+std::vector<Split> draw_splits(const Examples& train, const Examples* test,
                                const std::vector<std::string>& classes, const Protocol& protocol) {
   const std::vector<Rows> members = rows_by_class(train, classes.size());
   const auto smallest = std::ranges::min_element(members, {}, &Rows::size);
@@ -96,7 +74,7 @@ std::vector<Split> draw_splits(const LabelledFeatures& train, const LabelledFeat
   std::optional<int> per_class = protocol.train_per_class;
   if (test == nullptr && !per_class) per_class = std::max<std::int64_t>(fewest / 2, 1);
   if (per_class && fewest - (test == nullptr ? 1 : 0) < *per_class) {
-    throw UsageError(text(train.name, ": the class \"", classes[smallest - members.begin()],
+    throw UsageError(text(train.source.name, ": the class \"", classes[smallest - members.begin()],
                           "\" is too small: it has ", fewest, ", and needs ", *per_class,
                           " to train on (", option_name("train-per-class"), ')',
                           test == nullptr ? " and one to test" : ""));
@@ -176,7 +154,7 @@ std::optional<Sensitivity> Evaluation::sensitivity() const {
   return Sensitivity{sum.roc_area / count, sum.d_prime / count};
 }
 
-Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test, int classes,
+Evaluation evaluate(const Examples& train, const Examples& test, int classes,
                     const std::vector<Split>& splits, std::optional<double> penalty,
                     const Observer& observer) {
   Evaluation evaluation{{}, Confusion(classes)};

@@ -7,25 +7,18 @@
 #include <vector>
 
 #include "core/observer.h"
+#include "features/classes.h"
 #include "features/feature_rows.h"
 
 namespace hmax {
 
-inline constexpr int kUnlabelled = -1;
-
-/// One layer of a feature file, with each row's class.
-struct LabelledFeatures {
-  std::string name;
+/// One layer as it was read for a classifier, with each row's class.
+struct Examples {
+  const Features& source;
   std::vector<float> values;
   std::int64_t width = 0;
   std::vector<int> labels;  ///< Indices in the list of classes, or kUnlabelled.
 };
-
-/// The distinct labels that are not empty, in natural order.
-std::vector<std::string> classes_of(const std::vector<std::string>& labels);
-/// Throws UsageError, naming the file, for a label that is neither empty nor one of `classes`.
-std::vector<int> number_labels(const std::vector<std::string>& labels,
-                               const std::vector<std::string>& classes, const std::string& name);
 
 struct Protocol {
   /// Default: half of the smallest class, or every row if there is a separate test file.
@@ -43,7 +36,7 @@ struct Split {
 
 /// Draws test rows from `test`, or from `train` if that is null. A split depends only on the
 /// labels, the seed and its own number. Throws UsageError if a class is too small.
-std::vector<Split> draw_splits(const LabelledFeatures& train, const LabelledFeatures* test,
+std::vector<Split> draw_splits(const Examples& train, const Examples* test,
                                const std::vector<std::string>& classes, const Protocol& protocol);
 
 /// How often each class was answered with each.
@@ -90,7 +83,7 @@ struct Evaluation {
 };
 
 /// Trains a ridge classifier for each split, and scores it.
-Evaluation evaluate(const LabelledFeatures& train, const LabelledFeatures& test, int classes,
+Evaluation evaluate(const Examples& train, const Examples& test, int classes,
                     const std::vector<Split>& splits, std::optional<double> penalty,
                     const Observer& observer = {});
 

@@ -59,7 +59,7 @@ class ImagesBehind {
   const std::optional<FeatureRecord>& record_;
 };
 
-std::vector<std::string_view> rows_as_bytes(const LabelledFeatures& features) {
+std::vector<std::string_view> rows_as_bytes(const Examples& features) {
   std::vector<std::string_view> rows;
   for (std::span rest(features.values); !rest.empty(); rest = rest.subspan(features.width))
     rows.push_back(characters_of(std::as_bytes(rest.first(features.width))));
@@ -68,19 +68,14 @@ std::vector<std::string_view> rows_as_bytes(const LabelledFeatures& features) {
 
 }  // namespace
 
-std::string with_dataset(const std::string& name, const std::string& dataset) {
-  const bool is_of_a_stack = has_stack_extension(name.substr(0, name.rfind('#')));
-  return is_of_a_stack && !dataset.empty() ? text(name, " of ", dataset) : name;
-}
-
-std::vector<std::string> find_leaks(LeakSide train, LeakSide test,
+std::vector<std::string> find_leaks(const Examples& train, const Examples& test,
                                     const std::vector<Split>& splits) {
-  const ImagesBehind tested(test.file);
-  const ImagesBehind trained = &train.file == &test.file ? tested : ImagesBehind(train.file);
+  const ImagesBehind tested(test.source);
+  const ImagesBehind trained = &train.source == &test.source ? tested : ImagesBehind(train.source);
   const std::set<std::string> learned =
       tested.rows.empty() ? std::set<std::string>() : tested.learned_from();
-  const std::vector<std::string_view> train_values = rows_as_bytes(train.features);
-  const std::vector<std::string_view> test_values = rows_as_bytes(test.features);
+  const std::vector<std::string_view> train_values = rows_as_bytes(train);
+  const std::vector<std::string_view> test_values = rows_as_bytes(test);
 
   std::set<std::string> in_dictionary;
   std::set<std::string> in_training;
@@ -93,19 +88,19 @@ std::vector<std::string> find_leaks(LeakSide train, LeakSide test,
       seen_values.emplace(train_values[row], row);
     }
     for (const std::int64_t row : split.test) {
-      const std::string& path = test.file.paths[row];
+      const std::string& path = test.source.paths[row];
       if (!tested.rows.empty() && learned.contains(tested.rows[row])) in_dictionary.insert(path);
       if (!tested.rows.empty() && seen.contains(tested.rows[row])) {
         in_training.insert(path);
       } else if (const auto same = seen_values.find(test_values[row]); same != seen_values.end()) {
-        copies.emplace(path, train.file.paths[same->second]);
+        copies.emplace(path, train.source.paths[same->second]);
       }
     }
   }
 
   std::vector<std::string> warnings;
-  if (test.file.is_ours() && !test.file.record)
-    warnings.push_back(test.file.name +
+  if (test.source.is_ours() && !test.source.record)
+    warnings.push_back(test.source.name +
                        ": its provenance is damaged, so its images cannot be traced");
   if (tested.are_all_arrays()) {
     warnings.emplace_back(

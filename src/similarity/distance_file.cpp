@@ -1,15 +1,19 @@
 #include "similarity/distance_file.h"
 
+#include <algorithm>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "arrays/hdf5_file.h"
 #include "arrays/npy.h"
+#include "draw/heat_map.h"
 #include "system/number_text.h"
 #include "tables/table.h"
 
 namespace hmax {
 namespace {
+
+namespace fs = std::filesystem;
 
 void write_csv(OutputFile& file, std::span<const float> matrix, const Features& images) {
   std::string line = "path";
@@ -39,47 +43,101 @@ ArraySource pairs_of(std::span<const float> matrix, std::int64_t side) {
 }
 
 /// rsatoolbox takes datasets of text for bytes, or for ASCII, so its descriptors are attributes.
-void write_for_rsatoolbox(OutputFile& file, std::span<const ArraySource> arrays,
-                          const Features& images, const Json& record) {
-  const std::string layer = record["layer"];
+void write_for_rsatoolbox(OutputFile& file, std::span<ArraySource> arrays,
+                          const CompareReport& report) {
+  const Features& images = *report.images;
+  arrays[0] = pairs_of(report.matrix, images.rows());
   write_hdf5(file, arrays,
-             std::vector{text_array("dissimilarity_measure", record["metric"]),
-                         text_array("descriptors/features", record["features"]),
-                         text_array("descriptors/normalize", record["normalize"]),
-                         array_of("rdm_descriptors/layer", {&layer, 1}),
+             std::vector{text_array("dissimilarity_measure", report.metric),
+                         text_array("descriptors/features", images.name),
+                         text_array("descriptors/normalize", report.normalize),
+                         array_of("rdm_descriptors/layer", {&report.layer, 1}),
                          array_of("pattern_descriptors/paths", images.paths),
                          array_of("pattern_descriptors/labels", images.labels)});
 }
 
+/// Labels if they group the images, else file names if they tell them apart, else paths.
+std::vector<std::string> axis_names(const Features& file) {
+  constexpr std::int64_t kFewImages = 24;
+  const bool grouped = std::ranges::count(file.labels, file.labels[0]) < file.rows();
+  if (grouped && file.rows() > kFewImages) return file.labels;
+  std::vector<std::string> stems;
+  stems.reserve(file.paths.size());
+  for (const fs::path path : file.paths) {
+    const bool is_item = path.extension().string().find('#') != std::string::npos;
+    stems.push_back(is_item ? path.filename() : path.stem());
+  }
+  return std::set(stems.begin(), stems.end()).size() == stems.size() ? stems : file.paths;
+}
+
+/// From the least to the greatest distance between different images.
+Shading shading_of(std::span<const float> matrix, std::int64_t side) {
+  Shading shading{Palette::viridis, matrix[1], matrix[1]};
+  for (std::int64_t i = 0; i + 1 < side; ++i) {
+    const auto [low, high] = std::ranges::minmax(matrix.subspan(i * side + i + 1, side - i - 1));
+    shading = {shading.palette, std::min(shading.low, low), std::max(shading.high, high)};
+  }
+  return shading;
+}
+
+/// The last correlation, if it is defined.
+const Correlation* headline_of(const CompareReport& report) {
+  const bool has_one = !report.correlations.empty() && report.correlations.back().spearman;
+  return has_one ? &report.correlations.back() : nullptr;
+}
+
+Png draw_matrix(const CompareReport& report) {
+  std::string subtitle = report.settings();
+  if (const Correlation* last = headline_of(report)) {
+    subtitle += text("; Spearman ", std::fixed, std::setprecision(2), *last->spearman, " with ",
+                     fs::path(last->file).filename().string());
+  }
+  return draw_heat_map({.title = text("Distances between ", report.images->rows(), " images"),
+                        .subtitle = subtitle,
+                        .values = report.matrix,
+                        .names = axis_names(*report.images),
+                        .shading = shading_of(report.matrix, report.images->rows()),
+                        .scale_name = report.metric + " distance"});
+}
+
+Json provenance_of(const CompareReport& report) {
+  const Features& images = *report.images;
+  Json record = start_record(report.matrix.empty() ? Content::neighbours : Content::distances);
+  record.update({{"metric", report.metric},
+                 {"normalize", report.normalize},
+                 {"layer", report.layer},
+                 {"features", images.name}});
+  if (const Correlation* last = headline_of(report))
+    record["against"] = {{"file", last->file}, {"spearman", *last->spearman}};
+  if (!images.provenance.text().empty()) record["features_provenance"] = images.provenance.json();
+  return record;
+}
+
 }  // namespace
 
-void write_distances(std::span<const float> matrix, const Features& images, const Json& record,
-                     const Output& output) {
-  std::vector<ArraySource> arrays{array_of("distances", {images.rows(), images.rows()}, matrix),
-                                  array_of("paths", images.paths),
-                                  array_of("labels", images.labels),
-                                  text_array("provenance", dump_json(record))};
+void write_distances(const CompareReport& report, const Output& output) {
+  const Features& images = *report.images;
+  const Json record = provenance_of(report);
   const auto write = [&](OutputFile& file) {
-    if (is_hdf5(file.path())) {
-      arrays[0] = pairs_of(matrix, images.rows());
-      write_for_rsatoolbox(file, arrays, images, record);
-    } else if (holds_named_arrays(file.path())) {
-      write_array_file(file, arrays);
-    } else if (output.format() == FileFormat::npy) {
-      write_npy(file, arrays[0]);
-    } else {
-      write_csv(file, matrix, images);
-    }
+    if (report.matrix.empty())
+      return write_neighbours(report, [&](const std::string& line) { file.write(line); });
+    if (output.format() == FileFormat::png) return marked_picture(draw_matrix(report))(file);
+    if (output.format() == FileFormat::csv) return write_csv(file, report.matrix, images);
+    std::vector arrays{array_of("distances", {images.rows(), images.rows()}, report.matrix),
+                       array_of("paths", images.paths), array_of("labels", images.labels),
+                       text_array("provenance", dump_json(record))};
+    if (output.format() == FileFormat::npy) return write_npy(file, arrays[0]);
+    is_hdf5(file.path()) ? write_for_rsatoolbox(file, arrays, report)
+                         : write_array_file(file, arrays);
   };
-  output.write_with_notes(write, distance_notes(images, record));
+  output.write_with_notes(
+      write, {{"paths", images.paths}, {"labels", images.labels}, {"provenance", record}});
 }
 
-Json distance_notes(const Features& images, const Json& record) {
-  return {{"paths", images.paths}, {"labels", images.labels}, {"provenance", record}};
-}
-
-void write_neighbours(std::span<const Neighbour> neighbours, const Features& images,
+void write_neighbours(const CompareReport& report,
                       const std::function<void(const std::string&)>& write) {
+  const Features& images = *report.images;
+  const std::vector<Neighbour>& neighbours = report.neighbours;
   const auto cells = [&](std::int64_t row) {
     return csv_cell(images.paths[row]) + ',' + csv_cell(images.labels[row]) + ',';
   };

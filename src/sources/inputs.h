@@ -17,11 +17,6 @@ struct InputRequest {
   std::optional<double> fps;  ///< At which to sample videos, in place of taking every frame.
 
   bool empty() const { return inputs.empty() && lists.empty(); }
-  std::vector<std::string> named_files() const {
-    std::vector<std::string> all = inputs;
-    all.insert(all.end(), lists.begin(), lists.end());
-    return all;
-  }
 };
 
 struct InputList {

@@ -60,10 +60,6 @@ const Container& required_container(const std::filesystem::path& path) {
   return *container_of(path);
 }
 
-std::string extension_for(FileFormat format) {
-  return kExtensions[static_cast<int>(format)];
-}
-
 }  // namespace
 
 const ContentType& type_of(Content content) {
@@ -96,16 +92,17 @@ std::string list_extensions(const FileFormats& formats) {
   std::string list;
   for (const FileFormat format : formats) {
     if (!list.empty()) list += format == formats.back() ? " or " : ", ";
-    list += extension_for(format);
+    list += kExtensions[static_cast<int>(format)];
   }
   return list;
 }
 
 FileFormat check_output(const std::filesystem::path& path, const FileFormats& formats) {
-  std::vector<std::string> extensions(formats.size());
-  std::ranges::transform(formats, extensions.begin(), extension_for);
-  check_output_path(path, extensions);
-  return formats[std::ranges::find(extensions, extension_of(path)) - extensions.begin()];
+  check_output_path(path);
+  const auto found = std::ranges::find(formats, format_of(path));
+  if (found != formats.end()) return *found;
+  throw UsageError("cannot write " + path.string() +
+                   ": the extension picks the format, and must be " + list_extensions(formats));
 }
 
 bool is_hdf5(const std::filesystem::path& path) {

@@ -84,12 +84,12 @@ void spare_inputs(const fs::path& output, const std::vector<std::string>& inputs
 }
 
 Output::Output(const OutputRequest& request, Content content,
-               const std::vector<std::string>& inputs)
+               std::initializer_list<std::vector<std::string>> inputs)
     : path_(request.path),
       format_(check_output(path_, type_of(content).outputs())),
       content_(format_ == FileFormat::png ? Content::picture : content),
       force_(request.force) {
-  spare_inputs(path_, inputs);
+  for (const std::vector<std::string>& some : inputs) spare(some);
   if (content_ != Content::features && content_ != Content::filters) check_replacing();
   if (holds_named_arrays(path_)) return;
   check_output_path(sidecar_of(path_));

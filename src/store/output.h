@@ -31,7 +31,7 @@ class Output {
   /// Makes every check that can precede the work, and creates nothing. What stands in the way of
   /// features or filters is left to the job, which may find that it is the very result.
   Output(const OutputRequest& request, Content content,
-         const std::vector<std::string>& inputs = {});
+         std::initializer_list<std::vector<std::string>> inputs = {});
 
   const std::filesystem::path& path() const { return path_; }
   FileFormat format() const { return format_; }

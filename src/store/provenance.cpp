@@ -31,13 +31,12 @@ Provenance::Provenance(std::string stored)
     : text_(std::move(stored)), json_(std::make_shared<Json>(json_or_string(text_))) {}
 
 Provenance Provenance::of_file(const std::filesystem::path& path) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
-    return Provenance();
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return {};
   try {
     if (holds_named_arrays(path)) return Provenance(open_array_file(path)->string("provenance"));
     return Provenance(text_at(read_json(sidecar_of(path)), "provenance"));
   } catch (const UsageError&) {
-    return Provenance();
+    return {};
   }
 }
 

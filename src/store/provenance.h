@@ -19,7 +19,8 @@ Json start_record(Content content);
 /// Other programs may put any text there, and people edit files, so making one never fails.
 class Provenance {
  public:
-  explicit Provenance(std::string stored = {});
+  Provenance() : Provenance(std::string()) {}
+  explicit Provenance(std::string stored);
   /// That of a file, from inside it or from its sidecar. Empty if none can be read.
   static Provenance of_file(const std::filesystem::path& path);
 

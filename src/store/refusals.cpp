@@ -36,9 +36,9 @@ void list_refusals(const Output& output, std::span<const Refusal> refused) {
   file.commit();
 }
 
-void require_usable_image(std::span<const Refusal> refused, std::int64_t images,
+void require_usable_image(std::int64_t usable, std::span<const Refusal> refused,
                           const Output* output) {
-  if (refused.empty() || std::ssize(refused) < images) return;
+  if (usable > 0 || refused.empty()) return;
   const std::string first = text(": ", refused.front().name, ": ", refused.front().cause);
   if (output == nullptr) throw Error("no image could be used" + first);
   const std::string message =

@@ -11,9 +11,9 @@ std::filesystem::path failures_of(const std::filesystem::path& output);
 /// Writes a line for each to OUT.failures.tsv, or removes that file if there is none.
 void list_refusals(const Output& output, std::span<const Refusal> refused);
 
-/// Throws Error if these are all of so many images. It lists them beside any `output`, unless an
-/// earlier one has its own list there.
-void require_usable_image(std::span<const Refusal> refused, std::int64_t images,
+/// Throws Error if images were refused, and none was `usable`. It lists them beside any `output`,
+/// unless an earlier one has its own list there.
+void require_usable_image(std::int64_t usable, std::span<const Refusal> refused,
                           const Output* output = nullptr);
 
 }  // namespace hmax

@@ -2,11 +2,9 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
-#include "core/message.h"
 #include "hmax/error.h"
 
 namespace hmax {
@@ -30,16 +28,13 @@ fs::path target_of(fs::path path) {
   return path;
 }
 
-void check_output_path(const fs::path& path, const std::vector<std::string>& extensions) {
+void check_output_path(const fs::path& path) {
   const auto refuse = [&](const std::string& cause) {
     throw UsageError("cannot write " + path.string() + ": " + cause);
   };
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (fs::is_directory(status)) refuse("it is a folder");
-  if (!extensions.empty() && std::ranges::count(extensions, extension_of(path)) == 0) {
-    refuse("the extension picks the format, and must be one of " + join(extensions));
-  }
   if (fs::exists(status) && !fs::is_regular_file(status)) refuse("it is not a regular file");
   const fs::path target = target_of(path);
   if (fs::is_symlink(target, error)) refuse("its links form a loop");

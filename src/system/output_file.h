@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "system/hash.h"
 
@@ -12,10 +11,8 @@ namespace hmax {
 /// Where the file really is, or will be: `path`, or the end of its chain of links.
 std::filesystem::path target_of(std::filesystem::path path);
 
-/// Throws UsageError unless `path` has one of `extensions` (such as ".npz"; any, if there are none)
-/// and a file can be put there. It creates nothing.
-void check_output_path(const std::filesystem::path& path,
-                       const std::vector<std::string>& extensions = {});
+/// Throws UsageError unless a file can be put there. It creates nothing.
+void check_output_path(const std::filesystem::path& path);
 
 /// A file that appears whole or not at all. It is written under a hidden name beside its target,
 /// and `commit` renames it. The next writer takes over what a killed one left. A file that it

@@ -7,7 +7,7 @@
 #include "core/stopwatch.h"
 #include "cuda/emulator/control.h"
 #include "engine/self_check.h"
-#include "jobs/extract.h"
+#include "jobs/jobs.h"
 
 // The emulator calls these, but AddressSanitizer would slow all that is timed.
 extern "C" {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/random.h"
+#include "features/memory_features.h"
 #include "recognition/ridge.h"
 
 namespace hmax {
@@ -13,12 +14,13 @@ namespace {
 using doctest::Approx;
 
 const std::vector<std::string> kClasses{"a", "b", "c"};
+const MemoryFeatures kUnnamed;
 
 /// Noise, to which `signal` is added in the features of a row's class. Every fourth row has no
 /// label.
-LabelledFeatures clouds(int rows, int width, double signal) {
+Examples clouds(int rows, int width, double signal) {
   Random random(1);
-  LabelledFeatures features{.name = "f", .width = width};
+  Examples features{.source = kUnnamed, .width = width};
   for (int row = 0; row < rows; ++row) {
     features.labels.push_back(row % 4 == 3 ? kUnlabelled : row % 4);
     for (int f = 0; f < width; ++f)
@@ -35,7 +37,7 @@ TEST_CASE("classes are in natural order, and an unknown label is refused") {
 }
 
 TEST_CASE("a split is balanced, shares no row, and does not depend on the others") {
-  const LabelledFeatures features = clouds(40, 3, 0);
+  const Examples features = clouds(40, 3, 0);
   const auto splits = draw_splits(features, nullptr, kClasses, {.train_per_class = 4});
   REQUIRE(splits.size() == 5);
   for (const Split& split : splits) {
@@ -65,7 +67,7 @@ TEST_CASE("the classifier finds a signal and none in noise, with few features or
   for (const int width : {4, 150}) {
     CAPTURE(width);
     const auto accuracy = [&](double signal) {
-      const LabelledFeatures features = clouds(240, width, signal);
+      const Examples features = clouds(240, width, signal);
       const auto splits = draw_splits(features, nullptr, kClasses, {});
       return evaluate(features, features, 3, splits, std::nullopt).accuracy();
     };

@@ -2,9 +2,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "cli/report.h"
 #include "cli/shared_options.h"
-#include "jobs/bench.h"
 
 namespace hmax::cli {
 namespace {
@@ -79,8 +77,7 @@ class Bench : public Command {
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
-    const BenchReport report = bench(load(model_), request_, observer);
+    const BenchReport report = bench(load(model_), request_, console);
     const std::string& model = model_.name;
     as_json_ ? print_json(to_json(report, model)) : print_text(report, model);
     return Exit::done;

@@ -2,9 +2,7 @@
 #include <iomanip>
 #include <nlohmann/json.hpp>
 
-#include "cli/report.h"
 #include "cli/shared_options.h"
-#include "jobs/compare.h"
 #include "similarity/distance_file.h"
 
 namespace hmax::cli {
@@ -45,6 +43,62 @@ std::string lines_of(const LabelTest& test, const CompareReport& report) {
                   within ? text(", ", *within, " within") : "", '\n');
   }
   return lines;
+}
+
+Json to_json(const LabelTest& test, const std::vector<std::string>& classes) {
+  Json labels = Json::array();
+  for (std::size_t c = 0; c < classes.size(); ++c) {
+    const std::optional<double> within = test.class_within[c];
+    labels.push_back({{"label", classes[c]},
+                      {"images", test.class_sizes[c]},
+                      {"within", within ? Json(*within) : Json()}});
+  }
+  return {{"within", test.within},
+          {"between", test.between},
+          {"difference", test.between - test.within},
+          {"p_value", test.p_value},
+          {"permutations", test.permutations},
+          {"exact", test.exact},
+          {"labels", labels}};
+}
+
+/// As docs/analysis.md describes it.
+Json to_json(const CompareReport& report, const CompareRequest& request,
+             const std::vector<std::string>& warnings) {
+  Json correlations = Json::array();
+  for (const Correlation& one : report.correlations) {
+    correlations.push_back({{"file", one.file},
+                            {"matrix", one.matrix.empty() ? Json() : Json(one.matrix)},
+                            {"mean_of", one.mean_of == 0 ? Json() : Json(one.mean_of)},
+                            {"spearman", one.spearman ? Json(*one.spearman) : Json()},
+                            {"paired_by", kMatchNames[static_cast<int>(one.paired_by)]},
+                            {"images", one.images},
+                            {"pairs", one.pairs},
+                            {"missing_pairs", one.missing_pairs}});
+    if (request.bootstrap > 0) {
+      correlations.back()["interval"] =
+          one.interval ? Json{one.interval->low, one.interval->high} : Json();
+    }
+  }
+  Json json = start_record(Content::comparison);
+  json.update({{"features", report.images->name},
+               {"layer", report.layer},
+               {"metric", report.metric},
+               {"normalize", report.normalize},
+               {"images", report.images->rows()},
+               {"warnings", warnings},
+               {"correlations", correlations}});
+  if (request.bootstrap > 0) json["bootstrap"] = request.bootstrap;
+  if (request.bootstrap > 0 || request.by_label) json["seed"] = request.seed;
+  if (report.label_test) json["by_label"] = to_json(*report.label_test, report.classes);
+  const std::int64_t count = std::ssize(report.neighbours) / report.images->rows();
+  for (std::int64_t i = 0; i < std::ssize(report.neighbours); ++i) {
+    json["neighbours"].push_back({{"path", report.images->paths[i / count]},
+                                  {"rank", i % count + 1},
+                                  {"neighbour", report.images->paths[report.neighbours[i].row]},
+                                  {"distance", report.neighbours[i].distance}});
+  }
+  return json;
 }
 
 class Compare : public Command {
@@ -91,9 +145,8 @@ class Compare : public Command {
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
     const CompareReport report =
-        compare(request_, observer, [this](const auto& found) { show(found); });
+        compare(request_, console, [&](const auto& found) { show(found, console); });
     if (!request_.output.path.empty()) {
       console.note(text("wrote ", request_.output.path, ": ",
                         counted(report.images->rows(), "image"), ", ", report.settings()));
@@ -102,13 +155,12 @@ class Compare : public Command {
   }
 
  private:
-  void show(const CompareReport& report) const {
-    if (json_) return print_json(to_json(report, request_));
+  void show(const CompareReport& report, const Console& console) const {
+    if (json_) return print_json(to_json(report, request_, console.warned()));
     for (const Correlation& one : report.correlations)
       print(line_of(one, report, request_.bootstrap > 0));
     if (report.label_test) print(lines_of(*report.label_test, report));
-    if (request_.top && request_.output.path.empty())
-      write_neighbours(report.neighbours, *report.images, print);
+    if (request_.top && request_.output.path.empty()) write_neighbours(report, print);
   }
 
   CompareRequest request_;

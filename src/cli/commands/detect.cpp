@@ -1,6 +1,3 @@
-#include "jobs/detect.h"
-
-#include "cli/report.h"
 #include "cli/shared_options.h"
 
 namespace hmax::cli {
@@ -44,13 +41,11 @@ class Detect : public Command {
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
-    const DetectReport report = detect(request_, observer);
-    observer.finish();
-    console.note(text("wrote ", report.boxes(), report.boxes() == 1 ? " box in " : " boxes in ",
-                      counted(std::ssize(report.images) - std::ssize(report.refused), "image"),
-                      " to ", request_.use.output.path));
-    return report_refusals(std::ssize(report.refused), request_.use.output.path, console);
+    const DetectReport report = detect(request_, console);
+    return console.finish(
+        text("wrote ", report.boxes(), report.boxes() == 1 ? " box in " : " boxes in ",
+             counted(report.searched(), "image"), " to ", request_.use.output.path),
+        report.refused, request_.use.output.path);
   }
 
  private:

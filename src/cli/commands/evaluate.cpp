@@ -1,8 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/report.h"
 #include "cli/shared_options.h"
-#include "jobs/evaluate.h"
+#include "core/option_names.h"
 
 namespace hmax::cli {
 namespace {
@@ -23,6 +22,51 @@ std::string summary(const EvaluateReport& report) {
                   score.penalty, '\n');
   }
   return lines;
+}
+
+Json json_of(std::optional<double> value) {
+  return value ? Json(*value) : Json();
+}
+
+void add_sensitivity(Json& json, const std::optional<Sensitivity>& found) {
+  json["roc_auc"] = found ? Json(found->roc_area) : Json();
+  json["d_prime"] = found ? Json(found->d_prime) : Json();
+}
+
+/// As docs/recognition.md describes it.
+Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {
+  const Evaluation& result = report.evaluation;
+  Json splits = Json::array();
+  for (std::size_t s = 0; s < report.splits.size(); ++s) {
+    splits.push_back({{"accuracy", result.scores[s].accuracy},
+                      {"penalty", result.scores[s].penalty},
+                      {"train_rows", report.splits[s].train},
+                      {"test_rows", report.splits[s].test}});
+    add_sensitivity(splits.back(), result.scores[s].sensitivity);
+  }
+  Json class_accuracy = Json::array();
+  for (int c = 0; c < std::ssize(report.classes); ++c)
+    class_accuracy.push_back(json_of(result.confusion.rate(c, c)));
+  Json warnings = Json::array();
+  for (const std::string& leak : report.leaks) warnings.push_back(spell_as_flags(leak));
+  Json json = start_record(Content::evaluation);
+  json.update(
+      {{"accuracy", result.accuracy()},
+       {"standard_deviation", json_of(result.deviation())},
+       {"warnings", warnings},
+       {"features", request.features},
+       {"test", request.test.empty() ? Json() : Json(request.test)},
+       {"layer", report.layer.name},
+       {"labels", request.labels.table.empty() ? Json() : Json(request.labels.table)},
+       {"label_column", request.labels.column.empty() ? Json() : Json(request.labels.column)},
+       {"classifier", "ridge"},
+       {"seed", request.protocol.seed},
+       {"classes", report.classes},
+       {"class_accuracy", class_accuracy},
+       {"confusion", result.confusion.counts()},
+       {"splits", splits}});
+  add_sensitivity(json, result.sensitivity());
+  return json;
 }
 
 class Evaluate : public Command {
@@ -56,8 +100,7 @@ class Evaluate : public Command {
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
-    evaluate_features(request_, observer, [&](const EvaluateReport& report) {
+    evaluate(request_, console, [&](const EvaluateReport& report) {
       json_ ? print_json(to_json(report, request_)) : print(summary(report));
     });
     return Exit::done;

@@ -2,10 +2,8 @@
 
 #include <csignal>
 
-#include "cli/report.h"
 #include "cli/shared_options.h"
 #include "core/stopwatch.h"
-#include "jobs/extract.h"
 
 namespace hmax::cli {
 namespace {
@@ -24,17 +22,6 @@ void catch_interruptions() {
   action.sa_flags = SA_RESETHAND | SA_NODEFER;
   for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
 }
-
-class ExtractObserver final : public ConsoleObserver {
- public:
-  using ConsoleObserver::ConsoleObserver;
-
-  /// From here on there is something to resume.
-  void begin(std::int64_t total, std::int64_t done) override {
-    catch_interruptions();
-    ConsoleObserver::begin(total, done);
-  }
-};
 
 Shard parse_shard(const std::string& given) {
   const std::size_t slash = given.find('/');
@@ -80,19 +67,19 @@ class Extract : public Command {
   }
 
   Exit run(Console& console) override {
-    ExtractObserver observer(console);
+    console.on_begin = catch_interruptions;  // From then on there is something to resume.
+    if (dry_run_) request_.dry_run = [](const std::string& line) { print(line + '\n'); };
+    const Stopwatch clock;
+    const auto [record, changed] = extract(load(model_), request_, console);
     if (dry_run_) {
-      const std::vector<std::string> lines = forecast_extract(load(model_), request_, observer);
-      print((lines.empty() ? request_.output.path + " is up to date" : join(lines, "\n")) + '\n');
+      if (!changed) print(request_.output.path + " is up to date\n");
       return Exit::done;
     }
-    const Stopwatch clock;
-    const auto [record, changed] = extract(load(model_), request_, observer);
-    observer.finish();
-    console.note(changed ? text("wrote ", counted(record.rows(), "row"), " to ",
-                                request_.output.path, " in ", format_duration(clock.seconds()))
-                         : request_.output.path + " is up to date");
-    return report_refusals(std::ssize(record.refused), request_.output.path, console);
+    return console.finish(changed
+                              ? text("wrote ", counted(record.rows(), "row"), " to ",
+                                     request_.output.path, " in ", format_duration(clock.seconds()))
+                              : request_.output.path + " is up to date",
+                          record.refused, request_.output.path);
   }
 
  private:

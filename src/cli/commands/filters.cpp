@@ -1,6 +1,3 @@
-
-#include "jobs/filters.h"
-#include "cli/report.h"
 #include "cli/shared_options.h"
 
 namespace hmax::cli {
@@ -28,8 +25,7 @@ class Filters : public Command {
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
-    const Dictionary dictionary = export_filters(load(model_), request_, observer);
+    const Dictionary dictionary = export_filters(load(model_), request_, console);
     std::vector<std::string> parts;
     for (const auto& [stage, bank] : dictionary) {
       parts.push_back(text(counted(bank->size(), "filter"), " of depth ", bank->shape(0).depth,

@@ -1,11 +1,9 @@
-#include "jobs/info.h"
+#include "info/facts.h"
 
 #include <algorithm>
 
 #include "cli/help.h"
-#include "cli/report.h"
 #include "cli/shared_options.h"
-#include "features/columns.h"
 #include "model_files/model_json.h"
 
 namespace hmax::cli {
@@ -50,8 +48,7 @@ class Info : public Command {
       write_columns(request_.file, print);
       return Exit::done;
     }
-    ConsoleObserver observer(console);
-    const Facts facts = schema_ ? Facts{{}, model_schema()} : describe(request_, observer);
+    const Facts facts = schema_ ? Facts{{}, model_schema()} : describe(request_, console);
     json_ || schema_ ? print_json(facts.json) : print(as_text(facts));
     return Exit::done;
   }

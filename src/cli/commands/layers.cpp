@@ -1,6 +1,3 @@
-
-#include "jobs/layers.h"
-#include "cli/report.h"
 #include "cli/shared_options.h"
 
 namespace hmax::cli {
@@ -32,9 +29,8 @@ class Layers : public Command {
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
-    const LayersReport report = export_layers(load(model_), request_, observer);
-    console.note(text("wrote ", request_.output.path, ", computed on ", report.device));
+    const std::string device = export_layers(load(model_), request_, nullptr, console);
+    console.note(text("wrote ", request_.output.path, ", computed on ", device));
     return Exit::done;
   }
 

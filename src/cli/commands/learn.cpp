@@ -1,6 +1,3 @@
-
-#include "jobs/learn.h"
-#include "cli/report.h"
 #include "cli/shared_options.h"
 
 namespace hmax::cli {
@@ -34,17 +31,15 @@ class Learn : public Command {
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
-    const LearnReport learned = learn(load(model_), request_, observer);
-    observer.finish();
+    const LearnReport learned = learn(load(model_), request_, console);
     std::vector<std::string> parts;
     for (const auto& [stage, bank] : learned.dictionary) {
       parts.push_back(counted(bank->size(), "prototype") +
                       (learned.dictionary.size() > 1 ? " for " + stage : ""));
     }
-    console.note(text("wrote ", join(parts), " from ", counted(learned.images, "image"), " to ",
-                      request_.output.path, ", computed on ", learned.device));
-    return report_refusals(std::ssize(learned.refused), request_.output.path, console);
+    return console.finish(text("wrote ", join(parts), " from ", counted(learned.images, "image"),
+                               " to ", request_.output.path, ", computed on ", learned.device),
+                          learned.refused, request_.output.path);
   }
 
  private:

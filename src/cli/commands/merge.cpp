@@ -1,6 +1,3 @@
-
-#include "jobs/merge.h"
-#include "cli/report.h"
 #include "cli/shared_options.h"
 
 namespace hmax::cli {
@@ -16,23 +13,23 @@ class Merge : public Command {
 
   void declare(Options& options) override {
     options
-        .strings("shards", "SHARD", request_.shards,
+        .strings("shards", "SHARD", shards_,
                  "The output of every hmax extract --shard, in any order")
         .required();
-    add_output_options(options, request_.output, type_of(Content::features).formats).required();
+    add_output_options(options, output_, type_of(Content::features).formats).required();
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
-    const auto [record, changed] = merge(request_, observer);
-    console.note(changed
-                     ? text("wrote ", counted(record.rows(), "row"), " to ", request_.output.path)
-                     : request_.output.path + " is up to date");
-    return report_refusals(std::ssize(record.refused), request_.output.path, console);
+    const auto [record, changed] = merge(shards_, output_, console);
+    return console.finish(changed
+                              ? text("wrote ", counted(record.rows(), "row"), " to ", output_.path)
+                              : output_.path + " is up to date",
+                          record.refused, output_.path);
   }
 
  private:
-  MergeRequest request_;
+  std::vector<std::string> shards_;
+  OutputRequest output_;
 };
 
 }  // namespace

@@ -1,6 +1,3 @@
-#include "jobs/predict.h"
-
-#include "cli/report.h"
 #include "cli/shared_options.h"
 
 namespace hmax::cli {
@@ -21,15 +18,14 @@ class Predict : public Command {
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
-    const PredictReport report = predict(use_, observer);
-    observer.finish();
-    console.note(text(
-        "wrote ", counted(std::ssize(report.predictions.paths), "row"), " to ", use_.output.path,
-        report.labelled == 0
-            ? ""
-            : text("; ", report.right, " of the ", report.labelled, " with a known label got it")));
-    return report_refusals(std::ssize(report.refused), use_.output.path, console);
+    const PredictReport report = predict(use_, console);
+    return console.finish(
+        text("wrote ", counted(std::ssize(report.predictions.paths), "row"), " to ",
+             use_.output.path,
+             report.labelled == 0 ? ""
+                                  : text("; ", report.right, " of the ", report.labelled,
+                                         " with a known label got it")),
+        report.refused, use_.output.path);
   }
 
  private:

@@ -1,8 +1,5 @@
-#include "jobs/train.h"
-
 #include <numeric>
 
-#include "cli/report.h"
 #include "cli/shared_options.h"
 
 namespace hmax::cli {
@@ -31,8 +28,7 @@ class Train : public Command {
   }
 
   Exit run(Console& console) override {
-    ConsoleObserver observer(console);
-    const Classifier classifier = train(request_, observer);
+    const Classifier classifier = train(request_, console);
     const ClassifierRecord& record = classifier.record;
     console.note(text("wrote ", request_.output.path, ": ", classifier.classes.size(),
                       " classes from ",

@@ -272,4 +272,9 @@ std::unique_ptr<Container> open_stack(const std::string& path, const std::string
   return std::make_unique<Stack>(path, dataset);
 }
 
+std::string with_dataset(const std::string& name, const std::string& dataset) {
+  const bool is_of_a_stack = has_stack_extension(name.substr(0, name.rfind('#')));
+  return is_of_a_stack && !dataset.empty() ? text(name, " of ", dataset) : name;
+}
+
 }  // namespace hmax

@@ -19,4 +19,7 @@ bool may_be_a_stack(const std::string& path);
 /// if only one array could be images.
 std::unique_ptr<Container> open_stack(const std::string& path, const std::string& dataset);
 
+/// A name that tells image 0 of one array from image 0 of another in the same file.
+std::string with_dataset(const std::string& name, const std::string& dataset);
+
 }  // namespace hmax

@@ -1,4 +1,4 @@
-// What the jobs that apply a stored classifier to images have in common.
+// What prediction and detection have in common.
 #pragma once
 
 #include "engine/device.h"

@@ -1,4 +1,4 @@
-#include "jobs/detect.h"
+#include "detection/detector.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,9 +7,6 @@
 #include "core/option_names.h"
 #include "core/suggest.h"
 #include "detection/window_scores.h"
-#include "jobs/box_pictures.h"
-#include "sources/open_images.h"
-#include "store/refusals.h"
 #include "system/unicode.h"
 
 namespace hmax {
@@ -60,17 +57,6 @@ std::string describe_boxes(const Sliding& sliding, const DetectionSettings& sett
               scales.size(), " scales");
 }
 
-Json record_of(const Classifier& classifier, const DetectRequest& request,
-               const DetectReport& report) {
-  Json settings = reading_of(classifier, request.use);
-  settings.update({{"class", request.class_name},
-                   {"scales", request.settings.scales()},
-                   {"threshold", request.settings.threshold},
-                   {"overlap", request.settings.overlap},
-                   {"images", report.images.size() - report.refused.size()}});
-  return answer_record(Content::detections, request.use.classifier, report.device, settings);
-}
-
 }  // namespace
 
 std::int64_t DetectReport::boxes() const {
@@ -98,24 +84,15 @@ DetectReport Detector::run(ImageSource& images, Observer& observer) {
   return report;
 }
 
-DetectReport detect(const DetectRequest& request, Observer& observer) {
-  const ClassifierUse& use = request.use;
-  const Output output(use.output, Content::detections, use.inputs.named_files());
-  const Classifier classifier = read_classifier(use.classifier);
-  const std::unique_ptr<JoinedSource> images = open_images(use.inputs, observer);
-  std::optional<BoxPictures> pictures;
-  if (!request.draw.empty())
-    pictures.emplace(*images, OutputRequest{request.draw, use.output.force});
-  Detector detector(classifier, request, observer);
-  DetectReport report = detector.run(*images, observer);
-  require_usable_image(report.refused, images->count(), &output);
-  list_refusals(output, report.refused);
-  write_detections(report.images, record_of(classifier, request, report), output);
-  if (pictures) {
-    pictures->draw(report.images, report.refused, detector.pixel_settings(), use.device.threads,
-                   observer);
-  }
-  return report;
+Json provenance_of(const Classifier& classifier, const DetectRequest& request,
+                   const DetectReport& report) {
+  Json settings = reading_of(classifier, request.use);
+  settings.update({{"class", request.class_name},
+                   {"scales", request.settings.scales()},
+                   {"threshold", request.settings.threshold},
+                   {"overlap", request.settings.overlap},
+                   {"images", report.searched()}});
+  return answer_record(Content::detections, request.use.classifier, report.device, settings);
 }
 
 }  // namespace hmax

@@ -1,10 +1,17 @@
-// The classes of a feature file, for the jobs that need them.
+// The classes of a feature file, and whether two files can be set against each other.
 #pragma once
 
 #include "features/features.h"
-#include "recognition/evaluation.h"
 
 namespace hmax {
+
+inline constexpr int kUnlabelled = -1;
+
+/// The distinct labels that are not empty, in natural order.
+std::vector<std::string> classes_of(const std::vector<std::string>& labels);
+/// Throws UsageError, naming the file, for a label that is neither empty nor one of `classes`.
+std::vector<int> number_labels(const std::vector<std::string>& labels,
+                               const std::vector<std::string>& classes, const std::string& name);
 
 /// Labels that only look different are made the same, and those that may be are pointed out.
 void unify_labels(Features& file, const Notify& warn);
@@ -13,9 +20,6 @@ void unify_labels(Features& file, const Notify& warn);
 void check_labelled(const Features& file, const Notify& warn);
 /// As `check_labelled`, and there must be two classes.
 std::vector<std::string> classes_in(const Features& file, const Notify& warn);
-
-LabelledFeatures read_labelled(const Features& file, const Field& layer,
-                               const std::vector<std::string>& classes);
 
 /// The features that a classifier was trained on.
 struct TrainedOn {

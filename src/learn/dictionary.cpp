@@ -1,4 +1,4 @@
-#include "jobs/learn.h"
+#include "learn/dictionary.h"
 
 #include <algorithm>
 #include <map>
@@ -8,9 +8,7 @@
 #include "model/validate.h"
 #include "model_files/filter_record.h"
 #include "model_files/model_json.h"
-#include "recognition/leakage.h"
-#include "sources/open_images.h"
-#include "store/refusals.h"
+#include "sources/containers/stack.h"
 
 namespace hmax {
 namespace {
@@ -54,29 +52,25 @@ Model model_to_fill(const LearnRequest& request, const Model& plain, std::span<c
   return model;
 }
 
-/// A model that is ready for the first of `stages` to be learned.
-struct Unlearned {
-  Unlearned(const Model& plain, const LearnRequest& request, Observer& observer) {
-    stages = stages_to_learn(request, plain, observer);
-    model = model_to_fill(request, plain, stages);
-    load_banks_for(model, model.inputs_of(stages.front()), observer.warnings());
-    warn_of_settings(model, stages, stages, observer.warnings());
-  }
-
-  Model model;
-  std::vector<int> stages;
-};
-
 FilterRecord record_of(const Model& model, int stage, std::uint64_t seed) {
   return {record_before(model, stage), model.stages[stage].name,
           dump_json(model_to_json(model)["stages"][stage]["learn"]), seed};
 }
 
-/// Whether the output's first bank can be seen to differ without learning anything.
-bool surely_differs(const fs::path& output, const Model& model, int stage, std::uint64_t seed) {
+}  // namespace
+
+Unlearned::Unlearned(const Model& plain, const LearnRequest& request, Observer& observer)
+    : stages(stages_to_learn(request, plain, observer)) {
+  model = model_to_fill(request, plain, stages);
+  load_banks_for(model, model.inputs_of(stages.front()), observer.warnings());
+  warn_of_settings(model, stages, stages, observer.warnings());
+}
+
+bool Unlearned::surely_differs(const fs::path& file, std::uint64_t seed) const {
+  const int stage = stages.front();
   FilterBank stored;
   try {
-    stored = read_filters({output}, input_type(model, stage).depth);
+    stored = read_filters({file}, input_type(model, stage).depth);
   } catch (const UsageError&) {
     return true;
   }
@@ -86,8 +80,6 @@ bool surely_differs(const fs::path& output, const Model& model, int stage, std::
          (earlier->seed != seed || earlier->model.difference(record_of(model, stage, seed).model));
 }
 
-/// Learns the stages in turn, and gives each its bank, which later ones may need. One of those that
-/// cannot be learned from these images does not cost the others.
 LearnReport learn_stages(const Unlearned& unlearned, ImageSource& images,
                          const LearnRequest& request, Observer& observer) {
   LearnReport report{unlearned.model};
@@ -123,30 +115,6 @@ LearnReport learn_stages(const Unlearned& unlearned, ImageSource& images,
   }
   report.images = std::ssize(used);
   for (const auto& [index, refusal] : refused) report.refused.push_back(refusal);
-  return report;
-}
-
-}  // namespace
-
-LearnReport learn_from(const Model& model, ImageSource& images, const LearnRequest& request,
-                       Observer& observer) {
-  return learn_stages(Unlearned(model, request, observer), images, request, observer);
-}
-
-LearnReport learn(const Model& model, const LearnRequest& request, Observer& observer) {
-  check_output(request.output.path, type_of(Content::filters).formats);
-  const Unlearned unlearned(model, request, observer);
-  const Output output(request.output, Content::filters,
-                      files_read(unlearned.model, unlearned.stages));
-  output.spare(request.inputs.named_files());
-  const std::unique_ptr<JoinedSource> images = open_images(request.inputs, observer);
-  output.spare(images->containers());
-  if (output.is_taken() &&
-      surely_differs(output.path(), unlearned.model, unlearned.stages.front(), request.seed))
-    output.refuse("does not hold these prototypes");
-  LearnReport report = learn_stages(unlearned, *images, request, observer);
-  write_dictionary(report.dictionary, output, observer.warnings());
-  list_refusals(output, report.refused);
   return report;
 }
 

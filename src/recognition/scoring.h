@@ -1,12 +1,7 @@
 // How well a linear classifier tells the labels of a feature file apart.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "features/labels.h"
-#include "features/recipe.h"
 #include "recognition/evaluation.h"
 #include "store/output.h"
 
@@ -33,12 +28,11 @@ struct EvaluateReport {
   std::string headline() const;
 };
 
-/// `show` gets the score before the picture is drawn, so that a failed write does not lose it.
-void evaluate_features(const EvaluateRequest& request, Observer& observer,
-                       const std::function<void(const EvaluateReport&)>& show);
+/// `test_file` is null if images are held out for the test.
+EvaluateReport score_features(Features& file, Features* test_file, const EvaluateRequest& request,
+                              Observer& observer);
 
-/// As docs/recognition.md describes it.
-Json to_json(const EvaluateReport& report, const EvaluateRequest& request);
+void draw_confusion(const EvaluateReport& report, const Output& output);
 
 /// Such as "67.7%".
 std::string percent(double share);

@@ -1,12 +1,34 @@
-#include "jobs/labelled_features.h"
+#include "features/classes.h"
 
 #include <algorithm>
 #include <map>
 
 #include "core/option_names.h"
+#include "system/natural_order.h"
 #include "system/unicode.h"
 
 namespace hmax {
+
+std::vector<std::string> classes_of(const std::vector<std::string>& labels) {
+  std::vector<std::string> classes = labels;
+  std::erase(classes, "");
+  std::ranges::sort(classes, natural_less);
+  classes.erase(std::unique(classes.begin(), classes.end()), classes.end());
+  return classes;
+}
+
+std::vector<int> number_labels(const std::vector<std::string>& labels,
+                               const std::vector<std::string>& classes, const std::string& name) {
+  std::vector<int> numbers;
+  for (const std::string& label : labels) {
+    const auto found = std::ranges::lower_bound(classes, label, natural_less);
+    if (!label.empty() && (found == classes.end() || *found != label)) {
+      throw UsageError(text(name, ": no training image has the label \"", label, '"'));
+    }
+    numbers.push_back(label.empty() ? kUnlabelled : static_cast<int>(found - classes.begin()));
+  }
+  return numbers;
+}
 
 void unify_labels(Features& file, const Notify& warn) {
   std::map<std::string, std::string> spellings;
@@ -46,11 +68,6 @@ std::vector<std::string> classes_in(const Features& file, const Notify& warn) {
   if (classes.size() < 2)
     throw UsageError(text(file.name, ": it has only one class, \"", classes[0], '"'));
   return classes;
-}
-
-LabelledFeatures read_labelled(const Features& file, const Field& layer,
-                               const std::vector<std::string>& classes) {
-  return {file.name, file.read(layer), layer.width, number_labels(file.labels, classes, file.name)};
 }
 
 const Field& matching_layer(const TrainedOn& trained, const Features& other) {

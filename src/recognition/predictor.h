@@ -3,8 +3,8 @@
 
 #include "engine/engine.h"
 #include "features/features.h"
-#include "jobs/use_classifier.h"
 #include "recognition/answer_file.h"
+#include "recognition/use_classifier.h"
 
 namespace hmax {
 
@@ -35,9 +35,8 @@ class Predictor {
 PredictReport predict_features(const Classifier& classifier, const Features& features,
                                const ClassifierUse& use, const Observer& observer);
 
-/// And not images, such as a stack in the same format.
-bool is_feature_file(const std::string& input, const std::string& dataset);
-
-PredictReport predict(const ClassifierUse& use, Observer& observer);
+/// Null if the inputs are images.
+std::unique_ptr<Features> open_if_features(const ClassifierUse& use, const std::string& layer,
+                                           Observer& observer);
 
 }  // namespace hmax

@@ -1,4 +1,4 @@
-#include "jobs/info.h"
+#include "info/facts.h"
 
 #include <algorithm>
 
@@ -10,11 +10,11 @@
 #include "model_files/filter_file.h"
 #include "model_files/model_json.h"
 #include "recognition/classifier_file.h"
-#include "sources/containers/stack.h"
 #include "sources/open_images.h"
 #include "store/provenance.h"
 #include "system/unicode.h"
 #include "system/version.h"
+#include "tables/table.h"
 
 namespace hmax {
 namespace {
@@ -47,34 +47,12 @@ std::string settings_of(const Json& object, const std::string& prefix = "") {
   return settings;
 }
 
-Facts about_program() {
-  Facts facts{{text("hmax ", version()), "", "Devices:"},
-              {{"version", version()}, {"devices", describe_devices()}}};
-  for (const Json& device : facts.json["devices"]) facts.lines.push_back("  " + plain_text(device));
-  facts.lines.insert(facts.lines.end(), {"", "Presets:"});
-  for (const std::string& name : preset_names()) {
-    const std::string description = load({name}).description;
-    facts.terms.emplace_back(name, description);
-    facts.json["presets"][name] = description;
-  }
-  return facts;
-}
-
 void add_terms(Facts& facts, const Json& model) {
   facts.terms.emplace_back("input", settings_of(member(model, "input")));
   for (const Json& stage : member(model, "stages")) {
     facts.terms.emplace_back(plain_text(member(stage, "name")),
                              plain_text(member(stage, "type")) + ':' + settings_of(stage));
   }
-}
-
-Facts about_model(const ModelSpec& request) {
-  const Model model = load(request);
-  Facts facts{
-      {text("Model ", request.name, model.description.empty() ? "" : ": ", model.description)},
-      model_to_json(model)};
-  add_terms(facts, facts.json);
-  return facts;
 }
 
 /// The settings of `now` that `preset` has otherwise, as --set spells them.
@@ -305,22 +283,29 @@ Facts about_journal(const std::filesystem::path& path) {
 
 }  // namespace
 
-bool holds_images(const std::string& path, const std::string& dataset,
-                  const Provenance& provenance) {
-  const std::optional<ContainerKind> kind = kind_of_file(path, Frames::first);
-  if (kind != ContainerKind::stack) return kind.has_value();
-  return !dataset.empty() || (provenance.text().empty() && may_be_a_stack(path));
+Facts about_program() {
+  Facts facts{{text("hmax ", version()), "", "Devices:"},
+              {{"version", version()}, {"devices", describe_devices()}}};
+  for (const Json& device : facts.json["devices"]) facts.lines.push_back("  " + plain_text(device));
+  facts.lines.insert(facts.lines.end(), {"", "Presets:"});
+  for (const std::string& name : preset_names()) {
+    const std::string description = load({name}).description;
+    facts.terms.emplace_back(name, description);
+    facts.json["presets"][name] = description;
+  }
+  return facts;
 }
 
-Facts describe(const InfoRequest& request, Observer& observer) {
+Facts about_model(const ModelSpec& spec) {
+  const Model model = load(spec);
+  Facts facts{{text("Model ", spec.name, model.description.empty() ? "" : ": ", model.description)},
+              model_to_json(model)};
+  add_terms(facts, facts.json);
+  return facts;
+}
+
+std::optional<Facts> about_file(const InfoRequest& request, Observer& observer) {
   const std::string& path = request.file;
-  ModelSpec model = request.model;
-  if (path.empty()) {
-    if (model.name.empty() && model.settings.empty() && model.dictionaries.empty())
-      return about_program();
-    if (model.name.empty()) model.name = ModelSpec().name;
-    return about_model(model);
-  }
   if (std::error_code ignored;
       std::filesystem::is_fifo(std::filesystem::symlink_status(path, ignored)))
     File::open(path);  // It refuses a named pipe, which would hold everything up.
@@ -348,8 +333,28 @@ Facts describe(const InfoRequest& request, Observer& observer) {
     return about_features(path, observer);
   if (format == FileFormat::partial) return about_journal(path);
   if (!extension_of(path).empty() && format != FileFormat::json) return about_filters(path, depth);
-  model.name = path;
-  return about_model(model);
+  return std::nullopt;
+}
+
+void write_columns(const std::string& features,
+                   const std::function<void(const std::string&)>& write) {
+  const std::unique_ptr<Features> file = open_features(features);
+  const std::vector<LayerLayout>& layers = file->intact_record().recipe.layers;
+  write("layer,band,channel,y,x\n");
+  for (const LayerLayout& layer : layers) {
+    for (int band = 0; const Extent3 extent : layer.bands) {
+      for (int channel = 0; channel < extent.depth; ++channel) {
+        const std::string start = text(csv_cell(layer.name), ',', band, ',', channel, ',');
+        std::string lines;
+        for (int y = 0; y < extent.height; ++y) {
+          for (int x = 0; x < extent.width; ++x)
+            lines += start + std::to_string(y) + ',' + std::to_string(x) + '\n';
+        }
+        write(lines);
+      }
+      ++band;
+    }
+  }
 }
 
 }  // namespace hmax

@@ -1,11 +1,6 @@
 // The distances between the images of a feature file.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "features/labels.h"
 #include "similarity/correlations.h"
 #include "similarity/distances.h"
@@ -45,21 +40,21 @@ struct CompareReport {
   std::string layer;
   std::string metric;
   std::string normalize;
+  std::vector<float> matrix;              ///< [images, images]; empty with `top`.
   std::vector<Neighbour> neighbours;      ///< With `top`: as Distances::nearest gives them.
   std::vector<Correlation> correlations;  ///< With `against`.
   std::vector<std::string> classes;       ///< With `by_label`, as is the test.
   std::optional<LabelTest> label_test;
-  std::vector<std::string> warnings;
 
   /// Such as "cosine distance of c2, normalize none".
   std::string settings() const;
 };
 
-/// As docs/analysis.md describes it.
-Json to_json(const CompareReport& report, const CompareRequest& request);
+/// Throws UsageError for options that do not go together, and warns of those without effect.
+void check(const CompareRequest& request, const Notify& warn);
 
-/// `show` gets the figures before any file is written, so that a failed write does not lose them.
-CompareReport compare(const CompareRequest& request, Observer& observer,
-                      const std::function<void(const CompareReport&)>& show);
+/// Reads the other programs' matrices, and makes all checks before the work.
+CompareReport compare_features(std::unique_ptr<Features> features, const CompareRequest& request,
+                               Observer& observer);
 
 }  // namespace hmax

@@ -1,4 +1,4 @@
-#include "jobs/box_pictures.h"
+#include "detection/box_pictures.h"
 
 #include <tbb/parallel_pipeline.h>
 

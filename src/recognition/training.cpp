@@ -1,12 +1,12 @@
-#include "jobs/train.h"
+#include "recognition/training.h"
 
 #include <algorithm>
 #include <map>
 #include <numeric>
 
 #include "core/option_names.h"
-#include "jobs/labelled_features.h"
 #include "model/pruning.h"
+#include "recognition/evaluation.h"
 #include "recognition/recover_model.h"
 #include "recognition/selection.h"
 #include "sources/open_images.h"
@@ -29,15 +29,14 @@ std::optional<Extent2> training_size(const Features& features, const FeatureReco
 }
 
 /// Without the rows that have no label.
-LabelledFeatures read_training_rows(const Features& features, const Field& layer,
-                                    const std::vector<std::string>& classes) {
+Examples read_training_rows(const Features& features, const Field& layer,
+                            const std::vector<std::string>& classes) {
   const std::int64_t rows = features.rows() - std::ranges::count(features.labels, "");
   require_memory(
       4.0 * rows * layer.width + bytes_to_fit(rows, layer.width, std::ssize(classes)),
       text(features.name, ": training on ", rows, " images of ", layer.width, " features"),
       "give a narrower " + option_name("layer") + ", or fewer images");
-  LabelledFeatures read{
-      features.name, {}, layer.width, number_labels(features.labels, classes, features.name)};
+  Examples read{features, {}, layer.width, number_labels(features.labels, classes, features.name)};
   read.values.reserve(rows * layer.width);
   features.for_each_row({&layer, 1}, [&](std::int64_t row, std::span<const float> values) {
     if (read.labels[row] != kUnlabelled)
@@ -147,7 +146,7 @@ Classifier fit_classifier(Features& features, const TrainSettings& settings, Obs
   Classifier classifier = describe(features, settings, observer);
   std::optional<Selection> selection;
   if (settings.select) selection = prepare_selection(features, classifier, *settings.select);
-  LabelledFeatures rows = read_training_rows(features, classifier.record.layer, classifier.classes);
+  Examples rows = read_training_rows(features, classifier.record.layer, classifier.classes);
   const auto classes = static_cast<int>(classifier.classes.size());
   with_threads(settings.threads, [&] {
     if (selection && settings.select) {
@@ -161,19 +160,6 @@ Classifier fit_classifier(Features& features, const TrainSettings& settings, Obs
     classifier.linear = std::move(fit.classifier);
     classifier.record.penalty = fit.penalty;
   });
-  return classifier;
-}
-
-Classifier train(const TrainRequest& request, Observer& observer) {
-  const auto features =
-      open_features(request.features, request.settings.layer, observer.warnings());
-  const Output output(request.output, Content::classifier,
-                      features->images_called(request.output.path));
-  output.spare({request.features, request.labels.table});
-  relabel(request.labels, std::array{features.get()}, observer.warnings());
-  Classifier classifier = fit_classifier(*features, request.settings, observer);
-  if (classifier.model) output.spare(classifier.model->files);
-  write_classifier(classifier, output);
   return classifier;
 }
 

@@ -1,13 +1,11 @@
-#include "jobs/filters.h"
+#include "model_files/filter_choice.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/option_names.h"
-#include "draw/filter_sheet.h"
 #include "model/doubts.h"
 #include "model/validate.h"
-#include "model_files/filter_file.h"
 
 namespace hmax {
 
@@ -64,7 +62,7 @@ Dictionary filters_of(const Model& model, int stage, const FiltersRequest& reque
 
 }  // namespace
 
-Dictionary export_filters(Model model, const FiltersRequest& request, Observer& observer) {
+ChosenFilters choose_filters(Model& model, const FiltersRequest& request, Observer& observer) {
   const std::string& file = request.file;
   if (std::error_code ignored;
       std::ranges::count(preset_names(), file) > 0 && !std::filesystem::exists(file, ignored)) {
@@ -74,29 +72,11 @@ Dictionary export_filters(Model model, const FiltersRequest& request, Observer& 
   const int stage = stage_for(request, model);
   if (!request.depth) load_banks_for(model, model.inputs_of(stage), observer.warnings());
   const int depth = request.depth ? *request.depth : input_type(model, stage).depth;
-  if (file.empty()) {
-    for (const std::string& doubt : doubts_about(model.stages[stage]))
-      observer.warn(text("stage ", model.stages[stage].name, ": ", doubt));
-  }
-  const std::string& source = file.empty() ? model.stages[stage].required_filter().filters : file;
-  Dictionary dictionary = file.empty() ? filters_of(model, stage, request, depth, observer)
-                                       : filters_in_file(request, depth, observer);
-
-  if (std::error_code missing; std::filesystem::equivalent(source, request.output.path, missing) &&
-                               is_stored_in(source, dictionary))
-    return dictionary;
-  std::vector<std::string> inputs = files_read(model, model.inputs_of(stage));
-  inputs.push_back(source);
-  const Output output(request.output, Content::filters, inputs);
-  observer.stop_if_cancelled();
-  if (output.format() == FileFormat::png) {
-    const std::string own = text(model.stages[stage].name, " filters of ", model.spec.name);
-    output.write(marked_picture(
-        draw_filter_sheet(*dictionary.front().bank, model, stage, file.empty() ? own : file)));
-  } else {
-    write_dictionary(dictionary, output, observer.warnings());
-  }
-  return dictionary;
+  if (!file.empty()) return {filters_in_file(request, depth, observer), stage, file};
+  for (const std::string& doubt : doubts_about(model.stages[stage]))
+    observer.warn(text("stage ", model.stages[stage].name, ": ", doubt));
+  return {filters_of(model, stage, request, depth, observer), stage,
+          model.stages[stage].filter()->filters};
 }
 
 }  // namespace hmax

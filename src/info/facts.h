@@ -2,10 +2,6 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "core/observer.h"
 #include "model_files/model_file.h"
@@ -29,11 +25,14 @@ struct Facts {
   std::vector<std::pair<std::string, std::string>> terms;
 };
 
-/// Whether a file is a video, an archive or a stack. An array of three axes or more is no matrix
-/// of features, unless hmax wrote it.
-bool holds_images(const std::string& path, const std::string& dataset,
-                  const Provenance& provenance);
+Facts about_program();
+Facts about_model(const ModelSpec& spec);
+/// Nothing if the request's file should be a model.
+std::optional<Facts> about_file(const InfoRequest& request, Observer& observer);
 
-Facts describe(const InfoRequest& request, Observer& observer);
+/// Gives CSV to `write`, in pieces: a header, and then the layer, band, channel, y and x of each
+/// column, from 0. Throws UsageError unless hmax extract wrote the file.
+void write_columns(const std::string& features,
+                   const std::function<void(const std::string&)>& write);
 
 }  // namespace hmax

@@ -1,4 +1,4 @@
-#include "jobs/use_classifier.h"
+#include "recognition/use_classifier.h"
 
 #include <nlohmann/json.hpp>
 

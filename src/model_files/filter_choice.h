@@ -1,12 +1,8 @@
-// A model's filters, or those of a file, in another format or as a picture.
+// Which filters a user means: a model's, or those of a file.
 #pragma once
-
-#include <optional>
-#include <string>
 
 #include "core/observer.h"
 #include "model_files/model_file.h"
-#include "store/output.h"
 
 namespace hmax {
 
@@ -17,7 +13,13 @@ struct FiltersRequest {
   OutputRequest output;
 };
 
-/// Returns the filters that were written.
-Dictionary export_filters(Model model, const FiltersRequest& request, Observer& observer);
+struct ChosenFilters {
+  Dictionary dictionary;
+  int stage = 0;       ///< That would use the first bank.
+  std::string source;  ///< Their file, if they have one.
+};
+
+/// Loads the banks before that stage too, unless the request has a depth.
+ChosenFilters choose_filters(Model& model, const FiltersRequest& request, Observer& observer);
 
 }  // namespace hmax

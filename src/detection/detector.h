@@ -2,8 +2,8 @@
 #pragma once
 
 #include "detection/find_boxes.h"
-#include "jobs/use_classifier.h"
 #include "recognition/answer_file.h"
+#include "recognition/use_classifier.h"
 
 namespace hmax {
 
@@ -19,6 +19,7 @@ struct DetectReport {
   std::vector<Refusal> refused;
   std::string device;  ///< Its kind.
 
+  std::int64_t searched() const { return std::ssize(images) - std::ssize(refused); }
   std::int64_t boxes() const;
 };
 
@@ -38,6 +39,7 @@ class Detector {
   Engine engine_;
 };
 
-DetectReport detect(const DetectRequest& request, Observer& observer);
+Json provenance_of(const Classifier& classifier, const DetectRequest& request,
+                   const DetectReport& report);
 
 }  // namespace hmax

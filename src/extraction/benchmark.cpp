@@ -1,11 +1,11 @@
-#include "jobs/bench.h"
+#include "extraction/benchmark.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/stopwatch.h"
-#include "extraction/open_engine.h"
 #include "learn/learn.h"
+#include "model_files/model_file.h"
 #include "sources/open_images.h"
 
 namespace hmax {
@@ -46,33 +46,6 @@ class RepeatedImages final : public ImageSource {
   std::int64_t count_;
 };
 
-void learn_from_scenes(Model& model, int count, const BenchRequest& request, Observer& observer) {
-  const int stage = dictionary_stage(model);
-  load_banks_for(model, model.inputs_of(stage), observer.warnings());
-  Filter& filter = *model.stages[stage].filter();
-  filter.learn.count = count;
-  // Other scenes than those of the seed, in which each prototype would find itself.
-  const std::vector<Image> drawn =
-      draw_images(Pattern::scene, {256, 256}, model.input.colour, ~request.seed, 32);
-  RepeatedImages scenes(drawn, std::ssize(drawn));
-  filter.bank = std::make_shared<FilterBank>(
-      learn_filters(model, stage, scenes, request.seed, request.device, observer).bank);
-}
-
-std::vector<Image> hold_images(const BenchRequest& request, const Model& model,
-                               Observer& observer) {
-  if (request.inputs.empty())
-    return draw_images(request.pattern, {request.side, request.side}, model.input.colour,
-                       request.seed, request.images);
-  const std::unique_ptr<ImageSource> source = open_images(request.inputs, observer);
-  std::vector<Image> images(std::min<std::int64_t>(request.images, source->count()));
-  for (std::int64_t i = 0; i < std::ssize(images); ++i) {
-    images[i] = load_image(*source, i * source->count() / std::ssize(images),
-                           model.input.pixel_settings(), observer);
-  }
-  return images;
-}
-
 /// Runs `count` images, going round `images`. Returns the seconds taken.
 double time_images(Engine& engine, const std::vector<Image>& images, std::int64_t count,
                    Observer& observer, Profile* profile) {
@@ -100,25 +73,50 @@ std::string stage_name(const Model& model, const Profile& profile, int stage) {
 
 }  // namespace
 
-BenchReport bench(Model model, const BenchRequest& request, Observer& observer) {
+void learn_from_scenes(Model& model, const BenchRequest& request, Observer& observer) {
+  const int stage = dictionary_stage(model);
+  load_banks_for(model, model.inputs_of(stage), observer.warnings());
+  Filter& filter = *model.stages[stage].filter();
+  filter.learn.count = request.prototypes.value();
+  // Other scenes than those of the seed, in which each prototype would find itself.
+  const std::vector<Image> drawn =
+      draw_images(Pattern::scene, {256, 256}, model.input.colour, ~request.seed, 32);
+  RepeatedImages scenes(drawn, std::ssize(drawn));
   WithoutProgress quiet(observer);
-  if (request.prototypes) learn_from_scenes(model, *request.prototypes, request, quiet);
-  Engine engine = open_engine(model, {find_stages(model, {})}, request.device, observer);
-  const std::vector<Image> images = hold_images(request, model, observer);
+  filter.bank = std::make_shared<FilterBank>(
+      learn_filters(model, stage, scenes, request.seed, request.device, quiet).bank);
+}
 
+std::vector<Image> hold_images(const BenchRequest& request, const Model& model,
+                               Observer& observer) {
+  if (request.inputs.empty())
+    return draw_images(request.pattern, {request.side, request.side}, model.input.colour,
+                       request.seed, request.images);
+  const std::unique_ptr<ImageSource> source = open_images(request.inputs, observer);
+  std::vector<Image> images(std::min<std::int64_t>(request.images, source->count()));
+  for (std::int64_t i = 0; i < std::ssize(images); ++i) {
+    images[i] = load_image(*source, i * source->count() / std::ssize(images),
+                           model.input.pixel_settings(), observer);
+  }
+  return images;
+}
+
+BenchReport measure(Engine& engine, const std::vector<Image>& images, double seconds,
+                    Observer& observer) {
+  WithoutProgress quiet(observer);
   const Backend& backend = engine.backend();
   BenchReport report{engine.device_description(), backend.kind(), backend.hardware(),
                      engine.threads()};
 
   const BatchPolicy policy = backend.batch_policy();
-  const bool fills_card = policy.waits && request.seconds > 0;  // Else only counts are wanted.
+  const bool fills_card = policy.waits && seconds > 0;  // Else only counts are wanted.
   const int warm_up = fills_card ? policy.batch_images * (policy.batches_in_flight + 1) : 1;
   time_images(engine, images, warm_up, quiet, nullptr);
   const std::int64_t all = std::ssize(images);
   Profile profile;
   const double once = time_images(engine, images, all, quiet, &profile);
   report.search = backend.search();
-  report.images = all * std::max<std::int64_t>(1, std::llround(request.seconds / once));
+  report.images = all * std::max<std::int64_t>(1, std::llround(seconds / once));
   report.images_per_second =
       report.images / time_images(engine, images, report.images, quiet, nullptr);
 

@@ -1,16 +1,12 @@
-#include "jobs/predict.h"
+#include "recognition/predictor.h"
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "core/option_names.h"
 #include "extraction/extraction.h"
-#include "jobs/info.h"
-#include "jobs/labelled_features.h"
+#include "features/classes.h"
 #include "recognition/ridge.h"
-#include "sources/open_images.h"
-#include "store/refusals.h"
 #include "system/cpus.h"
 #include "system/unicode.h"
 
@@ -84,31 +80,7 @@ std::string wrong_size(Extent2 image, const std::optional<Extent2>& trained) {
               ", or search it with `hmax detect`");
 }
 
-/// Null if the inputs are images.
-std::unique_ptr<Features> open_if_features(const ClassifierUse& use, const std::string& layer,
-                                           Observer& observer) {
-  const InputRequest& given = use.inputs;
-  const auto found = std::ranges::find_if(given.inputs, [&](const std::string& input) {
-    return is_feature_file(input, given.dataset);
-  });
-  if (found == given.inputs.end()) return nullptr;
-  if (given.inputs.size() + given.lists.size() > 1)
-    throw UsageError(*found + ": a feature file must be the only input; `hmax merge` joins shards");
-  for (const Setting& setting : use.reading)
-    observer.warn(option_name(setting.option) + " has no effect on a feature file");
-  return open_features(*found, layer, observer.warnings());
-}
-
 }  // namespace
-
-bool is_feature_file(const std::string& input, const std::string& dataset) {
-  const std::optional<FileFormat> format = format_of(input);
-  std::error_code missing;
-  return (format == FileFormat::tsv ||
-          std::ranges::count(type_of(Content::features).formats, format) > 0) &&
-         std::filesystem::is_regular_file(input, missing) &&
-         !holds_images(input, dataset, Provenance::of_file(input));
-}
 
 Predictor::Predictor(Classifier classifier, const ClassifierUse& use, Observer& observer)
     : classifier_(std::move(classifier)),
@@ -155,20 +127,18 @@ PredictReport predict_features(const Classifier& classifier, const Features& fea
   return report;
 }
 
-PredictReport predict(const ClassifierUse& use, Observer& observer) {
-  const Output output(use.output, Content::predictions, use.inputs.named_files());
-  const Classifier classifier = read_classifier(use.classifier);
-  const auto features = open_if_features(use, classifier.record.layer.name, observer);
-  const auto images = features ? nullptr : open_images(use.inputs, observer);
-  PredictReport report = features ? predict_features(classifier, *features, use, observer)
-                                  : Predictor(classifier, use, observer).run(*images, observer);
-  require_usable_image(report.refused, images ? images->count() : 0, &output);
-  list_refusals(output, report.refused);
-  const Json settings = features ? Json{{"features", features->name}} : reading_of(classifier, use);
-  write_predictions(report.predictions,
-                    answer_record(Content::predictions, use.classifier, report.device, settings),
-                    output);
-  return report;
+std::unique_ptr<Features> open_if_features(const ClassifierUse& use, const std::string& layer,
+                                           Observer& observer) {
+  const InputRequest& given = use.inputs;
+  const auto found = std::ranges::find_if(given.inputs, [&](const std::string& input) {
+    return is_feature_file(input, given.dataset);
+  });
+  if (found == given.inputs.end()) return nullptr;
+  if (given.inputs.size() + given.lists.size() > 1)
+    throw UsageError(*found + ": a feature file must be the only input; `hmax merge` joins shards");
+  for (const Setting& setting : use.reading)
+    observer.warn(option_name(setting.option) + " has no effect on a feature file");
+  return open_features(*found, layer, observer.warnings());
 }
 
 }  // namespace hmax

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "core/observer.h"
-#include "features/labels.h"
+#include "features/features.h"
 #include "model_files/filter_file.h"
 #include "recognition/classifier_file.h"
-#include "store/output.h"
 
 namespace hmax {
 
@@ -18,16 +17,7 @@ struct TrainSettings {
   int threads = 0;
 };
 
-struct TrainRequest {
-  std::string features;
-  LabelRequest labels;
-  TrainSettings settings;
-  OutputRequest output;
-};
-
 /// On every image that has a label.
 Classifier fit_classifier(Features& features, const TrainSettings& settings, Observer& observer);
-
-Classifier train(const TrainRequest& request, Observer& observer);
 
 }  // namespace hmax

@@ -1,13 +1,7 @@
 // How fast a model runs on images that are in memory.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "engine/device.h"
-#include "model_files/model_file.h"
+#include "engine/engine.h"
 #include "sources/drawn_images.h"
 #include "sources/inputs.h"
 
@@ -43,9 +37,15 @@ struct BenchReport {
   std::optional<GpuCounts> gpu;
 };
 
+/// Gives the model the request's number of prototypes.
+void learn_from_scenes(Model& model, const BenchRequest& request, Observer& observer);
+/// Decodes some of the request's images, or draws them.
+std::vector<Image> hold_images(const BenchRequest& request, const Model& model, Observer& observer);
+
 /// Runs the images, over and over if need be, for about `seconds` after a warm-up. Stages are timed
 /// in a run of their own, since that may slow a GPU. Throws Error if an image does not fit the
 /// model.
-BenchReport bench(Model model, const BenchRequest& request, Observer& observer);
+BenchReport measure(Engine& engine, const std::vector<Image>& images, double seconds,
+                    Observer& observer);
 
 }  // namespace hmax

@@ -1,0 +1,1 @@
+hmax_module(info hmax_recognition)

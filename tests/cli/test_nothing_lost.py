@@ -196,15 +196,23 @@ def test_a_named_pipe_holds_nothing_up(hmax, command):
     assert "not a regular file" in hmax(*arguments, code=2).stderr
 
 
-def test_a_large_image_that_is_saved_again_meanwhile(small, tmp_path):
-    whole = b"P5 3000 3000 255\n" + bytes(9_000_000)
-    image = tmp_path / "large.pgm"
-    image.write_bytes(whole)
-    command = [PROGRAM, "extract", *["large.pgm"] * 40, *small, "--resize", "32", "-o", "f.npz"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as run:
+def test_a_large_image_that_is_saved_again_meanwhile(hmax, small):
+    whole = b"P5 3000 3000 255\n" + b"\x80" * 9_000_000
+    Path("large.pgm").write_bytes(whole)
+    options = [*small, "--resize", "32", "--layers", "c0"]
+    hmax("extract", "large.pgm", *options, "-o", "plain.npz")
+    command = [PROGRAM, "extract", *["large.pgm"] * 40, *options, "-o", "f.npz"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
         while run.poll() is None:
-            image.write_bytes(whole)
+            Path("large.pgm").write_bytes(whole)
+        messages = run.stderr.read()
     assert run.returncode in (0, 1, 3)
+    if run.returncode == 1:
+        assert "no image could be used" in messages and not Path("f.npz").exists()
+    else:  # Each row is that of the whole image, and each that is missing is named.
+        rows = np.load("f.npz")["c0"]
+        assert (rows == np.load("plain.npz")["c0"]).all()
+        assert len(rows) + messages.count("refused large.pgm: ") == 40
 
 
 def test_escape_codes_in_names_do_not_reach_the_terminal(hmax, cases, small):

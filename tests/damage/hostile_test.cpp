@@ -1,7 +1,11 @@
-// Damaged files are accepted or refused with a UsageError. Nothing else may happen.
+// A damaged file is refused by name and with a cause, or gives numbers that can be accounted for.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
+#include <map>
+#include <set>
 
 #include "core/random.h"
 #include "damage/parsers.h"
@@ -24,6 +28,18 @@ std::string mutate(std::string bytes, Random& random) {
   return bytes;
 }
 
+bool names_file_and_cause(const std::string& refusal, const std::filesystem::path& file) {
+  return refusal.find(file.string()) != std::string::npos &&
+         refusal.size() > file.string().size() + 8;
+}
+
+/// Those that the sound file does not have.
+std::int64_t new_values(const Parsed& damaged, const Parsed& sound) {
+  const std::set known(sound.values.begin(), sound.values.end());
+  return std::ranges::count_if(damaged.values,
+                               [&](double value) { return !known.contains(value); });
+}
+
 TEST_CASE("seeded damage to a file of every format") {
   const Scratch scratch;
   Random random(6);
@@ -32,13 +48,22 @@ TEST_CASE("seeded damage to a file of every format") {
         "features.csv", "features.libsvm", "model.json", "resumed.npz.partial"}) {
     CAPTURE(name);
     const std::string whole = contents_of("data/compat/" + name);
-    REQUIRE(parse_as(name, whole, scratch));
-    int refused = 0;
+    const Parsed sound = parse_as(name, whole, scratch);
+    REQUIRE(sound.refusal.empty());
+    const bool has_checksums = name.find(".npz") != std::string::npos;
+    int noticed = 0;
     for (int round = 0; round < 200; ++round) {
       CAPTURE(round);
-      CHECK_NOTHROW(refused += parse_as(name, mutate(whole, random), scratch) ? 0 : 1);
+      const Parsed damaged = parse_as(name, mutate(whole, random), scratch);
+      CAPTURE(damaged.refusal);
+      CHECK((damaged.refusal.empty() || names_file_and_cause(damaged.refusal, scratch / name)));
+      CHECK(std::ranges::all_of(damaged.values, [](double value) { return std::isfinite(value); }));
+      if (has_checksums) CHECK(new_values(damaged, sound) == 0);
+      if (name.ends_with(".npz") && damaged.refusal.empty())
+        CHECK((damaged.values == sound.values));
+      noticed += !damaged.refusal.empty() || damaged.values.size() < sound.values.size() ? 1 : 0;
     }
-    CHECK(refused > 20);
+    CHECK(noticed > 20);
   }
 }
 
@@ -49,24 +74,32 @@ TEST_CASE("seeded damage to a matrix as text") {
        {"IT\n,a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n", "# a b c d\n1\n2 3\n4 5 6\n",
         ";1;2;3\n1;;1,5;2\n2;;;3\n3;;;\n"}) {
     CAPTURE(whole);
-    REQUIRE(parse_as("matrix.csv", whole, scratch));
+    REQUIRE(parse_as("matrix.csv", whole, scratch).values.size() >= 3);
     for (int round = 0; round < 500; ++round) {
-      CAPTURE(round);
-      CHECK_NOTHROW(parse_as("matrix.csv", mutate(whole, random), scratch));
+      const std::string text = mutate(whole, random);
+      const Parsed damaged = parse_as("matrix.csv", text, scratch);
+      CAPTURE(text);
+      CAPTURE(damaged.refusal);
+      CHECK((damaged.refusal.empty() ||
+             names_file_and_cause(damaged.refusal, scratch / "matrix.csv")));
+      CHECK(std::ranges::none_of(damaged.values, [](double value) { return std::isinf(value); }));
     }
   }
 }
 
-TEST_CASE("what fuzzing has found is refused") {
+TEST_CASE("what fuzzing has found is refused with its cause") {
+  const std::map<std::string, std::string> causes{
+      {"huge_name-filters.mat", "this is no filter file"}};
   const Scratch scratch;
-  int files = 0;
   for (const auto& entry : std::filesystem::directory_iterator("data/hostile")) {
     const std::string name = entry.path().filename();  // WHAT_IS_WRONG-KIND
+    const Parsed parsed =
+        parse_as(name.substr(name.find('-') + 1), contents_of(entry.path()), scratch);
     CAPTURE(name);
-    CHECK_FALSE(parse_as(name.substr(name.find('-') + 1), contents_of(entry.path()), scratch));
-    ++files;
+    CAPTURE(parsed.refusal);
+    CHECK(parsed.refusal.find(causes.contains(name) ? causes.at(name) : "no cause is listed") !=
+          std::string::npos);
   }
-  CHECK(files > 0);
 }
 
 }  // namespace

@@ -15,33 +15,51 @@
 
 namespace hmax {
 
-bool parse_as(const std::string& name, const std::string& contents, const Scratch& scratch) {
-  const std::filesystem::path path = scratch / name;
-  put_contents(path, contents);
-  try {
-    if (name.ends_with(".partial")) {
-      const Journal journal(std::filesystem::path(path).replace_extension(),
-                            Journal::Access::inspect);
-      journal.scan([](std::int64_t, Hash, const std::string&) {});
-      return journal.records() > 0;
+namespace {
+
+std::vector<double> numbers_in(const std::filesystem::path& path) {
+  const std::string name = path.filename();
+  std::vector<double> all;
+  const auto add = [&](const auto& values) { all.insert(all.end(), values.begin(), values.end()); };
+  if (name.ends_with(".partial")) {
+    const Journal journal(std::filesystem::path(path).replace_extension(),
+                          Journal::Access::inspect);
+    journal.scan([&](std::int64_t record, Hash image, const std::string& /*device*/) {
+      std::vector<float> row(journal.width());
+      Journal::Reader(journal).read(record, image, 0, row);
+      add(row);
+    });
+  } else if (name == "provenance.json") {
+    const FeatureRecord record = feature_record(Provenance(contents_of(path)), path);
+    if (record.difference(feature_record(Provenance(to_text(record)), path)))
+      throw Error("the record changed when it was written again");
+  } else if (name.ends_with(".json")) {
+    read_json(path);
+  } else if (name.starts_with("filters")) {
+    for (const auto& [stage, bank] : read_dictionary({path}, 4)) {
+      for (int i = 0; i < bank->size(); ++i) add(bank->values(i));
     }
-    if (name == "provenance.json") {
-      const FeatureRecord record = feature_record(Provenance(contents), name);
-      return !record.difference(feature_record(Provenance(to_text(record)), name));
-    }
-    if (name.ends_with(".json")) return !read_json(path).is_discarded();
-    if (name.starts_with("filters")) return !read_dictionary({path}, 4).empty();
-    if (name.starts_with("matrix")) return !read_rdms(path, {}, 10).matrices.empty();
-    if (name == "array.npy") {
-      const auto array = open_npy(path);
-      return (array->holds() == Holds::text ? array->strings().size() : array->doubles().size()) >
-             0;
-    }
+  } else if (name.starts_with("matrix")) {
+    for (const Rdm& matrix : read_rdms(path, {}, 10).matrices) add(matrix.pairs);
+  } else if (name == "array.npy") {
+    const auto array = open_npy(path);
+    add(array->holds() == Holds::text ? std::vector<double>(array->strings().size())
+                                      : array->doubles());
+  } else {
     const auto file = open_features(path);
-    file->for_each_row(file->layers, [](std::int64_t, std::span<const float>) {});
-    return true;
-  } catch (const UsageError&) {
-    return false;
+    file->for_each_row(file->layers, [&](std::int64_t, std::span<const float> row) { add(row); });
+  }
+  return all;
+}
+
+}  // namespace
+
+Parsed parse_as(const std::string& name, const std::string& contents, const Scratch& scratch) {
+  put_contents(scratch / name, contents);
+  try {
+    return {.values = numbers_in(scratch / name)};
+  } catch (const UsageError& error) {
+    return {error.what()};
   }
 }
 

@@ -8,7 +8,6 @@
 #include "model/validate.h"
 
 namespace hmax {
-
 namespace {
 
 /// A file can have a stage that the model lacks.
@@ -53,7 +52,7 @@ Dictionary filters_of(const Model& model, int stage, const FiltersRequest& reque
   for (const std::string& name : names) {
     const Stage& own = model.stages[model.find(name)];
     FilterBank bank = own.filter()->bank ? *own.filter()->bank : *load_bank(own, depth);
-    if (own.filter()->is_generated())
+    if (own.filter()->is_generated() && names.size() == 1)  // The file is quickly made again.
       bank.provenance = dump_json(start_record(Content::generated_filters));
     dictionary.push_back({name, std::make_shared<FilterBank>(std::move(bank))});
   }

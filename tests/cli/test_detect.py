@@ -132,6 +132,17 @@ def test_scales_are_relative_to_the_training_images_before_resizing(hmax, carts)
     assert boxes[0, 2:4].tolist() == [WIDTH, HEIGHT]
 
 
+def test_a_picture_replaces_only_an_earlier_one(hmax, carts, draw):
+    draw("street.png", 100, 150)
+    command = ["detect", carts / "cart.npz", "street.png", "--class", "cart", "--draw", "drawn"]
+    for _ in range(2):
+        hmax(*command, "-o", "b.csv")
+    draw("drawn/street_boxes.png")
+    assert "street_boxes.png exists" in hmax(*command, "-o", "new.csv", code=2).stderr
+    assert not Path("new.csv").exists()
+    hmax(*command, "-o", "new.csv", "--force")
+
+
 def test_boxes_are_in_the_upright_image_and_are_drawn_there(hmax, carts):
     exif = Image.Exif()
     exif[0x0112] = 6

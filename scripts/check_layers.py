@@ -8,6 +8,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 # What each folder may include, besides itself and core. Each names only folders above it.
+STORED = ["system", "arrays", "store"]
+MODELS = [*STORED, "model", "model_files"]
+ROWS = [*MODELS, "image", "tables", "sources", "features"]
+RUNS = [*ROWS, "plan", "engine", "draw", "learn", "extraction"]
+SUBJECTS = [*RUNS, "similarity", "recognition", "detection", "info"]
 FOLDERS: dict[str, list[str]] = {
     "core": [],
     "system": [],
@@ -19,20 +24,23 @@ FOLDERS: dict[str, list[str]] = {
     "opencv": [],
     "arrays": ["system"],
     "image": ["system", "opencv"],
-    "sources": ["system", "opencv", "arrays", "image"],
-    "formats": ["system", "model", "arrays"],
+    "tables": ["system", "image"],
+    "sources": ["system", "opencv", "arrays", "image", "tables"],
     "engine": ["system", "model", "plan", "reference", "cpu", "cuda", "sources"],
-    "learn": ["system", "model", "plan", "cpu", "engine"],
-    "detect": ["model", "plan", "sources", "engine"],
-    "analysis": ["system"],
     "draw": ["system", "model", "plan", "opencv"],
-    "jobs": [
-        *["system", "model", "plan", "opencv", "image", "sources", "formats"],
-        *["engine", "learn", "detect", "analysis", "draw"],
-    ],
-    "api": ["sources", "formats", "jobs"],
-    "cli": ["system", "sources", "formats", "engine", "jobs"],
-    "python": ["system", "sources", "formats", "engine", "jobs"],
+    "store": ["system", "opencv", "arrays"],
+    "model_files": [*STORED, "model"],
+    "learn": [*MODELS, "plan", "cpu", "sources", "engine"],
+    "features": ROWS,
+    "extraction": RUNS,
+    "similarity": [*ROWS, "draw"],
+    "recognition": RUNS,
+    "detection": [*RUNS, "recognition"],
+    "info": [*RUNS, "recognition"],
+    "jobs": SUBJECTS,
+    "api": ["image", "sources", "model_files", "extraction"],
+    "cli": [*SUBJECTS, "jobs"],
+    "python": [*SUBJECTS, "jobs"],
 }
 
 # The only folders that may include a library's headers.
@@ -42,10 +50,22 @@ LIBRARIES: dict[str, list[str]] = {
     "hwy/": ["cpu"],
     "cuda": ["cuda"],
     "CLI/": ["cli"],
-    "nlohmann/": ["system", "formats", "jobs", "cli", "python"],
+    "nlohmann/": [
+        *["system", "store", "model_files", "learn", "features", "extraction", "similarity"],
+        *["recognition", "detection", "info", "jobs", "cli", "python"],
+    ],
     "nanobind/": ["python"],
-    "tbb/": ["system", "cpu", "engine", "learn", "analysis", "jobs"],
-    "Eigen/": ["model", "arrays", "image", "detect", "analysis"],
+    "tbb/": [
+        "system",
+        "cpu",
+        "engine",
+        "learn",
+        "extraction",
+        "similarity",
+        "recognition",
+        "detection",
+    ],
+    "Eigen/": ["model", "arrays", "image", "similarity", "recognition", "detection"],
     **dict.fromkeys(["utf8.h", "utf8proc.h", "fast_float/", "xxhash.h"], ["system"]),
     "hdf5.h": ["arrays"],
     "archive": ["sources"],
@@ -55,6 +75,7 @@ LIBRARIES: dict[str, list[str]] = {
 
 # Only the command line knows that an option is a flag; others use core/option_names.h.
 FLAG = re.compile(r'^[^/\n]*("(?:(?!hmax )[^"\n])*--[a-z]+)', re.MULTILINE)
+WRITES = re.compile(r"\bOutputFile \w+[({]|\bofstream\b")
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)
 
 
@@ -77,6 +98,8 @@ def faults_of(path: Path, folder: str) -> list[str]:
     ]
     if folder != "cli":
         faults += [f"names a flag: {found}" for found in FLAG.findall(source)]
+    if WRITES.search(source) and folder not in ("system", "store"):
+        faults.append("opens a file for writing; only store/output.h may")
     return faults
 
 

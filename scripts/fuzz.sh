@@ -24,9 +24,9 @@ build() {
     {} "${flags[@]}" -fsanitize=fuzzer-no-link,address,undefined
   local objects=("${@//\//_}")
   objects=("${objects[@]/#/build-fuzz/}")
-  read -ra libraries <<<"$(pkg-config --libs hdf5 liblzf libzip zlib libxxhash libutf8proc tbb libjpeg libpng libtiff-4)"
+  read -ra libraries <<<"$(pkg-config --libs hdf5 liblzf libzip zlib libxxhash libutf8proc tbb libjpeg libpng libtiff-4 libarchive)"
   clang++ -fsanitize=fuzzer,address,undefined "${objects[@]/%/.o}" \
-    build/src/{formats,model,opencv,system,core}/libhmax_*.a "${libraries[@]}" -lgif -o "$program"
+    build/src/{extraction,features,model_files,store,sources,tables,image,model,opencv,system,core}/libhmax_*.a "${libraries[@]}" -lgif -o "$program"
 }
 
 for target; do
@@ -34,11 +34,11 @@ for target; do
   mkdir -p "$corpus"
   if [[ $target == image ]]; then
     program=images seeds=(-size -20k)
-    build images src/image/{,codecs/}*.cpp src/sources/list_file.cpp src/system/table.cpp tests/image/fuzz.cpp
+    build images src/image/{,codecs/}*.cpp src/sources/list_file.cpp src/tables/table.cpp tests/image/fuzz.cpp
   else
     program=parsers seeds=(-name "*.${target##*.}")
-    build parsers src/arrays/*.cpp src/formats/{rdm_*,feature_{reader,arrays,csv,libsvm},filter_*}.cpp \
-      src/system/{table,unicode}.cpp tests/damage/parsers.cpp
+    build parsers src/arrays/*.cpp src/similarity/rdm_*.cpp src/features/feature{s,_readers,_arrays,_csv,_libsvm}.cpp \
+      src/model_files/filter_{arrays,file,patches,text}.cpp src/tables/table.cpp src/system/unicode.cpp tests/damage/parsers.cpp
   fi
   find build-fuzz/seeds tests/data/compat -type f "${seeds[@]}" -exec cp {} "$corpus" \;
   # MAT 7.3 is left out: what stops there is the HDF5 library, which trusts a file's structure.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and tests the C++ code, the program and the Python package.
+# If pip fails, the tests that need it are skipped; with --strict, that is a failure.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export HMAX=$PWD/build/hmax PYTHONDONTWRITEBYTECODE=1
@@ -13,9 +14,12 @@ done
 tools=$PWD/build/test-tools
 if ! cmp -s scripts/packages/test-requirements.txt "$tools/requirements.txt"; then
   "$python" -m venv "$tools"
-  "$tools/bin/pip" install --quiet --no-compile -r scripts/packages/test-requirements.txt &&
-    cp scripts/packages/test-requirements.txt "$tools/requirements.txt" ||
-    echo "pip failed, so the tests of the Python package and with rsatoolbox are skipped." >&2
+  if "$tools/bin/pip" install --quiet --no-compile -r scripts/packages/test-requirements.txt; then
+    cp scripts/packages/test-requirements.txt "$tools/requirements.txt"
+  else
+    echo "pip failed, so the tests of the Python package and with rsatoolbox cannot run." >&2
+    [[ ${1:-} != --strict ]] || exit 1
+  fi
 fi
 has_tools=OFF
 [[ ! -f $tools/requirements.txt ]] || has_tools=ON

@@ -12,7 +12,7 @@ namespace hmax::cpu {
 namespace {
 
 /// What is left out of a part, as a share of its length, is no more than float32 rounding.
-constexpr double kRounding = 2e-7;
+constexpr double kWeightRounding = 2e-7;
 
 /// Profiles that one chord is made of.
 constexpr int kMostFitted = 3;
@@ -29,7 +29,7 @@ void take_off(std::span<double> rest, double weight, std::span<const double> pro
 double negligible_in(const Quarter& part) {
   double energy = 0;
   for (const std::vector<double>& column : part) energy += dot(column, column);
-  return kRounding * kRounding * energy / static_cast<double>(part.size());
+  return kWeightRounding * kWeightRounding * energy / static_cast<double>(part.size());
 }
 
 int rows_of(const std::vector<Quarter>& parts) {

@@ -20,7 +20,7 @@ const Module& load_module(const char* name, const char* title, const char* needs
   };
   void* module = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* entry = module != nullptr ? dlsym(module, name) : nullptr;
-  if (entry == nullptr) throw unusable(dlerror());
+  if (entry == nullptr) throw unusable(dlerror());  // NOLINT(concurrency-mt-unsafe): per thread.
   using Entry = const Module* (*)(const char*, Tenancy);
   const Module* loaded = reinterpret_cast<Entry>(entry)(HMAX_VERSION, process_tenancy);
   if (loaded == nullptr) throw unusable("it belongs to another version of hmax");

@@ -57,8 +57,8 @@ std::optional<double> slurm_grant() {
 }
 
 std::optional<double> users_limit() {
-  const char* value = std::getenv("HMAX_MEMORY");
-  if (value == nullptr || *value == '\0') return std::nullopt;
+  const std::string value = environment_variable("HMAX_MEMORY");
+  if (value.empty()) return std::nullopt;
   std::string size = folded_name(value);
   if (size.ends_with('b')) size.pop_back();
   const std::size_t unit = size.empty() ? std::string::npos : std::string("mgt").find(size.back());
@@ -95,6 +95,7 @@ MemoryBudget memory_budget() {
   }
 #ifdef __GLIBC__
   // Each further arena would reserve 64 MB of them.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc locks its arenas.
   if (addresses && process_tenancy == Tenancy::owner) mallopt(M_ARENA_MAX, 1);
 #endif
   const double for_program = kProgramShare * room;
@@ -108,7 +109,7 @@ void limit_retained_memory([[maybe_unused]] const MemoryBudget& budget,
 #ifdef __GLIBC__
   constexpr double kMostRetainedBytes = 64 * kMegabyte;
   if (process_tenancy == Tenancy::owner && threads * kMostRetainedBytes > budget.bytes / 8)
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe): likewise.
 #endif
 }
 

@@ -20,7 +20,7 @@ using Names = std::vector<std::string>;
 const Names kNames{"camera", "chelsea", "coffee"};
 
 /// A folder has images of its own, or uses those beside it.
-Image load(const std::string& variant, const std::string& name) {
+Image load_picture(const std::string& variant, const std::string& name) {
   const std::string own = text(kFolder, variant, '/', name, ".npy");
   const auto reader = open_npy(std::filesystem::exists(own) ? own : kFolder + name + ".npy");
   const Shape shape = reader->shape();
@@ -75,7 +75,7 @@ void check(const Model& model, const std::string& variant, const std::string& c1
            const std::string& c2, const Names& names = kNames) {
   std::vector<Image> images;
   images.reserve(names.size());
-  for (const std::string& name : names) images.push_back(load(variant, name));
+  for (const std::string& name : names) images.push_back(load_picture(variant, name));
   for (const BackendUnderTest& backend : backends_under_test()) {
     const auto results =
         run(*backend.make(model), model, images, {model.find("c2"), model.find("c1")});

@@ -17,7 +17,7 @@ std::unique_ptr<Backend> open_card(const Model& model, const std::string& search
   const cuda::CardList found = cuda::list_cards();
   if (found.cards.empty()) {
     std::cout << "Skipped: " << found.problem << '\n';
-    std::exit(77);
+    std::exit(77);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
   }
   return cuda::make_backend(model, 0, search);
 }

@@ -7,7 +7,7 @@ namespace {
 
 template <class Number>
 void read(const char* name, Number& setting) {
-  const char* value = std::getenv(name);
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): before main.
   if (value != nullptr) setting = static_cast<Number>(std::strtoll(value, nullptr, 10));
 }
 

@@ -11,6 +11,7 @@
 #include "model_files/filter_file.h"
 #include "similarity/rdm_file.h"
 #include "store/provenance.h"
+#include "system/environment.h"
 #include "system/json_file.h"
 
 namespace hmax {
@@ -67,7 +68,7 @@ Parsed parse_as(const std::string& name, const std::string& contents, const Scra
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const hmax::Scratch kScratch;
-  const char* name = std::getenv("HMAX_FUZZ");
-  hmax::parse_as(name ? name : "filters.txt", {data, size}, kScratch);
+  const std::string name = hmax::environment_variable("HMAX_FUZZ");
+  hmax::parse_as(name.empty() ? "filters.txt" : name, {data, size}, kScratch);
   return 0;
 }

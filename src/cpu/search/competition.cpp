@@ -13,7 +13,7 @@ namespace {
 /// Windows at a time, so that their bytes and their products stay in the cache.
 constexpr int kBatch = 48;
 /// Where more than one filter in this many is a candidate, the dense kernel is quicker.
-constexpr int kDenseShare = 4;
+constexpr int kCrowdedShare = 4;
 
 /// About one response in this many outlasts the competition.
 constexpr int kUsualShare = 48;
@@ -104,7 +104,7 @@ class Competition {
     counts_[w] = kernels_.dots->list_row(row(products_, w), size_, bar, row(members_, w));
   }
 
-  bool is_crowded(int w) const { return counts_[w] * kDenseShare > size_; }
+  bool is_crowded(int w) const { return counts_[w] * kCrowdedShare > size_; }
 
   void measure(int w) {
     if (is_crowded(w)) return;

@@ -75,7 +75,7 @@ class Module final : public OpenCv {
   explicit Module(Tenancy tenancy) {
     quieten_opencv(tenancy);
     cv::Mat::setDefaultAllocator(new SizeGate);  // It must outlast OpenCV's own statics.
-  }
+  }                                              // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
 
   Bitmap read(const std::string& path, const std::function<void(Extent2)>& check) const override {
     const auto forget = [](const void*) { SizeGate::check = nullptr; };

@@ -140,7 +140,9 @@ class Predictor:
     def run(self, images: Images, /) -> Task[_PredictionParts]: ...
 
 class Detector:
-    def run(self, images: Images, folder: str, force: bool, device: Device, /) -> Task[NDArray[np.float64]]: ...
+    def run(
+        self, images: Images, folder: str, force: bool, device: Device, /
+    ) -> Task[NDArray[np.float64]]: ...
 
 class Classifier:
     @property

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/message.h"
 #include "extraction/journal.h"
 
 namespace hmax {

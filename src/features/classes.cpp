@@ -70,18 +70,17 @@ std::vector<std::string> classes_in(const Features& file, const Notify& warn) {
   return classes;
 }
 
-const Field& matching_layer(const TrainedOn& trained, const Features& other) {
-  const Field& layer = other.layer(other.layers.size() == 1 ? "" : trained.layer.name);
-  if (layer.width != trained.layer.width) {
-    throw UsageError(text(other.name, ": it has ", layer.width, " features an image, but ",
-                          trained.file, " has ", trained.layer.width));
+const Field& matching_layer(const Field& trained, const std::string& file,
+                            const Provenance& provenance, const Features& other) {
+  const Field& layer = other.layer(other.layers.size() == 1 ? "" : trained.name);
+  if (layer.width != trained.width) {
+    throw UsageError(text(other.name, ": it has ", layer.width, " features an image, but ", file,
+                          " has ", trained.width));
   }
-  if (trained.provenance.content() == Content::features && other.is_ours()) {
-    const Recipe wanted =
-        feature_record(trained.provenance, trained.file).recipe.only(trained.layer.name);
+  if (provenance.content() == Content::features && other.is_ours()) {
+    const Recipe wanted = feature_record(provenance, file).recipe.only(trained.name);
     if (const auto difference = other.intact_record().recipe.only(layer.name).difference(wanted)) {
-      throw UsageError(
-          text(other.name, ": unlike ", trained.file, ", it was made with ", *difference));
+      throw UsageError(text(other.name, ": unlike ", file, ", it was made with ", *difference));
     }
   }
   return layer;

@@ -21,14 +21,9 @@ void check_labelled(const Features& file, const Notify& warn);
 /// As `check_labelled`, and there must be two classes.
 std::vector<std::string> classes_in(const Features& file, const Notify& warn);
 
-/// The features that a classifier was trained on.
-struct TrainedOn {
-  std::string file;
-  Field layer;
-  const Provenance& provenance;
-};
-
-/// Their counterpart in another file. Throws UsageError if that was made in another way.
-const Field& matching_layer(const TrainedOn& trained, const Features& other);
+/// The counterpart in `other` of the `trained` layer, whose file has that name and provenance.
+/// Throws UsageError if it was made in another way.
+const Field& matching_layer(const Field& trained, const std::string& file,
+                            const Provenance& provenance, const Features& other);
 
 }  // namespace hmax

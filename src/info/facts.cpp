@@ -11,7 +11,6 @@
 #include "model_files/model_json.h"
 #include "recognition/classifier_file.h"
 #include "sources/open_images.h"
-#include "store/provenance.h"
 #include "system/unicode.h"
 #include "system/version.h"
 #include "tables/table.h"

@@ -1,11 +1,6 @@
 // Recognition scores: splitting labelled rows, and counting a classifier's answers.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "core/observer.h"
 #include "features/classes.h"
 #include "features/feature_rows.h"

@@ -111,9 +111,8 @@ PredictReport Predictor::run(ImageSource& images, Observer& observer) {
 PredictReport predict_features(const Classifier& classifier, const Features& features,
                                const ClassifierUse& use, const Observer& observer) {
   const ClassifierRecord& record = classifier.record;
-  const Field& layer = matching_layer(
-      {"the training set of " + use.classifier, record.layer, record.features_provenance},
-      features);
+  const Field& layer = matching_layer(record.layer, "the training set of " + use.classifier,
+                                      record.features_provenance, features);
   Scorer scorer(classifier, classifier.feature_columns, features.rows());
   PredictReport report;
   with_threads(use.device.threads, [&] {

@@ -21,11 +21,6 @@ std::string smaller_problem() {
               option_name("train-per-class"));
 }
 
-Examples read_labelled(const Features& file, const Field& layer,
-                       const std::vector<std::string>& classes) {
-  return {file, file.read(layer), layer.width, number_labels(file.labels, classes, file.name)};
-}
-
 }  // namespace
 
 std::string percent(double share) {
@@ -54,12 +49,16 @@ EvaluateReport score_features(Features& file, Features* test_file, const Evaluat
   const auto rows = static_cast<double>(file.rows() + (test_file ? test_file->rows() : 0));
   require_memory(4 * rows * static_cast<double>(report.layer.width),
                  request.features + ": reading its features", smaller_problem());
-  const Examples train = read_labelled(file, report.layer, classes);
+  const auto read = [&](const Features& source, const Field& layer) -> Examples {
+    return {source, source.read(layer), layer.width,
+            number_labels(source.labels, classes, source.name)};
+  };
+  const Examples train = read(file, report.layer);
   std::optional<Examples> test;
   if (test_file) {
-    const Field& layer = matching_layer({file.name, report.layer, file.provenance}, *test_file);
+    const Field& layer = matching_layer(report.layer, file.name, file.provenance, *test_file);
     check_labelled(*test_file, warn);
-    test.emplace(read_labelled(*test_file, layer, classes));
+    test.emplace(read(*test_file, layer));
   }
   report.splits = draw_splits(train, test ? &*test : nullptr, classes, request.protocol);
   const std::int64_t trained = std::ssize(report.splits[0].train);

@@ -116,8 +116,7 @@ Selection prepare_selection(const Features& features, const Classifier& classifi
 
 /// With all but the weights.
 Classifier describe(const Features& features, const TrainSettings& settings, Observer& observer) {
-  Classifier classifier;
-  classifier.classes = classes_in(features, observer.warnings());
+  Classifier classifier{.classes = classes_in(features, observer.warnings())};
   if (const auto doubt = doubt_about_labels(classifier.classes)) observer.warn(*doubt);
   ClassifierRecord& record = classifier.record;
   record = {features.name, features.layer(settings.layer), features.provenance};

@@ -1,11 +1,6 @@
 // The correlation of the images' distances with other programs' matrices.
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "similarity/pairing.h"
 #include "similarity/spearman.h"
 

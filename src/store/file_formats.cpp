@@ -17,13 +17,16 @@ using enum FileFormat;
 constexpr std::array kExtensions{".npz", ".npy", ".mat",    ".h5",  ".hdf5", ".csv",
                                  ".tsv", ".txt", ".libsvm", ".png", ".json", ".partial"};
 
+constexpr auto kBankArrays = "shapes|values|version|patches|patchSizes";
+constexpr auto kMatrixArrays = "distances|dissimilarities|paths|labels";
+
 const std::vector<ContentType>& content_types() {
   static const std::vector<ContentType> kTypes{
       {Content::features, "features", 1, {npz, npy, mat, h5, hdf5, csv, libsvm}, "features"},
       {Content::filters, "filters", 1, {npz, txt, mat}, "a learned dictionary", true},
-      {Content::generated_filters, "generated-filters", 1, {npz, txt, mat}},
-      {Content::layers, "layers", 1, {npz, txt}, "", true},
-      {Content::distances, "distances", 1, {csv, npy, npz, mat, h5, hdf5}, "", true},
+      {Content::generated_filters, "generated-filters", 1, {npz, txt, mat}, "", true, kBankArrays},
+      {Content::layers, "layers", 1, {npz, txt}, "", true, R"(.*/band\d+)"},
+      {Content::distances, "distances", 1, {csv, npy, npz, mat, h5, hdf5}, "", true, kMatrixArrays},
       {Content::neighbours, "neighbours", 1, {csv}},
       {Content::comparison, "comparison", 1, {json}},
       {Content::evaluation, "evaluation", 1, {json}},

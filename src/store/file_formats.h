@@ -4,9 +4,6 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
 #include "arrays/array.h"
 #include "system/output_file.h"
@@ -37,8 +34,9 @@ struct ContentType {
   std::string name;
   int version;  ///< Of the format, as this program writes it.
   FileFormats formats;
-  std::string costly;     ///< What to call it if it can have taken hours to make; else empty.
-  bool is_drawn = false;  ///< It can be written as a picture too.
+  std::string costly;         ///< What to call it if it can have taken hours to make; else empty.
+  bool is_drawn = false;      ///< It can be written as a picture too.
+  std::string arrays = ".*";  ///< A pattern for the names of those that hmax puts in it.
 
   FileFormats outputs() const;
 };

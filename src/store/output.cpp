@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "core/message.h"
 #include "core/option_names.h"
@@ -52,7 +53,15 @@ std::optional<std::string> objection_to(const fs::path& path, Content content) {
   if (!found) return text(kForeign, ": it may hold images, labels, features or a dictionary");
   if (found == Content::classifier && content == Content::classifier) return std::nullopt;
   if (!type_of(*found).costly.empty()) return "holds " + type_of(*found).costly;
-  const std::string hash = holds_named_arrays(path) ? "" : text_at(own_sidecar(path), "hash");
+  if (holds_named_arrays(path)) {
+    const std::regex own("provenance|" + type_of(*found).arrays);
+    const std::unique_ptr<ArrayFile> file = open_array_file(path);
+    for (const std::string& array : file->names()) {
+      if (!std::regex_match(array, own)) return "has an array that hmax did not write, " + array;
+    }
+    return std::nullopt;
+  }
+  const std::string hash = text_at(own_sidecar(path), "hash");
   if (hash.empty() || hash == hash_file(File::open(path)).hex()) return std::nullopt;
   return "has changed since hmax wrote it";
 }

@@ -105,6 +105,17 @@ def test_a_result_that_was_edited_is_kept(hmax, study):
     assert "not known to be a result" in hmax(*draw, code=2).stderr
 
 
+def test_a_result_to_which_data_was_added_is_kept(hmax, study):
+    for name in ("d.h5", "d.mat"):
+        hmax("compare", "f.npz", "-o", name)
+    with h5py.File("d.h5", "a") as file:
+        file["brain"] = np.eye(11)
+    stored = {key: value for key, value in scipy.io.loadmat("d.mat").items() if key[0] != "_"}
+    scipy.io.savemat("d.mat", stored | {"brain": np.eye(11)})
+    for name in ("d.h5", "d.mat"):
+        assert "did not write, brain" in hmax("compare", "f.npz", "-o", name, code=2).stderr
+
+
 @pytest.mark.parametrize("command", ["compare f.npz -o d.csv", "merge f.npz -o d.csv"])
 def test_another_programs_file_is_no_sidecar(hmax, study, command):
     Path("d.csv.json").write_text('{"subjects": 12}')

@@ -67,6 +67,7 @@ __device__ void search_locally(const LocalSearchTask& task, std::int64_t item,
                  : Window2{};
     }
     const Offset2 place = near.origin() + place_of(window - before, near.columns.size());
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): `near` starts empty, so an area is found.
     update_argmin(area->filter, member, place - area->units.origin(), image);
   }
 }

@@ -149,10 +149,11 @@ __device__ void read_out(const ReadoutTask& task, std::int64_t item, const Image
       const Offset2 unit{at.y * task.window_step + i * task.unit_step,
                          at.x * task.window_step + j * task.unit_step};
       const Offset2 stored = unit - task.known.origin();
-      const float* cell = task.known.contains(unit) ? source.cell(stored.y, stored.x) : nullptr;
+      const bool is_known = task.known.contains(unit);
+      const float* cell = is_known ? source.cell(stored.y, stored.x) : nullptr;
       float sum = 0;
       for (int d = 0; d < source.extent.depth; ++d)
-        sum += weights[d] * ((cell != nullptr ? cell[d] : 0) - centre[d]);
+        sum += weights[d] * ((is_known ? cell[d] : 0) - centre[d]);
       score += sum;
     }
   }

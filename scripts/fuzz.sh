@@ -11,7 +11,7 @@ shift
 
 mkdir -p build-fuzz/seeds
 for archive in tests/data/*.tar.gz; do tar -xzf "$archive" -C build-fuzz/seeds; done
-read -ra flags <<<"$(pkg-config --cflags eigen3 hdf5)"
+read -ra flags <<<"$(pkg-config --cflags eigen3 hdf5 liblzf)"
 flags+=(-std=c++20 -O1 -g1 -Isrc -Iinclude -Itests -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all)
 
 # Compiles the readers themselves with the sanitizers, and takes all else from build/.

@@ -93,17 +93,20 @@ std::vector<float> Features::read(const Field& field) const {
 }
 
 void Features::for_each_row(std::span<const Field> wanted, const RowVisitor& visit) const {
+  if (rows() == 0) return;
   const std::vector<Field> all = fields();
+  std::vector<float> values(total_width(wanted));
+  std::vector<std::pair<std::int64_t, std::span<float>>> parts;  // Each with its first column.
+  for (std::span<float> rest = values; const Field& field : wanted) {
+    const auto found = std::ranges::find(all, field);
+    if (found == all.end()) fail("it does not hold " + field.name);
+    if (field.width > 0)
+      parts.emplace_back(total_width({all.begin(), found}), rest.first(field.width));
+    rest = rest.subspan(field.width);
+  }
   const Read read_part = start_reading();
-  std::vector<float> values(rows() > 0 ? total_width(wanted) : 0);
   for (std::int64_t row = 0; row < rows(); ++row) {
-    for (std::span<float> rest = values; const Field& field : wanted) {
-      const auto found = std::ranges::find(all, field);
-      if (found == all.end()) fail("it does not hold " + field.name);
-      if (field.width > 0)
-        read_part(row, total_width({all.begin(), found}), rest.first(field.width));
-      rest = rest.subspan(field.width);
-    }
+    for (const auto& [column, part] : parts) read_part(row, column, part);
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
       fail(text("the row of ", excerpt(paths[row]), " has a value that is not finite"));
     visit(row, values);

@@ -108,7 +108,9 @@ Classifier read_classifier(const std::filesystem::path& path) {
   File::open(path);
   const std::unique_ptr<ArrayFile> file =
       holds_named_arrays(path) ? open_array_file(path) : nullptr;
-  const Provenance provenance = Provenance::of_file(path);
+  const Provenance provenance = file && file->has("provenance")
+                                    ? Provenance(file->string("provenance"))
+                                    : Provenance::of_file(path);
   if (const std::string content = provenance.content_name(); !file || content != "classifier") {
     throw UsageError(text(path.string(), ": it is no classifier",
                           content.empty() ? "" : ", but holds " + content,

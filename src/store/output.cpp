@@ -49,11 +49,15 @@ Json own_sidecar(const fs::path& path) {
 /// Why a file may not give way to `content`.
 std::optional<std::string> objection_to(const fs::path& path, Content content) {
   if (format_of(path) == FileFormat::png && is_marked_picture(path)) return std::nullopt;
-  const std::optional<Content> found = Provenance::of_file(path).content();
+  const bool has_arrays = holds_named_arrays(path);
+  const Json sidecar = has_arrays ? Json() : own_sidecar(path);
+  const std::optional<Content> found =
+      (has_arrays ? Provenance::of_file(path) : Provenance(text_at(sidecar, "provenance")))
+          .content();
   if (!found) return text(kForeign, ": it may hold images, labels, features or a dictionary");
   if (found == Content::classifier && content == Content::classifier) return std::nullopt;
   if (!type_of(*found).costly.empty()) return "holds " + type_of(*found).costly;
-  if (holds_named_arrays(path)) {
+  if (has_arrays) {
     const std::regex own("provenance|" + type_of(*found).arrays);
     const std::unique_ptr<ArrayFile> file = open_array_file(path);
     for (const std::string& array : file->names()) {
@@ -61,7 +65,7 @@ std::optional<std::string> objection_to(const fs::path& path, Content content) {
     }
     return std::nullopt;
   }
-  const std::string hash = text_at(own_sidecar(path), "hash");
+  const std::string hash = text_at(sidecar, "hash");
   if (hash.empty() || hash == hash_file(File::open(path)).hex()) return std::nullopt;
   return "has changed since hmax wrote it";
 }

@@ -15,7 +15,7 @@ dependencies:
   - doctest
   - eigen
   - fast_float
-  - ffmpeg<8 # With 8, OpenCV 4.13 cannot read interlaced video.
+  - ffmpeg
   - giflib
   - hdf5
   - libarchive

@@ -43,3 +43,18 @@ function(hmax_module name)
     hmax_precompile(hmax_${name})
   endif()
 endfunction()
+
+# hmax_loaded_module(NAME LIBRARY...) makes libhmax_NAME.so of the folder module, for
+# system/module.h to load.
+function(hmax_loaded_module name)
+  set(target hmax_${name}_module)
+  file(GLOB sources CONFIGURE_DEPENDS module/*.cpp)
+  add_library(${target} MODULE ${sources})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME hmax_${name}
+    LIBRARY_OUTPUT_DIRECTORY ${HMAX_MODULE_FOLDER} CXX_VISIBILITY_PRESET hidden)
+  target_compile_definitions(${target} PRIVATE HMAX_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${target} PRIVATE hmax_options ${ARGN})
+  # What a module needs and lacks is then an error when it is linked or loaded, and never later.
+  target_link_options(${target} PRIVATE LINKER:-z,defs LINKER:-z,now)
+  add_dependencies(hmax_${name} ${target})
+endfunction()

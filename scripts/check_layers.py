@@ -21,11 +21,12 @@ FOLDERS: dict[str, list[str]] = {
     "reference": ["model", "plan"],
     "cpu": ["model", "plan"],
     "cuda": ["model", "plan"],
-    "opencv": [],
+    "opencv": ["system"],
+    "video": ["system"],
     "arrays": ["system"],
     "image": ["system", "opencv"],
     "tables": ["system", "image"],
-    "sources": ["system", "opencv", "arrays", "image", "tables"],
+    "sources": ["system", "video", "arrays", "image", "tables"],
     "engine": ["system", "model", "plan", "reference", "cpu", "cuda", "sources"],
     "draw": ["system", "model", "plan", "opencv"],
     "store": ["system", "opencv", "arrays"],
@@ -46,7 +47,7 @@ FOLDERS: dict[str, list[str]] = {
 # The only folders that may include a library's headers.
 LIBRARIES: dict[str, list[str]] = {
     "opencv2/": ["opencv"],
-    "libav": ["opencv"],
+    **dict.fromkeys(["libav", "libswscale/"], ["video"]),
     "hwy/": ["cpu"],
     "cuda": ["cuda"],
     "CLI/": ["cli"],

@@ -26,7 +26,7 @@ build() {
   objects=("${objects[@]/#/build-fuzz/}")
   read -ra libraries <<<"$(pkg-config --libs hdf5 liblzf libzip zlib libxxhash libutf8proc tbb libjpeg libpng libtiff-4 libarchive)"
   clang++ -fsanitize=fuzzer,address,undefined "${objects[@]/%/.o}" \
-    build/src/{extraction,features,model_files,store,sources,tables,image,model,opencv,system,core}/libhmax_*.a "${libraries[@]}" -lgif -o "$program"
+    build/src/{extraction,features,model_files,store,sources,tables,image,model,opencv,video,system,core}/libhmax_*.a "${libraries[@]}" -lgif -o "$program"
 }
 
 for target; do

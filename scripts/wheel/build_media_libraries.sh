@@ -30,13 +30,12 @@ build_ffmpeg() (
 )
 
 build_opencv() {
-  PKG_CONFIG_PATH=$prefix/lib/pkgconfig cmake -S opencv -B opencv-build -G Ninja \
+  cmake -S opencv -B opencv-build -G Ninja \
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
-    -DBUILD_LIST=core,imgproc,imgcodecs,videoio -DCPU_DISPATCH= \
+    -DBUILD_LIST=core,imgproc,imgcodecs -DCPU_DISPATCH= \
     -DBUILD_{TESTS,PERF_TESTS,opencv_apps,JAVA}=OFF -DOPENCV_IO_FORCE_OPENEXR=ON \
-    -DWITH_{1394,ADE,EIGEN,GDAL,GDCM,GSTREAMER,GTK,IPP,ITT,JASPER,LAPACK,OBSENSOR}=OFF \
+    -DWITH_{1394,ADE,EIGEN,FFMPEG,GDAL,GDCM,GSTREAMER,GTK,IPP,ITT,JASPER,LAPACK,OBSENSOR}=OFF \
     -DWITH_{OPENCL,PROTOBUF,PTHREADS_PF,QUIRC,V4L,VA,VA_INTEL,VTK,AVIF}=OFF >opencv-settings.txt
-  grep -q 'FFMPEG: *YES' opencv-settings.txt
   cmake --build opencv-build --target install
 }
 

@@ -117,11 +117,11 @@ void add_input_options(Options& options, InputRequest& request) {
   options.choice("--frames", {"first", "all"}, request.frames,
                  "all takes every page or frame of a TIFF or GIF, and the videos in a folder. "
                  "Default: first");
-  options.number(
-      "--fps", "X", request.fps,
-      "Of a video, take the frames that are showing at 0, 1/X, 2/X ... seconds. Default: "
-      "every frame",
-      kFpsLimits);
+  options.add(
+      {"--fps", "X",
+       "Of a video, take the frames that are showing at 0, 1/X, 2/X ... seconds. X may be a "
+       "fraction, such as 30000/1001. Default: every frame",
+       Arity::one, [&request](const std::string& given) { request.fps = parse_fps(given); }});
   add_dataset_option(options, request.dataset);
 }
 

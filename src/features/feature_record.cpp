@@ -57,6 +57,8 @@ std::optional<std::string> FeatureRecord::difference(const FeatureRecord& wanted
   if (auto found = recipe.difference(wanted.recipe)) return found;
   if (dataset != wanted.dataset)
     return dataset.empty() ? "no " + option_name("dataset") : option_name("dataset", dataset);
+  if (fps != wanted.fps && fps && wanted.fps)
+    return text(option_name("fps", text(*fps)), ", not ", *wanted.fps);
   if (images != wanted.images) return text(images, " input images, not ", wanted.images);
   if (list_hash != wanted.list_hash) return "other paths or labels, or another order of them";
   return std::nullopt;

@@ -1,4 +1,4 @@
-// All that hmax asks of OpenCV, but for video. Its codecs bring over a hundred libraries, which
+// All that hmax asks of OpenCV. Its codecs bring over a hundred libraries, which
 // take far longer to load than the rest of the program. So only a module links them, and it is
 // loaded the first time that a file or a picture needs it.
 #pragma once
@@ -75,6 +75,6 @@ const OpenCv& opencv();
 
 }  // namespace hmax
 
-/// The module's one symbol. It gives null to a program of another version.
-extern "C" [[gnu::visibility("default")]] const hmax::OpenCv* hmax_opencv(const char* version,
-                                                                          hmax::Tenancy tenancy);
+/// The module's one symbol. It gives an OpenCv, or null to a program of another version.
+extern "C" [[gnu::visibility("default")]] const void* hmax_opencv(const char* version,
+                                                                  hmax::Tenancy tenancy);

@@ -1,5 +1,6 @@
 #include "sources/image_source.h"
 
+#include "system/cpus.h"
 #include "system/memory.h"
 
 namespace hmax {
@@ -8,7 +9,9 @@ Image load_image(ImageSource& source, std::int64_t index, PixelSettings settings
                  Observer& observer) {
   try {
     const MemoryBudget budget = memory_budget();
-    DecodedImage decoded = source.read(index)(settings, [&](double size_bytes, auto /*extent*/) {
+    ImageSource::Decode decode;
+    with_threads(1, [&] { decode = source.read(index); });
+    DecodedImage decoded = decode(settings, [&](double size_bytes, auto /*extent*/) {
       if (size_bytes > budget.bytes)
         throw ImageError("decoding it " + budget.shortfall(size_bytes));
     });

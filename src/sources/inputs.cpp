@@ -6,6 +6,7 @@
 #include <iostream>
 #include <iterator>
 
+#include "core/limits.h"
 #include "core/message.h"
 #include "core/option_names.h"
 #include "hmax/error.h"
@@ -13,6 +14,7 @@
 #include "sources/list_file.h"
 #include "system/file.h"
 #include "system/natural_order.h"
+#include "system/number_text.h"
 #include "system/unicode.h"
 
 namespace hmax {
@@ -137,6 +139,15 @@ InputList list_inputs(const std::vector<std::string>& inputs,
     }
   }
   return list;
+}
+
+double parse_fps(const std::string& given) {
+  const std::vector<std::string> parts = split(given, '/');
+  const auto number = [](const std::string& part) { return parse_double(part).value_or(0); };
+  const double fps = parts.size() == 2 ? number(parts[0]) / number(parts[1]) : number(given);
+  if (fps >= kFpsLimits.least && fps <= kFpsLimits.most) return fps;
+  throw UsageError(text("expected a number or a fraction from ", kFpsLimits.least, " to ",
+                        kFpsLimits.most, ", not \"", given, '"'));
 }
 
 std::optional<ItemName> split_item_name(const std::string& name) {

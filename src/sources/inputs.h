@@ -19,6 +19,9 @@ struct InputRequest {
   bool empty() const { return inputs.empty() && lists.empty(); }
 };
 
+/// A number or a fraction. Throws UsageError unless it is within `kFpsLimits`.
+double parse_fps(const std::string& given);
+
 struct InputList {
   std::vector<InputImage> images;  ///< Containers are not opened yet.
   Skipped skipped;

@@ -7,7 +7,7 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 hmax_module(system hmax_core nlohmann_json::nlohmann_json)
 target_link_libraries(hmax_system PRIVATE
-  FastFloat::fast_float PkgConfig::utf8proc PkgConfig::xxhash TBB::tbb)
+  FastFloat::fast_float PkgConfig::utf8proc PkgConfig::xxhash TBB::tbb ${CMAKE_DL_LIBS})
 target_include_directories(hmax_system SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS HMAX_VERSION="${PROJECT_VERSION}")

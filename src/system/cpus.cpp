@@ -41,6 +41,10 @@ void with_threads(int threads, const std::function<void()>& work) {
   tbb::task_arena(std::min(count, tbb::info::default_concurrency())).execute(work);
 }
 
+int threads_at_hand() {
+  return tbb::this_task_arena::max_concurrency();
+}
+
 ThreadsScope::ThreadsScope() {
   const std::scoped_lock lock(scopes_mutex);
   ++scopes;

@@ -71,7 +71,7 @@ def test_a_moved_copy_loads_its_own_opencv_module_and_only_when_needed(prefix, t
     assert not libraries("extract", "x.png", "-o", "png.npy")
     for arguments in (["extract", "x.bmp", "-o", "bmp.npy"], ["filters", "-o", "filters.png"]):
         loaded = libraries(*arguments)
-        assert Path(loaded[-1]).is_relative_to(prefix) and "videoio" not in str(loaded)
+        assert Path(loaded[-1]).is_relative_to(prefix) and "hmax_video" not in str(loaded)
     save_video(tmp_path / "x.mkv", pictures(1), "-c:v ffv1")
     assert Path(libraries("info", "x.mkv")[-1]).is_relative_to(prefix)
     np.testing.assert_array_equal(np.load(tmp_path / "bmp.npy"), np.load(tmp_path / "png.npy"))
@@ -85,7 +85,7 @@ def test_without_the_module_a_file_that_needs_it_says_what_to_install(prefix, tm
     for arguments, name, package in [
         (["extract", "x.bmp", "-o", "out.npy"], "x.bmp", "libopencv-imgcodecs"),
         (["layers", "x.png", "-o", "out.png"], "out.png", "libopencv-imgcodecs"),
-        (["extract", "x.mkv", "-o", "out.npy"], "x.mkv", "libopencv-videoio"),
+        (["extract", "x.mkv", "-o", "out.npy"], "x.mkv", "libswscale"),
     ]:
         result = subprocess.run([program, *arguments], capture_output=True, text=True, cwd=tmp_path)
         assert result.returncode == 1

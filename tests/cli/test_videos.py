@@ -1,12 +1,17 @@
 """Videos, against the frames that went in and those that the ffmpeg program decodes."""
 
 import json
+import os
 import socket
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import PROGRAM
 from stimuli import (
+    HEIGHT,
+    WIDTH,
     cut,
     ffmpeg,
     flip_bytes,
@@ -95,10 +100,10 @@ def test_times_and_fps_follow_a_changing_rate(hmax):
         sampled = read(hmax, "x.mp4", "--fps", fps)
         assert numbers_of(sampled) == showing.tolist()
         np.testing.assert_array_equal(sampled["c0"], found["c0"][showing])
-        np.testing.assert_array_equal(sampled["times"], found["times"][showing])
+        np.testing.assert_array_equal(sampled["times"], np.arange(len(showing)) / fps)
 
 
-@pytest.mark.parametrize(("rate", "fps"), [(30, 30), (24, 24), ("30000/1001", 30000 / 1001)])
+@pytest.mark.parametrize(("rate", "fps"), [(30, 30), (24, 24), ("30000/1001", "30000/1001")])
 def test_the_videos_own_rate_takes_every_frame_though_its_times_are_rounded(hmax, rate, fps):
     for count in (29, 30, 31):
         save_video("x.mkv", pictures(count), "-c:v ffv1", rate)
@@ -172,17 +177,57 @@ def test_videos_in_a_folder_need_frames_all_and_take_its_labels(hmax):
     assert "no effect" in read(hmax, "set", "--fps", 1)["stderr"]
 
 
+@pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv", "cut.ts", "cut.h264"])
+def test_a_cut_at_an_open_key_frame_is_no_damage(hmax, name):
+    save_video("x.mp4", moving_scene(COUNT), H264 + ":open-gop=1:keyint=22:repeat-headers=1")
+    ffmpeg(*f"-ss 0.88 -i x.mp4 -c copy {name}".split())
+    whole, found = read(hmax, "x.mp4"), read(hmax, name)
+    np.testing.assert_array_equal(found["c0"], whole["c0"][22:])
+    np.testing.assert_array_equal(read(hmax, f"{name}#50")["c0"], whole["c0"][[72]])
+
+
 @pytest.mark.parametrize(
-    ("options", "warning"),
+    ("first", "options", "name"),
     [
-        ("-vf setsar=4/3 -c:v ffv1", "1.33 times as wide"),
-        ("-c:v ffv1 -pix_fmt yuv420p10le", "10 bits"),
-        ("-c:v ffv1 -pix_fmt yuv420p -colorspace bt709", "BT.601"),
+        ("x.avi", H264, "stamps_of_decoding.mp4"),
+        ("x.ts", H264 + ":intra-refresh=1", "refreshed.ts"),
+        ("x.avi", "-c:v rawvideo -pix_fmt pal8", "palette.mov"),
     ],
 )
-def test_what_is_not_shown_as_a_player_would_draws_one_warning(hmax, options, warning):
-    save_video("x.mkv", pictures(3), options)
-    assert read(hmax, "x.mkv")["stderr"].count(warning) == 1
+def test_a_leap_lands_on_the_frame_that_ffmpeg_shows(hmax, first, options, name):
+    save_video(first, moving_scene(COUNT), options)
+    ffmpeg(*f"-i {first} -c copy {name}".split())
+    shown = ffmpeg(*f"-i {first} -vsync 0 -f rawvideo -pix_fmt rgb24 -".split())
+    frames = np.frombuffer(shown, np.uint8).reshape(COUNT, HEIGHT, WIDTH, 3)
+    chosen = [26, 49, 50, 99]
+    assert nearest(read(hmax, *(f"{name}#{i}" for i in chosen))["levels"], frames) == chosen
+
+
+def test_the_film_is_taken_and_not_a_cover_or_a_preview(hmax):
+    save_video("film.mkv", pictures(3), "-c:v ffv1")
+    save_video("still.mkv", np.tile(pictures(1), (1, 2, 2, 1)), "-c:v ffv1")
+    save_video("preview.mkv", pictures(3)[:, :16, :16], "-c:v ffv1")
+    tracks = "-i still.mkv -i preview.mkv -i film.mkv -map 0 -map 1 -map 2 -c copy"
+    ffmpeg(*f"{tracks} -disposition:v default x.mkv".split())
+    np.testing.assert_array_equal(read(hmax, "x.mkv")["levels"], pictures(3))
+
+
+def test_sampled_times_are_the_moments_that_were_asked_for(hmax):
+    save_video("x.mp4", moving_scene(200), H264, "30000/1001")
+    found = read(hmax, "x.mp4", "--fps", "1/2")
+    assert found["times"].tolist() == [0, 2, 4, 6] and numbers_of(found) == [0, 59, 119, 179]
+    for fps in ("1/0", "0/0", "1/2/3", "half"):
+        assert "--fps" in hmax("extract", "x.mp4", "--fps", fps, "-o", "f.npz", code=2).stderr
+
+
+def test_one_thread_decodes_if_one_is_given(hmax, small):
+    save_video("x.mp4", np.tile(moving_scene(COUNT), (1, 8, 8, 1)), H264)
+    command = [PROGRAM, "extract", "x.mp4", *small, "--device", "cpu", "--threads", "1"]
+    most = 0
+    with subprocess.Popen([*command, "-qo", "f.npz"]) as run:
+        while run.poll() is None:
+            most = max(most, len(os.listdir(f"/proc/{run.pid}/task")))
+    assert (run.returncode, most) == (0, 1)
 
 
 def test_info_describes_a_video(hmax):

@@ -1,12 +1,13 @@
-// Still images and drawing. Only the modules include OpenCV's headers or link its libraries.
+// Still images and drawing. Only this module includes OpenCV's headers or links its libraries.
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <opencv2/core/utility.hpp>
+#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "opencv/opencv.h"
-#include "opencv/quiet.h"
 
 namespace hmax {
 namespace {
@@ -73,7 +74,11 @@ class SizeGate final : public cv::MatAllocator {
 class Module final : public OpenCv {
  public:
   explicit Module(Tenancy tenancy) {
-    quieten_opencv(tenancy);
+    // The caller has a thread for every CPU already. A guest may share OpenCV with Python's cv2.
+    if (tenancy == Tenancy::owner) {
+      cv::setNumThreads(0);
+      cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    }
     cv::Mat::setDefaultAllocator(new SizeGate);  // It must outlast OpenCV's own statics.
   }                                              // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
 
@@ -152,7 +157,8 @@ class Module final : public OpenCv {
 }  // namespace
 }  // namespace hmax
 
-const hmax::OpenCv* hmax_opencv(const char* version, hmax::Tenancy tenancy) {
+const void* hmax_opencv(const char* version, hmax::Tenancy tenancy) {
   static const hmax::Module module(tenancy);
-  return std::string_view(version) == HMAX_VERSION ? &module : nullptr;
+  const hmax::OpenCv* offered = &module;
+  return std::string_view(version) == HMAX_VERSION ? offered : nullptr;
 }

@@ -52,20 +52,22 @@ void require_room_to_read(double size_bytes) {
     throw ImageError("reading it " + budget.shortfall(kHeldAtOnce * size_bytes));
 }
 
-ImageSource::Decode decode_later(ReadRaster read) {
-  return [held = std::make_shared<ReadRaster>(std::move(read))](PixelSettings settings,
-                                                                const ImageSource::Claim& claim) {
+ImageSource::Decode decode_later(ReadSamples read) {
+  return [read = std::move(read)](PixelSettings settings, const ImageSource::Claim& claim) {
     constexpr double kFloatImagesBytes = 8;  // One as stored, and one upright.
-    const Extent2 extent = held->orientation.upright(held->raster.extent);
-    claim(2.0 * held->raster.bytes.size() +
-              kFloatImagesBytes * extent.size() * lanes_of(depth_of(settings.colour)),
+    const Extent2 extent = read.orientation.upright(read.extent);
+    claim(read.size_bytes + kFloatImagesBytes * extent.size() * lanes_of(depth_of(settings.colour)),
           extent);
-    DecodedImage decoded{.fingerprint = held->fingerprint};
-    // A copy, as this is called again if there is no room to compute the image yet.
-    decoded.image =
-        held->orientation.upright(to_image(held->raster.copy(), settings, decoded.doubts));
+    DecodedImage decoded{.fingerprint = read.fingerprint};
+    decoded.image = read.orientation.upright(to_image(read.raster(), settings, decoded.doubts));
     return decoded;
   };
+}
+
+ImageSource::Decode decode_later(Raster raster, Hash fingerprint) {
+  const auto held = std::make_shared<Raster>(std::move(raster));
+  return decode_later(
+      {held->extent, 2.0 * held->bytes.size(), [held] { return held->copy(); }, fingerprint});
 }
 
 }  // namespace hmax

@@ -92,12 +92,16 @@ auto as_image_error(const std::string& file, const Work& work) {
 void require_room_to_read(double size_bytes);
 
 /// Samples that were read in order, and have yet to become an image.
-struct ReadRaster {
-  Raster raster;
+struct ReadSamples {
+  Extent2 extent;
+  double size_bytes = 0;  ///< What they take, and their raster while it is made.
+  /// It is called again if there is no room to compute the image yet.
+  std::function<Raster()> raster;
   Hash fingerprint;
   Orientation orientation;
 };
 
-ImageSource::Decode decode_later(ReadRaster read);
+ImageSource::Decode decode_later(ReadSamples read);
+ImageSource::Decode decode_later(Raster raster, Hash fingerprint);
 
 }  // namespace hmax

@@ -75,7 +75,7 @@ class GifContainer final : public FrameContainer {
       damage_ = text("GIF: at frame ", first_damaged_, ", ", error.what());
       throw ImageError(damage_);
     }
-    return decode_later({drawing_->canvas.copy(), fingerprint_or_throw(index)});
+    return decode_later(drawing_->canvas.copy(), fingerprint_or_throw(index));
   }
 
  private:

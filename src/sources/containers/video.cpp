@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "core/option_names.h"
-#include "opencv/video.h"
+#include "image/stack_layout.h"
+#include "system/cpus.h"
+#include "video/video.h"
 
 namespace hmax {
 namespace {
@@ -36,64 +38,69 @@ std::vector<std::int64_t> frames_showing(const VideoFacts& facts, double fps) {
   return numbers;
 }
 
+Raster raster_of(const VideoFrame& frame) {
+  PixelFormat format = pixel_format_of('u', frame.bits > 8 ? 2 : 1, frame.channels);
+  format.nominal_scale = static_cast<float>((1 << frame.bits) - 1);
+  Raster raster(frame.extent, format);
+  frame.convert(raster.bytes.data());
+  return raster;
+}
+
 class VideoContainer final : public FrameContainer {
  public:
-  VideoContainer(StoredFile stored, std::optional<double> fps) : FrameContainer(std::move(stored)) {
+  VideoContainer(StoredFile stored, std::optional<double> fps)
+      : FrameContainer(std::move(stored)), fps_(fps) {
     refuse_text(*file());
     video_ = video_module().open(file()->path_while_open());
     const VideoFacts& facts = video_->facts();
-    checked_extent(facts.stored_extent.width, facts.stored_extent.height);
+    checked_extent(facts.extent.width, facts.extent.height);
     orientation_ = {facts.flip_rows, facts.flip_columns, facts.transpose};
     if (fps) chosen_ = frames_showing(facts, *fps);
     shortfall = facts.shortfall;
-    if (std::abs(facts.pixel_aspect - 1) > 0.01) {
-      warnings.push_back(text("its pixels are used as squares, though a player would show each ",
-                              std::setprecision(3), facts.pixel_aspect, " times as wide as high"));
-    }
-    if (facts.bits > 8) warnings.push_back(text("its ", facts.bits, " bits are reduced to 8"));
   }
 
   std::int64_t count() const override {
-    return chosen_ ? std::ssize(*chosen_) : std::ssize(video_->facts().times);
+    return fps_ ? std::ssize(chosen_) : std::ssize(video_->facts().times);
   }
   std::string item(std::int64_t index) const override { return std::to_string(number(index)); }
   std::optional<double> time(std::int64_t index) const override {
-    return video_->facts().times[number(index)];
+    return fps_ ? index / *fps_ : video_->facts().times[index];
   }
   Extent2 extent(std::int64_t /*index*/) const override {
-    return orientation_.upright(video_->facts().stored_extent);
+    return orientation_.upright(video_->facts().extent);
   }
 
   Decode read(std::int64_t index) override {
     const std::scoped_lock lock(mutex_);
     constexpr double kDecoderBytesPerPixel = 12;
     require_room_to_read(kDecoderBytesPerPixel * extent(index).size());
-    Bitmap frame = video_->frame(file()->path_while_open(), number(index));
-    Decode decode = decode_later({Raster(frame.extent, {Colours::rgb}, std::move(frame.bytes)),
-                                  fingerprint_or_throw(index), orientation_});
-    if (!video_->facts().has_other_matrix || warned_of_colour_) return decode;
-    warned_of_colour_ = true;
-    return [decode](PixelSettings settings, const Claim& claim) {
-      DecodedImage decoded = decode(settings, claim);
-      if (settings.colour == ColourSpace::rgb) {
-        decoded.doubts.emplace_back().kind =
-            "this video's colours are read as BT.601, but it states another matrix, so saturated "
-            "ones differ from a player's";
-      }
-      return decoded;
+    const std::shared_ptr<const VideoFrame> frame = as_image_error(file_name(), [&] {
+      return video_->frame(file()->path_while_open(), number(index), threads_at_hand());
+    });
+    checked_extent(frame->extent.width, frame->extent.height);
+    const double size_bytes =
+        1.0 * frame->extent.size() * frame->channels * (frame->bits > 8 ? 2 : 1);
+    Decode decode =
+        decode_later({frame->extent, 4 * size_bytes, [frame] { return raster_of(*frame); },
+                      fingerprint_or_throw(index), orientation_});
+    if (!frame->is_hdr) return decode;
+    return [decode, top = (1 << frame->bits) - 1](PixelSettings settings, const Claim& claim) {
+      if (settings.range) return decode(settings, claim);
+      throw ImageError(
+          text("it is HDR video, which each player maps to its screen in another way; "
+               "convert it to SDR, or take its samples as they are with ",
+               option_name("range", text("0,", top))));
     };
   }
 
  private:
-  std::int64_t number(std::int64_t index) const override {
-    return chosen_ ? (*chosen_)[index] : index;
-  }
+  std::int64_t number(std::int64_t index) const override { return fps_ ? chosen_[index] : index; }
   void close() const override { video_->rest(); }
 
   std::unique_ptr<Video> video_;
   Orientation orientation_;
-  std::optional<std::vector<std::int64_t>> chosen_;
-  bool warned_of_colour_ = false;
+  std::optional<double> fps_;
+  std::vector<std::int64_t> chosen_;  ///< The frames that show at that rate.
 };
 
 }  // namespace

@@ -1,8 +1,4 @@
-#include "opencv/video/timeline.h"
-
-extern "C" {
-#include <libavutil/pixdesc.h>
-}
+#include "video/module/timeline.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +6,7 @@ extern "C" {
 
 #include "core/message.h"
 #include "hmax/error.h"
+#include "video/module/picture.h"
 
 namespace hmax::video {
 namespace {
@@ -27,7 +24,7 @@ const std::int32_t* display_matrix(const AVStream& stream) {
   return static_cast<const std::int32_t*>(data);
 }
 
-/// The matrix takes the point (x, y) to (a x + c y, b x + d y). videoio 4.6 turns the wrong way.
+/// The matrix takes the point (x, y) to (a x + c y, b x + d y).
 void set_orientation(VideoFacts& facts, const AVStream& stream) {
   const std::int32_t* matrix = display_matrix(stream);
   if (matrix == nullptr) return;
@@ -42,15 +39,10 @@ void set_orientation(VideoFacts& facts, const AVStream& stream) {
 
 VideoFacts facts_of(const PacketReader& reader) {
   const AVCodecParameters& stored = *reader.stream().codecpar;
-  VideoFacts facts{.stored_extent = {stored.height, stored.width}};
-  set_orientation(facts, reader.stream());
   const AVRational aspect =
       av_guess_sample_aspect_ratio(&reader.container(), &reader.stream(), nullptr);
-  if (aspect.num > 0) facts.pixel_aspect = av_q2d(aspect);
-  if (const auto* format = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(stored.format)))
-    facts.bits = format->comp[0].depth;
-  facts.has_other_matrix =
-      stored.color_space == AVCOL_SPC_BT709 || stored.color_space == AVCOL_SPC_BT2020_NCL;
+  VideoFacts facts{.extent = in_square_pixels({stored.height, stored.width}, aspect)};
+  set_orientation(facts, reader.stream());
   return facts;
 }
 
@@ -74,10 +66,13 @@ bool ends_early(const PacketReader& reader, std::int64_t packets, double frame_s
 Timeline::Timeline(const std::string& path) {
   PacketReader reader(path);
   AVStream& stream = reader.stream();
+  codec_for(stream);
+  track_ = stream.index;
   facts_ = facts_of(reader);
   tick_seconds_ = av_q2d(stream.time_base);
-  start_ = stream.start_time == AV_NOPTS_VALUE ? 0 : stream.start_time;
   read_packets(reader);
+  const bool is_reordered = stream.codecpar->video_delay > 0;
+  if (is_reordered) find_cut_off(path);
   // Each field of an interlaced frame may have a packet of its own.
   if (stream.codecpar->codec_id == AV_CODEC_ID_H264 &&
       stream.codecpar->field_order > AV_FIELD_PROGRESSIVE) {
@@ -85,7 +80,7 @@ Timeline::Timeline(const std::string& path) {
     for (Packet& packet : packets_) packet.gives_frame = packet.gives_frame && packet.is_damaged;
     for (const std::int64_t packet : shown_.value_or(frames_)) packets_[packet].gives_frame = true;
   }
-  put_in_order();
+  put_in_order(is_reordered);
   if (frames_.empty()) throw ImageError("it has no frames");
 
   const AVRational rate = av_guess_frame_rate(&reader.container(), &stream, nullptr);
@@ -98,7 +93,7 @@ Timeline::Timeline(const std::string& path) {
     // A frame that is decoded ahead of its time may follow lost ones, and so have a wrong number.
     const std::int64_t reached = packets_.back().decoded_at;
     while (has_stamps_ && reached != AV_NOPTS_VALUE && !frames_.empty() &&
-           packets_[frames_.back()].shown_at > reached && stream.codecpar->video_delay > 0) {
+           packets_[frames_.back()].shown_at > reached && is_reordered) {
       facts_.end_time = facts_.times.back();
       facts_.times.pop_back();
       frames_.pop_back();
@@ -125,7 +120,24 @@ void Timeline::read_packets(PacketReader& reader) {
   if (key != packets_.begin() && key != packets_.end()) packets_.front().is_damaged = true;
 }
 
-void Timeline::put_in_order() {
+/// Some codecs can show the frames that lead the first key frame, so the decoder is asked.
+void Timeline::find_cut_off(const std::string& path) {
+  constexpr std::int64_t kMostLeading = 32;
+  const std::int64_t count = std::min(kMostLeading, std::ssize(packets_));
+  const auto may_lead = [&](std::int64_t packet) {
+    return packet < count && (packets_[packet].shown_at == AV_NOPTS_VALUE || leads(packet, 0));
+  };
+  if (!may_lead(1) || !packets_[0].is_key) return;
+  const std::vector<std::int64_t> shown = inspect(PacketReader(path, track_), count).shown;
+  for (std::int64_t i = 1; may_lead(i); ++i) {
+    Packet& packet = packets_[i];
+    packet.is_cut_off = std::ranges::count(shown, i) == 0;
+    packet.gives_frame = packet.gives_frame && !packet.is_cut_off;
+    if (!packet.is_cut_off && !leads(i, 0)) break;
+  }
+}
+
+void Timeline::put_in_order(bool is_reordered) {
   std::int64_t latest = AV_NOPTS_VALUE;
   has_stamps_ = true;
   for (std::int64_t i = 0; i < std::ssize(packets_); ++i) {
@@ -140,7 +152,13 @@ void Timeline::put_in_order() {
   std::vector<std::int64_t> sorted = frames_;
   std::ranges::sort(sorted, {}, shown_at);
   has_stamps_ = has_stamps_ && std::ranges::adjacent_find(sorted, {}, shown_at) == sorted.end();
+  // What was copied out of an AVI file has stamps, but those of decoding.
+  has_stamps_ = has_stamps_ && !(is_reordered && sorted == frames_);
   if (has_stamps_) frames_ = std::move(sorted);
+  for (std::int64_t key = 0; const std::int64_t packet : frames_) {
+    if (packets_[packet].is_key) key = packet;
+    packets_[packet].key = key;
+  }
 }
 
 /// Without stamps, the times of decoding have the same steps; failing those, all steps are usual.
@@ -161,31 +179,27 @@ void Timeline::set_times(double usual_seconds) {
   facts_.time_error = tick_seconds_ <= 1e-3 ? tick_seconds_ / 2 : 0;
 }
 
-double Timeline::stamp_of(std::int64_t frame) const {
-  return (1.0 * packet_of(frame).shown_at - start_) * tick_seconds_ * 1000;
+std::int64_t Timeline::frame_of(std::int64_t packet) const {
+  if (packet < 0 || packet >= std::ssize(packets_)) return -1;
+  const auto shown_at = [&](std::int64_t other) { return packets_[other].shown_at; };
+  const auto found = std::ranges::lower_bound(frames_, shown_at(packet), {}, shown_at);
+  return found != frames_.end() && *found == packet ? found - frames_.begin() : -1;
 }
 
-std::optional<std::int64_t> Timeline::frame_at(double stamp) const {
-  if (!has_stamps_ || stamp <= 0) return std::nullopt;
-  const std::int64_t ticks = std::llround(stamp / 1000 / tick_seconds_) + start_;
-  const auto shown_at = [&](std::int64_t packet) { return packets_[packet].shown_at; };
-  const auto found = std::ranges::lower_bound(frames_, ticks, {}, shown_at);
-  if (found == frames_.end() || shown_at(*found) != ticks) return std::nullopt;
-  return found - frames_.begin();
+std::int64_t Timeline::key_packet_of(std::int64_t frame) const {
+  return has_stamps_ ? packet_of(frame).key : 0;
 }
 
-std::int64_t Timeline::key_frame_of(std::int64_t frame) const {
-  while (frame > 0 && !packet_of(frame).is_key) --frame;
-  return frame;
+bool Timeline::leads(std::int64_t packet, std::int64_t key) const {
+  return packet < std::ssize(packets_) && packets_[packet].shown_at != AV_NOPTS_VALUE &&
+         packets_[packet].shown_at < packets_[key].shown_at;
 }
 
 void Timeline::find_damage(const std::string& path) {
   if (shown_) return;
-  Inspection found = inspect(path);
-  const auto is_beyond = [&](std::int64_t packet) { return packet >= std::ssize(packets_); };
-  std::erase_if(found.shown, is_beyond);
-  std::erase_if(found.damaged, is_beyond);
-  for (const std::int64_t packet : found.damaged) packets_[packet].is_damaged = true;
+  Inspection found = inspect(PacketReader(path, track_), std::ssize(packets_));
+  for (const std::int64_t packet : found.damaged)
+    packets_[packet].is_damaged = !packets_[packet].is_cut_off;
   shown_ = std::move(found.shown);
   spread_damage();
 }

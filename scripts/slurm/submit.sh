@@ -69,7 +69,7 @@ for argument; do
   esac
 done
 # Where Slurm does not confine devices, a task would otherwise take a card that it was not granted.
-gpu_request='(^| )(--gres[= ][^ ]*gpu|--gpus|-G)'
+gpu_request='(^| )((--gres|--tres-per-[a-z]+)[= ][^ ]*gpu|--gpus|-G)'
 ((${#device[@]})) || [[ "${both[*]} ${tasks[*]}" =~ $gpu_request ]] || device=(--device cpu)
 command -v sbatch >/dev/null || die "sbatch is not on the PATH"
 
@@ -81,7 +81,7 @@ hmax=$(realpath "$hmax")
 # Find mistakes now, not after a wait in the queue. A login node may have no GPU, and little memory.
 HMAX_MEMORY=${HMAX_MEMORY:-1T} "$hmax" extract "$@" -o "$output" --device cpu --threads 1 --dry-run "${force[@]}" >&2
 
-folder=$(realpath -m "$output.shards")
+folder=$(realpath -m -- "$output.shards")
 mkdir -p "$folder"
 logs=${folder//%/%%}
 

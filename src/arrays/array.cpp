@@ -102,7 +102,7 @@ void ArrayReader::read(std::span<double> /*values*/) {
   fail_for_lack_of("real numbers");
 }
 
-std::vector<ArrayReader::Member> ArrayReader::members() {
+std::vector<ArrayReader::Member> ArrayReader::members(std::size_t /*most*/) {
   fail_for_lack_of("cells");
 }
 

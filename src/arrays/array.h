@@ -84,13 +84,15 @@ class ArrayReader {
   std::string contents() const;
   /// Whether objects are of a kind in which people keep names.
   bool may_be_text() const { return may_be_text_; }
+  /// Or from Octave. Their users count images along the last axis.
+  virtual bool is_from_matlab() const { return false; }
 
   /// These fill `values` with the next elements.
   virtual void read(std::span<float> values);
   virtual void read(std::span<double> values);
   /// All elements, if they are text or cells of text.
   virtual std::optional<std::vector<std::string>> as_text() { return std::nullopt; }
-  virtual std::vector<Member> members();
+  virtual std::vector<Member> members(std::size_t most = SIZE_MAX);
   /// The numbers, to be read in parts and in any order, in place of this reader's own reading.
   virtual std::unique_ptr<StoredArray> stored();
 
@@ -119,7 +121,10 @@ class ArrayFile {
   virtual const std::string& name() const = 0;
   /// Of its arrays, in file order.
   virtual const std::vector<std::string>& names() const = 0;
-  bool has(const std::string& array) const;
+  /// An array may have further names, by links.
+  virtual bool has(const std::string& array) const;
+  /// What is attached to its arrays and groups, each with a name such as "group/attribute".
+  virtual std::vector<ArrayReader::Member> attributes() const { return {}; }
   /// Throws UsageError if there is no such array. The reader must not outlive the archive.
   std::unique_ptr<ArrayReader> open(const std::string& array) const;
   /// The only element of an array of text.

@@ -42,8 +42,14 @@ Handle file_access();
 /// Throws Error, naming the file, if a call that writes has failed.
 void check_written(std::int64_t status, const std::string& file);
 
-/// Of a dataset, slowest first.
-std::vector<hsize_t> sides_of(const Handle& dataset);
+bool is_attribute(const Handle& object);
+/// These three are of a dataset or an attribute. The sides come slowest first.
+Handle space_of(const Handle& object);
+std::vector<hsize_t> sides_of(const Handle& object);
+/// Its own type, unless that is a number whose bits only the library knows how to convert.
+Handle type_to_read(const Handle& object);
+
+std::vector<std::string> attributes_of(const Handle& object);
 
 /// Empty unless the object has this attribute, and it is one string.
 std::string text_attribute(const Handle& object, const char* name);

@@ -1,8 +1,11 @@
+// The datasets and attributes of an HDF5 file.
 #include <algorithm>
 
+#include "arrays/hdf5_array.h"
 #include "arrays/hdf5_arrays.h"
 #include "arrays/hdf5_file.h"
-#include "arrays/hdf5_stored.h"
+#include "arrays/mat73.h"
+#include "core/message.h"
 #include "hmax/error.h"
 
 namespace hmax {
@@ -10,117 +13,108 @@ namespace {
 
 using hdf5::Handle;
 
-class Hdf5Array final : public ArrayReader {
+constexpr const char* kDamaged = "this is not an HDF5 file, or it is damaged or cut short";
+constexpr int kDeepestNesting = 64;
+
+struct Link {
+  std::string name;
+  H5L_type_t kind;
+};
+
+class Hdf5File final : public hdf5::OpenFile {
  public:
-  /// `file_bytes` bounds what the dataset can hold.
-  Hdf5Array(const Handle& dataset, std::string name, double file_bytes)
-      : ArrayReader(std::move(name)), dataset_(dataset), type_(H5Dget_type(*dataset)) {
-    if (!type_) fail("the data are damaged");
-    layout_ = hdf5::layout_of(dataset_);
-    shape_ = layout_.sides;
-    if (!hdf5::can_hold(file_bytes, shape_) || std::ranges::any_of(shape_, is_negative))
-      fail("it declares more than the file holds");
-    objects_ = "elements that are neither real numbers nor text";
-    if (layout_.stored.is_known()) holds_ = Holds::numbers;
-    if (H5Tget_class(*type_) == H5T_STRING) holds_ = Holds::text;
+  explicit Hdf5File(const std::filesystem::path& path) : OpenFile(path, kDamaged) { list(""); }
+
+  bool has(const std::string& array) const override {
+    return ArrayFile::has(array) || H5Iget_type(*object_at(array)) == H5I_DATASET;
   }
 
-  void read(std::span<float> values) override { read_numbers(values); }
-  void read(std::span<double> values) override { read_numbers(values); }
-
-  std::optional<std::vector<std::string>> as_text() override {
-    if (holds_ != Holds::text) return std::nullopt;
-    std::vector<std::string> values(element_count(shape_));
-    if (H5Tis_variable_str(*type_) > 0) {
-      std::vector<char*> starts(values.size());
-      read_whole(static_cast<void*>(starts.data()));
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        const std::unique_ptr<char, decltype(&H5free_memory)> owned(starts[i], H5free_memory);
-        values[i] = owned ? owned.get() : "";
+  std::vector<ArrayReader::Member> attributes() const override {
+    std::vector<ArrayReader::Member> all;
+    for (const std::vector<std::string>* paths : {&groups_, &names_}) {
+      for (const std::string& path : *paths) {
+        const Handle object = object_at(path);
+        for (const std::string& attribute : hdf5::attributes_of(object)) {
+          const std::string name = joined(path, attribute);
+          const Handle opened(H5Aopen(*object, attribute.c_str(), H5P_DEFAULT));
+          all.push_back({0, name, hdf5::open_array(opened, name_ + ": " + name)});
+        }
       }
-      return values;
     }
-    const std::size_t width = H5Tget_size(*type_);
-    std::string all(values.size() * width, 0);
-    read_whole(all.data());
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const std::string_view padded = std::string_view(all).substr(i * width, width);
-      values[i] = padded.substr(0, padded.find('\0'));
-    }
-    return values;
-  }
-
-  std::unique_ptr<StoredArray> stored() override {
-    if (holds_ != Holds::numbers) fail_for_lack_of("real numbers");
-    return hdf5::stored_array(dataset_, layout_, name_);
+    return all;
   }
 
  private:
-  static bool is_negative(std::int64_t side) { return side < 0; }
+  static std::string joined(const std::string& group, const std::string& name) {
+    return group.empty() ? name : group + '/' + name;
+  }
 
-  void read_whole(void* values) const {
-    if (element_count(shape_) > 0 &&
-        H5Dread(*dataset_, *type_, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0) {
-      fail("the data are damaged");
+  Handle object_at(const std::string& path) const {
+    return Handle(H5Oopen(*file_, ('/' + path).c_str(), H5P_DEFAULT));
+  }
+
+  /// At any depth, but not beyond a soft or external link.
+  std::vector<Link> links_in(const std::string& group) const {
+    std::vector<Link> links;
+    const auto add = [](hid_t, const char* name, const H5L_info_t* link, void* found) -> herr_t {
+      const Link& added =
+          static_cast<decltype(links)*>(found)->emplace_back(Link{name, link->type});
+      return std::ranges::count(added.name, '/') < kDeepestNesting ? 0 : 1;
+    };
+    const herr_t status = H5Lvisit(*object_at(group), H5_INDEX_NAME, H5_ITER_INC, add, &links);
+    if (status == 0) return links;
+    throw UsageError(
+        name_ + ": " +
+        (status < 0 ? kDamaged : text("its groups are over ", kDeepestNesting, " deep")));
+  }
+
+  /// A soft link is a second name, and is listed only if it leads nowhere. Of groups in other
+  /// files, those are listed that this file itself links to.
+  void list(const std::string& group) {
+    groups_.push_back(group);
+    for (const auto& [name, kind] : links_in(group)) {
+      if (name.starts_with("#refs#")) continue;  // The insides of MATLAB's cells.
+      const std::string path = joined(group, name);
+      const Handle object = object_at(path);
+      const H5I_type_t type = H5Iget_type(*object);
+      if (!object || (type == H5I_DATASET && kind != H5L_TYPE_SOFT)) names_.push_back(path);
+      if (type == H5I_GROUP && kind == H5L_TYPE_HARD) groups_.push_back(path);
+      if (type == H5I_GROUP && kind == H5L_TYPE_EXTERNAL && group.empty()) list(path);
     }
   }
 
-  void load_next_rows() {
-    if (next_row_ == (shape_.empty() ? 1 : shape_[0])) fail("it ends early");
-    used_bytes_ = 0;
-    if (shape_.empty()) {
-      rows_.resize(layout_.stored.size_bytes);
-      ++next_row_;
-      return read_whole(rows_.data());
-    }
-    if (!stored_) stored_ = stored();
-    const std::int64_t count = std::min(stored_->slices_to_read(0), shape_[0] - next_row_);
-    rows_.resize(count * stored_->slice_bytes(0));
-    stored_->read(0, next_row_, count, rows_);
-    next_row_ += count;
+  /// Empty unless MATLAB or Octave has marked it, whose axes are stored in reverse.
+  std::string matlab_class(const std::string& array, const Handle& dataset) const {
+    if (!array.ends_with("/value")) return hdf5::text_attribute(dataset, kClassAttribute);
+    const std::string group = array.substr(0, array.rfind('/'));
+    if (H5Aexists(*object_at(group), "OCTAVE_NEW_FORMAT") <= 0)
+      return hdf5::text_attribute(dataset, kClassAttribute);
+    const std::string type = string(group + "/type");
+    if (type.ends_with("string")) return "char";
+    return type.starts_with("bool") ? "logical" : "double";
   }
 
-  template <class Real>
-  void read_numbers(std::span<Real> values) {
-    if (holds_ != Holds::numbers) fail_for_lack_of("real numbers");
-    const std::size_t size = layout_.stored.size_bytes;
-    while (!values.empty()) {
-      if (used_bytes_ == rows_.size()) load_next_rows();
-      const std::size_t count = std::min(values.size(), (rows_.size() - used_bytes_) / size);
-      layout_.stored.convert(std::span(rows_).subspan(used_bytes_, count * size),
-                             values.first(count));
-      used_bytes_ += count * size;
-      values = values.subspan(count);
+  std::unique_ptr<ArrayReader> open_existing(const std::string& array) const override {
+    const std::string name = name_ + ": " + array;
+    const Handle dataset = object_at(array);
+    if (!dataset) {
+      throw UsageError(text(name,
+                            ": it is a link to what is missing, or is damaged, or needs a "
+                            "later HDF5 than ",
+                            H5_VERS_MAJOR, '.', H5_VERS_MINOR));
     }
+    const std::string kind = matlab_class(array, dataset);
+    return kind.empty() ? hdf5::open_array(dataset, name)
+                        : hdf5::open_matlab_variable(dataset, kind, name);
   }
 
-  Handle dataset_;
-  Handle type_;
-  StoredArray::Layout layout_;
-  std::unique_ptr<StoredArray> stored_;
-  std::int64_t next_row_ = 0;
-  std::vector<std::byte> rows_;
-  std::size_t used_bytes_ = 0;
+  std::vector<std::string> groups_;
 };
-
-std::optional<std::vector<std::string>> datasets_in(const Handle& file) {
-  std::vector<std::string> names;
-  const auto add = [](hid_t root, const char* name, const H5L_info_t* link, void* found) {
-    if (link->type == H5L_TYPE_HARD &&
-        H5Iget_type(*Handle(H5Oopen(root, name, H5P_DEFAULT))) == H5I_DATASET) {
-      static_cast<decltype(names)*>(found)->emplace_back(name);
-    }
-    return herr_t{0};
-  };
-  if (H5Lvisit(*file, H5_INDEX_NAME, H5_ITER_INC, add, &names) < 0) return std::nullopt;
-  return names;
-}
 
 }  // namespace
 
 std::unique_ptr<ArrayFile> open_hdf5(const std::filesystem::path& path) {
-  return std::make_unique<hdf5::Arrays<Hdf5Array>>(
-      path, datasets_in, "this is not an HDF5 file, or it is damaged or cut short");
+  return std::make_unique<Hdf5File>(path);
 }
 
 }  // namespace hmax

@@ -35,7 +35,7 @@ class StoredDataset final : public StoredArray {
   StoredDataset(const Handle& dataset, Layout layout, std::string name)
       : StoredArray(std::move(layout)),
         dataset_(dataset),
-        type_(H5Dget_type(*dataset)),
+        type_(type_to_read(dataset)),
         name_(std::move(name)),
         sides_(sides_of(dataset)) {
     const Handle creation(H5Dget_create_plist(*dataset));
@@ -128,7 +128,7 @@ class StoredDataset final : public StoredArray {
 }  // namespace
 
 StoredArray::Layout layout_of(const Handle& dataset) {
-  const Handle type(H5Dget_type(*dataset));
+  const Handle type = type_to_read(dataset);
   NumberType number{.size_bytes = static_cast<int>(H5Tget_size(*type)),
                     .big_endian = H5Tget_order(*type) == H5T_ORDER_BE};
   const H5T_class_t kind = H5Tget_class(*type);

@@ -141,6 +141,11 @@ class Mat5Array final : public MatArray {
     if (class_ == Class::sparse) return declare_objects("sparse");
     if (class_ < Class::character || class_ > Class::uint64) return declare_objects("object");
     if ((bits & mat5::kComplexFlag) != 0) return declare_objects("complex");
+    // Some programs store empty text as one character, with no data.
+    if (count_ > 0 && class_ == Class::character && element_at(body_).size_bytes == 0) {
+      sides = {0, 0};
+      count_ = 0;
+    }
     if (count_ > 0) {
       values_ = element_at(body_);
       type_ = number_type(values_.type, bytes_->big_endian());

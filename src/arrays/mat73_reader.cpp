@@ -17,11 +17,9 @@ constexpr std::array kNumberClasses{"double", "single", "logical", "int8",  "uin
 
 class Mat73Array final : public MatArray {
  public:
-  /// `file_bytes` bounds what the variable can hold.
-  Mat73Array(const Handle& object, std::string name, double file_bytes)
-      : MatArray(std::move(name)), object_(object), file_bytes_(file_bytes) {
+  Mat73Array(const Handle& object, const std::string& kind, std::string name)
+      : MatArray(std::move(name)), object_(object), is_logical_(kind == "logical") {
     if (!object_) fail_as_damaged();
-    const std::string kind = hdf5::text_attribute(object_, kClassAttribute);
     if (H5Iget_type(*object_) == H5I_DATASET) {
       describe_dataset(kind);
     } else if (kind == "struct") {
@@ -35,14 +33,14 @@ class Mat73Array final : public MatArray {
     if (holds_ != Holds::numbers || count_ == 0) fail_for_lack_of("real numbers");
     StoredArray::Layout layout = hdf5::layout_of(object_);
     layout.column_major = true;
-    if (hdf5::text_attribute(object_, kClassAttribute) == "logical") layout.declared.kind = 'b';
+    if (is_logical_) layout.declared.kind = 'b';
     return hdf5::stored_array(object_, std::move(layout), name_);
   }
 
  private:
   Shape sides_of(const Handle& dataset) const {
     const std::vector<hsize_t> stored = hdf5::sides_of(dataset);
-    if (!hdf5::can_hold(file_bytes_, stored)) fail("it declares more than the file holds");
+    if (!hdf5::is_plausible(dataset)) fail("it declares more than the file holds");
     Shape sides(stored.rbegin(), stored.rend());
     sides.resize(std::max<std::size_t>(sides.size(), 2), 1);
     return sides;
@@ -118,7 +116,8 @@ class Mat73Array final : public MatArray {
             references.empty()
                 ? child(fields[f])
                 : Handle(H5Rdereference2(*object_, H5P_DEFAULT, H5R_OBJECT, &references[f][index]));
-        Mat73Array member(object, member_name(index, fields[f]), file_bytes_);
+        Mat73Array member(object, hdf5::text_attribute(object, kClassAttribute),
+                          member_name(index, fields[f]));
         if (!visit(index, fields[f], member)) return;
       }
     }
@@ -127,23 +126,37 @@ class Mat73Array final : public MatArray {
   std::unique_ptr<ArrayReader> keep() override { return std::make_unique<Mat73Array>(*this); }
 
   Handle object_;
-  double file_bytes_;
+  bool is_logical_;
   std::int64_t count_ = 0;
   std::vector<std::string> fields_;
   bool is_struct_array_ = false;
 };
 
-std::optional<std::vector<std::string>> variables_in(const Handle& file) {
-  std::vector<std::string> names = hdf5::children_of(file);
-  std::erase_if(names, [](const std::string& name) { return name.starts_with('#'); });
-  return names;
-}
+class Mat73File final : public hdf5::OpenFile {
+ public:
+  explicit Mat73File(const std::filesystem::path& path)
+      : OpenFile(path, "this MATLAB file is damaged or cut short") {
+    names_ = hdf5::children_of(file_);
+    std::erase_if(names_, [](const std::string& name) { return name.starts_with('#'); });
+  }
+
+ private:
+  std::unique_ptr<ArrayReader> open_existing(const std::string& array) const override {
+    const Handle object(H5Oopen(*file_, array.c_str(), H5P_DEFAULT));
+    return hdf5::open_matlab_variable(object, hdf5::text_attribute(object, kClassAttribute),
+                                      name_ + ": " + array);
+  }
+};
 
 }  // namespace
 
+std::unique_ptr<ArrayReader> hdf5::open_matlab_variable(const Handle& object,
+                                                        const std::string& kind, std::string name) {
+  return std::make_unique<Mat73Array>(object, kind, std::move(name));
+}
+
 std::unique_ptr<ArrayFile> open_mat73(const std::filesystem::path& path) {
-  return std::make_unique<hdf5::Arrays<Mat73Array>>(path, variables_in,
-                                                    "this MATLAB file is damaged or cut short");
+  return std::make_unique<Mat73File>(path);
 }
 
 }  // namespace hmax

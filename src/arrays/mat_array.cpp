@@ -121,12 +121,12 @@ std::optional<std::vector<std::string>> MatArray::as_text() {
   return values;
 }
 
-std::vector<ArrayReader::Member> MatArray::members() {
+std::vector<ArrayReader::Member> MatArray::members(std::size_t most) {
   if (holds_ != Holds::members) fail_for_lack_of("cells");
   std::vector<Member> all;
   visit_members([&](std::int64_t index, const std::string& field, MatArray& member) {
     all.push_back({index, field, member.keep()});
-    return true;
+    return all.size() < most;
   });
   return all;
 }

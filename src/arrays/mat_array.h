@@ -13,7 +13,8 @@ class MatArray : public ArrayReader {
   void read(std::span<float> values) final { read_numbers(values); }
   void read(std::span<double> values) final { read_numbers(values); }
   std::optional<std::vector<std::string>> as_text() final;
-  std::vector<Member> members() final;
+  std::vector<Member> members(std::size_t most) final;
+  bool is_from_matlab() const final { return true; }
 
  protected:
   enum class Encoding { utf8, utf16, utf32 };

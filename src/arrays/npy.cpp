@@ -121,9 +121,11 @@ class NpyReader : public ArrayReader {
     if ((type_.kind == 'U' || type_.kind == 'S') && type_.size_bytes > 0) holds_ = Holds::text;
     if (holds_ != Holds::objects)
       element_bytes_ = std::int64_t{type_.size_bytes} * (type_.kind == 'U' ? 4 : 1);
-    may_be_text_ = type_.kind == 'O';
-    objects_ = may_be_text_ ? "pickled Python objects; save it .astype(str) or .astype(float)"
-                            : "elements of type " + excerpt(type.substr(0, type.find(',')));
+    objects_ = "elements of type " + excerpt(type.substr(0, type.find(',')));
+    may_be_text_ = type_.kind == 'O' || type.starts_with('[');
+    if (type_.kind == 'O')
+      objects_ = "pickled Python objects; save it .astype(str) or .astype(float)";
+    if (type.starts_with('[')) objects_ = "records; save each field as an array of its own";
   }
 
   void parse_shape(std::string_view rest) {

@@ -5,6 +5,7 @@
 
 #include "cli/arguments.h"
 #include "core/tenancy.h"
+#include "system/crash_note.h"
 #include "system/file.h"
 
 namespace hmax::cli {
@@ -53,6 +54,7 @@ int main(int argc, char** argv) {
   using hmax::cli::Exit;
   hmax::process_tenancy = hmax::Tenancy::owner;
   hmax::guard_standard_descriptors();
+  hmax::report_crashes();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, as a full disk does.
   hmax::cli::Console console;
   Exit exit = Exit::failed;

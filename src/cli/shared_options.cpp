@@ -1,5 +1,6 @@
 #include "cli/shared_options.h"
 
+#include "image/stack_layout.h"
 namespace hmax::cli {
 namespace {
 
@@ -122,12 +123,16 @@ void add_input_options(Options& options, InputRequest& request) {
        "Of a video, take the frames that are showing at 0, 1/X, 2/X ... seconds. X may be a "
        "fraction, such as 30000/1001. Default: every frame",
        Arity::one, [&request](const std::string& given) { request.fps = parse_fps(given); }});
-  add_dataset_option(options, request.dataset);
+  add_stack_options(options, request.stack);
 }
 
-void add_dataset_option(Options& options, std::string& dataset) {
-  options.string("--dataset", "NAME", dataset,
+void add_stack_options(Options& options, StackChoice& stack) {
+  options.string("--dataset", "NAME", stack.dataset,
                  "The array of a stack, where the file has several that could be images");
+  options.add({"--axes", "ORDER",
+               "A stack's axes, such as NHW, HWC or NWH: N counts the images, H and W are their "
+               "height and width, and C their channels. Default: by its shape",
+               Arity::one, [&stack](const std::string& given) { stack.axes = parse_axes(given); }});
 }
 
 void add_label_options(Options& options, LabelRequest& request) {

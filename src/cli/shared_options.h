@@ -31,9 +31,10 @@ void add_classifier_options(Options& options, ClassifierUse& use, Content output
 /// --device and --threads.
 void add_device_options(Options& options, DeviceRequest& request);
 
-/// INPUT..., --list, --frames, --fps and --dataset.
+/// INPUT..., --list, --frames, --fps, and the options for stacks.
 void add_input_options(Options& options, InputRequest& request);
-void add_dataset_option(Options& options, std::string& dataset);
+/// --dataset and --axes.
+void add_stack_options(Options& options, StackChoice& stack);
 /// --labels and --label-column.
 void add_label_options(Options& options, LabelRequest& request);
 

@@ -32,6 +32,7 @@ struct PixelSettings {
   ColourSpace colour = ColourSpace::grey;
   double background = 0.5;           ///< The grey behind transparent pixels.
   std::optional<SampleRange> range;  ///< By default from 0 to the file's full scale.
+  bool ignores_scale = false;        ///< Twice the light would give the same features.
 };
 
 /// Pixels of any depth, laid out as a band is. Samples are bytes, where 255 is white, or floats,

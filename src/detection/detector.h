@@ -30,7 +30,7 @@ class Detector {
 
   DetectReport run(ImageSource& images, Observer& observer);
   /// With which it reads the images.
-  PixelSettings pixel_settings() const { return sliding_.model.input.pixel_settings(); }
+  PixelSettings pixel_settings() const { return engine_.pixel_settings(); }
 
  private:
   DetectionSettings settings_;

@@ -12,6 +12,7 @@
 #include <numeric>
 
 #include "engine/intake.h"
+#include "model/pixel_settings.h"
 #include "system/cpus.h"
 #include "system/memory.h"
 
@@ -109,7 +110,7 @@ struct Engine::State {
   }
 
   Intake::Setup intake_setup() {
-    return {model.input.pixel_settings(),
+    return {hmax::pixel_settings(model, exports.stages),
             policy.batch_images,
             threads,
             share_bytes(),
@@ -173,6 +174,10 @@ const Model& Engine::model() const {
 
 const Exports& Engine::exports() const {
   return state_->exports;
+}
+
+PixelSettings Engine::pixel_settings() const {
+  return hmax::pixel_settings(model(), exports().stages);
 }
 
 const Backend& Engine::backend() const {

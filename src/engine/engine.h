@@ -54,6 +54,7 @@ class Engine {
   const Model& model() const;
   /// As indices in `model`.
   const Exports& exports() const;
+  PixelSettings pixel_settings() const;
   const Backend& backend() const;
   int threads() const;
   /// Such as "cpu (AVX2, 8 threads)".

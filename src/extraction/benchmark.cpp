@@ -5,6 +5,7 @@
 
 #include "core/stopwatch.h"
 #include "learn/learn.h"
+#include "model/pixel_settings.h"
 #include "model_files/model_file.h"
 #include "sources/open_images.h"
 
@@ -96,7 +97,7 @@ std::vector<Image> hold_images(const BenchRequest& request, const Model& model,
   std::vector<Image> images(std::min<std::int64_t>(request.images, source->count()));
   for (std::int64_t i = 0; i < std::ssize(images); ++i) {
     images[i] = load_image(*source, i * source->count() / std::ssize(images),
-                           model.input.pixel_settings(), observer);
+                           pixel_settings(model, find_stages(model, {})), observer);
   }
   return images;
 }

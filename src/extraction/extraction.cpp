@@ -63,7 +63,7 @@ Extraction::Extraction(const Model& model, const std::vector<std::string>& layer
 void Extraction::start(const InputRequest& inputs) {
   record = {.recipe = {model_},
             .directory = std::filesystem::current_path(),
-            .dataset = inputs.dataset,
+            .stack = inputs.stack,
             .fps = inputs.fps,
             .in_memory = inputs.empty()};
   const std::vector<Stage>& stages = engine.model().stages;

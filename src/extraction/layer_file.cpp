@@ -42,7 +42,7 @@ void write_bands(const Engine& engine, const Outcome& outcome, const std::string
 
 void write_layers(Engine& engine, ImageSource& source, const std::string& image_name,
                   const std::string& model_name, const Output& output, Observer& observer) try {
-  const Image image = load_image(source, 0, engine.model().input.pixel_settings(), observer);
+  const Image image = load_image(source, 0, engine.pixel_settings(), observer);
   engine.set_aside(static_cast<double>(size_bytes_of(image.view())));
   const bool is_picture = output.format() == FileFormat::png;
   if (const auto plan = engine.plan(image.extent()); is_picture) {

@@ -92,20 +92,19 @@ std::unique_ptr<Features> open_features(const fs::path& path, const std::string&
   return features;
 }
 
-bool holds_images(const std::string& path, const std::string& dataset,
-                  const Provenance& provenance) {
+bool holds_images(const std::string& path, const StackChoice& stack, const Provenance& provenance) {
   const std::optional<ContainerKind> kind = kind_of_file(path, Frames::first);
   if (kind != ContainerKind::stack) return kind.has_value();
-  return !dataset.empty() || (provenance.text().empty() && may_be_a_stack(path));
+  return !stack.empty() || (provenance.text().empty() && may_be_a_stack(path));
 }
 
-bool is_feature_file(const std::string& input, const std::string& dataset) {
+bool is_feature_file(const std::string& input, const StackChoice& stack) {
   const std::optional<FileFormat> format = format_of(input);
   std::error_code missing;
   return (format == FileFormat::tsv ||
           std::ranges::count(type_of(Content::features).formats, format) > 0) &&
          std::filesystem::is_regular_file(input, missing) &&
-         !holds_images(input, dataset, Provenance::of_file(input));
+         !holds_images(input, stack, Provenance::of_file(input));
 }
 
 }  // namespace hmax

@@ -27,7 +27,7 @@ FeatureRecord parse_features(const Json& json) {
   record.images = inputs.at("count");
   record.list_hash = hash_at(inputs, "list_hash");
   record.classes = inputs.at("classes").get<std::vector<std::string>>();
-  record.dataset = text_at(inputs, "dataset");
+  record.stack = {text_at(inputs, "dataset"), text_at(inputs, "axes")};
   if (inputs.contains("fps")) record.fps = inputs["fps"].get<double>();
   record.image_size = image_size_at(inputs, "image_size");
   record.in_memory = inputs.value("in_memory", false);
@@ -55,8 +55,11 @@ FeatureRecord parse_features(const Json& json) {
 
 std::optional<std::string> FeatureRecord::difference(const FeatureRecord& wanted) const {
   if (auto found = recipe.difference(wanted.recipe)) return found;
-  if (dataset != wanted.dataset)
-    return dataset.empty() ? "no " + option_name("dataset") : option_name("dataset", dataset);
+  const auto given = [](const char* option, const std::string& value) {
+    return (value.empty() ? "no " : "") + option_name(option, value);
+  };
+  if (stack.dataset != wanted.stack.dataset) return given("dataset", stack.dataset);
+  if (stack.axes != wanted.stack.axes) return given("axes", stack.axes);
   if (fps != wanted.fps && fps && wanted.fps)
     return text(option_name("fps", text(*fps)), ", not ", *wanted.fps);
   if (images != wanted.images) return text(images, " input images, not ", wanted.images);
@@ -88,7 +91,8 @@ std::string to_text(const FeatureRecord& record) {
                     {"shard", {{"index", record.shard.index}, {"count", record.shard.count}}},
                     {"content_hash", record.content_hash.hex()},
                     {"refused", refusals}};
-  if (!record.dataset.empty()) json["inputs"]["dataset"] = record.dataset;
+  if (!record.stack.dataset.empty()) json["inputs"]["dataset"] = record.stack.dataset;
+  if (!record.stack.axes.empty()) json["inputs"]["axes"] = record.stack.axes;
   if (record.in_memory) json["inputs"]["in_memory"] = true;
   if (record.fps) json["inputs"]["fps"] = *record.fps;
   if (record.image_size) json["inputs"]["image_size"] = json_of(*record.image_size);

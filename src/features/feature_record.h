@@ -3,6 +3,7 @@
 
 #include "core/refusal.h"
 #include "features/recipe.h"
+#include "sources/stack_choice.h"
 #include "system/hash.h"
 
 namespace hmax {
@@ -22,12 +23,12 @@ inline constexpr std::int64_t kMostShards = 1'000'000;
 
 struct FeatureRecord {
   Recipe recipe;
-  std::set<std::string> devices;      ///< Kinds; several, if a run was resumed elsewhere.
-  std::string directory;              ///< What relative paths start from.
-  std::int64_t images = 0;            ///< In the whole input, whatever the shard.
-  Hash list_hash;                     ///< Of the names and labels of the whole input.
-  std::vector<std::string> classes;   ///< The distinct labels of the shard, by `sorted_classes`.
-  std::string dataset;                ///< The array that was asked for in each stack, if any.
+  std::set<std::string> devices;     ///< Kinds; several, if a run was resumed elsewhere.
+  std::string directory;             ///< What relative paths start from.
+  std::int64_t images = 0;           ///< In the whole input, whatever the shard.
+  Hash list_hash;                    ///< Of the names and labels of the whole input.
+  std::vector<std::string> classes;  ///< The distinct labels of the shard, by `sorted_classes`.
+  StackChoice stack;
   std::optional<double> fps;          ///< At which videos were sampled.
   std::optional<Extent2> image_size;  ///< Of the first usable image of the whole input.
   bool in_memory = false;             ///< The images were arrays, so their names lead to no file.

@@ -69,11 +69,10 @@ class Features {
 
 /// Whether a file is a video, an archive or a stack. An array of three axes or more is no matrix
 /// of features, unless hmax wrote it.
-bool holds_images(const std::string& path, const std::string& dataset,
-                  const Provenance& provenance);
+bool holds_images(const std::string& path, const StackChoice& stack, const Provenance& provenance);
 
 /// And not images, such as a stack in the same format.
-bool is_feature_file(const std::string& input, const std::string& dataset);
+bool is_feature_file(const std::string& input, const StackChoice& stack);
 
 /// `layer` picks among the arrays of another program's file.
 std::unique_ptr<Features> open_features(const std::filesystem::path& path,

@@ -2,11 +2,11 @@
 
 #include <cmath>
 #include <cstring>
-#include <limits>
 #include <optional>
 
 #include "core/message.h"
 #include "core/option_names.h"
+#include "image/sample_range.h"
 
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
 #define HMAX_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
@@ -58,20 +58,20 @@ struct Pixel {
 template <class Sample>
 class PixelReader {
  public:
-  PixelReader(Raster& raster, SampleRange range)
+  PixelReader(Raster& raster, SampleRange range, float opaque)
       : samples_(raster.row<Sample>(0)),
         format_(raster.format),
         channels_(format_.channels()),
         black_(static_cast<float>(range.black * format_.full_scale / nominal_scale(format_))),
         span_(static_cast<float>(range.white * format_.full_scale / nominal_scale(format_)) -
-              black_) {}
+              black_),
+        opaque_(opaque) {}
 
   Pixel operator[](std::int64_t index) const {
     const auto sample = [&](int channel) {
       return static_cast<float>(samples_[index * channels_ + channel]);
     };
-    const float alpha =
-        format_.alpha == Alpha::none ? 1 : sample(channels_ - 1) / format_.full_scale;
+    const float alpha = format_.alpha == Alpha::none ? 1 : sample(channels_ - 1) / opaque_;
     if (alpha <= 0) return {};  // What lies under full transparency may even be NaN.
     const float gain = format_.alpha == Alpha::straight ? alpha : 1;
     const float black = format_.alpha == Alpha::premultiplied ? black_ * alpha : black_;
@@ -106,6 +106,7 @@ class PixelReader {
   int channels_;
   float black_;
   float span_;
+  float opaque_;
 };
 
 /// The 8-bit level that `value` is, or -1. The slack is float rounding, well under a 16-bit step.
@@ -180,41 +181,6 @@ float checked(double value) {
   return static_cast<float>(value);
 }
 
-/// The least and the greatest intensity of the pixels that can be seen.
-struct Extremes {
-  float low = std::numeric_limits<float>::infinity();
-  float high = -std::numeric_limits<float>::infinity();
-
-  void add(const Pixel& pixel) {
-    if (pixel.alpha <= 0) return;
-    low = std::min({low, pixel.red, pixel.green, pixel.blue});
-    high = std::max({high, pixel.red, pixel.green, pixel.blue});
-  }
-};
-
-std::optional<Doubt> doubt_about(Extremes found, const PixelSettings& settings, SampleRange range) {
-  if (found.low > found.high)
-    return Doubt{"it is wholly transparent, so only the background is seen"};
-  const double one = std::lerp(range.black, range.white, found.low);
-  const double other = std::lerp(range.black, range.white, found.high);
-  const std::string samples = text(std::setprecision(5), ": they run from ", std::min(one, other),
-                                   " to ", std::max(one, other), ", where ", range.black,
-                                   " is black and ", range.white, " is white; ");
-  if (is_out_of_range(found.low) || is_out_of_range(found.high)) {
-    return Doubt{"its samples are out of range",
-                 text(samples, "they are used as they are, and ", option_name("range", "LOW,HIGH"),
-                      " scales them")};
-  }
-  for (const int bits : {8, 10, 12, 14}) {
-    const int top = (1 << bits) - 1;
-    if (settings.range || range.white != 65535 || other > top + 0.5) continue;
-    return Doubt{
-        "its samples use few of their 16 bits",
-        text(samples, "for ", bits, "-bit data, give ", option_name("range", text("0,", top)))};
-  }
-  return std::nullopt;
-}
-
 template <class Sample>
 Image convert(Raster& raster, PixelSettings settings, std::vector<Doubt>& doubts) {
   const double full_scale = nominal_scale(raster.format);
@@ -223,20 +189,22 @@ Image convert(Raster& raster, PixelSettings settings, std::vector<Doubt>& doubts
     doubts.push_back({text("its samples cannot reach the top of ", option_name("range")),
                       text(", as they end at ", full_scale)});
   }
-  const PixelReader<Sample> pixels(raster, range);
+  const PixelReader<Sample> pixels(raster, range, opaque_sample(raster, settings.range));
   const int depth = depth_of(settings.colour);
   std::optional<Image> levels =
       is_plain(raster.format)
           ? plain_as_levels(pixels, raster.extent, raster.format.channels(), depth)
           : as_levels(pixels, raster.extent, depth);
   if (levels) return std::move(*levels);
+  if (!settings.range) {
+    settings.range = evident_range(raster, settings.ignores_scale);
+    if (settings.range) return convert<Sample>(raster, settings, doubts);
+  }
 
   HostBuffer<float> values(raster.extent.size() * lanes_of(depth));
   float* out = values.data();
-  Extremes extremes;
   for (std::int64_t i = 0; i < raster.extent.size(); ++i) {
     const Pixel pixel = pixels[i];
-    extremes.add(pixel);
     const float behind = (1 - pixel.alpha) * static_cast<float>(settings.background);
     if (depth == 1) {
       const double weighted =
@@ -248,8 +216,6 @@ Image convert(Raster& raster, PixelSettings settings, std::vector<Doubt>& doubts
       *out++ = 0;
     }
   }
-  if (const std::optional<Doubt> doubt = doubt_about(extremes, settings, range))
-    doubts.push_back(*doubt);
   return {std::move(values), raster.extent, depth};
 }
 

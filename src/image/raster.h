@@ -63,7 +63,8 @@ Raster clear_canvas(Extent2 extent);
 /// The pixels as a model wants them, laid on the background as far as they are transparent. Here
 /// alone colour becomes grey, as 0.298936 R + 0.587043 G + 0.114021 B. An opaque picture whose
 /// samples are all 8-bit levels gives bytes, whatever type holds them, so that one picture gives
-/// the same pixels in every format. Others give floats, which are never clipped.
+/// the same pixels in every format. Others give floats, which are never clipped. Throws
+/// ImageError if the samples' meaning is in doubt.
 Image to_image(Raster raster, PixelSettings settings, std::vector<Doubt>& doubts);
 
 }  // namespace hmax

@@ -1,22 +1,18 @@
-// How an array of numbers is taken for images.
+// How an array of numbers is taken for images. Its axes are named by a letter each: N counts the
+// images, H and W are their height and width, and C their channels. N and C may be missing.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "image/raster.h"
 
 namespace hmax {
 
-/// Which axis is which. An array that lacks the first is one image, and one that lacks the last is
-/// grey.
-struct StackAxes {
-  std::optional<int> image;
-  int y = 0;
-  int x = 1;
-  std::optional<int> channel;
+/// It is the request that must say more, and not the file that is at fault.
+class UnclearStack : public UsageError {
+ public:
+  using UsageError::UsageError;
 };
 
 enum class StackOrder {
@@ -24,12 +20,19 @@ enum class StackOrder {
   images_last,   ///< H x W x N or H x W x C x N, as MATLAB's do.
 };
 
-/// Nothing unless the shape can be images. Sides are at least 8 and channels at most 4, so a shape
-/// that fits only the other order is taken in that.
-std::optional<StackAxes> find_axes(std::span<const std::int64_t> shape, StackOrder order);
+/// In capitals. Throws UsageError unless it names axes.
+std::string parse_axes(std::string given);
 
-/// A warning, if the shape looks as if it were meant otherwise than `find_axes` takes it.
-std::optional<std::string> doubt_about_axes(std::span<const std::int64_t> shape, StackOrder order);
+/// By the `given` axes, or else by any of the usual ones.
+bool may_be_images(std::span<const std::int64_t> shape, const std::string& given);
+
+/// The `given` axes, or else those that the shape and the order leave in no doubt. Throws
+/// UnclearStack if they do, or if the given ones do not fit, and ImageError if none fit.
+std::string find_axes(std::span<const std::int64_t> shape, StackOrder order,
+                      const std::string& given);
+
+/// 1 if there is no such axis.
+std::int64_t side_of(std::span<const std::int64_t> shape, const std::string& axes, char axis);
 
 /// Of numbers of a kind ('u', 'i', 'f' or 'b', as NumPy names them) and size, by the rules for
 /// files. Its samples are floats unless they are unsigned and of 1 or 2 bytes.

@@ -204,16 +204,19 @@ Facts about_result(const std::string& path, const Provenance& provenance) {
   return facts;
 }
 
+/// With a range, an image is read whatever its samples mean.
+constexpr PixelSettings kAnySamples{.range = SampleRange()};
+
 Facts about_image(const InfoRequest& request, Observer& observer) {
-  const auto source = open_one_image(request.file, request.dataset, observer);
-  const Extent2 extent = load_image(*source, 0, {}, observer).extent();
+  const auto source = open_one_image(request.file, request.stack, observer);
+  const Extent2 extent = load_image(*source, 0, kAnySamples, observer).extent();
   return {{text(request.file, ": an image of ", extent, " pixels")},
           {{"kind", "image"}, {"width", extent.width}, {"height", extent.height}}};
 }
 
 Facts about_container(const InfoRequest& request, Observer& observer) {
-  const auto images = open_images({.inputs = {request.file}, .dataset = request.dataset}, observer);
-  const Extent2 extent = load_image(*images, 0, {}, observer).extent();
+  const auto images = open_images({.inputs = {request.file}, .stack = request.stack}, observer);
+  const Extent2 extent = load_image(*images, 0, kAnySamples, observer).extent();
   std::int64_t count = images->count();
   if (const auto shortfall = images->refusal_of(count - 1)) {
     observer.warn(request.file + ": " + *shortfall);
@@ -310,7 +313,7 @@ std::optional<Facts> about_file(const InfoRequest& request, Observer& observer) 
     File::open(path);  // It refuses a named pipe, which would hold everything up.
   if (names_an_image(path)) return about_image(request, observer);
   const Provenance provenance = Provenance::of_file(path);
-  if (holds_images(path, request.dataset, provenance)) return about_container(request, observer);
+  if (holds_images(path, request.stack, provenance)) return about_container(request, observer);
   using enum Content;
   if (std::ranges::count(std::array{distances, neighbours, predictions, detections},
                          provenance.content()) > 0)

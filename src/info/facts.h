@@ -5,6 +5,7 @@
 
 #include "core/observer.h"
 #include "model_files/model_file.h"
+#include "sources/stack_choice.h"
 #include "store/provenance.h"
 #include "system/json_file.h"
 
@@ -13,8 +14,8 @@ namespace hmax {
 struct InfoRequest {
   std::string file;             ///< A file or a preset. With no model either, the program.
   ModelSpec model{.name = ""};  ///< Its settings also change a model that `file` names.
-  std::string dataset;          ///< As InputRequest has it.
-  std::optional<int> depth;     ///< Of the prototypes in a file that does not state it.
+  StackChoice stack;
+  std::optional<int> depth;  ///< Of the prototypes in a file that does not state it.
 };
 
 /// The same facts as text for people and as JSON for scripts.

@@ -34,8 +34,8 @@ FeaturesWritten merge(const std::vector<std::string>& shard_files, const OutputR
                       Observer& observer);
 
 struct LayersRequest {
-  std::string image;                ///< A file, or FILE#ITEM.
-  std::string dataset;              ///< As InputRequest has it.
+  std::string image;  ///< A file, or FILE#ITEM.
+  StackChoice stack;
   std::vector<std::string> layers;  ///< By default the last stage, or what a sheet usually shows.
   DeviceRequest device;
   OutputRequest output;

@@ -53,7 +53,7 @@ FeaturesWritten merge(const std::vector<std::string>& shard_files, const OutputR
 
 std::string export_layers(const Model& model, const LayersRequest& request, ImageSource* source,
                           Observer& observer) {
-  const auto opened = source ? nullptr : open_one_image(request.image, request.dataset, observer);
+  const auto opened = source ? nullptr : open_one_image(request.image, request.stack, observer);
   const bool picture = format_of(request.output.path) == FileFormat::png;
   Exports exports{picture && request.layers.empty() ? default_sheet_stages(model)
                                                     : find_stages(model, request.layers)};

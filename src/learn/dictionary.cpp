@@ -102,7 +102,7 @@ LearnReport learn_stages(const Unlearned& unlearned, ImageSource& images,
     }
     FilterRecord record = record_of(model, stage, request.seed);
     for (const std::int64_t i : learned.images) {
-      const std::string image = with_dataset(images.name(i), request.inputs.dataset);
+      const std::string image = with_dataset(images.name(i), request.inputs.stack.dataset);
       record.images.push_back(
           request.inputs.empty() ? image : fs::absolute(image).lexically_normal().string());
     }

@@ -39,7 +39,6 @@ struct Input {
   /// for an image whose own values lie beyond them.
   bool trims_overshoot = true;
 
-  PixelSettings pixel_settings() const { return {colour, background, range}; }
   bool operator==(const Input&) const = default;
 };
 

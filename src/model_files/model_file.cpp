@@ -49,6 +49,10 @@ Json read_document(const std::string& name) {
     throw UsageError(
         text("there is no preset or model file \"", name, "\"; ", suggest(name, preset_names())));
   }
+  if (holds_named_arrays(path)) {
+    throw UsageError(text(name, ": a model is a preset or a JSON file; prototypes are given with ",
+                          option_name("dictionary", name)));
+  }
   Json json = read_json(path);
   if (!member(json, "stages").is_array()) return json;
   for (Json& stage : json["stages"]) {
@@ -64,6 +68,9 @@ Model model_of_document(const Json& json, const std::string& name, std::vector<s
 
 /// Adds the name, and those of all that it extends, to `chain`.
 Model read_preset_or_file(const std::string& name, std::vector<std::string>& chain) {
+  constexpr std::size_t kLongestChain = 32;
+  if (chain.size() == kLongestChain)
+    throw UsageError(text("over ", kLongestChain, " models extend each other"));
   for (const std::string& earlier : chain) {
     if (std::error_code missing;
         !is_preset(name) && std::filesystem::equivalent(earlier, name, missing))

@@ -95,7 +95,10 @@ void bind_classifiers(nb::module_& module) {
   using KeepsSelf = nb::keep_alive<0, 1>;
   using KeepsFirst = nb::keep_alive<0, 2>;
   module.def("train", &start_training, nb::keep_alive<0, 1>());
-  module.def("is_feature_file", &is_feature_file);
+  module.def("is_feature_file",
+             [](const std::string& path, const std::string& dataset, const std::string& axes) {
+               return is_feature_file(path, {dataset, axes});
+             });
   module.def("read_classifier", [](const std::string& path) {
     return start([path](Observer&) { return read_classifier(path); });
   });

@@ -21,22 +21,11 @@ NumberType number_type_of(const Stack& stack) {
   return type;
 }
 
-/// Its first axis is that of the images. Throws ImageError if they are too small or too large.
+/// It is [N, H, W, C] or [N, C, H, W]. Throws ImageError if the images are too large.
 ImageLayout layout_of(const Stack& stack) {
   const Shape shape(stack.shape_ptr(), stack.shape_ptr() + stack.ndim());
-  const StackAxes axes = find_axes(shape, StackOrder::images_first).value();
-  const auto step = [&](int axis) {
-    return element_count({shape.begin() + axis + 1, shape.end()});
-  };
-  const int channels = axes.channel ? static_cast<int>(shape[*axes.channel]) : 1;
   const NumberType type = number_type_of(stack);
-  return {checked_extent(shape[axes.x], shape[axes.y]),
-          channels,
-          step(axes.y),
-          step(axes.x),
-          axes.channel ? step(*axes.channel) : 0,
-          type,
-          pixel_format_of(type.kind, type.size_bytes, channels)};
+  return ImageLayout::of(shape, find_axes(shape, StackOrder::images_first, ""), type, type);
 }
 
 Images borrow_stacks(std::vector<Stack> stacks, std::int64_t first_number) {
@@ -57,27 +46,34 @@ Names of_each(const ImageSource& source, std::string (ImageSource::*get)(std::in
   return all;
 }
 
-void bind_shapes(nb::module_& module) {
-  module.def("image_axes", [](const Shape& shape) -> nb::object {
-    const std::optional<StackAxes> axes = find_axes(shape, StackOrder::images_first);
-    if (!axes) return nb::none();
-    return nb::make_tuple(axes->image, axes->channel);
-  });
-  module.def("doubt_about_axes",
-             [](const Shape& shape) { return doubt_about_axes(shape, StackOrder::images_first); });
+std::string axes_of(const std::string& given) try {
+  return given.empty() ? given : parse_axes(given);
+} catch (const UsageError& error) {
+  throw UsageError(text(option_name("axes"), ": ", error.what()));
+}
+
+std::optional<double> fps_of(const std::optional<std::string>& given) try {
+  return given ? std::optional(parse_fps(*given)) : std::nullopt;
+} catch (const UsageError& error) {
+  throw UsageError(text(option_name("fps"), ": ", error.what()));
 }
 
 }  // namespace
 
 void bind_images(nb::module_& module) {
-  bind_shapes(module);
+  module.def("find_axes", [](const Shape& shape, const std::string& given) {
+    return find_axes(shape, StackOrder::images_first, axes_of(given));
+  });
   nb::class_<InputRequest>(module, "Files")
       .def("__init__",
            [](InputRequest* self, const Names& inputs, const Names& lists,
-              const std::string& dataset, bool all_frames, std::optional<double> fps) {
-             new (self)
-                 InputRequest{inputs, lists, dataset, all_frames ? Frames::all : Frames::first,
-                              checked("fps", fps, kFpsLimits)};
+              const std::string& dataset, const std::string& axes, bool all_frames,
+              const std::optional<std::string>& fps) {
+             new (self) InputRequest{inputs,
+                                     lists,
+                                     {dataset, axes_of(axes)},
+                                     all_frames ? Frames::all : Frames::first,
+                                     fps_of(fps)};
            })
       .def("open", [](const InputRequest& self) {
         return start([self](Observer& observer) {

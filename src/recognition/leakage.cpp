@@ -21,7 +21,7 @@ class ImagesBehind {
   explicit ImagesBehind(const Features& file) : record_(file.record) {
     if (!record_ || record_->in_memory) return;  // The paths may be mere row numbers.
     for (const std::string& path : file.paths)
-      rows.push_back(resolve(with_dataset(path, record_->dataset)));
+      rows.push_back(resolve(with_dataset(path, record_->stack.dataset)));
   }
 
   /// Those that any of its filter banks was learned from.

@@ -129,9 +129,8 @@ PredictReport predict_features(const Classifier& classifier, const Features& fea
 std::unique_ptr<Features> open_if_features(const ClassifierUse& use, const std::string& layer,
                                            Observer& observer) {
   const InputRequest& given = use.inputs;
-  const auto found = std::ranges::find_if(given.inputs, [&](const std::string& input) {
-    return is_feature_file(input, given.dataset);
-  });
+  const auto found = std::ranges::find_if(
+      given.inputs, [&](const std::string& input) { return is_feature_file(input, given.stack); });
   if (found == given.inputs.end()) return nullptr;
   if (given.inputs.size() + given.lists.size() > 1)
     throw UsageError(*found + ": a feature file must be the only input; `hmax merge` joins shards");

@@ -1,6 +1,8 @@
 #include "sources/image_layout.h"
 
+#include "arrays/array.h"
 #include "core/message.h"
+#include "image/stack_layout.h"
 #include "system/file.h"
 #include "system/hash.h"
 
@@ -27,6 +29,24 @@ void interleave(const ImageLayout& layout, const Sample* samples, Raster& raster
 }
 
 }  // namespace
+
+ImageLayout ImageLayout::of(Shape sides, const std::string& axes, NumberType stored,
+                            NumberType declared) {
+  if (const std::size_t images = axes.find('N'); images != std::string::npos) sides[images] = 1;
+  const auto step = [&](char axis) -> std::int64_t {
+    const std::size_t place = axes.find(axis);
+    if (place == std::string::npos) return 0;
+    return element_count({sides.begin() + static_cast<std::ptrdiff_t>(place) + 1, sides.end()});
+  };
+  const auto channels = static_cast<int>(side_of(sides, axes, 'C'));
+  return {checked_extent(side_of(sides, axes, 'W'), side_of(sides, axes, 'H')),
+          channels,
+          step('H'),
+          step('W'),
+          step('C'),
+          stored,
+          pixel_format_of(declared.kind, declared.size_bytes, channels)};
+}
 
 double ImageLayout::bytes_to_decode() const {
   constexpr double kBytesPerPixel = 64;

@@ -9,6 +9,11 @@ namespace hmax {
 
 /// How the samples of one image lie, in elements, once they have been taken out of an array.
 struct ImageLayout {
+  /// `sides` and `axes` are in the order of the storage. Throws ImageError for a size outside the
+  /// limits of an image.
+  static ImageLayout of(std::vector<std::int64_t> sides, const std::string& axes, NumberType stored,
+                        NumberType declared);
+
   Extent2 extent;
   int channels = 1;
   std::int64_t y_step = 0;

@@ -102,7 +102,7 @@ std::vector<InputImage> read_list(const std::string& name) {
   if (name == "-") return parse_list(std::string(Characters(std::cin), {}), "standard input");
   if (is_folder(name))
     throw UsageError(text(name, ": a folder, not a list; leave out ", option_name("list")));
-  return parse_list(std::string(FileContents(name).characters()), name);
+  return parse_list(read_text(name), name);
 }
 
 /// Refuses "a.png,cat" or "a.png cat" if a.png exists: every line would be a missing image.

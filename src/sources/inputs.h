@@ -6,13 +6,14 @@
 
 #include "sources/file_source.h"
 #include "sources/skipped.h"
+#include "sources/stack_choice.h"
 
 namespace hmax {
 
 struct InputRequest {
   std::vector<std::string> inputs;  ///< Images, folders, containers and their items.
   std::vector<std::string> lists;   ///< "-" is standard input.
-  std::string dataset;              ///< The array of each stack, where it has several.
+  StackChoice stack;
   Frames frames = Frames::first;
   std::optional<double> fps;  ///< At which to sample videos, in place of taking every frame.
 

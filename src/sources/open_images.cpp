@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/option_names.h"
+#include "image/stack_layout.h"
 #include "sources/containers/archive.h"
 #include "sources/containers/pages.h"
 #include "sources/containers/stack.h"
@@ -30,8 +31,10 @@ class Gatherer {
     }
     if (request_.fps && !kinds_.contains(ContainerKind::video))
       observer_.warn(option_name("fps") + " has no effect, as no input is a whole video");
-    if (!request_.dataset.empty() && !kinds_.contains(ContainerKind::stack))
-      observer_.warn(option_name("dataset") + " has no effect, as no input is a stack");
+    if (!request_.stack.empty() && !kinds_.contains(ContainerKind::stack)) {
+      observer_.warn(option_name(request_.stack.axes.empty() ? "dataset" : "axes") +
+                     " has no effect, as no input is a stack");
+    }
     return std::move(source_);
   }
 
@@ -40,7 +43,7 @@ class Gatherer {
   void refusing(const InputImage& input, const std::function<void()>& add) {
     try {
       add();
-    } catch (const UnclearDataset&) {
+    } catch (const UnclearStack&) {
       throw;
     } catch (const Cancelled&) {
       throw;
@@ -53,7 +56,7 @@ class Gatherer {
                                   std::optional<double> fps, Skipped& skipped) {
     using enum ContainerKind;
     if (kind != video || fps) kinds_.insert(kind);
-    if (kind == stack) return open_stack(file.name, request_.dataset);
+    if (kind == stack) return open_stack(file.name, request_.stack);
     if (kind == video) return open_video(std::move(file), fps);
     if (kind == tiff) return open_tiff_pages(std::move(file));
     if (kind == gif) return open_gif_frames(std::move(file));
@@ -73,14 +76,6 @@ class Gatherer {
     }
   }
 
-  Container& keep(std::unique_ptr<Container> container, const Archive* archive = nullptr,
-                  std::int64_t index = 0) {
-    for (const std::string& warning : container->warnings) {
-      if (warned_.insert(warning).second) observer_.warn(container->file_name() + ": " + warning);
-    }
-    return source_->keep(std::move(container), archive, index);
-  }
-
   void add_shortfall(const Container& container, const std::string& label) {
     if (!container.shortfall.empty())
       source_->add_refusal({container.file_name(), label}, container.shortfall);
@@ -94,7 +89,7 @@ class Gatherer {
   void add_container(ContainerKind kind, const InputImage& input) {
     std::unique_ptr<Container> opened = open_whole(kind, StoredFile::on_disk(input.path));
     if (!opened) return source_->add(input);
-    Container& container = keep(std::move(opened));
+    Container& container = source_->keep(std::move(opened));
     if (auto* archive = dynamic_cast<Archive*>(&container))
       return add_archive(*archive, input.label);
     add_all(container, input.label);
@@ -114,7 +109,7 @@ class Gatherer {
       try {
         auto opened =
             open_whole(archive.kind(i).value_or(ContainerKind::video), archive.file_of(i));
-        if (opened) inner[i] = &keep(std::move(opened), &archive, i);
+        if (opened) inner[i] = &source_->keep(std::move(opened), &archive, i);
       } catch (const Error& error) {
         causes[i] = cause_without(archive.name(i), error);
       }
@@ -144,7 +139,8 @@ class Gatherer {
     try {
       Skipped ignored;
       if (container == nullptr)
-        container = &keep(open(kind, file, Frames::all, std::nullopt, ignored), archive, index);
+        container =
+            &source_->keep(open(kind, file, Frames::all, std::nullopt, ignored), archive, index);
     } catch (const Error& error) {
       failures_[file.name] = error.what();
       throw;
@@ -179,7 +175,6 @@ class Gatherer {
   Observer& observer_;
   std::unique_ptr<JoinedSource> source_ = std::make_unique<JoinedSource>();
   std::set<ContainerKind> kinds_;  ///< Those on which the request's options had their effect.
-  std::set<std::string> warned_;
   std::map<std::string, Container*> named_;
   std::map<std::string, std::string> failures_;
 };
@@ -199,10 +194,10 @@ std::unique_ptr<JoinedSource> open_images(const InputRequest& request, Observer&
   return source;
 }
 
-std::unique_ptr<JoinedSource> open_one_image(const std::string& input, const std::string& dataset,
+std::unique_ptr<JoinedSource> open_one_image(const std::string& input, const StackChoice& stack,
                                              Observer& observer) {
   if (!split_item_name(input)) File::open(input);
-  auto source = open_images({.inputs = {input}, .dataset = dataset}, observer);
+  auto source = open_images({.inputs = {input}, .stack = stack}, observer);
   if (source->count() > 1) {
     throw UsageError(
         text(input, " holds ", source->count(), " images; name one, such as ", source->name(0)));

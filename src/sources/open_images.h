@@ -12,7 +12,7 @@ namespace hmax {
 std::unique_ptr<JoinedSource> open_images(const InputRequest& request, Observer& observer);
 
 /// For a job on one image. Throws UsageError unless `input` is just one.
-std::unique_ptr<JoinedSource> open_one_image(const std::string& input, const std::string& dataset,
+std::unique_ptr<JoinedSource> open_one_image(const std::string& input, const StackChoice& stack,
                                              Observer& observer);
 
 }  // namespace hmax

@@ -13,6 +13,8 @@
 #include <utility>
 
 #include "hmax/error.h"
+#include "system/memory.h"
+#include "system/unicode.h"
 
 namespace hmax {
 namespace {
@@ -163,6 +165,21 @@ FileContents::FileContents(File file) {
     if (held == copy_.size()) copy_.resize(2 * held);
   }
   copy_.resize(held);
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  constexpr std::int64_t kSurelyFitsBytes = 1 << 20;
+  constexpr double kParsedBytesPerByte = 8;
+  File file = File::open_stream(path);
+  std::string start(std::min<std::int64_t>(file.size(), 1024), 0);
+  file.read_at(0, std::as_writable_bytes(std::span(start)));
+  if (start.find('\0') != std::string::npos && !has_utf16_mark(start))
+    throw UsageError(file.name() + ": it has zero bytes, so it is not text; save it as UTF-8");
+  if (file.size() > kSurelyFitsBytes) {
+    require_memory(kParsedBytesPerByte * static_cast<double>(file.size()),
+                   file.name() + ": reading it", "is it the file that you meant?");
+  }
+  return std::string(FileContents(std::move(file)).characters());
 }
 
 void guard_standard_descriptors() {

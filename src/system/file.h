@@ -87,6 +87,10 @@ class FileContents {
   std::vector<std::byte> copy_;
 };
 
+/// The whole of a file or pipe that should be text. Throws UsageError, without reading it all, if
+/// it is not, or if it is too large to be parsed within the memory budget.
+std::string read_text(const std::filesystem::path& path);
+
 /// Puts /dev/null in the place of standard input, output or error if one is closed. A file that is
 /// opened later would otherwise get its number, and the messages that are meant for it.
 void guard_standard_descriptors();

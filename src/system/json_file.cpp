@@ -118,7 +118,7 @@ Json parse_json(std::string_view source, const std::string& name) {
 }
 
 Json read_json(const std::filesystem::path& path) {
-  return parse_json(FileContents(path).characters(), path.string());
+  return parse_json(read_text(path), path.string());
 }
 
 const Json& member(const Json& json, const char* key) {

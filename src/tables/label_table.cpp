@@ -15,7 +15,7 @@ struct TextRow {
 };
 
 std::vector<TextRow> read_rows(const std::filesystem::path& path) {
-  const std::string content(FileContents(path).characters());
+  const std::string content = read_text(path);
   const char found = TableReader(content, path, {.comments = Comments::lines}).separator();
   // Labels have spaces, so a table with no other separator is one column.
   TableReader table(content, path, {found == TableReader::kBlanks ? '\t' : found, Comments::lines});

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 PIXELS = {"version": 1, "stages": [{"name": "c0", "type": "pyramid", "scales": 1}]}
 LEVELS = np.random.default_rng(0).integers(0, 256, (24, 24))
@@ -38,7 +38,7 @@ def pixels(hmax):
         ("formats/v5_alpha_all0.bmp", "formats/rgb.png", ""),
         ("formats/ij_one_ifd.tif", "formats/grey.png", "first page"),
         ("formats/mpo_gainmap.jpg", "formats/base.jpg", "first page"),
-        ("formats/thumb_second.tif", "formats/rgb.png", "first page"),
+        ("formats/thumb_second.tif", "formats/rgb.png", ""),
     ],
 )
 def test_sound_pictures_in_odd_files(pixels, cases, name, reference, warning):
@@ -48,19 +48,32 @@ def test_sound_pictures_in_odd_files(pixels, cases, name, reference, warning):
 
 
 @pytest.mark.parametrize(
-    ("name", "warning"),
+    ("name", "cause"),
     [
         ("reports/alpha_zero.png", "wholly transparent"),
-        ("reports/extra_channels.tif", "channels are dropped"),
+        ("reports/extra_channels.tif", "marked as grey"),
         ("reports/float_0_255.tif", "--range LOW,HIGH"),
         ("formats/f255.tif", "--range LOW,HIGH"),
         ("formats/u12in16.tif", "--range 0,4095"),
         ("formats/prog_lost_scans.jpg", "lacks scans"),
     ],
 )
-def test_warnings_name_the_file_and_the_cause(pixels, cases, name, warning):
-    [line] = pixels(cases / name)[1].splitlines()
-    assert name in line and warning in line and "page" not in line
+def test_pixels_that_are_missing_or_not_understood_are_refused(hmax, cases, name, cause):
+    message = hmax("extract", cases / name, "--layers", "c0", "-o", "f.npz", code=1).stderr
+    assert name in message and cause in message
+
+
+def test_a_tiff_gives_its_picture_and_not_its_thumbnail(hmax, pixels):
+    picture = Image.fromarray(LEVELS.astype(np.uint8))
+    picture.save("plain.png")
+    with TiffImagePlugin.AppendingTiffWriter("x.tif", True) as file:
+        for page, reduced in ((picture.resize((12, 12)), 1), (picture, 0)):
+            page.save(file, "TIFF", tiffinfo={254: reduced})
+            file.newFrame()
+    found, messages = pixels("x.tif")
+    assert np.array_equal(found, pixels("plain.png")[0]) and not messages
+    Image.new("LAB", (24, 24)).save("lab.tif")
+    assert "Lab" in hmax("extract", "lab.tif", "-o", "f.npz", code=1).stderr
 
 
 def test_range_gives_the_pixels_of_the_plain_file(pixels, cases):
@@ -95,11 +108,12 @@ def test_range_may_be_signed_or_reversed_and_is_part_of_the_result(hmax, pixels)
 def test_values_beyond_black_and_white_survive_resizing(pixels, device):
     values = (LEVELS - 100).astype(np.float32)
     Image.fromarray(values).save("wide.tif")
-    found, messages = pixels("wide.tif", "--crop", "16x16+4+4", "--device", device)
+    as_they_are = ["--range", "0,1", "--device", device]
+    found, messages = pixels("wide.tif", "--crop", "16x16+4+4", *as_they_are)
     np.testing.assert_allclose(found, values[4:20, 4:20].ravel(), atol=1e-4)
-    assert f"from {values.min():g} to {values.max():g}" in messages
+    assert not messages
     options = ["--resize", 48, "--set", "c0.scales=2", "--set", "c0.interpolation=cubic"]
-    found, _ = pixels("wide.tif", *options, "--device", device)
+    found, _ = pixels("wide.tif", *options, *as_they_are)
     for band in (found[: 48 * 48], found[48 * 48 :]):
         assert band.min() < -50 and band.max() > 100
 

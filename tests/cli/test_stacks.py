@@ -80,10 +80,9 @@ def test_types_of_samples_follow_the_rules_for_files(hmax, name):
         found = read(hmax, name, *options)
         np.testing.assert_array_equal(found["c0"], read_bytes_as_rows(images))
         assert "warning" not in found["stderr"]
-    WRITERS[name](name, images.astype(np.float32))
-    assert "--range" in read(hmax, name)["stderr"]
-    WRITERS[name](name, images.astype(np.int32))
-    assert "--range" in hmax("extract", name, *pixel_model(), "-o", "x.npz", code=1).stderr
+    for kind in (np.float32, np.int32):
+        WRITERS[name](name, images.astype(kind))
+        assert "--range" in hmax("extract", name, *pixel_model(), "-o", "x.npz", code=1).stderr
 
 
 def read_bytes_as_rows(images):
@@ -106,25 +105,6 @@ def test_doubles_that_matlab_stores_as_bytes_are_doubles(hmax):
     data[144] = 6  # The class, from uint8 to double.
     Path("x.mat").write_bytes(data)
     np.testing.assert_array_equal(read(hmax, "x.mat")["levels"], 255 * (pictures(4) > 127))
-
-
-def test_axes(hmax):
-    images = pictures(5)
-    np.save("planes.npy", images.transpose(0, 3, 1, 2))
-    np.save("one.npy", images[0])
-    scipy.io.savemat("from_python.mat", {"x": images})
-    found = read(hmax, "planes.npy", "one.npy", "from_python.mat")
-    np.testing.assert_array_equal(found["levels"], np.concatenate([images, images[:1], images]))
-    assert "warning" not in found["stderr"]
-
-
-@pytest.mark.parametrize(
-    ("shape", "warning"),
-    [((3, 16, 16), "one colour image"), ((16, 16, 9), "first axis"), ((20, 64), "its rows")],
-)
-def test_a_shape_that_may_be_meant_otherwise_draws_a_warning(hmax, shape, warning):
-    np.save("x.npy", np.zeros(shape, np.uint8))
-    assert warning in read(hmax, "x.npy")["stderr"]
 
 
 def test_several_arrays_need_a_choice_that_shards_and_reruns_keep(hmax, small):
@@ -159,7 +139,7 @@ def test_a_file_that_is_no_stack_is_refused_and_the_rest_go_on(hmax):
     np.save("flat.npy", np.zeros(100))
     np.save("objects.npy", np.array([None, 1]))
     np.savez("names.npz", names=["a", "b"])
-    scipy.io.savemat("cells.mat", {"c": np.array([np.eye(9), np.eye(8)], object)})
+    scipy.io.savemat("cells.mat", {"c": np.array([np.eye(3), np.eye(2)], object)})
     Path("text.h5").write_text("no HDF5")
     with h5py.File("unwritten.h5", "w") as file:
         file.create_dataset("x", (4, 8, 8), np.uint8)

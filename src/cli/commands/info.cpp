@@ -35,7 +35,7 @@ class Info : public Command {
     options.flag("--schema", schema_, "Print the JSON Schema of model files, for editors");
     options.flag("--columns", columns_,
                  "Of a feature file, print each column's layer, band, channel, y and x as CSV");
-    add_dataset_option(options, request_.dataset);
+    add_stack_options(options, request_.stack);
     add_depth_option(options, request_.depth, "4");
     add_model_options(options, request_.model);
     add_image_options(options, request_.model.settings);

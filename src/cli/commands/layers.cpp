@@ -22,7 +22,7 @@ class Layers : public Command {
         .required();
     options.list("--layers", "STAGE,...", request_.layers,
                  "Stages to write. Default: the last; for .png, all but s2");
-    add_dataset_option(options, request_.dataset);
+    add_stack_options(options, request_.stack);
     add_model_options(options, model_);
     add_image_options(options, model_.settings);
     add_device_options(options, request_.device);

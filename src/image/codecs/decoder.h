@@ -61,7 +61,7 @@ struct TiffPages {
   std::string shortfall;               ///< Why pages may be missing; empty if none is.
 };
 
-TiffPages list_tiff_pages(FileBytes file);
+TiffPages list_tiff_pages(FileBytes file, std::size_t most = SIZE_MAX);
 std::unique_ptr<Decoder> open_tiff_page(FileBytes file, std::uint64_t offset);
 
 }  // namespace hmax

@@ -67,8 +67,8 @@ class JpegDecoder final : public Decoder {
       jpeg_finish_decompress(&info_);
     });
     if (lacks_scans && reached_end_) throw ImageError(kCutShort);
+    if (lacks_scans) throw ImageError("it is progressive and lacks scans, so it is only a preview");
     if (reached_end_) doubt_ = {"it lacks its end marker, but every pixel was decoded"};
-    if (lacks_scans) doubt_ = {"this progressive JPEG lacks scans, and so some of its detail"};
     return raster;
   }
 

@@ -48,15 +48,22 @@ std::int64_t imagej_images(const TiffFile& tiff) {
   return count;
 }
 
+/// Their first directory is often a preview, which would pass for the picture.
+void refuse_camera_raw(FileBytes file, const TiffFile& tiff) {
+  const std::string directory = tiff.directory_bytes();
+  const TagDirectory tags(directory);
+  const bool canon = file.slice(8, 4) == std::string_view("CR\2\0", 4);
+  if (canon || tags.has(TIFFTAG_DNGVERSION) || (is_reduced(tiff) && tags.has(TIFFTAG_SUBIFD)))
+    throw ImageError("camera raw files are not supported; develop it to TIFF or PNG");
+}
+
 class TiffDecoder final : public Decoder {
  public:
-  TiffDecoder(FileBytes file, std::optional<std::uint64_t> page) : tiff_(file, page) {
-    if (is_camera_raw(file))
-      throw ImageError("camera raw files are not supported; develop it to TIFF or PNG");
+  TiffDecoder(FileBytes file, std::uint64_t page, bool has_more) : tiff_(file, page) {
     declare_size(tiff_.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
                  tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
     orientation_ = Orientation::from_tag(tiff_.field<std::uint16_t>(TIFFTAG_ORIENTATION));
-    more_frames_ = !page && (TIFFLastDirectory(tiff_.get()) == 0 || imagej_images(tiff_) > 1);
+    more_frames_ = has_more;
   }
 
   int working_bytes_per_pixel() const override {
@@ -83,19 +90,14 @@ class TiffDecoder final : public Decoder {
         return read_samples(Colours::cmyk);
       case PHOTOMETRIC_PALETTE:
         return look_up_colours(read_samples(Colours::grey));
-      default:
+      case PHOTOMETRIC_YCBCR:
         return read_converted();
+      default:
+        throw ImageError("its colours are Lab, LogLuv or the like; convert it to RGB");
     }
   }
 
  private:
-  /// Their first directory is often a preview, which would pass for the picture.
-  bool is_camera_raw(FileBytes file) const {
-    const bool canon = file.slice(8, 4) == std::string_view("CR\2\0", 4);
-    return canon || tags_.has(TIFFTAG_DNGVERSION) ||
-           (is_reduced(tiff_) && tags_.has(TIFFTAG_SUBIFD));
-  }
-
   bool tiled() const { return TIFFIsTiled(tiff_.get()) != 0; }
   std::int64_t block_bytes() const {
     return tiled() ? TIFFTileSize(tiff_.get()) : TIFFStripSize(tiff_.get());
@@ -141,6 +143,10 @@ class TiffDecoder final : public Decoder {
     PixelFormat format{colours};
     if (samples_ < format.colour_channels()) throw ImageError("a colour channel is missing");
     format.alpha = find_alpha(format.colour_channels());
+    if (samples_ > format.channels() && format.colour_channels() == 1) {
+      throw ImageError(text("it is marked as grey, but has ", samples_,
+                            " channels; save it as RGB, or each channel by itself"));
+    }
     if (samples_ > format.channels())
       doubt_ = {"channels are dropped",
                 text(": ", format.channels(), " of its ", samples_, " are used")};
@@ -254,7 +260,7 @@ class TiffDecoder final : public Decoder {
     return raster;
   }
 
-  /// For YCbCr, Lab and the like, which libtiff converts to 8-bit RGB.
+  /// For YCbCr, which libtiff converts to 8-bit RGB.
   Raster read_converted() const {
     Raster raster(extent_, {Colours::rgb, Alpha::premultiplied});
     // Asking for the stored orientation keeps libtiff from flipping each tile where it lies.
@@ -276,21 +282,27 @@ class TiffDecoder final : public Decoder {
 }  // namespace
 
 std::unique_ptr<Decoder> open_tiff(std::string_view file) {
-  return std::make_unique<TiffDecoder>(FileBytes(file), std::nullopt);
+  const FileBytes bytes(file);
+  const TiffPages pages = list_tiff_pages(bytes, 2);
+  if (pages.offsets.empty())
+    throw ImageError(pages.shortfall.empty() ? "it holds only thumbnails" : pages.shortfall);
+  return std::make_unique<TiffDecoder>(bytes, pages.offsets[0],
+                                       pages.offsets.size() > 1 || !pages.shortfall.empty());
 }
 
 std::unique_ptr<Decoder> open_tiff_page(FileBytes file, std::uint64_t offset) {
-  return std::make_unique<TiffDecoder>(file, offset);
+  return std::make_unique<TiffDecoder>(file, offset, false);
 }
 
-TiffPages list_tiff_pages(FileBytes file) {
+TiffPages list_tiff_pages(FileBytes file, std::size_t most) {
   const TiffFile tiff(file);
+  refuse_camera_raw(file, tiff);
   const std::int64_t declared = imagej_images(tiff);
   TiffPages pages;
   for (bool more = true; more;) {
     const bool is_mask = (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_MASK) != 0;
     if (!is_reduced(tiff) && !is_mask) pages.offsets.push_back(TIFFCurrentDirOffset(tiff.get()));
-    if (TIFFLastDirectory(tiff.get()) != 0) break;
+    if (TIFFLastDirectory(tiff.get()) != 0 || pages.offsets.size() == most) break;
     more = TIFFReadDirectory(tiff.get()) != 0;
     if (!more) pages.shortfall = "the file is cut short or damaged";
   }

@@ -27,6 +27,7 @@ from ._options import (
     lasting,
     merged,
     real,
+    stack_choice,
     whole,
 )
 from ._picture import Picture, drawn_by
@@ -102,8 +103,7 @@ class Classifier:
         """Classifies `Features`, a feature file, or any images that `Model.extract` takes."""
         given, options = options, merged(self._options, options)
         use, key = self._use(options)
-        dataset = options.get("dataset") or ""
-        if is_path(images) and _native.is_feature_file(os.fspath(images), dataset):
+        if is_path(images) and _native.is_feature_file(os.fspath(images), *stack_choice(options)):
             images = load(images)
         with Call(options.get("progress")) as call:
             if isinstance(images, Features):

@@ -35,11 +35,11 @@ def paths_of(images: Any) -> list[str]:
 
 
 def label_text(label: Any) -> str:
-    """None and NaN are no label."""
+    """None, NaN and pandas' NA are no label."""
     label = label.tolist() if hasattr(label, "tolist") else label
     if isinstance(label, list | tuple | dict):
         raise UsageError(f"a label is a name or a number, not {label!r:.60}")
-    if label is None or label != label:
+    if label is None or (label == label) is not True:
         return ""
     if isinstance(label, float) and label.is_integer():
         return str(int(label))
@@ -69,11 +69,12 @@ class Inputs:
         self._opened: _native.Images | None = None
         self._labels: list[str] = []
         self._stacks: Iterator[Stack] = iter(())
+        self._axes = options.get("axes")
 
         if is_pillow_image(images) or is_path(images):
             images = [images]
         if is_pixels(images):
-            array = WholeArray(images)
+            array = WholeArray(images, self._axes)
             self._stacks, self.count = array.stacks(), array.count
             self._labels = [""] * array.count
         else:
@@ -99,7 +100,7 @@ class Inputs:
             return
         is_held = isinstance(images, list | tuple)
         self._stacks = self._stacks_of(itertools.chain(first, rest), must_copy=not is_held)
-        if isinstance(images, list | tuple) and all(map(_is_one_image, images)):
+        if isinstance(images, list | tuple) and all(map(self._is_one_image, images)):
             self.count = len(images)
 
     def _stacks_of(self, items: Iterator[Any], must_copy: bool) -> Iterator[Stack]:
@@ -114,13 +115,18 @@ class Inputs:
                     f"{name_of(number)}: it should be an array of two to four axes or a Pillow "
                     f"image, not {type(pixels).__name__}{shape}"
                 )
-            stack = packed(stack_of_item(pixels, number))
-            if not _is_list(labels) or _is_one_image(pixels):
+            stack = packed(stack_of_item(pixels, number, self._axes))
+            if not _is_list(labels) or self._is_one_image(pixels):
                 labels = [labels] * len(stack)
             if len(labels) != len(stack):
                 raise UsageError(f"a batch of {len(stack)} images has {len(labels)} labels")
             self._labels += map(label_text, labels)
             yield stack.copy() if must_copy else stack
+
+    def _is_one_image(self, item: Any) -> bool:
+        if is_pillow_image(item):
+            return True
+        return "N" not in (self._axes or "").upper() and len(getattr(item, "shape", ())) in (2, 3)
 
     def batches(self) -> Iterator[_native.Images]:
         if self._opened is not None:
@@ -169,7 +175,3 @@ def _is_labelled(item: Any) -> bool:
 
 def _is_list(labels: Any) -> bool:
     return isinstance(labels, list | tuple) or len(getattr(labels, "shape", ())) > 0
-
-
-def _is_one_image(item: Any) -> bool:
-    return is_pillow_image(item) or len(getattr(item, "shape", ())) in (2, 3)

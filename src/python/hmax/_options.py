@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, TypedDict, cast
 
 from . import _native
-from ._errors import UsageError, warn
+from ._errors import UsageError
 
 Path: TypeAlias = "str | os.PathLike[str]"
 Names: TypeAlias = "str | Iterable[str] | None"
@@ -23,15 +23,17 @@ class Options(TypedDict, total=False):
 
     Given to a `Model` or a `Classifier`, they hold for all its calls. None leaves one as it is.
 
-    resize:     The shorter side N, an exact size as "WxH" or (width, height), or "none".
+    resize:     The shorter side N, an exact size as "WxH" or (N, N), or "none".
     fit:        How an image of another aspect gets to that size: "crop", "pad" or "stretch".
     crop:       The region to keep before any resizing, as "WxH+X+Y".
     range:      The sample values that mean black and white, such as (0, 255) for such floats.
     background: The grey behind transparency and padding, from 0 to 1.
     list:       A file with a path a line, and optionally a tab and a label.
     dataset:    The array of a stack, where its file has several.
+    axes:       Those of an array or a stack, such as "NHW" or "CHW", where its shape leaves doubt.
     frames:     "all" takes every page of a TIFF or GIF, and the videos in a folder.
     fps:        Of a video, the frames that are showing at 0, 1/fps, 2/fps ... seconds.
+                It may be a fraction, such as "30000/1001".
     device:     "auto", "cpu", "cuda", "cuda:0,1", "cuda:all" or "reference".
     threads:    By default, the CPUs that this process may use.
     progress:   False hides the bar that long calls show if tqdm is installed.
@@ -44,8 +46,9 @@ class Options(TypedDict, total=False):
     background: float | None
     list: Path | None
     dataset: str | None
+    axes: str | None
     frames: Literal["first", "all"] | None
-    fps: float | None
+    fps: float | str | None
     device: str | None
     threads: int | None
     progress: bool | None
@@ -97,9 +100,9 @@ def _size(resize: Any) -> Any:
     sides = [str(side) for side in resize]
     size = "x".join(sides)
     if len(set(sides)) == 2:
-        warn(
-            f"resize=({', '.join(sides)}) is taken for a width of {sides[0]} and a height of "
-            f'{sides[1]}, the reverse of NumPy and PyTorch; resize="{size}" says so plainly'
+        raise UsageError(
+            f'resize=({", ".join(sides)}) could be either way round; give resize="{size}" for a '
+            f'width of {sides[0]}, or resize="{"x".join(sides[::-1])}" for a height of {sides[0]}'
         )
     return size
 
@@ -135,8 +138,13 @@ def files_of(paths: list[str], options: Options) -> _native.Files:
     if frames not in ("first", "all"):
         raise UsageError(f'frames= should be "first" or "all", not {frames!r}')
     lists = [] if listed is None else [os.fspath(listed)]
-    dataset = options.get("dataset") or ""
-    return _native.Files(paths, lists, dataset, frames == "all", real("fps", options.get("fps")))
+    fps = options.get("fps")
+    rate = fps if fps is None or isinstance(fps, str) else repr(float(real("fps", fps)))
+    return _native.Files(paths, lists, *stack_choice(options), frames == "all", rate)
+
+
+def stack_choice(options: Options) -> tuple[str, str]:
+    return options.get("dataset") or "", options.get("axes") or ""
 
 
 def names_of(given: Names) -> list[str]:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._errors import ImageError, warn
+from ._errors import ImageError, UsageError
 
 Stack: TypeAlias = NDArray[Any]
 
 # The most that is copied at a time, of an array that cannot be used where it lies.
 PIECE_BYTES = 32 << 20
-RULE = "with 1, 3 or 4 channels and sides of at least 8"
+DLPACK_CPU = 1
 
 
 def name_of(number: int) -> str:
@@ -49,13 +49,22 @@ def _from_pillow(image: Any) -> NDArray[Any]:
     return np.asarray(image)
 
 
+def _is_in_memory(pixels: Any) -> bool:
+    """And not on a GPU or a disk."""
+    return hasattr(pixels, "__dlpack__") and pixels.__dlpack_device__()[0] == DLPACK_CPU
+
+
 def _from_tensor(tensor: Any) -> NDArray[Any]:
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(tensor, torch.Tensor):
         tensor = tensor.detach().cpu()
         if tensor.dtype in (torch.bfloat16, torch.bool):  # Not every NumPy takes these.
             tensor = tensor.float()
-    return np.from_dlpack(tensor)
+    if _is_in_memory(tensor):
+        return np.from_dlpack(tensor)
+    if hasattr(tensor, "__array__"):  # CuPy insists on being asked for the copy.
+        return np.asarray(tensor.get() if hasattr(tensor, "get") else tensor)
+    return np.from_dlpack(tensor, device="cpu")
 
 
 def _to_numpy(pixels: Any, name: str) -> NDArray[Any]:
@@ -72,65 +81,61 @@ def _to_numpy(pixels: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def _as_stack(array: NDArray[Any], image_axis: int | None, channel_axis: int | None) -> Stack:
-    array = array[None] if image_axis is None else np.moveaxis(array, image_axis, 0)
-    return array[..., None] if channel_axis is None else array
+def _axes_of(shape: Sequence[int], given: str | None, name: str) -> str:
+    try:
+        return _native.find_axes([*map(int, shape)], given or "")
+    except (ImageError, UsageError) as error:
+        raise type(error)(f"{name}: {error}") from None
+
+
+def _as_stack(array: NDArray[Any], axes: str) -> Stack:
+    """A view of [N, H, W, C]."""
+    missing = "".join(axis for axis in "NC" if axis not in axes)
+    return array[(..., *[None] * len(missing))].transpose([*map((axes + missing).index, "NHWC")])
 
 
 def packed(stack: Stack) -> Stack:
     """The stack itself if the engine can read it where it lies, and else a copy."""
-    for view in (stack, np.moveaxis(stack, 1, 3)):  # PyTorch's channels_last, or a permuted array.
-        is_same_images = view is stack or stack.shape[1] <= 4
-        if is_same_images and view.flags.c_contiguous and view.dtype.isnative:
+    for view in (stack, np.moveaxis(stack, 3, 1)):
+        if view.flags.c_contiguous and view.dtype.isnative:
             return view
-    return np.ascontiguousarray(stack, stack.dtype.newbyteorder("="))
+    planar = stack.strides[3] > stack.strides[2]
+    source = np.moveaxis(stack, 3, 1) if planar else stack
+    return np.ascontiguousarray(source, stack.dtype.newbyteorder("="))
 
 
-def stack_of_item(item: Any, number: int) -> Stack:
+def stack_of_item(item: Any, number: int, given: str | None) -> Stack:
     """For one item of an iterable: an image, or with four axes a batch of them."""
     name = name_of(number)
     array = _to_numpy(item, name)
     shape = list(array.shape)
-    batch = array if array.ndim == 4 else array[None]
-    axes = _native.image_axes(batch.shape) if array.ndim >= 2 else None
-    if axes is None or axes[0] != 0:
-        raise ImageError(
-            f"{name}: its shape is {shape}, but an item is an image of [H, W], [H, W, C] or "
-            f"[C, H, W], or a batch of [N, H, W, C] or [N, C, H, W], {RULE}"
+    if is_pillow_image(item):
+        given = None
+    if given is None and array.ndim == 3 and shape[0] == 3:
+        given = "CHW"
+    axes = _axes_of(shape, given, name)
+    if given is None and array.ndim == 3 and "N" in axes and shape[0] > 1:
+        raise UsageError(
+            f'{name}: its shape is {shape}; give axes="{axes}" if it is a batch of grey images, '
+            'or axes="CHW" if it is one image'
         )
-    if array.ndim == 3 and shape[0] == 4 and number == 0:
-        warn(
-            f"{name}: its shape of {shape} is taken for one image with alpha; if it is a batch, "
-            "give it a fourth axis"
-        )
-    return _as_stack(batch, *axes)
+    return _as_stack(array, axes)
 
 
 class WholeArray:
     """An array of a stack's shapes. It may be on a disk or a GPU, and is then fetched in pieces."""
 
-    def __init__(self, pixels: Any) -> None:
-        shape = [int(side) for side in pixels.shape]
-        axes = _native.image_axes(shape)
-        if axes is None:
-            raise ImageError(
-                f"the array's shape is {shape}, but images are [H, W], [N, H, W], [N, H, W, C] or "
-                f"[N, C, H, W], {RULE}"
-            )
-        if len(shape) > 2 and (doubt := _native.doubt_about_axes(shape)):
-            warn(f"the array: {doubt}")
-        self._pixels, self._axes = pixels, axes
-        self.count = 1 if axes[0] is None else shape[axes[0]]
+    def __init__(self, pixels: Any, axes: str | None) -> None:
+        self._pixels, self._axes = pixels, _axes_of(pixels.shape, axes, "the array")
+        self.count = int(pixels.shape[self._axes.index("N")]) if "N" in self._axes else 1
 
     def stacks(self) -> Iterator[Stack]:
-        pixels = self._pixels
-        is_elsewhere = getattr(pixels, "is_cuda", not hasattr(pixels, "__dlpack__"))
-        if not is_elsewhere or self._axes[0] != 0 or not hasattr(pixels, "__getitem__"):
-            pixels = _as_stack(_to_numpy(pixels, "the array"), *self._axes)
+        pixels, axes = self._pixels, self._axes
+        if _is_in_memory(pixels) or axes[0] != "N" or not hasattr(pixels, "__getitem__"):
+            pixels, axes = _as_stack(_to_numpy(pixels, "the array"), axes), "NHWC"
             if np.may_share_memory(packed(pixels[:2]), pixels):
                 yield packed(pixels)
                 return
         step = max(1, PIECE_BYTES // (4 * int(np.prod(pixels.shape[1:]))))
         for first in range(0, self.count, step):
-            piece = _to_numpy(pixels[first : first + step], "the array")
-            yield packed(piece if piece.ndim == 4 else piece[..., None])
+            yield packed(_as_stack(_to_numpy(pixels[first : first + step], "the array"), axes))

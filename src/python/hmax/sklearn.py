@@ -101,7 +101,7 @@ class HmaxTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"X has the shape {list(shape)}; if each row is an image, give image_shape=(H, W)"
             )
         # Three samples of [H, W] are not to be taken for colours.
-        return X[:, None] if len(shape) == 3 and isinstance(X, np.ndarray) else X
+        return X[:, None] if len(shape) == 3 and hasattr(X, "__dlpack__") else X
 
     def fit(self, X: Images, y: object = None) -> HmaxTransformer:
         """Learns the prototypes that the layers need, unless they were given."""
@@ -116,7 +116,19 @@ class HmaxTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 self._images(X), self.count, sizes=self.sizes, method=self.method, seed=self.seed
             )
         self.model_ = model
+        self._widths: dict[str, int] = {}
+        if not is_path(X) and iter(X) is not X:
+            first = model.extract([next(iter(self._images(X)))], self.layers)
+            self._widths = {layer: first[layer].shape[1] for layer in first}
         return self
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Such as "c2_0", for images of the size of the first that it was fitted on."""
+        check_is_fitted(self)
+        if not getattr(self, "_widths", None):
+            raise UsageError("the features have names once it is fitted on an array or a list")
+        names = [f"{layer}_{i}" for layer, width in self._widths.items() for i in range(width)]
+        return np.array(names, object)
 
     def transform(self, X: Images) -> NDArray[np.float32]:
         """Returns [samples, features]."""

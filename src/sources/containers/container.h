@@ -36,7 +36,6 @@ class Container : public ImageSource {
   virtual void rest() const {}
 
   std::string shortfall;  ///< Why items may be missing; empty if it is whole.
-  std::vector<std::string> warnings;
 
  protected:
   explicit Container(std::string file_name) : file_name_(std::move(file_name)) {}

@@ -4,85 +4,26 @@
 #include <array>
 #include <cmath>
 
-#include "arrays/hdf5_file.h"
-#include "arrays/mat_reader.h"
 #include "arrays/npy.h"
-#include "arrays/npz.h"
-#include "core/option_names.h"
-#include "core/prefer.h"
-#include "image/stack_layout.h"
+#include "sources/containers/cells.h"
+#include "sources/containers/stack_arrays.h"
 #include "sources/image_layout.h"
 #include "system/memory.h"
 
 namespace hmax {
 namespace {
 
-/// One for all stacks, since not every build of HDF5 bears two threads.
-std::mutex reading;
-
-StackOrder order_of(const std::string& path) {
-  return extension_of(path) == ".mat" ? StackOrder::images_last : StackOrder::images_first;
-}
-
-/// Null for a .npy file, whose one array has no name.
-std::unique_ptr<ArrayFile> open_arrays(const std::string& path) {
-  const std::string extension = extension_of(path);
-  if (extension == ".npy") return nullptr;
-  if (extension == ".npz") return open_npz(path);
-  return extension == ".mat" ? open_mat(path) : open_hdf5(path);
-}
-
-std::string description_of(const ArrayReader& array) {
-  return array.holds() == Holds::numbers ? text('[', join(array.shape()), ']') : array.contents();
-}
-
-std::string choose_array(const ArrayFile& file, const std::string& wanted) {
-  constexpr std::size_t kMostListed = 12;
-  struct Candidate {
-    std::string name;
-    std::string described;
-    bool fits = false;
-    std::size_t axes = 0;
-  };
-  std::string name = wanted.substr(wanted.starts_with('/') ? 1 : 0);
-  if (file.has(name)) return name;
-  std::vector<Candidate> arrays;
-  for (const std::string& other : file.names()) {
-    try {
-      const auto array = file.open(other);
-      const bool fits =
-          array->holds() == Holds::numbers && find_axes(array->shape(), order_of(file.name()));
-      arrays.push_back({other, other + ": " + description_of(*array), fits, array->shape().size()});
-    } catch (const UsageError& error) {
-      arrays.push_back({other, std::string(error.what()).substr(file.name().size() + 2)});
-    }
-  }
-  prefer(arrays, [](const Candidate& array) { return array.fits; });
-  prefer(arrays, [](const Candidate& array) { return array.axes > 2; });
-  std::vector<std::string> listed;
-  for (std::size_t i = 0; i < std::min(arrays.size(), kMostListed + 1); ++i)
-    listed.push_back(i < kMostListed ? arrays[i].described : "...");
-  const std::string list = arrays.empty() ? "no array" : join(listed, "; ");
-  if (!wanted.empty())
-    throw UnclearDataset(
-        text(file.name(), ": there is no array \"", wanted, "\"; it holds ", list));
-  if (arrays.empty() || !arrays[0].fits)
-    throw ImageError("no array could be images; it holds " + list);
-  if (arrays.size() > 1) {
-    throw UnclearDataset(text(file.name(), ": several arrays could be images (", list,
-                              "); choose with ", option_name("dataset", "NAME")));
-  }
-  return arrays[0].name;
-}
-
 class Stack final : public Container {
  public:
-  Stack(const std::string& path, const std::string& dataset) : Container(path) {
-    const std::scoped_lock lock(reading);
-    if (const std::unique_ptr<ArrayFile> file = open_arrays(path))
-      array_name_ = choose_array(*file, dataset);
-    describe(*open().array);
-    open_.reset();
+  Stack(const std::string& path, std::string array, const std::string& given_axes)
+      : Container(path), array_name_(std::move(array)) {
+    const std::scoped_lock lock(reading_stacks);
+    const std::unique_ptr<ArrayFile> file = open_arrays(path);
+    const auto reader = file ? file->open(array_name_) : open_npy(path);
+    const std::string axes = stored_axes(*reader, given_axes);
+    describe(*reader->stored(), axes);
+    // A cube gives the same bytes whichever axis counts its images.
+    if (!given_axes.empty()) seed_ = hash_bytes(bytes_of(axes), seed_).low;
   }
 
   std::int64_t count() const override { return count_; }
@@ -90,7 +31,7 @@ class Stack final : public Container {
 
   Hash fingerprint(std::int64_t index) const override {
     try {
-      std::unique_lock lock(reading);
+      std::unique_lock lock(reading_stacks);
       if (packed_) return packed_fingerprint(index);
       const std::vector<std::byte> bytes = take(index, 1);
       lock.unlock();
@@ -101,7 +42,7 @@ class Stack final : public Container {
   }
 
   Decode read(std::int64_t index) override {
-    const std::scoped_lock lock(reading);
+    const std::scoped_lock lock(reading_stacks);
     return as_image_error(file_name(), [&]() -> Decode {
       // The checksum cannot say which image is damaged, so it is tested before the first.
       if (index == 0 && !packed_ && open().array->has_one_checksum()) digest_of(0);
@@ -117,7 +58,7 @@ class Stack final : public Container {
   }
 
   void rest() const override {
-    const std::scoped_lock lock(reading);
+    const std::scoped_lock lock(reading_stacks);
     open_.reset();
   }
 
@@ -135,48 +76,22 @@ class Stack final : public Container {
     if (open_) return *open_;
     auto opened = std::make_unique<Open>(Open{open_arrays(file_name())});
     const auto reader = opened->file ? opened->file->open(array_name_) : open_npy(file_name());
-    if (reader->holds() != Holds::numbers || !find_axes(reader->shape(), order_of(file_name()))) {
-      throw ImageError(text("it holds ", description_of(*reader),
-                            ", but images are numbers of the ", "shape ",
-                            order_of(file_name()) == StackOrder::images_last
-                                ? "H x W x N or H x W x C x N"
-                                : "[N, H, W], [N, H, W, C] or [N, C, H, W]",
-                            ", with 1, 3 or 4 channels and sides of at least ", kLeastSide));
-    }
     opened->array = reader->stored();
-    if (count_ > 0 && opened->array->layout().sides != sides_) throw ImageError("it has changed");
+    if (opened->array->layout().sides != sides_) throw ImageError("it has changed");
     return *(open_ = std::move(opened));
   }
 
-  void describe(const StoredArray& array) {
+  void describe(const StoredArray& array, const std::string& axes) {
     const StoredArray::Layout& layout = array.layout();
     sides_ = layout.sides;
-    const Shape shape = layout.column_major ? Shape(sides_.rbegin(), sides_.rend()) : sides_;
-    const StackAxes axes = find_axes(shape, order_of(file_name())).value_or(StackAxes());
-    if (const auto doubt = doubt_about_axes(shape, order_of(file_name())))
-      warnings.push_back(*doubt);
-    const auto stored_axis = [&](int axis) {
-      return layout.column_major ? static_cast<int>(shape.size()) - 1 - axis : axis;
-    };
-    Shape one = sides_;
-    if (axes.image) {
-      axis_ = stored_axis(*axes.image);
-      one[axis_] = 1;
-    }
-    const auto step = [&](int axis) {
-      return element_count({one.begin() + stored_axis(axis) + 1, one.end()});
-    };
-    const int channels = axes.channel ? static_cast<int>(shape[*axes.channel]) : 1;
-    image_ = {checked_extent(shape[axes.x], shape[axes.y]),
-              channels,
-              step(axes.y),
-              step(axes.x),
-              axes.channel ? step(*axes.channel) : 0,
-              layout.stored,
-              pixel_format_of(layout.declared.kind, layout.declared.size_bytes, channels)};
+    image_ = ImageLayout::of(sides_, axes, layout.stored, layout.declared);
     seed_ = image_.seed();
-    count_ = axes.image ? sides_[axis_] : 1;
-    slices_an_image_ = axes.image ? 1 : sides_[0];
+    count_ = side_of(sides_, axes, 'N');
+    if (const std::size_t images = axes.find('N'); images != std::string::npos) {
+      axis_ = static_cast<int>(images);
+    } else {
+      slices_an_image_ = sides_[0];
+    }
     image_bytes_ = slices_an_image_ * array.slice_bytes(axis_);
     if (count_ == 1) return;
     packed_ = array.slices_packed(axis_);
@@ -259,17 +174,24 @@ bool has_stack_extension(const std::string& path) {
 }
 
 bool may_be_a_stack(const std::string& path) {
-  const auto fits = [&](const ArrayReader& array) {
-    return array.shape().size() > 2 && find_axes(array.shape(), order_of(path));
-  };
   const std::unique_ptr<ArrayFile> file = open_arrays(path);
-  if (!file) return fits(*open_npy(path));
-  return std::ranges::any_of(file->names(),
-                             [&](const auto& name) { return fits(*file->open(name)); });
+  if (!file) return may_hold_several_images(*open_npy(path));
+  return std::ranges::any_of(file->names(), [&](const std::string& name) {
+    return may_hold_several_images(*file->open(name));
+  });
 }
 
-std::unique_ptr<Container> open_stack(const std::string& path, const std::string& dataset) {
-  return std::make_unique<Stack>(path, dataset);
+std::unique_ptr<Container> open_stack(const std::string& path, const StackChoice& choice) try {
+  std::string array;
+  bool is_cells = false;
+  if (const std::scoped_lock lock(reading_stacks); const auto file = open_arrays(path)) {
+    array = choose_array(*file, choice);
+    is_cells = file->open(array)->holds() == Holds::members;
+  }
+  if (is_cells) return open_cells(path, array, choice.axes);
+  return std::make_unique<Stack>(path, array, choice.axes);
+} catch (const UnclearStack& error) {
+  throw UnclearStack(text(path, ": ", error.what()));
 }
 
 std::string with_dataset(const std::string& name, const std::string& dataset) {

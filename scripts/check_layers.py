@@ -66,7 +66,7 @@ LIBRARIES: dict[str, list[str]] = {
         "recognition",
         "detection",
     ],
-    "Eigen/": ["model", "arrays", "image", "similarity", "recognition", "detection"],
+    "Eigen/": ["model", "arrays", "image", "features", "similarity", "recognition", "detection"],
     **dict.fromkeys(["utf8.h", "utf8proc.h", "fast_float/", "xxhash.h"], ["system"]),
     "hdf5.h": ["arrays"],
     "archive": ["sources"],

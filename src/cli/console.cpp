@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <iomanip>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "core/option_names.h"
 #include "store/refusals.h"
@@ -114,6 +115,16 @@ void print(const std::string& lines) {
 
 void print_json(const Json& json) {
   std::cout << dump_json(json, 2) << '\n';
+}
+
+void print_json(const Json& object, const std::string& key, std::int64_t count,
+                const std::function<Json(std::int64_t)>& item) {
+  if (count == 0) return print_json(object);
+  const std::string start = dump_json(object, 2);
+  std::cout << start.substr(0, start.rfind('\n')) << ",\n  " << dump_json(key) << ": [";
+  for (std::int64_t i = 0; i < count; ++i)
+    std::cout << (i == 0 ? "\n    " : ",\n    ") << dump_json(item(i));
+  std::cout << "\n  ]\n}\n";
 }
 
 std::string format_duration(double seconds) {

@@ -60,6 +60,9 @@ class Console final : public Observer {
 /// ?, and JSON escapes them.
 void print(const std::string& lines);
 void print_json(const Json& json);
+/// With a last member that is a list of `count` items, if there are any. It holds one at a time.
+void print_json(const Json& object, const std::string& key, std::int64_t count,
+                const std::function<Json(std::int64_t)>& item);
 
 /// Such as "0.4 s", "3 min 20 s" or "2 h 5 min".
 std::string format_duration(double seconds);

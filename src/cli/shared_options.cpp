@@ -40,10 +40,13 @@ void add_feature_options(Options& options, std::string& file, std::string& layer
   options.string("--layer", "STAGE", layer, "The stored layer to use. Default: the last");
 }
 
-void add_penalty_option(Options& options, std::optional<double>& penalty) {
-  options.number("--penalty", "X", penalty,
+void add_ridge_options(Options& options, RidgeSettings& settings) {
+  options.number("--penalty", "X", settings.penalty,
                  "The ridge classifier's penalty. Default: chosen on the training images",
                  kPenaltyLimits);
+  options.choice(
+      "--class-weight", kClassWeightNames, settings.class_weight,
+      "balanced gives each class the same weight, and none each image. Default: balanced");
 }
 
 void add_depth_option(Options& options, std::optional<int>& depth, const std::string& fallback) {

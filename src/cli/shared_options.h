@@ -16,7 +16,8 @@ void add_seed_option(Options& options, std::uint64_t& seed, const std::string& w
 void add_threads_option(Options& options, int& threads);
 /// FEATURES and --layer.
 void add_feature_options(Options& options, std::string& file, std::string& layer);
-void add_penalty_option(Options& options, std::optional<double>& penalty);
+/// --penalty and --class-weight.
+void add_ridge_options(Options& options, RidgeSettings& settings);
 /// --depth. `fallback` is for the help.
 void add_depth_option(Options& options, std::optional<int>& depth, const std::string& fallback);
 

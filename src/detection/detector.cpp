@@ -2,19 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
 #include <nlohmann/json.hpp>
 
 #include "core/option_names.h"
 #include "core/suggest.h"
 #include "detection/window_scores.h"
-#include "system/unicode.h"
 
 namespace hmax {
 namespace {
 
 int find_class(const Classifier& classifier, const DetectRequest& request) {
   const std::vector<std::string>& classes = classifier.classes;
-  const auto found = std::ranges::find(classes, normalized_name(request.class_name));
+  const auto found = std::ranges::find(classes, label_key(request.class_name), label_key);
   if (found != classes.end()) return static_cast<int>(found - classes.begin());
   throw UsageError(text(request.use.classifier, ": it has no class \"", request.class_name, "\"; ",
                         suggest(request.class_name, classes)));
@@ -70,15 +70,28 @@ Detector::Detector(const Classifier& classifier, const DetectRequest& request, O
       class_index_(find_class(classifier, request)),
       sliding_(sliding_of(classifier, request.use)),
       engine_(scoring_model(sliding_, classifier.linear, classifier.columns, class_index_),
-              {{static_cast<int>(sliding_.model.stages.size())}}, request.use.device, observer) {}
+              {{static_cast<int>(sliding_.model.stages.size())}}, request.use.device, observer) {
+  if (settings_.threshold) return;
+  const std::vector<double>& thresholds = classifier.record.thresholds;
+  const bool has_one = class_index_ < std::ssize(thresholds);
+  settings_.threshold = has_one ? thresholds[class_index_] : 0;
+  if (has_one) return;
+  observer.warn(text(request.use.classifier,
+                     " is from hmax 1.1, and keeps its threshold of 0, which "
+                     "lets many false boxes pass; train it again, or give ",
+                     option_name("threshold")));
+}
 
 DetectReport Detector::run(ImageSource& images, Observer& observer) {
   observer.note(text(counted(images.count(), "image"), ", ", describe_boxes(sliding_, settings_),
+                     " with scores from ", std::setprecision(3), settings_.threshold.value_or(0),
                      ", on ", engine_.device_description()));
   engine_.measure_budget();
   observer.begin(images.count(), 0);
   FoundBoxes found = find_boxes(engine_, sliding_, images, settings_, observer);
-  DetectReport report{.refused = std::move(found.refused), .device = engine_.backend().kind()};
+  DetectReport report{.refused = std::move(found.refused),
+                      .device = engine_.backend().kind(),
+                      .threshold = settings_.threshold.value_or(0)};
   for (std::int64_t i = 0; i < images.count(); ++i)
     report.images.push_back({images.name(i), std::move(found.boxes[i])});
   return report;
@@ -89,7 +102,7 @@ Json provenance_of(const Classifier& classifier, const DetectRequest& request,
   Json settings = reading_of(classifier, request.use);
   settings.update({{"class", request.class_name},
                    {"scales", request.settings.scales()},
-                   {"threshold", request.settings.threshold},
+                   {"threshold", report.threshold},
                    {"overlap", request.settings.overlap},
                    {"images", report.searched()}});
   return answer_record(Content::detections, request.use.classifier, report.device, settings);

@@ -18,6 +18,7 @@ struct DetectReport {
   std::vector<ImageBoxes> images;  ///< All of the input, in order.
   std::vector<Refusal> refused;
   std::string device;  ///< Its kind.
+  double threshold = 0;
 
   std::int64_t searched() const { return std::ssize(images) - std::ssize(refused); }
   std::int64_t boxes() const;

@@ -10,8 +10,8 @@ struct DetectionSettings {
   /// Of objects, relative to the training images.
   double least_scale = 1;
   double greatest_scale = 1;
-  double threshold = 0;  ///< A box needs at least this score.
-  double overlap = 0.3;  ///< See `suppress_overlaps`.
+  std::optional<double> threshold;  ///< The least score of a box. By default the classifier's.
+  double overlap = 0.3;             ///< See `suppress_overlaps`.
 
   /// From the least to the greatest, in equal ratios, and at least six to an octave.
   std::vector<double> scales() const;

@@ -65,7 +65,8 @@ void Extraction::start(const InputRequest& inputs) {
             .directory = std::filesystem::current_path(),
             .stack = inputs.stack,
             .fps = inputs.fps,
-            .in_memory = inputs.empty()};
+            .in_memory = inputs.empty(),
+            .values_hash = Hash()};
   const std::vector<Stage>& stages = engine.model().stages;
   for (const int stage : engine.exports().stages)
     record.recipe.layers.push_back({stages[stage].name});
@@ -130,6 +131,7 @@ void Extraction::run(ImageSource& images, std::span<const std::int64_t> indices,
       throw ImageError(text("its size of ", outcome.plan->image, " gives a row unlike the others"));
     append_matches(outcome);
     record.content_hash ^= row_hash(first + index, outcome.fingerprint);
+    record.add_values(values_hash_of(first + index, outcome.row));
     record.devices.insert(engine.backend().kind());
     sink(index, std::move(outcome));
   };

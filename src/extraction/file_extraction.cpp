@@ -7,7 +7,9 @@
 #include <numeric>
 
 #include "core/option_names.h"
+#include "extraction/earlier_rows.h"
 #include "store/refusals.h"
+#include "system/unicode.h"
 
 namespace hmax {
 
@@ -59,8 +61,8 @@ FileExtraction::FileExtraction(Extraction& extraction, ImageSource& images, Outp
   require_usable_images(access == Journal::Access::write ? &output_ : nullptr);
   finished_ = find_finished(output_, record_);
   if (finished_ || journal_.records() > 0) take_fingerprints(observer);
-  if (finished_) adopt_output();
-  adopt_journal();
+  if (finished_) adopt_output(observer);
+  adopt_journal(observer);
   expected_ = std::make_unique<SavedRows>(*this);
   make_forecast();
 }
@@ -103,7 +105,7 @@ void FileExtraction::take_fingerprints(const Observer& observer) {
   unreadable_ = std::ranges::count(rows_, Hash{}, &Row::fingerprint);
 }
 
-void FileExtraction::adopt_output() {
+void FileExtraction::adopt_output(const Observer& observer) {
   const FeatureRecord& finished = *finished_->record;
   for (Row& row : rows_) row.record = kInOutput;
   for (const Refusal& refusal : finished.refused) rows_[refusal.index - first_].record = kMissing;
@@ -118,10 +120,19 @@ void FileExtraction::adopt_output() {
   }
   if (record_.content_hash != finished.content_hash)
     output_.refuse("was made from image files that have changed since");
+  for (std::int64_t row = 0; const std::int64_t index : finished.row_indices()) {
+    if (valid_utf8(finished_->labels[row++]) != valid_utf8(images_.label(index)))
+      output_.refuse("has had its labels edited");
+  }
+  if (!finished.values_hash) {
+    if (const auto image = find_wrong_row(*finished_, extraction_.engine, images_, observer))
+      output_.refuse("is from an earlier hmax, and its row for " + *image + " is wrong");
+  }
+  record_.values_hash = finished.values_hash ? finished.values_hash : finished_->hash_values();
   record_.devices = finished.devices;
 }
 
-void FileExtraction::adopt_journal() {
+void FileExtraction::adopt_journal(const Observer& observer) {
   const std::string name = journal_.path();
   const auto unusable = [&](const std::string& reason) {
     if (!output_.is_forced() && !is_complete()) throw UsageError(text(name, ' ', reason));
@@ -145,8 +156,15 @@ void FileExtraction::adopt_journal() {
   const auto key = [](Hash hash) { return std::pair(hash.high, hash.low); };
   const auto key_of = [&](std::int64_t i) { return key(rows_[i].fingerprint); };
   std::ranges::sort(order, {}, key_of);
+  std::vector<std::int64_t> doubtful;
+  if (!earlier.values_hash) {
+    std::vector<std::int64_t> indices(rows_.size());
+    std::iota(indices.begin(), indices.end(), first_);
+    doubtful = doubtful_images(extraction_.engine, images_, indices, observer);
+  }
   bool useful = false;
-  journal_.scan([&](std::int64_t record, Hash contents, const std::string& device) {
+  journal_.scan([&](std::int64_t record, Hash contents, const std::string& device,
+                    std::span<const float> values) {
     const std::span same(std::ranges::lower_bound(order, key(contents), {}, key_of),
                          std::ranges::upper_bound(order, key(contents), {}, key_of));
     if (same.empty() || contents == Hash{}) {
@@ -156,13 +174,17 @@ void FileExtraction::adopt_journal() {
     useful = true;
     for (const std::int64_t i : same) {
       if (rows_[i].record != kMissing) break;  // Its copies were served along with it.
+      if (std::ranges::binary_search(doubtful, first_ + i)) continue;
       rows_[i].record = record;
+      record_.add_values(values_hash_of(first_ + i, values));
       record_.content_hash ^= row_hash(first_ + i, contents);
       record_.devices.insert(device);
     }
   });
   resumes_ = useful || (earlier.list_hash == record_.list_hash && earlier.shard == record_.shard);
   if (!resumes_) mismatch("other images");
+  // Its heading would put the new rows in doubt too.
+  if (doubtful.size() == rows_.size() && unreadable_ == 0) resumes_ = false;
 }
 
 void FileExtraction::make_forecast() {

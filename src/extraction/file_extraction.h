@@ -39,8 +39,8 @@ class FileExtraction {
   bool can_read_any() const;
   void require_usable_images(const Output* listed_beside);
   void take_fingerprints(const Observer& observer);
-  void adopt_output();
-  void adopt_journal();
+  void adopt_output(const Observer& observer);
+  void adopt_journal(const Observer& observer);
   void make_forecast();
   void compute(Observer& observer);
   void write();

@@ -16,7 +16,7 @@ std::unique_ptr<Features> find_finished(Output& output, const FeatureRecord& wan
     difference = record.difference(wanted);
     if (!difference && record.shard != wanted.shard)
       difference = text(option_name("shard", record.shard.name()), ", not ", wanted.shard.name());
-    if (!difference) found->for_each_row(wanted.recipe.fields(), [](auto, auto) {});
+    if (!difference) found->check_values();
   } catch (const UsageError& error) {
     output.refuse(text("is not a result that can be reused (", error.what(), ')'));
   }

@@ -95,10 +95,15 @@ std::optional<Journal::Intact> Journal::load(std::int64_t record, std::string& b
   return Intact{head.image, head.device.data()};
 }
 
-void Journal::scan(const std::function<void(std::int64_t, Hash, const std::string&)>& visit) const {
+void Journal::scan(const Visitor& visit) const {
   std::string bytes;
+  std::vector<float> row(records_ > 0 ? width_ : 0);
   for (std::int64_t record = 0; record < records_; ++record) {
-    if (const auto intact = load(record, bytes)) visit(record, intact->image, intact->device);
+    const std::optional<Intact> intact = load(record, bytes);
+    if (!intact) continue;
+    std::copy_n(bytes_of(bytes).begin() + sizeof(RecordHead), row.size() * sizeof(float),
+                std::as_writable_bytes(std::span(row)).begin());
+    visit(record, intact->image, intact->device, row);
   }
 }
 

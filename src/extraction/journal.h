@@ -45,8 +45,9 @@ class Journal {
   static std::int64_t record_bytes(std::int64_t width);
 
   /// Visits the records that are intact.
-  void scan(const std::function<void(std::int64_t record, Hash image, const std::string& device)>&
-                visit) const;
+  using Visitor = std::function<void(std::int64_t record, Hash image, const std::string& device,
+                                     std::span<const float> row)>;
+  void scan(const Visitor& visit) const;
 
   /// Reads rows back, also on another thread than the one that appends.
   class Reader {

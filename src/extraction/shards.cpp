@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/option_names.h"
 #include "extraction/journal.h"
 
 namespace hmax {
@@ -43,7 +44,7 @@ class JoinedShards final : public Features {
       const auto shard = open_shard(known.name);
       if (shard->intact_record().content_hash != known.content_hash)
         throw Error(known.name + " changed during the merge");
-      shard->for_each_row(fields(), [&](std::int64_t row, std::span<const float> values) {
+      shard->check_values([&](std::int64_t row, std::span<const float> values) {
         observer.stop_if_cancelled();
         file_.write_at(rows() * row_bytes_, std::as_bytes(values));
         paths.push_back(shard->paths[row]);
@@ -77,12 +78,18 @@ class JoinedShards final : public Features {
 
 Shards::Shards(const std::vector<std::string>& names) {
   std::set<std::string> labels;
+  Hash values_hash;
+  std::string from_earlier;  // A shard of a version before 1.2.
+  std::string frames_from_earlier;
   for (const std::string& name : names) {
     const std::unique_ptr<Features> file = open_shard(name);
     const FeatureRecord& found = file->intact_record();
     labels.insert(found.classes.begin(), found.classes.end());
     labels.insert(file->labels.begin(), file->labels.end());
     if (parts.empty()) whole = found;
+    if (found.values_hash) values_hash ^= *found.values_hash;
+    if (!found.values_hash) from_earlier = name;
+    if (!found.values_hash && file->times) frames_from_earlier = name;
     std::optional<std::string> difference = found.difference(whole);
     if (found.shard.count != whole.shard.count)
       difference = text(found.shard.count, " shards, not ", whole.shard.count);
@@ -103,6 +110,12 @@ Shards::Shards(const std::vector<std::string>& names) {
     }
   }
   check_complete(parts, whole.shard.count);
+  if (!frames_from_earlier.empty() && values_hash != Hash()) {
+    throw UsageError(text(frames_from_earlier,
+                          " is from hmax 1.1, which read video otherwise than ",
+                          "the other shards; extract it again with ", option_name("force")));
+  }
+  whole.values_hash = from_earlier.empty() ? std::optional(values_hash) : std::nullopt;
   whole.classes = sorted_classes(labels);
   whole.shard = {};
   whole.content_hash = {};

@@ -1,10 +1,15 @@
 #include "features/classes.h"
 
 #include <algorithm>
+#include <iomanip>
 #include <map>
+#include <numeric>
 
 #include "core/option_names.h"
+#include "core/prefer.h"
+#include "sources/inputs.h"
 #include "system/natural_order.h"
+#include "system/number_text.h"
 #include "system/unicode.h"
 
 namespace hmax {
@@ -30,22 +35,42 @@ std::vector<int> number_labels(const std::vector<std::string>& labels,
   return numbers;
 }
 
-void unify_labels(Features& file, const Notify& warn) {
-  std::map<std::string, std::string> spellings;
-  for (std::string& label : file.labels) {
-    const auto [known, added] = spellings.try_emplace(label);
-    if (added) known->second = normalized_name(label);
-    label = known->second;
+std::string label_key(const std::string& label) {
+  std::string key = normalized_name(label);
+  const std::size_t last = key.find_last_not_of('0');
+  if (last != std::string::npos && last > 0 && key[last] == '.' && parse_double(key))
+    key.resize(last);
+  return key;
+}
+
+void unify_labels(std::span<Features* const> files, const Notify& warn) {
+  std::map<std::string, std::string> spellings;  // By key; the shortest that is in use.
+  std::map<std::string, std::string> keys;       // By label.
+  for (const Features* file : files) {
+    for (const std::string& label : file->labels) {
+      if (keys.contains(label)) continue;
+      const std::string name = normalized_name(label);
+      std::string& spelling = spellings[keys[label] = label_key(label)];
+      if (!spelling.empty())
+        warn(text(file->name, ": the labels \"", spelling, "\" and \"", label, "\" are one class"));
+      if (spelling.empty() || name.size() < spelling.size()) spelling = name;
+    }
   }
-  std::map<std::string, std::string> by_letters;
-  for (const auto& [given, name] : spellings) {
-    const auto [other, added] = by_letters.emplace(folded_name(name), given);
-    if (added || name.empty()) continue;
-    const bool same = spellings.at(other->second) == name;
-    if (!same && name.size() == 1) continue;  // Letters to be told apart.
-    warn(text(file.name, ": the labels \"", other->second, "\" and \"", given, "\" ",
-              same ? "differ only in blanks or in how accents are stored, and are one class"
-                   : "differ only in letter case, and are two classes"));
+  std::map<std::string, std::string> kinds;
+  for (const auto& [key, name] : spellings) {
+    if (to_utf32(key).size() == 1 && !parse_double(key)) continue;  // Letters as stimuli.
+    const std::optional<double> number = key.size() < 16 ? parse_double(key) : std::nullopt;
+    const auto [other, added] =
+        kinds.emplace(number ? text(std::setprecision(17), *number) : folded_name(key), name);
+    if (added) continue;
+    throw UsageError(text(files[0]->name, ": the labels \"", other->second, "\" and \"", name,
+                          number ? "\" are the same number" : "\" differ only in letter case",
+                          "; spell them alike if they are one class, and else rename one, in the "
+                          "folders or in a table for ",
+                          option_name("labels")));
+  }
+  for (Features* file : files) {
+    for (std::string& label : file->labels) label = spellings[keys[label]];
   }
 }
 
@@ -70,20 +95,57 @@ std::vector<std::string> classes_in(const Features& file, const Notify& warn) {
   return classes;
 }
 
-const Field& matching_layer(const Field& trained, const std::string& file,
-                            const Provenance& provenance, const Features& other) {
-  const Field& layer = other.layer(other.layers.size() == 1 ? "" : trained.name);
-  if (layer.width != trained.width) {
-    throw UsageError(text(other.name, ": it has ", layer.width, " features an image, but ", file,
-                          " has ", trained.width));
+void refuse_splits_as_classes(const Features& file, const std::vector<std::string>& classes) {
+  const std::optional<std::string> doubt = doubt_about_labels(classes);
+  for (std::int64_t row = 0; doubt && row < file.rows(); ++row) {
+    if (!file.labels[row].empty() &&
+        file.paths[row].find(file.labels[row] + '/') != std::string::npos)
+      throw UsageError(file.name + ": " + *doubt);
   }
-  if (provenance.content() == Content::features && other.is_ours()) {
-    const Recipe wanted = feature_record(provenance, file).recipe.only(trained.name);
-    if (const auto difference = other.intact_record().recipe.only(layer.name).difference(wanted)) {
+}
+
+TrainedLayer trained_layer(const Features& file, const std::string& wanted) {
+  const Field& field = file.layer(wanted);
+  const auto headed = file.headings.find(field.name);
+  return {field, headed == file.headings.end() ? std::vector<std::string>() : headed->second,
+          file.provenance};
+}
+
+MatchingLayer matching_layer(const TrainedLayer& trained, const std::string& file,
+                             const Features& other) {
+  const auto& [name, width] = trained.field;
+  std::vector<Field> candidates = other.layers;
+  prefer(candidates, [&](const Field& field) { return field.name == trained.field.name; });
+  if (!other.is_ours())
+    prefer(candidates, [&](const Field& field) { return field.width == trained.field.width; });
+  const TrainedLayer found =
+      trained_layer(other, candidates.size() == 1 ? candidates[0].name : name);
+  if (found.field.width != width) {
+    throw UsageError(text(other.name, ": it has ", found.field.width, " features an image, but ",
+                          file, " has ", width));
+  }
+  if (trained.provenance.content() == Content::features && other.is_ours()) {
+    const Recipe wanted = feature_record(trained.provenance, file).recipe.only(name);
+    if (const auto difference =
+            other.intact_record().recipe.only(found.field.name).difference(wanted))
       throw UsageError(text(other.name, ": unlike ", file, ", it was made with ", *difference));
-    }
   }
-  return layer;
+  MatchingLayer matching{found.field, std::vector<std::int32_t>(width)};
+  std::iota(matching.columns.begin(), matching.columns.end(), 0);
+  if (found.headings.empty()) return matching;
+  std::multimap<std::string, std::int32_t> places;
+  for (const std::int32_t column : matching.columns)
+    places.emplace(folded_name(found.headings[column]), column);
+  for (std::size_t column = 0; column < trained.headings.size(); ++column) {
+    const std::string heading = folded_name(trained.headings[column]);
+    const auto place = places.lower_bound(heading);
+    if (place == places.end() || place->first != heading) {
+      throw UsageError(text(other.name, ": unlike ", file, ", it has no column ",
+                            excerpt(trained.headings[column])));
+    }
+    matching.columns.at(column) = places.extract(place).mapped();
+  }
+  return matching;
 }
 
 }  // namespace hmax

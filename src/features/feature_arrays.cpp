@@ -90,11 +90,10 @@ class NamedArrayFeatures final : public Features {
       layers.push_back(field);
       shapes.push_back(text(field.name, " is [", count, ", ", field.width, ']'));
     }
-    const std::string remedy = "; choose with " + option_name("layer", "NAME");
-    if (std::ranges::count(found, found[0].rows, &Matrix::rows) != std::ssize(found))
-      fail("its arrays differ in their number of rows: " + join(shapes) + remedy);
-    if (found.size() > 1 && wanted.empty())
-      add_warning("the features are taken from its last array: " + join(shapes) + remedy);
+    if (std::ranges::count(found, found[0].rows, &Matrix::rows) != std::ssize(found)) {
+      fail(text("its arrays differ in their number of rows: ", join(shapes), "; choose with ",
+                option_name("layer", "NAME")));
+    }
   }
 
   /// Whether there is a y beside the features, as scikit-learn calls the labels.

@@ -1,54 +1,57 @@
 // Features in a table with a header row.
+#include <Eigen/Core>
 #include <algorithm>
-#include <array>
-#include <map>
+#include <cctype>
+#include <cmath>
 
 #include "core/message.h"
-#include "core/option_names.h"
+#include "features/feature_columns.h"
 #include "features/feature_readers.h"
 #include "system/number_text.h"
 #include "system/unicode.h"
+#include "tables/name_matching.h"
 #include "tables/table.h"
 
 namespace hmax {
 namespace {
 
-/// Columns whose headings differ only in a number at the end, such as c2_0 and c2_1.
-struct Series {
-  std::string stem;
-  std::multimap<int, std::size_t> columns;  ///< By that number.
+/// What the cells of a column show, as the rows are read.
+struct Survey {
+  static constexpr std::size_t kKeptColumns = 16;
 
-  std::string name() const { return stem.substr(0, stem.size() - 1); }
-  bool is_layer() const {
-    return stem.ends_with('_') && columns.begin()->first == 0 &&
-           columns.rbegin()->first + 1 == std::ssize(columns);
+  void add(std::int64_t row, std::string_view cell, std::optional<double> number) {
+    if (row == 0) first = number.value_or(NAN);
+    // 50% and 1,250 are meant as numbers too, and will be refused.
+    has_number = has_number || number || cell.find_first_of("0123456789") < 2;
+    if (row == counted && (first == 0 || first == 1) && number == first + row) ++counted;
   }
+  /// Whether a further cell can change nothing.
+  bool is_settled(std::int64_t row) const { return has_number && counted < row; }
+
+  std::size_t column = 0;
+  bool has_number = false;
+  double first = 0;
+  std::int64_t counted = 0;    ///< The rows at the top that it merely numbers.
+  std::vector<double> values;  ///< Of the last few columns.
 };
 
-std::vector<Series> series_among(std::span<const std::string> headings,
-                                 std::span<const std::size_t> columns,
-                                 std::span<const Field> known) {
-  std::vector<Series> all;
-  std::map<std::string, std::size_t> places;
-  for (const std::size_t column : columns) {
-    const std::string& heading = headings[column];
-    const std::size_t digits = heading.find_last_not_of("0123456789") + 1;
-    const std::optional<int> number = parse_count(heading.substr(digits));
-    if (!number) continue;
-    const auto [place, added] = places.emplace(heading.substr(0, digits), all.size());
-    if (added) all.push_back({place->first});
-    all[place->second].columns.emplace(*number, column);
+/// Whether `row` holds the sum, the mean or the deviation of the first `count`, in each column.
+bool is_summary(std::span<const Survey> surveys, std::int64_t row, std::int64_t count) {
+  Eigen::Array4d errors = Eigen::Array4d::Zero();
+  int columns = 0;
+  for (const Survey& survey : surveys) {
+    if (survey.values.empty()) continue;
+    const Eigen::Map<const Eigen::ArrayXd> above(survey.values.data(), count);
+    const double spread = std::sqrt((above - above.mean()).square().sum());
+    const double sd = spread / std::sqrt(count - 1);
+    if (!(sd > 0) || std::isnan(survey.values[row])) continue;
+    const Eigen::Array4d summaries(above.sum(), above.mean(), sd, spread / std::sqrt(count));
+    errors =
+        errors.max((summaries - survey.values[row]).abs() / Eigen::Array4d(spread, sd, sd, sd));
+    ++columns;
   }
-  // A few columns beside a long series, such as rating1 and rating2, were added to it.
-  std::size_t longest = 0;
-  for (const Series& one : all) longest = std::max(longest, one.columns.size());
-  std::erase_if(all, [&](const Series& one) {
-    const std::size_t size = one.columns.size();
-    return one.is_layer() ? size == 1 && longest > 1 &&
-                                std::ranges::count(known, one.name(), &Field::name) == 0
-                          : size == 1 || 5 * size < longest;
-  });
-  return all;
+  // The cells may have been rounded, but in few columns chance would come as close.
+  return columns > 0 && errors.minCoeff() < (columns < 4 ? 1e-4 : 0.02);
 }
 
 class CsvFile final : public MatrixFile {
@@ -58,26 +61,25 @@ class CsvFile final : public MatrixFile {
     paths.clear();
     labels.clear();
     TableReader table(path);
-    headings_ = read_header(table);
-    assign_columns();
+    header_ = read_header(table);
+    std::vector<Survey> surveys = assign_columns();
     std::int64_t count = 0;
     for (std::span<const Cell> cells; !(cells = next_image(table)).empty(); ++count) {
       if (path_column_) paths.push_back(name_in(cells[*path_column_]));
       if (label_column_) labels.push_back(name_in(cells[*label_column_]));
+      for (std::size_t left = surveys.size(); Survey & survey : surveys) {
+        const bool is_kept = left-- <= Survey::kKeptColumns;
+        if (!is_kept && survey.is_settled(count)) continue;
+        const std::optional<double> number = parse_double(table.numeral(cells[survey.column].text));
+        survey.add(count, cells[survey.column].text, number);
+        if (is_kept) survey.values.push_back(number.value_or(NAN));
+      }
     }
-    while (ends_with_summary()) {
-      add_warning(text("left out the row ", excerpt(paths.back()), " at its end"));
-      paths.pop_back();
-      labels.resize(std::min(labels.size(), paths.size()));
-      --count;
-    }
+    count = rows_of_images(count, surveys);
     if (is_ours()) check_length(count, listed, table.lacks_line_end());
+    choose_columns(surveys, count, wanted_layer);
     complete(count, std::ssize(columns_));
-    if (!is_ours() && layers.size() > 1 && wanted_layer.empty()) {
-      add_warning(text("its headings name ", layers.size(), " layers, and the last, ",
-                       layers.back().name, ", is taken; choose with ",
-                       option_name("layer", "NAME")));
-    }
+    if (table.lacks_line_end()) check_last_value();
   }
 
  private:
@@ -90,90 +92,100 @@ class CsvFile final : public MatrixFile {
     return csv_name(cell.quoted || is_ours() ? cell.text : trimmed(cell.text));
   }
 
-  /// As people add under a table in a spreadsheet.
-  bool ends_with_summary() const {
-    const auto is_last = [&](const char* word) { return is_heading(paths.back(), word); };
-    return paths.size() > 1 && !paths.front().empty() &&
-           (labels.empty() || labels.back().empty()) &&
-           std::ranges::any_of(std::array{"", "total", "sum", "mean", "average", "median", "sd",
-                                          "std", "stdev", "min", "max"},
-                               is_last);
+  /// Without what people add under a table in a spreadsheet. An image has a name or a label like
+  /// the others.
+  std::int64_t rows_of_images(std::int64_t count, std::span<const Survey> surveys) {
+    constexpr std::int64_t kMostSummaries = 8;
+    const auto is_odd = [&](std::int64_t row) {
+      if (!paths.empty() && (paths[row].empty() || is_image_name(paths[row])))
+        return paths[row].empty() && !paths[0].empty() && (labels.empty() || labels[row].empty());
+      return !paths.empty() && is_image_name(paths[0]) && !labels.empty() && labels[row].empty() &&
+             !labels[0].empty();
+    };
+    for (; count > 1 && is_odd(count - 1); --count)
+      add_warning(text("left out the row ", excerpt(paths[count - 1]), " at its end"));
+    for (auto* names : {&paths, &labels}) names->resize(names->empty() ? 0 : count);
+    const std::vector<std::string>& names = paths.empty() ? labels : paths;
+    for (auto row = std::max<std::int64_t>(count - kMostSummaries, 3); row < count; ++row) {
+      if (is_image_name(names[row]) || std::ranges::count(names, names[row]) > 1) continue;
+      for (auto above = std::max<std::int64_t>(row - kMostSummaries, 3); above <= row; ++above) {
+        if (is_summary(surveys, row, above))
+          fail(text("its row ", excerpt(names[row]), " sums up those above it; remove such rows"));
+      }
+    }
+    return count;
   }
 
   std::vector<std::string> read_header(TableReader& table) const {
     for (std::size_t row = 0; row <= kMostTitleRows; ++row) {
-      std::vector<std::string> headings;
-      for (const Cell& cell : table.next_row()) headings.emplace_back(trimmed(cell.text));
-      while (!headings.empty() && headings.back().empty()) headings.pop_back();
-      if (headings.size() > 1 && std::ranges::any_of(headings, [](const std::string& heading) {
+      std::vector<std::string> found;
+      for (const Cell& cell : table.next_row()) found.emplace_back(trimmed(cell.text));
+      while (!found.empty() && found.back().empty()) found.pop_back();
+      if (found.size() > 1 && std::ranges::any_of(found, [](const std::string& heading) {
             return is_heading(heading, "path") || is_heading(heading, "label");
           })) {
-        return headings;
+        return found;
       }
     }
     fail("the first row should be path,label, and the names of the features");
   }
 
-  void assign_columns() {
-    for (std::size_t column = 0; column < headings_.size(); ++column) {
-      const std::string& heading = headings_[column];
+  /// Gives those that may be features.
+  std::vector<Survey> assign_columns() {
+    std::vector<Survey> surveys;
+    for (std::size_t column = 0; column < header_.size(); ++column) {
+      const std::string& heading = header_[column];
       if (!path_column_ && is_heading(heading, "path")) {
         path_column_ = column;
       } else if (!label_column_ && is_heading(heading, "label")) {
         label_column_ = column;
-      } else if (!heading.empty()) {  // pandas and R number the rows under an empty one.
-        columns_.push_back(column);
+      } else if (!heading.empty() && !heading.starts_with("Unnamed: ")) {  // As pandas' index is.
+        surveys.push_back({column});
       }
     }
-    const std::vector<Series> all = series_among(headings_, columns_, layers);
-    std::vector<std::size_t> numbered;
-    for (const Series& series : all) {
-      for (const auto& [number, column] : series.columns) numbered.push_back(column);
-    }
-    if (2 * numbered.size() <= columns_.size()) return;
-    if (std::ranges::all_of(all, &Series::is_layer)) return take_layers(all);
-    std::ranges::sort(numbered);
-    keep_only(std::move(numbered));
+    return surveys;
   }
 
-  /// Those that the file beside it lists, or else all.
-  void take_layers(const std::vector<Series>& all) {
-    if (layers.empty()) {
-      for (const Series& series : all)
-        layers.push_back({series.name(), std::ssize(series.columns)});
+  /// A column of words is no feature, and nor is a first one that counts the rows.
+  void choose_columns(std::span<const Survey> surveys, std::int64_t count,
+                      const std::string& wanted) {
+    constexpr std::int64_t kFewestCounted = 4;
+    std::vector<std::size_t> numbers;
+    for (const Survey& survey : surveys) {
+      const bool is_index = numbers.empty() && survey.counted >= std::max(count, kFewestCounted);
+      const bool is_numbered =
+          std::isdigit(static_cast<unsigned char>(header_[survey.column].back())) != 0;
+      if (is_numbered || ((survey.has_number || count == 0) && (!is_index || wanted == "all")))
+        numbers.push_back(survey.column);
     }
-    std::vector<std::size_t> ordered;
-    for (const Field& layer : layers) {
-      const auto series = std::ranges::find(all, layer.name, &Series::name);
-      if (series == all.end()) return;  // The columns were renamed.
-      for (const auto& [number, column] : series->columns) ordered.push_back(column);
+    std::vector<std::string> known(layers.size());
+    std::ranges::transform(layers, known.begin(), &Field::name);
+    for (const auto& [layer, columns] : group_columns(header_, numbers, known, wanted)) {
+      columns_.insert(columns_.end(), columns.begin(), columns.end());
+      if (!known.empty()) continue;
+      layers.push_back({layer, std::ssize(columns)});
+      for (const std::size_t column : columns) headings[layer].push_back(header_[column]);
     }
-    keep_only(std::move(ordered));
-  }
-
-  void keep_only(std::vector<std::size_t> kept) {
-    std::vector<std::size_t> sorted = kept;
-    std::ranges::sort(sorted);
-    std::vector<std::size_t> others;
-    std::ranges::set_difference(columns_, sorted, std::back_inserter(others));
-    if (!others.empty()) {
-      add_warning(text("left out ", counted(std::ssize(others), "column"),
-                       " not numbered as the features are, such as ",
-                       excerpt(headings_[others[0]])));
+    const std::set used(columns_.begin(), columns_.end());
+    std::vector<std::string> others;
+    for (const Survey& survey : surveys) {
+      if (!used.contains(survey.column)) others.push_back(excerpt(header_[survey.column]));
     }
-    columns_ = std::move(kept);
+    if (!others.empty())
+      add_warning(
+          text("left out ", counted(std::ssize(others), "column"), ", such as ", others[0]));
   }
 
   /// Passes over the header where it comes again, as in files that were joined.
   std::span<const Cell> next_image(TableReader& table) const {
     while (true) {
       std::span<const Cell> cells = table.next_row();
-      while (cells.size() > headings_.size() && trimmed(cells.back().text).empty())
+      while (cells.size() > header_.size() && trimmed(cells.back().text).empty())
         cells = cells.first(cells.size() - 1);
-      if (!cells.empty() && cells.size() != headings_.size()) {
-        table.fail(text("it has ", cells.size(), " cells, but the header has ", headings_.size()));
+      if (!cells.empty() && cells.size() != header_.size()) {
+        table.fail(text("it has ", cells.size(), " cells, but the header has ", header_.size()));
       }
-      if (!std::ranges::equal(cells, headings_, {}, &Cell::text)) return cells;
+      if (!std::ranges::equal(cells, header_, {}, &Cell::text)) return cells;
     }
   }
 
@@ -183,7 +195,6 @@ class CsvFile final : public MatrixFile {
                                     sidecar_of(name).string(), " lists ", listed);
     if (lacks_line_end && count < listed) fail("it is cut short: " + counts);
     if (count != listed) add_warning(counts);
-    if (lacks_line_end) add_warning("its last line has no end, so it may be cut short");
   }
 
   NextRow start_rows() const override {
@@ -195,13 +206,13 @@ class CsvFile final : public MatrixFile {
       for (std::size_t i = 0; i < values.size(); ++i) {
         const std::string_view cell = cells[columns_[i]].text;
         if (parse_number(table->numeral(cell), values[i])) continue;
-        table->fail(text("column ", excerpt(headings_[columns_[i]]),
+        table->fail(text("column ", excerpt(header_[columns_[i]]),
                          ": expected a number such as 0.25, but found ", excerpt(cell)));
       }
     };
   }
 
-  std::vector<std::string> headings_;
+  std::vector<std::string> header_;
   std::optional<std::size_t> path_column_;
   std::optional<std::size_t> label_column_;
   std::vector<std::size_t> columns_;  ///< Of the features, in their order.

@@ -45,7 +45,6 @@ class LibsvmFile final : public MatrixFile {
     while (const auto label = read_row(table, widen)) numbers.push_back(*label);
     if (is_ours() && table.lacks_line_end()) {  // hmax writes every value, and ends every line.
       if (last_index + 1 < end_index_ || std::ssize(numbers) < rows()) fail("it is cut short");
-      add_warning("its last line has no end, so it may be cut short");
     }
     if (labels.empty()) labels = numbers;
     // Other programs leave zeros out, so a short file could otherwise claim any width.
@@ -53,6 +52,7 @@ class LibsvmFile final : public MatrixFile {
       fail(text("index ", end_index_ - 1, " is too large"));
     complete(std::ssize(numbers), width());
     if (is_ours()) check_labels(numbers);
+    if (table.lacks_line_end()) check_last_value();
   }
 
   void align_with(const Features& other) override {

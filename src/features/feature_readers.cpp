@@ -76,6 +76,12 @@ void MatrixFile::complete(std::int64_t rows, std::int64_t width) {
   complete_names(rows);
 }
 
+void MatrixFile::check_last_value() {
+  if (!record || record->rows() != rows()) return;
+  if (!record->values_hash) return add_warning("its last line has no end, so it may be cut short");
+  if (hash_values() != record->values_hash) fail("it is cut short, or its last line lacks its end");
+}
+
 Features::Read MatrixFile::start_reading() const {
   return [this, next = start_rows(), held = std::int64_t{-1}, all = std::vector<float>()](
              std::int64_t row, std::int64_t column, std::span<float> values) mutable {

@@ -17,6 +17,8 @@ class MatrixFile : public Features {
   explicit MatrixFile(const std::filesystem::path& path);
   /// Checks the size that was found against the file beside it.
   void complete(std::int64_t rows, std::int64_t width);
+  /// For text whose last line has no end. hmax ends every line, so its own may have lost digits.
+  void check_last_value();
 
  private:
   virtual NextRow start_rows() const = 0;

@@ -33,6 +33,7 @@ FeatureRecord parse_features(const Json& json) {
   record.in_memory = inputs.value("in_memory", false);
   record.shard = {inputs.at("shard").at("index"), inputs.at("shard").at("count")};
   record.content_hash = hash_at(inputs, "content_hash");
+  if (inputs.contains("values_hash")) record.values_hash = hash_at(inputs, "values_hash");
   for (const std::string& kind : split(json.at("device"), '+')) {
     if (!kind.empty()) record.devices.insert(kind);
   }
@@ -52,6 +53,14 @@ FeatureRecord parse_features(const Json& json) {
 }
 
 }  // namespace
+
+std::vector<std::int64_t> FeatureRecord::row_indices() const {
+  std::vector<std::int64_t> indices;
+  for (std::int64_t i = shard.begin(images); i < shard.end(images); ++i) {
+    if (!std::ranges::binary_search(refused, i, {}, &Refusal::index)) indices.push_back(i);
+  }
+  return indices;
+}
 
 std::optional<std::string> FeatureRecord::difference(const FeatureRecord& wanted) const {
   if (auto found = recipe.difference(wanted.recipe)) return found;
@@ -79,6 +88,10 @@ Hash row_hash(std::int64_t index, Hash fingerprint) {
   return hash_bytes(std::as_bytes(std::span(&fingerprint, 1)), index);
 }
 
+Hash values_hash_of(std::int64_t index, std::span<const float> row) {
+  return hash_bytes(std::as_bytes(row), index);
+}
+
 std::string to_text(const FeatureRecord& record) {
   Json refusals = Json::array();
   for (const auto& [index, name, cause] : record.refused)
@@ -93,6 +106,7 @@ std::string to_text(const FeatureRecord& record) {
                     {"refused", refusals}};
   if (!record.stack.dataset.empty()) json["inputs"]["dataset"] = record.stack.dataset;
   if (!record.stack.axes.empty()) json["inputs"]["axes"] = record.stack.axes;
+  if (record.values_hash) json["inputs"]["values_hash"] = record.values_hash->hex();
   if (record.in_memory) json["inputs"]["in_memory"] = true;
   if (record.fps) json["inputs"]["fps"] = *record.fps;
   if (record.image_size) json["inputs"]["image_size"] = json_of(*record.image_size);

@@ -33,12 +33,19 @@ struct FeatureRecord {
   std::optional<Extent2> image_size;  ///< Of the first usable image of the whole input.
   bool in_memory = false;             ///< The images were arrays, so their names lead to no file.
   Shard shard;
-  Hash content_hash;             ///< Combines `row_hash` for each row, so shards add up.
+  Hash content_hash;  ///< Combines `row_hash` for each row, so shards add up.
+  /// Likewise `values_hash_of`. None if a row is from a version before 1.2.
+  std::optional<Hash> values_hash;
   std::vector<Refusal> refused;  ///< By index. Every other image of the shard has a row.
 
   std::int64_t rows() const {
     return shard.end(images) - shard.begin(images) - std::ssize(refused);
   }
+  void add_values(Hash hash) {
+    if (values_hash) *values_hash ^= hash;
+  }
+  /// Of each row's image, in the whole input.
+  std::vector<std::int64_t> row_indices() const;
   /// As Recipe::difference, but also of the list of images.
   std::optional<std::string> difference(const FeatureRecord& wanted) const;
 };
@@ -48,6 +55,8 @@ std::vector<std::string> sorted_classes(const std::set<std::string>& labels);
 
 /// For the image at `index` of the input, which has this fingerprint.
 Hash row_hash(std::int64_t index, Hash fingerprint);
+/// The same for all of its row.
+Hash values_hash_of(std::int64_t index, std::span<const float> row);
 
 std::string to_text(const FeatureRecord& record);
 /// Throws UsageError, naming the file, unless it is a sound record of features.

@@ -4,10 +4,16 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/option_names.h"
 #include "core/suggest.h"
 #include "system/unicode.h"
+#include "tables/label_table.h"
 
 namespace hmax {
+
+bool is_named_as_a_stage(const std::string& layer) {
+  return layer.find_first_of("sc") == 0 && layer.find_first_of("1234") == 1;
+}
 
 void Features::take_provenance(std::string stored) {
   constexpr std::int64_t kWidestLayer = std::int64_t{1} << 31;
@@ -43,6 +49,7 @@ void Features::complete_names(std::int64_t count) {
     }
   }
   if (times && std::ssize(*times) != count) times.reset();  // Rows were removed by hand.
+  if (!is_ours()) clear_missing_marks(labels);
   has_paths = !paths.empty();
   for (std::int64_t row = rows(); row < count; ++row) paths.push_back(std::to_string(row + 1));
   labels.resize(count);
@@ -57,14 +64,34 @@ const FeatureRecord& Features::intact_record() const {
   return *record;
 }
 
+Hash Features::hash_values(const RowVisitor& visit) const {
+  const std::vector<std::int64_t> indices = intact_record().row_indices();
+  Hash hash;
+  for_each_row(fields(), [&](std::int64_t row, std::span<const float> values) {
+    hash ^= values_hash_of(indices[row], values);
+    if (visit) visit(row, values);
+  });
+  return hash;
+}
+
+void Features::check_values(const RowVisitor& visit) const {
+  if (const Hash hash = hash_values(visit); hash != intact_record().values_hash.value_or(hash))
+    fail("its values have been edited or damaged since hmax wrote them");
+}
+
 const Field& Features::layer(const std::string& wanted) const {
-  if (wanted.empty()) return layers.back();
+  const bool has_default =
+      layers.size() == 1 || is_ours() || is_named_as_a_stage(layers.back().name);
+  if (wanted.empty() && has_default) return layers.back();
   const auto found = std::ranges::find(layers, wanted, &Field::name);
   if (found != layers.end()) return *found;
   std::vector<std::string> names;
   names.reserve(layers.size());
-  for (const Field& field : layers) names.push_back(field.name);
-  fail(text("it has no layer \"", wanted, "\"; ", suggest(wanted, names)));
+  for (const Field& field : layers)
+    names.push_back(wanted.empty() ? text(field.name, " (", field.width, " wide)") : field.name);
+  if (!wanted.empty()) fail(text("it has no layer \"", wanted, "\"; ", suggest(wanted, names)));
+  fail(text("its features could be ", join(names), "; choose with ", option_name("layer", "NAME"),
+            headings.empty() ? "" : ", or take every column with " + option_name("layer", "all")));
 }
 
 std::vector<Field> Features::fields() const {

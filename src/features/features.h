@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 
 #include "core/message.h"
@@ -15,6 +16,9 @@ namespace hmax {
 inline constexpr std::array kRowArrays{"paths", "labels", "provenance"};
 /// A further one, where there are frames of a video.
 inline constexpr const char* kTimesArray = "times";
+
+/// Such as c2: a layer that has lost its provenance is still known by that.
+bool is_named_as_a_stage(const std::string& layer);
 
 /// Those from other programs may lack names and provenance. Whatever is wrong with them is a
 /// UsageError that names them.
@@ -34,7 +38,13 @@ class Features {
   bool is_ours() const { return provenance.content() == Content::features; }
   /// Throws UsageError unless hmax extract made them, with the rows that they have now.
   const FeatureRecord& intact_record() const;
-  /// The layer called `wanted`, or the last one if that is empty.
+  /// Reads all fields, for a visitor that may be null, and gives what FeatureRecord::values_hash
+  /// should be. It needs an `intact_record`.
+  Hash hash_values(const RowVisitor& visit = nullptr) const;
+  /// The same, and throws UsageError if the record has another.
+  void check_values(const RowVisitor& visit = nullptr) const;
+  /// The layer called `wanted`. If that is empty, the last of hmax's, or another program's only
+  /// one.
   const Field& layer(const std::string& wanted) const;
   /// The layers, and then any matches.
   std::vector<Field> fields() const;
@@ -54,6 +64,8 @@ class Features {
   /// In seconds, and NaN for what is no frame. None unless the input has a video.
   std::optional<std::vector<double>> times;
   std::vector<Field> layers;
+  /// Of each layer's columns, if they are another program's table.
+  std::map<std::string, std::vector<std::string>> headings;
   Provenance provenance;
   std::optional<FeatureRecord> record;  ///< Unless the provenance is missing or damaged.
   std::vector<std::string> warnings;    ///< Of what a file holds, but is not used.

@@ -32,12 +32,6 @@ bool is_called(const Column& column, std::span<const char* const> headings) {
   return std::ranges::count(headings, folded_name(column.heading)) > 0;
 }
 
-/// Where the number of a frame, a page or an image of a stack starts, with its #. Else the end.
-std::size_t number_mark(const std::string& name) {
-  const std::size_t mark = name.rfind('#');
-  return mark != std::string::npos && parse_count(name.substr(mark + 1)) ? mark : name.size();
-}
-
 /// The members of an archive are named as the files of a folder are.
 std::string as_path(std::string name) {
   std::replace(name.begin(), name.begin() + static_cast<std::ptrdiff_t>(number_mark(name)), '#',
@@ -85,28 +79,32 @@ Partners rows_naming(const Names& paths, const Column& column) {
   return rows;
 }
 
+/// Whether they lie in several folders, and those of each follow each other.
+bool are_grouped_by_folder(Names paths) {
+  for (std::string& path : paths) path = std::filesystem::path(as_path(path)).parent_path();
+  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+  return paths.size() > 1 && std::set(paths.begin(), paths.end()).size() == paths.size();
+}
+
 class TableJoin {
  public:
   TableJoin(const LabelRequest& request, const Names& paths)
       : table_(read_label_table(request.table)), paths_(paths) {
     find_names(request.column);
-    labels_ = &find_labels(request.column);
-    if (std::ranges::all_of(labels_->cells, &std::string::empty))
-      fail("its column " + excerpt(labels_->heading) + " is empty");
+    const Column& column = find_labels(request.column);
+    labels_ = column.cells;
+    clear_missing_marks(labels_);
+    if (std::ranges::all_of(labels_, &std::string::empty))
+      fail("its column " + excerpt(column.heading) + " is empty");
+    if (!is_by_name()) check_position(column);
   }
 
   bool is_by_name() const { return names_ != nullptr; }
-  const Names& labels_in_order() const { return labels_->cells; }
+  const Names& labels_in_order() const { return labels_; }
 
   [[noreturn]] void fail_by_position(std::int64_t images) const {
-    fail(text("no column names the images, such as ", excerpt(paths_.front()),
-              ", so its rows are taken in order; but it has ", labels_->cells.size(),
-              " below its header, for ", counted(images, "image")));
-  }
-
-  void warn_of_position(const Notify& warn) const {
-    if (table_.columns.size() > 1)
-      warn(table_.name + ": no column names the images, so its rows are taken in their order");
+    fail_without_names(
+        text("it has ", labels_.size(), " below its header, for ", counted(images, "image")));
   }
 
   Names labels_by_name(const Notify& warn) const {
@@ -121,7 +119,7 @@ class TableJoin {
       const std::int64_t first = first_rows.emplace(name, row).first->second;
       if (!used.contains(name)) {
         unused.push_back(row);
-      } else if (labels_->cells[row] != labels_->cells[first]) {
+      } else if (labels_[row] != labels_[first]) {
         fail(text("lines ", table_.lines[first], " and ", table_.lines[row], " give ",
                   excerpt(name), " different labels"));
       }
@@ -137,7 +135,7 @@ class TableJoin {
                 paths_[lacking - rows_.begin()], "; those get no label"));
     }
     Names labels;
-    for (const auto row : rows_) labels.push_back(row ? labels_->cells[*row] : "");
+    for (const auto row : rows_) labels.push_back(row ? labels_[*row] : "");
     return labels;
   }
 
@@ -146,55 +144,78 @@ class TableJoin {
     throw UsageError(table_.name + ": " + cause);
   }
 
+  [[noreturn]] void fail_without_names(const std::string& cause) const {
+    fail(text("no column names the images, such as ", excerpt(paths_.front()),
+              ", so its rows would be taken in order; but ", cause));
+  }
+
   /// Numbers count only under such a heading as "file": a rating of 3 is not the image 3.png.
   void find_names(const std::string& label_column) {
-    const auto is_file = [](const std::string& cell) {
-      return has_image_extension(cell.substr(0, number_mark(cell))) ||
-             number_mark(cell) < cell.size();
-    };
     const auto is_word = [](const std::string& cell) {
       return !cell.empty() && !parse_double(cell);
     };
-    std::int64_t most = 0;
-    const Column* claimed = nullptr;
+    std::pair<std::int64_t, bool> best;  // How many images it finds, and whether it is so headed.
+    const Column* rival = nullptr;
     for (const Column& column : table_.columns) {
-      if (is_file(column.heading))
+      if (is_image_name(column.heading))
         fail("its first row should be a header, but it names the image " + excerpt(column.heading));
-      if (table_.columns.size() == 1) {
-        if (std::ranges::all_of(column.cells, is_file))
-          fail("it names files, but has no column of labels");
-        return;
-      }
-      const bool has_words = std::ranges::any_of(column.cells, is_word);
+      const bool has_files = std::ranges::any_of(column.cells, is_image_name);
+      if (table_.columns.size() == 1 && has_files)
+        fail("it names files, but has no column of labels");
       const bool is_headed = is_called(column, kNameHeadings);
-      const bool claims = std::ranges::any_of(column.cells, is_file) || (is_headed && has_words);
-      if (claims && claimed == nullptr) claimed = &column;
-      const bool is_label = column.heading == label_column && !label_column.empty();
-      if (!claims && !is_headed && (!has_words || is_label || is_called(column, kLabelHeadings)))
-        continue;
+      const bool is_label = table_.columns.size() == 1 || is_called(column, kLabelHeadings) ||
+                            (column.heading == label_column && !label_column.empty());
+      const bool claims = table_.columns.size() > 1 && (has_files || is_headed);
+      if (!claims && (is_label || std::ranges::none_of(column.cells, is_word))) continue;
       Partners rows = rows_naming(paths_, column);
-      const std::int64_t found = std::ssize(rows) - std::ranges::count(rows, kNoPartner);
+      const std::pair merit(std::ssize(rows) - std::ranges::count(rows, kNoPartner), is_headed);
       // A word among the labels may be the name of one image by chance.
-      if (found <= most ||
-          (!claims && 2 * found <= std::min(std::ssize(rows), std::ssize(column.cells))))
-        continue;
-      most = found;
-      names_ = &column;
-      rows_ = std::move(rows);
+      const auto needed = claims ? 1 : std::min(std::ssize(rows), std::ssize(column.cells)) / 2 + 1;
+      if (merit.first < needed || merit < best) continue;
+      if (merit == best && rows != rows_) rival = &column;
+      if (merit == best) continue;
+      std::tie(best, names_, rival, rows_) = std::tuple(merit, &column, nullptr, std::move(rows));
     }
-    if (names_ == nullptr && claimed != nullptr) {
-      fail(text("its column ", excerpt(claimed->heading), " names files, such as ",
-                excerpt(claimed->cells[0]), ", but not one of the images, such as ", paths_.front(),
-                "; give as many folders as tell them apart, or remove the column to pair rows and "
-                "images in their order"));
+    if (rival != nullptr) {
+      fail(text("its columns ", excerpt(names_->heading), " and ", excerpt(rival->heading),
+                " both name the images; call the right one \"file\""));
     }
+  }
+
+  /// Nothing on either side may speak against pairing by position.
+  void check_position(const Column& labels) const {
+    const bool are_files = has_image_extension(paths_.front());
+    for (const Column& column : table_.columns) {
+      const Names& cells = column.cells;
+      const auto is_number = [](const std::string& cell) { return parse_double(cell).has_value(); };
+      const bool are_distinct = std::set(cells.begin(), cells.end()).size() == cells.size();
+      const bool are_words = std::ranges::none_of(cells, is_number);
+      const Partners rows = are_distinct ? rows_naming(paths_, column) : Partners{kNoPartner};
+      const bool reorders =
+          std::ranges::count(rows, kNoPartner) == 0 && !std::ranges::is_sorted(rows);
+      const bool are_names =
+          std::ranges::any_of(cells, is_image_name) ||
+          (are_words && (is_called(column, kNameHeadings) || (are_files && are_distinct)));
+      if (&column == &labels || !(are_names || reorders || is_shuffled_numbering(cells))) continue;
+      fail_without_names(text("its column ", excerpt(column.heading),
+                              " may name others, or another order, as it begins with ",
+                              excerpt(cells[0]),
+                              "; give the images' names in a column \"file\", or remove that one"));
+    }
+    // A list has the user's own order, and a search of folders or a wildcard has not.
+    if (!std::ranges::is_sorted(paths_) && !are_grouped_by_folder(paths_)) return;
+    if (const auto disorder = disorder_among(paths_))
+      fail_without_names(*disorder + "; add a column \"file\" with their names");
   }
 
   const Column& find_labels(const std::string& wanted) const {
     std::vector<const Column*> found;
     Names headings;
     for (const Column& column : table_.columns) {
-      if (column.heading.empty() || (wanted.empty() && &column == names_)) continue;
+      const bool is_index = column.heading.empty() && &column == table_.columns.data();
+      if (is_index || (wanted.empty() && &column == names_)) continue;
+      if (column.heading.empty() && std::ranges::all_of(column.cells, &std::string::empty))
+        continue;
       headings.push_back(column.heading);
       if (wanted.empty() || folded_name(column.heading) == folded_name(wanted))
         found.push_back(&column);
@@ -213,7 +234,7 @@ class TableJoin {
   LabelTable table_;
   const Names& paths_;
   const Column* names_ = nullptr;
-  const Column* labels_ = nullptr;
+  Names labels_;
   Partners rows_;
 };
 
@@ -224,14 +245,7 @@ std::optional<Names> labels_of_rows(const Features& file, const Names& labels) {
   if (!record || record->images != std::ssize(labels) || record->rows() != file.rows())
     return std::nullopt;
   Names kept;
-  auto refusal = record->refused.begin();
-  for (auto i = record->shard.begin(record->images); i < record->shard.end(record->images); ++i) {
-    if (refusal != record->refused.end() && refusal->index == i) {
-      ++refusal;
-    } else {
-      kept.push_back(labels[i]);
-    }
-  }
+  for (const std::int64_t index : record->row_indices()) kept.push_back(labels[index]);
   return kept;
 }
 
@@ -246,7 +260,6 @@ Names labels_from(const LabelRequest& request, const Names& paths, const Notify&
   const TableJoin join(request, paths);
   if (join.is_by_name()) return join.labels_by_name(warn);
   if (join.labels_in_order().size() != paths.size()) join.fail_by_position(std::ssize(paths));
-  join.warn_of_position(warn);
   return join.labels_in_order();
 }
 
@@ -283,7 +296,6 @@ void relabel(const LabelRequest& request, std::span<Features* const> files, cons
   }
   std::optional<Names> labels = labels_of_rows(*files[0], join.labels_in_order());
   if (!labels) join.fail_by_position(files[0]->rows());
-  join.warn_of_position(warn);
   files[0]->labels = std::move(*labels);
 }
 

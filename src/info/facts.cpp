@@ -251,7 +251,7 @@ Facts about_classifier(const std::string& path) {
   for (std::size_t c = 0; c < std::min(classifier.classes.size(), record.class_sizes.size()); ++c)
     classes.push_back(text(classifier.classes[c], " (", record.class_sizes[c], ')'));
   Facts facts{{text(path, ": a linear classifier on ",
-                    counted(classifier.linear.width(), "feature"), " of ", record.layer.name),
+                    counted(classifier.linear.width(), "feature"), " of ", record.layer.field.name),
                "  classes: " + abridged(classes, ", "),
                text("  trained on: ", record.features, ", with penalty ", record.penalty)},
               {{"kind", "classifier"},
@@ -275,7 +275,7 @@ Facts about_journal(const std::filesystem::path& path) {
   if (journal.is_foreign())
     throw UsageError(path.string() + " is not an unfinished run that this version can read");
   std::int64_t rows = 0;
-  journal.scan([&](std::int64_t, Hash, const std::string&) { ++rows; });
+  journal.scan([&](std::int64_t, Hash, const std::string&, auto) { ++rows; });
   return {{text(path.string(), ": an unfinished run with ", counted(rows, "row"),
                 "; its command resumes it")},
           {{"kind", "partial"},

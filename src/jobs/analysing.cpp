@@ -62,7 +62,7 @@ Classifier train(const TrainRequest& request, Observer& observer) {
 PredictReport predict(const ClassifierUse& use, Observer& observer) {
   const Output output(use.output, Content::predictions, {use.inputs.inputs, use.inputs.lists});
   const Classifier classifier = read_classifier(use.classifier);
-  const auto features = open_if_features(use, classifier.record.layer.name, observer);
+  const auto features = open_if_features(use, classifier.record.layer.field.name, observer);
   const auto images = features ? nullptr : open_images(use.inputs, observer);
   PredictReport report = features ? predict_features(classifier, *features, use, observer)
                                   : Predictor(classifier, use, observer).run(*images, observer);

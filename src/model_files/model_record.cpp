@@ -94,7 +94,11 @@ ModelRecord ModelRecord::needed_for(const std::string& stage) const {
   try {
     const Model whole = model_from_json(Json::parse(identity));
     const Submodel part(whole, std::array{whole.find(stage)});
-    return {.identity = dump_json(model_to_json(part.model))};
+    ModelRecord needed{.identity = dump_json(model_to_json(part.model))};
+    std::ranges::copy_if(banks, std::back_inserter(needed.banks), [&](const BankRecord& bank) {
+      return std::ranges::count(part.model.stages, bank.stage, &Stage::name) > 0;
+    });
+    return needed;
   } catch (const UsageError&) {
     return *this;  // A later version wrote it.
   }

@@ -28,7 +28,7 @@ struct ModelRecord {
   std::string identity = "null";
   std::vector<BankRecord> banks;
 
-  /// The identity of the stage of this name, and of those that it needs.
+  /// The identity and the banks of the stage of this name, and of those that it needs.
   ModelRecord needed_for(const std::string& stage) const;
   /// Such as "c1.size=8, not 10": the first setting in which the identity differs from that of
   /// `wanted`. Settings newer than a file have their defaults there. Names do not count.

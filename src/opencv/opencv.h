@@ -62,7 +62,7 @@ class OpenCv {
   virtual int text_width(const std::string& line, int size) const = 0;
   /// How much of each pixel the text covers, from 0 to 255. Its middle is the bitmap's.
   virtual Bitmap text_coverage(const std::string& line, int size) const = 0;
-  /// One plane of values as RGB: averaged when reduced, as blocks when enlarged.
+  /// One plane of values as RGB: averaged when reduced, as blocks when enlarged. NaN is white.
   virtual Bitmap shade(HostView<const float> values, Extent2 extent,
                        const Shading& shading) const = 0;
 

@@ -37,12 +37,13 @@ nb::object boxes_of(const DetectReport& report) {
 std::unique_ptr<Task> start_training(MemoryFeatures& features, const std::string& layer,
                                      const Names& dictionaries, const std::optional<Model>& model,
                                      std::optional<int> select, std::optional<double> penalty,
-                                     const DeviceRequest& device) {
+                                     bool is_balanced, const DeviceRequest& device) {
   const TrainSettings settings{layer,
                                dictionaries,
                                model ? own_banks(*model) : Dictionary(),
                                checked("select", select, kSelectLimits),
-                               checked("penalty", penalty, kPenaltyLimits),
+                               {checked("penalty", penalty, kPenaltyLimits),
+                                is_balanced ? ClassWeight::balanced : ClassWeight::none},
                                device.threads};
   return start([&features, settings](Observer& observer) {
     return fit_classifier(features, settings, observer);
@@ -51,7 +52,8 @@ std::unique_ptr<Task> start_training(MemoryFeatures& features, const std::string
 
 std::unique_ptr<Task> start_detector(const Classifier& classifier, const ClassifierUse& use,
                                      const std::string& class_name,
-                                     std::pair<double, double> scales, double threshold,
+                                     std::pair<double, double> scales,
+                                     std::optional<double> threshold,
                                      std::optional<double> overlap) {
   DetectRequest request{use, class_name};
   DetectionSettings& settings = request.settings;

@@ -1,4 +1,6 @@
 // Features as NumPy arrays.
+#include <nanobind/stl/map.h>
+
 #include "extraction/finished.h"
 #include "extraction/memory_extraction.h"
 #include "python/bindings.h"
@@ -17,12 +19,12 @@ nb::tuple to_python(MemoryFeatures features) {
     return stored.empty() && record ? to_text(*record) : stored;
   };
   return nb::make_tuple(arrays, features.paths, features.labels, features.times,
-                        nb::cpp_function(std::move(provenance)));
+                        nb::cpp_function(std::move(provenance)), features.headings);
 }
 
 void borrow_features(MemoryFeatures* self, const Names& fields, const std::vector<Matrix>& arrays,
                      Names paths, Names labels, std::optional<std::vector<double>> times,
-                     std::string provenance) {
+                     std::string provenance, std::map<std::string, Names> headings) {
   std::vector<MemoryFeatures::Borrowed> matrices;
   for (std::size_t f = 0; f < fields.size(); ++f) {
     const Matrix& array = arrays.at(f);
@@ -31,6 +33,7 @@ void borrow_features(MemoryFeatures* self, const Names& fields, const std::vecto
   }
   new (self) MemoryFeatures(matrices, std::move(paths), std::move(labels), std::move(times),
                             std::move(provenance));
+  self->headings = std::move(headings);
 }
 
 }  // namespace
@@ -56,17 +59,17 @@ void bind_features(nb::module_& module) {
         return to_python(self.finish(std::move(labels)));
       });
 
-  module.def("load_features", [](const std::string& path) {
+  module.def("load_features", [](const std::string& path, const std::string& layer) {
     return start(
-        [path](Observer& observer) {
-          return MemoryFeatures(*open_features(path, "", observer.warnings()), observer);
+        [path, layer](Observer& observer) {
+          return MemoryFeatures(*open_features(path, layer, observer.warnings()), observer);
         },
         &to_python);
   });
 
   nb::class_<MemoryFeatures>(module, "MemoryFeatures")
       .def("__init__", &borrow_features, nb::arg(), nb::arg().noconvert(), nb::arg(), nb::arg(),
-           nb::arg().none(), nb::arg(), nb::keep_alive<1, 3>())
+           nb::arg().none(), nb::arg(), nb::arg(), nb::keep_alive<1, 3>())
       .def(
           "save",
           [](const MemoryFeatures& self, const std::string& path, bool force) {

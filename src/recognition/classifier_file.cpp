@@ -58,12 +58,21 @@ Model read_model_of(const ArrayFile& file, const ModelRecord& record) {
 
 ClassifierRecord parse_classifier(const Json& json) {
   ClassifierRecord record{.features = text_at(json, "features"),
-                          .layer = {json.at("layer"), json.at("layer_width")},
-                          .features_provenance = Provenance(text_at(json, "features_provenance")),
+                          .layer = {{json.at("layer"), json.at("layer_width")},
+                                    strings_at(json, "headings"),
+                                    Provenance(text_at(json, "features_provenance"))},
                           .class_sizes = json.at("class_sizes"),
                           .penalty = json.at("penalty"),
+                          .class_weight = text_at(json, "class_weight") == "balanced"
+                                              ? ClassWeight::balanced
+                                              : ClassWeight::none,
+                          .class_accuracy = json.value("class_accuracy", std::vector<double>()),
+                          .thresholds = json.value("thresholds", std::vector<double>()),
                           .image_size = image_size_at(json, "image_size")};
   if (!member(json, "select").is_null()) record.selected = json["select"].get<int>();
+  if (!record.layer.headings.empty() &&
+      std::ssize(record.layer.headings) != record.layer.field.width)
+    throw Error("its headings are not those of its layer");
   return record;
 }
 
@@ -74,14 +83,18 @@ std::string provenance_of(const Classifier& classifier) {
   Json json = start_record(Content::classifier);
   json.update({{"classifier", "ridge"},
                {"penalty", record.penalty},
+               {"class_weight", kClassWeightNames[static_cast<int>(record.class_weight)]},
                {"class_sizes", record.class_sizes},
+               {"class_accuracy", record.class_accuracy},
+               {"thresholds", record.thresholds},
                {"select", record.selected ? Json(*record.selected) : Json()},
                {"model", classifier.model ? model_to_json(*classifier.model) : Json()},
                {"image_size", record.image_size ? json_of(*record.image_size) : Json()},
                {"features", record.features},
-               {"layer", record.layer.name},
-               {"layer_width", record.layer.width},
-               {"features_provenance", record.features_provenance.json()}});
+               {"layer", record.layer.field.name},
+               {"layer_width", record.layer.field.width},
+               {"features_provenance", record.layer.provenance.json()}});
+  if (!record.layer.headings.empty()) json["headings"] = record.layer.headings;
   return dump_json(json);
 }
 
@@ -128,8 +141,8 @@ Classifier read_classifier(const std::filesystem::path& path) {
       read_numbers<float>(*file, "weights", {classes, width}),
       read_numbers<float>(*file, "biases", {classes})};
   const ClassifierRecord& record = classifier.record;
-  classifier.feature_columns = read_columns(*file, "columns", width, record.layer.width);
-  classifier.columns = read_columns(*file, "model_columns", width, record.layer.width);
+  classifier.feature_columns = read_columns(*file, "columns", width, record.layer.field.width);
+  classifier.columns = read_columns(*file, "model_columns", width, record.layer.field.width);
   if (const Json& model = member(provenance.json(), "model"); !model.is_null())
     classifier.model = read_model_of(*file, {dump_json(model)});
   return classifier;

@@ -2,17 +2,23 @@
 #pragma once
 
 #include "core/linear_classifier.h"
-#include "features/recipe.h"
+#include "features/classes.h"
+#include "recognition/ridge.h"
 #include "store/output.h"
 
 namespace hmax {
 
 struct ClassifierRecord {
   std::string features;  ///< The file that it was trained on.
-  Field layer;           ///< As that file has it.
-  Provenance features_provenance;
+  TrainedLayer layer;    ///< As that file has it.
   std::vector<std::int64_t> class_sizes;
   double penalty = 0;
+  ClassWeight class_weight = ClassWeight::none;
+  /// For each class, the share of its images that the others' classifier gets right. Empty if that
+  /// would be no fair test.
+  std::vector<double> class_accuracy;
+  /// For each class, the score from which a window is a detection. Empty before version 1.2.
+  std::vector<double> thresholds;
   std::optional<int> selected;        ///< The prototypes that it was asked to keep.
   std::optional<Extent2> image_size;  ///< Of the first training image.
 };

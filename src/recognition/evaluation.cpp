@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cmath>
 #include <numeric>
 #include <unsupported/Eigen/SpecialFunctions>
@@ -9,8 +10,8 @@
 #include "core/message.h"
 #include "core/option_names.h"
 #include "core/random.h"
-#include "hmax/error.h"
-#include "recognition/ridge.h"
+#include "features/kin.h"
+#include "system/memory.h"
 
 namespace hmax {
 namespace {
@@ -19,19 +20,13 @@ using Rows = std::vector<std::int64_t>;
 
 constexpr int kDefaultSplits = 5;
 
-std::vector<Rows> rows_by_class(const Examples& features, std::size_t classes) {
-  std::vector<Rows> members(classes);
-  for (std::int64_t row = 0; row < std::ssize(features.labels); ++row) {
-    if (features.labels[row] != kUnlabelled) members[features.labels[row]].push_back(row);
+/// Moves up to `count` rows, or all, from the end of `from` to `to`. Kin of the last are dropped.
+void take_rows(std::vector<Kin>& from, std::optional<int> count, Rows& to) {
+  for (std::int64_t left = count.value_or(INT_MAX); left > 0 && !from.empty(); from.pop_back()) {
+    const std::int64_t taken = std::min(left, std::ssize(from.back()));
+    to.insert(to.end(), from.back().begin(), from.back().begin() + taken);
+    left -= taken;
   }
-  return members;
-}
-
-/// Moves up to `count` rows, or all, from the end of `from` to `to`.
-void take(Rows& from, std::optional<int> count, Rows& to) {
-  const std::size_t kept = count ? from.size() - std::min<std::size_t>(*count, from.size()) : 0;
-  to.insert(to.end(), from.begin() + static_cast<std::ptrdiff_t>(kept), from.end());
-  from.resize(kept);
 }
 
 std::vector<int> labels_at(const Examples& features, const Rows& rows) {
@@ -68,38 +63,56 @@ std::optional<Sensitivity> sensitivity_of(std::span<const float> scores,
 
 std::vector<Split> draw_splits(const Examples& train, const Examples* test,
                                const std::vector<std::string>& classes, const Protocol& protocol) {
-  const std::vector<Rows> members = rows_by_class(train, classes.size());
-  const auto smallest = std::ranges::min_element(members, {}, &Rows::size);
-  const auto fewest = static_cast<std::int64_t>(smallest->size());
-  std::optional<int> per_class = protocol.train_per_class;
-  if (test == nullptr && !per_class) per_class = std::max<std::int64_t>(fewest / 2, 1);
-  if (per_class && fewest - (test == nullptr ? 1 : 0) < *per_class) {
-    throw UsageError(text(train.source.name, ": the class \"", classes[smallest - members.begin()],
-                          "\" is too small: it has ", fewest, ", and needs ", *per_class,
-                          " to train on (", option_name("train-per-class"), ')',
-                          test == nullptr ? " and one to test" : ""));
-  }
-
-  const bool by_chance = per_class || protocol.test_per_class;
+  const auto kin_of = [&](const Examples& rows) {
+    return kin_by_class(rows.source, rows.values, rows.labels, std::ssize(classes));
+  };
+  const std::vector<std::vector<Kin>> members = kin_of(train);
+  const std::vector<std::vector<Kin>> tested = test != nullptr ? kin_of(*test) : members;
+  const std::optional<int> per_class = protocol.train_per_class;
+  const std::size_t half =
+      std::max<std::size_t>(std::ranges::min(members, {}, &std::vector<Kin>::size).size() / 2, 1);
+  const bool by_chance = test == nullptr || per_class || protocol.test_per_class;
   if (!by_chance && protocol.splits > 1) {
     throw UsageError(text("with ", option_name("test"), ", all ", option_name("splits"),
                           " are alike unless ", option_name("train-per-class"), " is given"));
   }
+  const auto too_small = [&](std::size_t c) {
+    const std::int64_t rows = rows_in(members[c]);
+    return UsageError(
+        text(train.source.name, ": the class \"", classes[c], "\" is too small: it has ", rows,
+             rows == std::ssize(members[c])
+                 ? ""
+                 : text(" (", members[c].size(),
+                        " with each clip or set of copies as one, as those stay on one side)"),
+             ", and needs ", per_class.value_or(1), " to train on (",
+             option_name("train-per-class"), ')', test == nullptr ? " and one to test" : ""));
+  };
+
   std::vector<Split> splits(protocol.splits.value_or(by_chance ? kDefaultSplits : 1));
+  require_memory(8.0 * std::ssize(splits) *
+                     (train.labels.size() + (test != nullptr ? test->labels.size() : 0)),
+                 text("keeping ", splits.size(), " splits"), "give fewer " + option_name("splits"));
   for (std::size_t s = 0; s < splits.size(); ++s) {
     Random random(protocol.seed, s);
-    std::vector<Rows> left = members;
-    for (Rows& rows : left) {
-      random.shuffle(rows);
-      take(rows, per_class, splits[s].train);
+    Split& split = splits[s];
+    std::vector<std::vector<Kin>> left = members;
+    for (std::size_t c = 0; c < left.size(); ++c) {
+      random.shuffle(left[c]);
+      const std::optional<int> count =
+          per_class || test != nullptr ? per_class : rows_in(std::span(left[c]).last(half));
+      if (rows_in(left[c]) < count) throw too_small(c);
+      take_rows(left[c], count, split.train);
+      if (test == nullptr && left[c].empty()) throw too_small(c);
     }
-    if (test != nullptr) left = rows_by_class(*test, classes.size());
-    for (Rows& rows : left) {
-      random.shuffle(rows);
-      take(rows, protocol.test_per_class, splits[s].test);
+    if (test != nullptr) left = tested;
+    for (std::vector<Kin>& kin : left) {
+      random.shuffle(kin);
+      take_rows(kin, protocol.test_per_class, split.test);
     }
-    std::ranges::sort(splits[s].train);
-    std::ranges::sort(splits[s].test);
+    for (Rows* rows : {&split.train, &split.test}) {
+      std::ranges::sort(*rows);
+      rows->shrink_to_fit();
+    }
   }
   return splits;
 }
@@ -155,13 +168,13 @@ std::optional<Sensitivity> Evaluation::sensitivity() const {
 }
 
 Evaluation evaluate(const Examples& train, const Examples& test, int classes,
-                    const std::vector<Split>& splits, std::optional<double> penalty,
+                    const std::vector<Split>& splits, const RidgeSettings& ridge,
                     const Observer& observer) {
   Evaluation evaluation{{}, Confusion(classes)};
   for (const Split& split : splits) {
     observer.stop_if_cancelled();
     const RidgeFit fit = fit_ridge({train.values, train.width, split.train},
-                                   labels_at(train, split.train), classes, penalty);
+                                   labels_at(train, split.train), classes, ridge, observer);
     const std::vector<float> scores =
         score_rows(fit.classifier, {test.values, test.width, split.test});
     const std::vector<int> answers = best_classes(scores, classes);

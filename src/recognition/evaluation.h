@@ -3,7 +3,7 @@
 
 #include "core/observer.h"
 #include "features/classes.h"
-#include "features/feature_rows.h"
+#include "recognition/ridge.h"
 
 namespace hmax {
 
@@ -13,15 +13,17 @@ struct Examples {
   std::vector<float> values;
   std::int64_t width = 0;
   std::vector<int> labels;  ///< Indices in the list of classes, or kUnlabelled.
+  std::string layer;
 };
 
 struct Protocol {
-  /// Default: half of the smallest class, or every row if there is a separate test file.
+  /// Default: half of the smallest class, with kin as one; or every row if there is a separate test
+  /// file.
   std::optional<int> train_per_class;
   std::optional<int> test_per_class;  ///< At most. Default: all that remain.
   std::optional<int> splits;          ///< Default: 5, or 1 if nothing is left to chance.
   std::uint64_t seed = 0;
-  std::optional<double> penalty;  ///< Default: chosen on each split's training rows.
+  RidgeSettings ridge;
 };
 
 struct Split {
@@ -29,8 +31,9 @@ struct Split {
   std::vector<std::int64_t> test;   ///< Ascending rows of the test file, if there is one.
 };
 
-/// Draws test rows from `test`, or from `train` if that is null. A split depends only on the
-/// labels, the seed and its own number. Throws UsageError if a class is too small.
+/// Draws test rows from `test`, or from `train` if that is null. Kin stay on one side. A split
+/// depends only on the labels, on who is kin, on the seed and on its own number. Throws UsageError
+/// if a class is too small.
 std::vector<Split> draw_splits(const Examples& train, const Examples* test,
                                const std::vector<std::string>& classes, const Protocol& protocol);
 
@@ -79,7 +82,7 @@ struct Evaluation {
 
 /// Trains a ridge classifier for each split, and scores it.
 Evaluation evaluate(const Examples& train, const Examples& test, int classes,
-                    const std::vector<Split>& splits, std::optional<double> penalty,
+                    const std::vector<Split>& splits, const RidgeSettings& ridge,
                     const Observer& observer = {});
 
 }  // namespace hmax

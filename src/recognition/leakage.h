@@ -5,9 +5,15 @@
 
 namespace hmax {
 
-/// Warnings of test images that the dictionary was learned from, or that are training images or
-/// copies of those. `test` may be `train`.
-std::vector<std::string> find_leaks(const Examples& train, const Examples& test,
-                                    const std::vector<Split>& splits);
+/// Takes out of each split's test the images that the classifier or the dictionary has seen: those
+/// very ones, their copies, and other frames of their clips. Returns warnings of that, and of what
+/// cannot be checked. Throws UsageError if a class loses all its test images. `test` may be
+/// `train`.
+std::vector<std::string> remove_leaks(const Examples& train, const Examples& test,
+                                      const std::vector<std::string>& classes,
+                                      std::vector<Split>& splits);
+
+/// Whether none of the rows is a frame or a copy, or was used to learn the dictionary.
+bool are_independent(const Examples& rows);
 
 }  // namespace hmax

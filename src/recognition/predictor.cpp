@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "core/option_names.h"
 #include "extraction/extraction.h"
 #include "features/classes.h"
 #include "recognition/ridge.h"
 #include "system/cpus.h"
-#include "system/unicode.h"
+#include "system/memory.h"
 
 namespace hmax {
 namespace {
@@ -17,19 +18,28 @@ namespace {
 class Scorer {
  public:
   Scorer(const Classifier& classifier, std::span<const std::int32_t> columns, std::int64_t rows)
-      : classifier_(classifier),
-        columns_(columns),
-        scores_(rows * classifier.linear.classes()),
-        was_added_(rows) {}
+      : classifier_(classifier), columns_(columns), was_added_(rows) {
+    require_memory(
+        size_bytes(),
+        text("scoring ", counted(rows, "image"), " for ", classifier.classes.size(), " classes"),
+        "give fewer images at a time");
+    scores_.resize(rows * classifier.linear.classes());
+  }
+
+  /// The scores, and a batch with its own.
+  double size_bytes() const {
+    const double row = 1.0 * std::ssize(columns_) + classifier_.linear.classes();
+    const double batch =
+        std::min(1.0 * std::ssize(was_added_), kBatchRows + kBatchValues / row) * row;
+    return 4 * (1.0 * std::ssize(was_added_) * classifier_.linear.classes() + 2 * batch);
+  }
 
   void add(std::int64_t index, std::span<const float> row) {
-    constexpr std::size_t kBatchValues = 1 << 23;
-    constexpr std::size_t kBatchRows = 32;
     for (const std::int32_t column : columns_) waiting_values_.push_back(row[column]);
     waiting_.push_back(index);
     was_added_[index] = true;
-    if (waiting_.size() % kBatchRows == 0 && waiting_values_.size() >= kBatchValues)
-      score_waiting();
+    const std::size_t values = waiting_.size() * (columns_.size() + classifier_.classes.size());
+    if (waiting_.size() % kBatchRows == 0 && values >= kBatchValues) score_waiting();
   }
 
   /// `describe` gives the name and the label of a row.
@@ -38,23 +48,32 @@ class Scorer {
     score_waiting();
     Predictions& found = report.predictions;
     found.classes = classifier_.classes;
-    const std::set<std::string> known(found.classes.begin(), found.classes.end());
     const std::size_t classes = found.classes.size();
+    std::map<std::string, int> known;
+    for (int c = 0; c < std::ssize(found.classes); ++c) known[label_key(found.classes[c])] = c;
+    report.labelled = report.right = std::vector<std::int64_t>(classes);
     for (std::int64_t i = 0; i < std::ssize(was_added_); ++i) {
       if (!was_added_[i]) continue;
       const std::span scores = std::span(scores_).subspan(i * classes, classes);
       const auto [name, label] = describe(i);
       if (!std::ranges::all_of(scores, [](float score) { return std::isfinite(score); }))
         throw Error(name + ": its scores overflow float32");
-      found.paths.push_back(name);
-      found.scores.insert(found.scores.end(), scores.begin(), scores.end());
       found.answers.push_back(best_classes(scores, classes)[0]);
-      report.labelled += known.contains(normalized_name(label)) ? 1 : 0;
-      report.right += normalized_name(label) == found.classes[found.answers.back()] ? 1 : 0;
+      std::memmove(&scores_[found.paths.size() * classes], scores.data(), scores.size_bytes());
+      found.paths.push_back(name);
+      if (const auto own = known.find(label_key(label)); own != known.end()) {
+        ++report.labelled[own->second];
+        report.right[own->second] += own->second == found.answers.back() ? 1 : 0;
+      }
     }
+    scores_.resize(found.paths.size() * classes);
+    found.scores = std::move(scores_);
   }
 
  private:
+  static constexpr std::size_t kBatchValues = 1 << 22;
+  static constexpr std::size_t kBatchRows = 32;
+
   void score_waiting() {
     const std::vector<float> scores =
         score_rows(classifier_.linear, FeatureRows::all(waiting_values_, std::ssize(columns_)));
@@ -110,16 +129,18 @@ PredictReport Predictor::run(ImageSource& images, Observer& observer) {
 
 PredictReport predict_features(const Classifier& classifier, const Features& features,
                                const ClassifierUse& use, const Observer& observer) {
-  const ClassifierRecord& record = classifier.record;
-  const Field& layer = matching_layer(record.layer, "the training set of " + use.classifier,
-                                      record.features_provenance, features);
-  Scorer scorer(classifier, classifier.feature_columns, features.rows());
+  const MatchingLayer matching =
+      matching_layer(classifier.record.layer, "the training set of " + use.classifier, features);
+  std::vector<std::int32_t> columns = classifier.feature_columns;
+  for (std::int32_t& column : columns) column = matching.columns[column];
+  Scorer scorer(classifier, columns, features.rows());
   PredictReport report;
   with_threads(use.device.threads, [&] {
-    features.for_each_row({&layer, 1}, [&](std::int64_t row, std::span<const float> values) {
-      observer.stop_if_cancelled();
-      scorer.add(row, values);
-    });
+    features.for_each_row({&matching.field, 1},
+                          [&](std::int64_t row, std::span<const float> values) {
+                            observer.stop_if_cancelled();
+                            scorer.add(row, values);
+                          });
     scorer.finish(report,
                   [&](std::int64_t i) { return std::pair(features.paths[i], features.labels[i]); });
   });

@@ -12,9 +12,9 @@ struct PredictReport {
   Predictions predictions;
   std::vector<Refusal> refused;
   std::string device;  ///< Its kind; empty for a feature file.
-  /// Of the images whose own label is one of the classes, and of those that got it.
-  std::int64_t labelled = 0;
-  std::int64_t right = 0;
+  /// For each class: the images that have it as their own label, and those of them that got it.
+  std::vector<std::int64_t> labelled;
+  std::vector<std::int64_t> right;
 };
 
 /// Of `use`, this and `predict_features` take only the classifier's name, the reading and the

@@ -3,11 +3,11 @@
 #include <tbb/parallel_for.h>
 
 #include <Eigen/Core>
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 
 #include "core/extent.h"
+#include "recognition/shifted_solver.h"
 
 namespace hmax {
 namespace {
@@ -38,13 +38,14 @@ void standardise(const FeatureRows& rows, const Scaling& scaling, Index first,
 
 /// The lower triangle of a' a. Floats are multiplied, in stretches that are summed as doubles.
 template <class Matrix>
-MatrixXd gram(const Matrix& a) {
+MatrixXd gram(const Matrix& a, const Observer& observer) {
   constexpr Index kDepth = 1024;
   MatrixXd result = MatrixXd::Zero(a.cols(), a.cols());
   for_each_tile(a.cols(), [&](Index top, Index height) {
     for_each_tile(top + height, [&](Index left, Index width) {
       MatrixXf part(height, width);
       for (Index k = 0; k < a.rows(); k += kDepth) {
+        observer.stop_if_cancelled();
         const Index depth = std::min(kDepth, a.rows() - k);
         part.noalias() =
             a.block(k, top, depth, height).transpose() * a.block(k, left, depth, width);
@@ -55,48 +56,19 @@ MatrixXd gram(const Matrix& a) {
   return result;
 }
 
-/// A symmetric matrix as Q T Q', with T tridiagonal. This makes a solve for each further penalty
-/// as cheap as eigenvectors would, at a third of their cost.
-class ShiftedSolver {
- public:
-  explicit ShiftedSolver(const MatrixXd& lower) {
-    const Eigen::Tridiagonalization<MatrixXd> parts(lower);
-    q = parts.matrixQ();
-    diagonal_ = parts.diagonal();
-    beside_ = parts.subDiagonal();
-  }
-
-  /// b (T + shift I)^-1
-  MatrixXd solve(MatrixXd b, double shift) const {
-    VectorXd pivots = diagonal_.array() + shift;
-    for (Index i = 1; i < b.cols(); ++i) {
-      const double ratio = beside_[i - 1] / pivots[i - 1];
-      pivots[i] -= ratio * beside_[i - 1];
-      b.col(i) -= ratio * b.col(i - 1);
-    }
-    for (Index i = b.cols() - 1; i >= 0; --i) {
-      if (i + 1 < b.cols()) b.col(i) -= beside_[i] * b.col(i + 1);
-      b.col(i) /= pivots[i];
-    }
-    return b;
-  }
-
-  MatrixXd q;
-
- private:
-  VectorXd diagonal_;
-  VectorXd beside_;
-};
-
 /// Ridge regression without a bias, through the smaller of the two Gram matrices.
 class Regression {
  public:
-  /// `x` is [features, rows] and `targets` [rows, classes]. Both are centred over the rows.
-  Regression(const MatrixXf& x, const MatrixXd& targets)
+  /// `x` is [features, rows] and `targets` [rows, classes]. Both are centred by the weights, whose
+  /// mean is 1, and each row is then multiplied by its entry in `roots`: the root of its weight.
+  Regression(const MatrixXf& x, const MatrixXd& targets, const VectorXd& roots,
+             const Observer& observer)
       : x_(x),
         targets_(targets),
+        roots_(roots),
+        observer_(observer),
         dual_(x.cols() <= x.rows()),
-        solver_(dual_ ? MatrixXd(gram(x).array() + lift() / rows()) : gram(x.transpose())) {
+        solver_(dual_ ? lifted(gram(x, observer)) : gram(x.transpose(), observer), observer) {
     const MatrixXd right = dual_ ? targets : MatrixXd((x * targets.cast<float>()).cast<double>());
     rotated_ = right.transpose() * solver_.q;
   }
@@ -111,10 +83,23 @@ class Regression {
     for_each_tile(x_.cols(), [&](Index first, Index count) {
       const MatrixXd basis = basis_rows(first, count);
       for (Index p = 0; p < errors.rows(); ++p) {
-        errors(p, first / kTile) = tile_error(first, basis, solutions[p], penalties[p]);
+        observer_.stop_if_cancelled();
+        errors(p, first / kTile) = left_out(first, basis, solutions[p], penalties[p]).squaredNorm();
       }
     });
     return errors.rowwise().sum();
+  }
+
+  /// [rows, classes]: what each row lacks of its target, under the model of all other rows.
+  MatrixXd leave_one_out_residuals(double penalty) const {
+    const MatrixXd solution = solver_.solve(rotated_, penalty);
+    MatrixXd residuals(targets_.rows(), targets_.cols());
+    for_each_tile(x_.cols(), [&](Index first, Index count) {
+      observer_.stop_if_cancelled();
+      residuals.middleRows(first, count) =
+          left_out(first, basis_rows(first, count), solution, penalty);
+    });
+    return residuals.array().colwise() / roots_.array();
   }
 
   /// [features, classes]
@@ -126,9 +111,14 @@ class Regression {
 
  private:
   double rows() const { return static_cast<double>(x_.cols()); }
-  /// Centring leaves the rows' Gram matrix singular along (1, ..., 1). This eigenvalue is put
+  /// Centring leaves the rows' Gram matrix singular along `roots_`. This eigenvalue is put
   /// there, which changes no solution and keeps rounding errors from being amplified.
   double lift() const { return static_cast<double>(x_.rows()); }
+
+  MatrixXd lifted(MatrixXd lower) const {
+    lower.selfadjointView<Eigen::Lower>().rankUpdate(roots_, lift() / rows());
+    return lower;
+  }
 
   MatrixXd basis_rows(Index first, Index count) const {
     if (dual_) return solver_.q.middleRows(first, count);
@@ -138,30 +128,33 @@ class Regression {
 
   /// Leaving out row i divides its residual r_i by 1 - h_i, where h_i is its leverage, the bias
   /// included. With n centred rows x_i in X (the transpose of `x_`), their targets y_i in Y, the
-  /// weights W and the penalty p,
+  /// coefficients W, the penalty p, and the rows' weights s_i, whose roots are u,
   ///
-  ///     primal:  r_i = y_i - x_i W,       1 - h_i = 1 - 1/n - x_i (X'X + p I)^-1 x_i',
-  ///     dual:    r_i = p (G^-1 Y)_i,      1 - h_i = p ((G^-1)_ii - 1 / (n (lift + p))),
+  ///     primal:  r_i = y_i - x_i W,       1 - h_i = 1 - s_i/n - x_i (X'X + p I)^-1 x_i',
+  ///     dual:    r_i = p (G^-1 Y)_i,      1 - h_i = p ((G^-1)_ii - s_i / (n (lift + p))),
   ///
-  /// where G = X X' + p I + (lift / n) 1 1'. The dual's last term takes the direction (1, ..., 1)
+  /// where G = X X' + p I + (lift / n) u u'. The dual's last term takes the direction u
   /// back out of G^-1. `form` is the quadratic form in either line.
-  double tile_error(Index first, const MatrixXd& basis, const MatrixXd& solution,
+  MatrixXd left_out(Index first, const MatrixXd& basis, const MatrixXd& solution,
                     double penalty) const {
     const VectorXd form = solver_.solve(basis, penalty).cwiseProduct(basis).rowwise().sum();
     MatrixXd residuals = basis * solution.transpose();
+    const Eigen::ArrayXd shares = roots_.segment(first, basis.rows()).array().square() / rows();
     Eigen::ArrayXd room;
     if (dual_) {
       residuals *= penalty;
-      room = penalty * (form.array() - 1 / (rows() * (lift() + penalty)));
+      room = penalty * (form.array() - shares / (lift() + penalty));
     } else {
       residuals = targets_.middleRows(first, basis.rows()) - residuals;
-      room = 1 - 1 / rows() - form.array();
+      room = 1 - shares - form.array();
     }
-    return (residuals.rowwise().squaredNorm().array() / room.square()).sum();
+    return residuals.array().colwise() / room;
   }
 
   const MatrixXf& x_;
   const MatrixXd& targets_;
+  const VectorXd& roots_;
+  const Observer& observer_;
   bool dual_;
   ShiftedSolver solver_;
   MatrixXd rotated_;  ///< The right-hand sides, one a row, times Q.
@@ -184,6 +177,14 @@ std::vector<double> candidate_penalties(std::int64_t rows, std::int64_t features
   return penalties;
 }
 
+VectorXd row_weights(std::span<const int> labels, int classes, ClassWeight class_weight) {
+  const Index rows = std::ssize(labels);
+  if (class_weight == ClassWeight::none) return VectorXd::Ones(rows);
+  std::vector<double> sizes(classes);
+  for (const int label : labels) ++sizes[label];
+  return VectorXd::NullaryExpr(rows, [&](Index i) { return rows / (classes * sizes[labels[i]]); });
+}
+
 }  // namespace
 
 double bytes_to_fit(std::int64_t rows, std::int64_t features, std::int64_t classes) {
@@ -193,31 +194,44 @@ double bytes_to_fit(std::int64_t rows, std::int64_t features, std::int64_t class
   const double side = std::min(n, f);
   const auto penalties = static_cast<double>(candidate_penalties(rows, features).size());
   // The standardised rows; the Gram matrix and its factors; targets, solutions and weights; counts.
-  return 4 * n * f + 24 * side * side + c * (12 * n + 8 * (penalties + 3) * side + 8 * f) +
+  return 4 * n * f + 24 * side * side + c * (32 * n + 8 * (penalties + 3) * side + 8 * f) +
          16 * c * c;
 }
 
 RidgeFit fit_ridge(const FeatureRows& rows, std::span<const int> labels, int classes,
-                   std::optional<double> penalty) {
+                   const RidgeSettings& settings, const Observer& observer, HeldOut held_out) {
   RidgeFit fit{{zscore(rows)}};
   LinearClassifier& classifier = fit.classifier;
+  const VectorXd weights = row_weights(labels, classes, settings.class_weight);
+  const VectorXd roots = weights.cwiseSqrt();
   MatrixXf x(rows.width, rows.size());
   for_each_tile(rows.size(), [&](Index first, Index count) {
     standardise(rows, classifier.scaling, first, x.middleCols(first, count));
   });
-  MatrixXd targets = MatrixXd::Constant(rows.size(), classes, -1);
-  for (Index i = 0; i < rows.size(); ++i) targets(i, labels[i]) = 1;
-  for (int c = 0; c < classes; ++c) {
-    const double mean = targets.col(c).mean();
-    classifier.biases.push_back(static_cast<float>(mean));
-    targets.col(c).array() -= mean;
-  }
+  VectorXd centre = VectorXd::Zero(rows.width);
+  for (Index i = 0; i < rows.size(); ++i)
+    centre += weights[i] / rows.size() * x.col(i).cast<double>();
+  x.colwise() -= centre.cast<float>();
+  x.array().rowwise() *= roots.transpose().array().cast<float>();
+  MatrixXd aims = MatrixXd::Constant(rows.size(), classes, -1);
+  for (Index i = 0; i < rows.size(); ++i) aims(i, labels[i]) = 1;
+  const Eigen::RowVectorXd means = weights.transpose() * aims / rows.size();
+  const MatrixXd targets = roots.asDiagonal() * (aims.rowwise() - means);
 
-  const Regression regression(x, targets);
-  fit.penalty =
-      penalty ? *penalty : best_penalty(regression, candidate_penalties(rows.size(), rows.width));
-  const MatrixXf weights = regression.weights(fit.penalty);
-  classifier.weights.assign(weights.data(), weights.data() + weights.size());
+  const Regression regression(x, targets, roots, observer);
+  fit.penalty = settings.penalty
+                    ? *settings.penalty
+                    : best_penalty(regression, candidate_penalties(rows.size(), rows.width));
+  const MatrixXf found = regression.weights(fit.penalty);
+  classifier.weights.assign(found.data(), found.data() + found.size());
+  for (int c = 0; c < classes; ++c)
+    classifier.biases.push_back(
+        static_cast<float>(means[c] - centre.dot(found.col(c).cast<double>())));
+  if (held_out == HeldOut::wanted) {
+    const MatrixXf scores =
+        (aims - regression.leave_one_out_residuals(fit.penalty)).transpose().cast<float>();
+    fit.held_out.assign(scores.data(), scores.data() + scores.size());
+  }
   return fit;
 }
 

@@ -9,7 +9,6 @@
 #include "features/classes.h"
 #include "recognition/leakage.h"
 #include "recognition/ridge.h"
-#include "sources/inputs.h"
 #include "system/cpus.h"
 #include "system/memory.h"
 
@@ -19,6 +18,17 @@ namespace {
 std::string smaller_problem() {
   return text("give a narrower ", option_name("layer"), ", or fewer images with ",
               option_name("train-per-class"));
+}
+
+/// Column i of each row becomes what was its column `sources[i]`.
+void reorder_columns(std::span<float> matrix, std::span<const std::int32_t> sources) {
+  if (std::ranges::is_sorted(sources)) return;
+  std::vector<float> row(sources.size());
+  for (; !matrix.empty(); matrix = matrix.subspan(row.size())) {
+    std::ranges::transform(sources, row.begin(),
+                           [&](std::int32_t column) { return matrix[column]; });
+    std::ranges::copy(row, matrix.begin());
+  }
 }
 
 }  // namespace
@@ -36,9 +46,9 @@ std::string EvaluateReport::headline() const {
 EvaluateReport score_features(Features& file, Features* test_file, const EvaluateRequest& request,
                               Observer& observer) {
   const Notify warn = observer.warnings();
-  unify_labels(file, warn);
+  const std::array both{&file, test_file};
+  unify_labels(std::span(both).first(test_file ? 2 : 1), warn);
   if (test_file) {
-    unify_labels(*test_file, warn);
     file.align_with(*test_file);
     test_file->align_with(file);
   }
@@ -46,33 +56,35 @@ EvaluateReport score_features(Features& file, Features* test_file, const Evaluat
   report.layer = file.layer(request.layer);
   report.classes = classes_in(file, warn);
   const std::vector<std::string>& classes = report.classes;
+  refuse_splits_as_classes(file, classes);
   const auto rows = static_cast<double>(file.rows() + (test_file ? test_file->rows() : 0));
   require_memory(4 * rows * static_cast<double>(report.layer.width),
                  request.features + ": reading its features", smaller_problem());
   const auto read = [&](const Features& source, const Field& layer) -> Examples {
     return {source, source.read(layer), layer.width,
-            number_labels(source.labels, classes, source.name)};
+            number_labels(source.labels, classes, source.name), layer.name};
   };
   const Examples train = read(file, report.layer);
   std::optional<Examples> test;
   if (test_file) {
-    const Field& layer = matching_layer(report.layer, file.name, file.provenance, *test_file);
+    const auto [layer, columns] =
+        matching_layer(trained_layer(file, request.layer), file.name, *test_file);
     check_labelled(*test_file, warn);
-    test.emplace(read(*test_file, layer));
+    reorder_columns(test.emplace(read(*test_file, layer)).values, columns);
   }
   report.splits = draw_splits(train, test ? &*test : nullptr, classes, request.protocol);
-  const std::int64_t trained = std::ssize(report.splits[0].train);
+  std::int64_t trained = 0;
+  for (const Split& split : report.splits) trained = std::max(trained, std::ssize(split.train));
   require_memory(bytes_to_fit(trained, report.layer.width, std::ssize(classes)),
                  text(request.features, ": training on ", trained, " images of ",
                       report.layer.width, " features"),
                  smaller_problem());
-  report.leaks = find_leaks(train, test ? *test : train, report.splits);
-  if (const auto doubt = doubt_about_labels(classes)) report.leaks.push_back(*doubt);
+  report.leaks = remove_leaks(train, test ? *test : train, classes, report.splits);
   for (const std::string& leak : report.leaks) observer.warn(leak);
 
   with_threads(request.threads, [&] {
     report.evaluation = evaluate(train, test ? *test : train, static_cast<int>(classes.size()),
-                                 report.splits, request.protocol.penalty, observer);
+                                 report.splits, request.protocol.ridge, observer);
   });
   return report;
 }

@@ -21,7 +21,7 @@ struct EvaluateReport {
   Field layer;
   std::vector<std::string> classes;
   std::vector<Split> splits;
-  std::vector<std::string> leaks;  ///< Warnings of ways in which the score may be too good.
+  std::vector<std::string> leaks;  ///< As `remove_leaks` gives them.
   Evaluation evaluation{{}, Confusion(0)};
 
   /// Such as "67.7% (SD 0.8% over 5 splits)".

@@ -38,7 +38,7 @@ void drop_columns(std::vector<T>& matrix, const std::vector<bool>& stays) {
 }  // namespace
 
 std::vector<std::int32_t> select_groups(std::vector<float>& values, std::span<const int> labels,
-                                        int classes, std::optional<double> penalty,
+                                        int classes, const RidgeSettings& settings,
                                         std::span<const int> groups, int wanted,
                                         const Observer& observer) {
   std::vector<std::int32_t> columns(groups.size());
@@ -48,8 +48,8 @@ std::vector<std::int32_t> select_groups(std::vector<float>& values, std::span<co
   kept.erase(kNoGroup);
   while (std::ssize(kept) > wanted) {
     observer.stop_if_cancelled();
-    const RidgeFit fit =
-        fit_ridge(FeatureRows::all(values, std::ssize(columns)), labels, classes, penalty);
+    const RidgeFit fit = fit_ridge(FeatureRows::all(values, std::ssize(columns)), labels, classes,
+                                   settings, observer);
     std::vector<int> ranked = rank_groups(fit.classifier, left);
     ranked.resize(std::max<std::size_t>(wanted, ranked.size() * 3 / 4));
     kept = {ranked.begin(), ranked.end()};

@@ -13,7 +13,7 @@ inline constexpr int kNoGroup = -1;
 /// round fits a classifier, and drops up to a quarter of the groups: those with the least sum of
 /// squared weights. `values` is [labels.size(), groups.size()], and loses the same columns.
 std::vector<std::int32_t> select_groups(std::vector<float>& values, std::span<const int> labels,
-                                        int classes, std::optional<double> penalty,
+                                        int classes, const RidgeSettings& settings,
                                         std::span<const int> groups, int wanted,
                                         const Observer& observer);
 

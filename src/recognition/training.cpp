@@ -7,6 +7,8 @@
 #include "core/option_names.h"
 #include "model/pruning.h"
 #include "recognition/evaluation.h"
+#include "recognition/held_out.h"
+#include "recognition/leakage.h"
 #include "recognition/recover_model.h"
 #include "recognition/selection.h"
 #include "sources/open_images.h"
@@ -36,7 +38,11 @@ Examples read_training_rows(const Features& features, const Field& layer,
       4.0 * rows * layer.width + bytes_to_fit(rows, layer.width, std::ssize(classes)),
       text(features.name, ": training on ", rows, " images of ", layer.width, " features"),
       "give a narrower " + option_name("layer") + ", or fewer images");
-  Examples read{features, {}, layer.width, number_labels(features.labels, classes, features.name)};
+  Examples read{features,
+                {},
+                layer.width,
+                number_labels(features.labels, classes, features.name),
+                layer.name};
   read.values.reserve(rows * layer.width);
   features.for_each_row({&layer, 1}, [&](std::int64_t row, std::span<const float> values) {
     if (read.labels[row] != kUnlabelled)
@@ -99,7 +105,7 @@ class Selection {
 };
 
 Selection prepare_selection(const Features& features, const Classifier& classifier, int count) {
-  const std::string& layer = classifier.record.layer.name;
+  const std::string& layer = classifier.record.layer.field.name;
   const std::string context = text(features.name, ": ", option_name("select"));
   if (!classifier.model) throw UsageError(context + " needs features from hmax extract");
   const Recipe recipe = feature_record(features.provenance, features.name).recipe.only(layer);
@@ -117,23 +123,28 @@ Selection prepare_selection(const Features& features, const Classifier& classifi
 /// With all but the weights.
 Classifier describe(const Features& features, const TrainSettings& settings, Observer& observer) {
   Classifier classifier{.classes = classes_in(features, observer.warnings())};
-  if (const auto doubt = doubt_about_labels(classifier.classes)) observer.warn(*doubt);
+  refuse_splits_as_classes(features, classifier.classes);
   ClassifierRecord& record = classifier.record;
-  record = {features.name, features.layer(settings.layer), features.provenance};
+  record = {features.name, trained_layer(features, settings.layer)};
+  record.class_weight = settings.ridge.class_weight;
   record.selected = settings.select;
   for (const std::string& name : classifier.classes)
     record.class_sizes.push_back(std::ranges::count(features.labels, name));
-  classifier.columns.resize(record.layer.width);
+  classifier.columns.resize(record.layer.field.width);
   std::iota(classifier.columns.begin(), classifier.columns.end(), 0);
   classifier.feature_columns = classifier.columns;
-  if (!features.is_ours()) {
-    observer.warn(features.name +
-                  ": it has no provenance from hmax extract, so the classifier "
-                  "will take features like these, but no images");
+  const std::optional<FeatureRecord>& made = features.record;
+  const bool is_edited = made && made->values_hash && made->rows() == features.rows() &&
+                         features.hash_values() != made->values_hash;
+  if (!features.is_ours() || is_edited) {
+    observer.warn(
+        text(features.name,
+             is_edited ? ": its values have changed since" : ": it has no provenance from",
+             " hmax extract, so the classifier will take features like these, but no images"));
     return classifier;
   }
   classifier.model =
-      recover_model(features, record.layer.name, settings.dictionaries, settings.at_hand);
+      recover_model(features, record.layer.field.name, settings.dictionaries, settings.at_hand);
   record.image_size = training_size(features, feature_record(features.provenance, features.name));
   return classifier;
 }
@@ -141,21 +152,24 @@ Classifier describe(const Features& features, const TrainSettings& settings, Obs
 }  // namespace
 
 Classifier fit_classifier(Features& features, const TrainSettings& settings, Observer& observer) {
-  unify_labels(features, observer.warnings());
+  unify_labels(std::array{&features}, observer.warnings());
   Classifier classifier = describe(features, settings, observer);
   std::optional<Selection> selection;
   if (settings.select) selection = prepare_selection(features, classifier, *settings.select);
-  Examples rows = read_training_rows(features, classifier.record.layer, classifier.classes);
+  Examples rows = read_training_rows(features, classifier.record.layer.field, classifier.classes);
   const auto classes = static_cast<int>(classifier.classes.size());
+  const bool is_fair = !selection && are_independent(rows);
   with_threads(settings.threads, [&] {
     if (selection && settings.select) {
-      classifier.feature_columns =
-          select_groups(rows.values, rows.labels, classes, settings.penalty, selection->groups(),
-                        *settings.select, observer);
+      classifier.feature_columns = select_groups(rows.values, rows.labels, classes, settings.ridge,
+                                                 selection->groups(), *settings.select, observer);
       selection->prune_model(classifier, observer);
     }
     RidgeFit fit = fit_ridge(FeatureRows::all(rows.values, std::ssize(classifier.columns)),
-                             rows.labels, classes, settings.penalty);
+                             rows.labels, classes, settings.ridge, observer, HeldOut::wanted);
+    classifier.record.thresholds = detection_thresholds(fit.held_out, rows.labels, classes);
+    if (is_fair)
+      classifier.record.class_accuracy = class_accuracies(fit.held_out, rows.labels, classes);
     classifier.linear = std::move(fit.classifier);
     classifier.record.penalty = fit.penalty;
   });

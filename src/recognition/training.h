@@ -13,7 +13,7 @@ struct TrainSettings {
   std::vector<std::string> dictionaries;  ///< As in a ModelSpec, if they have moved.
   Dictionary at_hand;                     ///< Banks in memory, which are tried before any file.
   std::optional<int> select;              ///< The prototypes to keep.
-  std::optional<double> penalty;
+  RidgeSettings ridge;
   int threads = 0;
 };
 

@@ -25,11 +25,11 @@ Json reading_of(const Classifier& classifier, const ClassifierUse& use) {
 
 std::vector<Extent3> trained_bands(const Classifier& classifier, const Model& model,
                                    const std::string& name) {
-  const FeatureRecord features = feature_record(classifier.record.features_provenance, name);
+  const FeatureRecord features = feature_record(classifier.record.layer.provenance, name);
   const int depth = layer_type(model, static_cast<int>(model.stages.size()) - 1).depth;
   LayerLayout layout;
   for (const LayerLayout& layer : features.recipe.layers) {
-    if (layer.name == classifier.record.layer.name) layout = layer;
+    if (layer.name == classifier.record.layer.field.name) layout = layer;
   }
   for (Extent3& band : layout.bands) band.depth = depth;
   if (classifier.columns.back() >= layout.size())

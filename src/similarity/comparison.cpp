@@ -33,6 +33,7 @@ void check_memory(const CompareRequest& request, std::int64_t rows, std::int64_t
   const auto n = static_cast<double>(rows);
   const double features = (4 * n + 32) * static_cast<double>(width) + 200 * n;
   double pair_bytes = request.against.empty() ? 0 : kCorrelationBytes;
+  if (request.by_label) pair_bytes += sizeof(float);
   if (is_hdf5(request.output.path)) pair_bytes += sizeof(double);
   if (request.bootstrap > 0)
     pair_bytes += kResampleBytes * (request.threads > 0 ? request.threads : available_cpus());
@@ -47,7 +48,7 @@ void check_memory(const CompareRequest& request, std::int64_t rows, std::int64_t
 
 /// The class of each image, for a test of the labels.
 std::vector<int> classes_to_test(Features& file, CompareReport& report, const Notify& warn) {
-  unify_labels(file, warn);
+  unify_labels(std::array{&file}, warn);
   report.classes = classes_in(file, warn);
   if (std::ssize(report.classes) + std::ranges::count(file.labels, "") == file.rows()) {
     throw UsageError(text(file.name, ": no two images have the same label; give groups with ",
@@ -64,7 +65,7 @@ Distances distances_of(const FeatureRows& rows, const CompareRequest& request,
   if (const auto undefined = distances.undefined_rows(); !undefined.empty()) {
     warn(text("the ", kMetricNames[static_cast<int>(request.metric)], " is undefined for ",
               counted(std::ssize(undefined), "image"), " whose features do not vary, such as ",
-              images.paths[undefined[0]], "; the distance is written as 1"));
+              images.paths[undefined[0]], "; their distances are NaN, and count in no figure"));
   }
   return distances;
 }
@@ -82,9 +83,12 @@ void check(const CompareRequest& request, const Notify& warn) {
   }
   if (request.against.empty() && request.bootstrap > 0)
     throw UsageError(text(option_name("bootstrap"), " needs ", option_name("against", "FILE")));
-  if (request.against.empty() && (request.match || !request.variables.empty())) {
-    warn(text(option_name(request.match ? "match" : "variable"), " has no effect without ",
-              option_name("against")));
+  if (request.against.empty() &&
+      (request.match || request.similarity || !request.variables.empty())) {
+    warn(text(option_name(request.match        ? "match"
+                          : request.similarity ? "similarity"
+                                               : "variable"),
+              " has no effect without ", option_name("against")));
   }
   if (request.permutations && !request.by_label)
     warn(text(option_name("permutations"), " has no effect without ", option_name("by-label")));
@@ -102,9 +106,9 @@ CompareReport compare_features(std::unique_ptr<Features> features, const Compare
   check_rows(request, file->rows());
   const Field& layer = file->layer(request.layer);
   const std::vector<PairedRdms> others =
-      open_rdms(*file, request.against, request.variables, request.match, warn);
+      open_rdms(*file, request.against, request.variables, request.match, request.similarity, warn);
   check_memory(request, file->rows(), layer.width);
-  const std::vector<int> labels =
+  std::vector<int> labels =
       request.by_label ? classes_to_test(*file, report, warn) : std::vector<int>();
 
   report.layer = layer.name;
@@ -121,9 +125,10 @@ CompareReport compare_features(std::unique_ptr<Features> features, const Compare
       report.matrix = distances.matrix(observer);
     }
     if (request.by_label) {
-      report.label_test =
-          test_labels(report.matrix, labels, request.permutations.value_or(kDefaultPermutations),
-                      request.seed, observer);
+      for (const std::int64_t row : distances.undefined_rows()) labels[row] = kUnlabelled;
+      report.label_test = test_labels(
+          report.matrix, kin_by_class(*file, values, labels, std::ssize(report.classes)),
+          request.permutations.value_or(kDefaultPermutations), request.seed, observer);
     }
     for (const PairedRdms& other : others) {
       observer.stop_if_cancelled();

@@ -27,7 +27,8 @@ struct CompareRequest {
   std::vector<std::string> against;    ///< Files of RDMs to correlate the matrix with.
   std::vector<std::string> variables;  ///< Pick among those of such files.
   std::optional<MatchBy> match;
-  int bootstrap = 0;  ///< Resamples for an interval around each correlation.
+  bool similarity = false;  ///< Their values grow as images are more alike.
+  int bootstrap = 0;        ///< Resamples for an interval around each correlation.
   bool by_label = false;
   std::optional<int> permutations;  ///< For `by_label`.
   std::uint64_t seed = 0;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <regex>
 #include <set>
 
 #include "core/option_names.h"
+#include "system/unicode.h"
 
 namespace hmax {
 namespace {
@@ -26,6 +28,18 @@ Rdm mean_of(const std::vector<Rdm>& matrices) {
   return mean;
 }
 
+/// By its diagonal, or where it has none by its name.
+void refuse_similarities(const RdmSet& set, const Rdm& matrix) {
+  static const std::regex kCalledSo("(^|[^a-z])(sims?|rsms?)($|[^a-z])|(^|[^s]|[^i]s)similarit");
+  const bool is_named = matrix.name.find_first_not_of("[(:,)]0123456789") != std::string::npos;
+  const std::string name = is_named ? matrix.name : std::filesystem::path(set.file).stem().string();
+  if (!matrix.is_similarity.value_or(std::regex_search(folded_name(name), kCalledSo))) return;
+  throw UsageError(
+      text(set.file, ": by its ", matrix.is_similarity ? "diagonal" : "name", ", \"", name,
+           "\" holds similarities, which as distances would give the opposite sign; give ",
+           option_name("similarity"), matrix.is_similarity ? "" : ", or else rename it"));
+}
+
 Correlation correlate(std::span<const float> distances, const PairedRdms& other, const Rdm& matrix,
                       Bootstrap bootstrap, const Observer& observer) {
   const std::vector<std::int64_t>& rows = other.pairing.rows;
@@ -44,11 +58,12 @@ Correlation correlate(std::span<const float> distances, const PairedRdms& other,
   for (std::int32_t i = 0; i < result.images; ++i) {
     for (std::int32_t j = i + 1; j < result.images; ++j) {
       const double value = matrix.pairs[other.set.place_of(rows[images[i]], rows[images[j]])];
-      if (std::isnan(value)) {
+      const double distance = distances[images[i] * std::ssize(rows) + images[j]];
+      if (std::isnan(value) || std::isnan(distance)) {
         ++result.missing_pairs;
         continue;
       }
-      ours.push_back(distances[images[i] * std::ssize(rows) + images[j]]);
+      ours.push_back(distance);
       theirs.push_back(value);
       if (bootstrap.resamples > 0) pairs.push_back({i, j});
     }
@@ -66,7 +81,8 @@ Correlation correlate(std::span<const float> distances, const PairedRdms& other,
 
 std::vector<PairedRdms> open_rdms(const Features& images, std::span<const std::string> files,
                                   std::span<const std::string> variables,
-                                  std::optional<MatchBy> match, const Notify& warn) {
+                                  std::optional<MatchBy> match, bool are_similarities,
+                                  const Notify& warn) {
   std::vector<RdmSet> sets;
   std::set<std::string> unused(variables.begin(), variables.end());
   for (const std::string& file : files) {
@@ -81,11 +97,10 @@ std::vector<PairedRdms> open_rdms(const Features& images, std::span<const std::s
   std::vector<PairedRdms> all;
   for (RdmSet& set : sets) {
     Pairing pairing = pair_rows(images, set, match, warn);
-    const auto similar = std::ranges::find_if(set.matrices, &Rdm::looks_like_similarities);
-    if (similar != set.matrices.end()) {
-      warn(text(set.file, ": the diagonal", similar->name.empty() ? "" : " of ", similar->name,
-                " holds the largest values, so these look like similarities; as distances they "
-                "would give the opposite sign"));
+    for (Rdm& matrix : set.matrices) {
+      if (!are_similarities) refuse_similarities(set, matrix);
+      if (are_similarities)
+        std::ranges::transform(matrix.pairs, matrix.pairs.begin(), std::negate());
     }
     all.push_back({std::move(set), std::move(pairing)});
   }

@@ -1,6 +1,7 @@
 #include "similarity/distance_file.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -72,11 +73,13 @@ std::vector<std::string> axis_names(const Features& file) {
 
 /// From the least to the greatest distance between different images.
 Shading shading_of(std::span<const float> matrix, std::int64_t side) {
-  Shading shading{Palette::viridis, matrix[1], matrix[1]};
+  Shading shading{Palette::viridis, NAN, NAN};
   for (std::int64_t i = 0; i + 1 < side; ++i) {
-    const auto [low, high] = std::ranges::minmax(matrix.subspan(i * side + i + 1, side - i - 1));
-    shading = {shading.palette, std::min(shading.low, low), std::max(shading.high, high)};
+    for (const float distance : matrix.subspan(i * side + i + 1, side - i - 1))
+      shading = {shading.palette, std::fmin(shading.low, distance),
+                 std::fmax(shading.high, distance)};
   }
+  if (std::isnan(shading.low)) return {Palette::viridis};
   return shading;
 }
 

@@ -16,7 +16,10 @@ constexpr std::int64_t kDepth = 256;
 constexpr double kRounding = 1e-13;
 
 bool nearer(const Neighbour& a, const Neighbour& b) {
-  return a.distance != b.distance ? a.distance < b.distance : a.row < b.row;
+  const auto key = [](const Neighbour& one) {
+    return std::pair(std::fmin(one.distance, std::numeric_limits<float>::infinity()), one.row);
+  };
+  return a.distance < b.distance || (!(a.distance > b.distance) && key(a) < key(b));
 }
 
 }  // namespace
@@ -80,7 +83,8 @@ void Distances::visit_tile(std::int64_t top, std::int64_t left, const Visit& vis
       double apart = squares - 2 * dots(i, j);  // For unit rows, twice 1 - a.b.
       if (apart < kRounding * squares) apart = 0;
       const double distance = metric_ == Metric::euclidean ? std::sqrt(apart) : apart / 2;
-      visit(top + i, left + j, static_cast<float>(distance));
+      const bool is_defined = terms_[top + i].gain != 0 && terms_[left + j].gain != 0;
+      visit(top + i, left + j, is_defined ? static_cast<float>(distance) : NAN);
     }
   }
 }

@@ -18,13 +18,13 @@ class Distances {
  public:
   Distances(FeatureRows rows, Scaling scaling, Metric metric);
 
-  /// Rows whose correlation or cosine is undefined. They are at distance 1 from all others.
+  /// Rows whose correlation or cosine is undefined. Their distance from all others is NaN.
   std::vector<std::int64_t> undefined_rows() const;
 
   /// [rows, rows], symmetric, with a zero diagonal.
   std::vector<float> matrix(const Observer& observer = {}) const;
-  /// [rows, count]: for each row the nearest others, nearest first, and the earlier on ties.
-  /// `count` is less than the number of rows. Memory grows only with the result.
+  /// [rows, count]: for each row the nearest others, nearest first, the earlier on ties, and NaN
+  /// last. `count` is less than the number of rows. Memory grows only with the result.
   std::vector<Neighbour> nearest(int count, const Observer& observer = {}) const;
 
  private:

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
+#include <map>
 #include <numeric>
 
 #include "core/random.h"
@@ -15,34 +17,46 @@ std::int64_t pairs_among(std::int64_t images) {
   return images * (images - 1) / 2;
 }
 
-/// The distances between the images that have a label.
-class LabelledDistances {
+/// The mean distances between sets of kin, which are in the order of their first rows.
+class KinDistances {
  public:
-  LabelledDistances(std::span<const float> distances, std::span<const int> labels)
-      : distances_(distances), side_(std::ssize(labels)) {
-    for (std::int64_t row = 0; row < side_; ++row) {
-      if (labels[row] >= 0) rows_.push_back(row);
+  KinDistances(std::span<const float> distances, const std::vector<std::vector<Kin>>& classes) {
+    std::map<Kin, int> sets;
+    for (int c = 0; c < std::ssize(classes); ++c) {
+      for (const Kin& kin : classes[c]) sets[kin] = c;
+    }
+    const std::int64_t side = std::llround(std::sqrt(distances.size()));
+    below_.reserve(pairs_among(std::ssize(sets)));
+    for (auto one = sets.begin(); one != sets.end(); ++one) {
+      labels.push_back(one->second);
+      for (auto other = sets.begin(); other != one; ++other) {
+        double sum = 0;
+        for (const std::int64_t i : one->first) {
+          for (const std::int64_t j : other->first) sum += distances[i * side + j];
+        }
+        below_.push_back(static_cast<float>(sum / (one->first.size() * other->first.size())));
+      }
     }
   }
 
-  /// For each class, over its pairs. `labels` has an entry for each of those images.
-  std::vector<double> sums_within(std::span<const int> labels, std::size_t classes) const {
+  /// For each class, over its pairs, if the sets had these labels.
+  std::vector<double> sums_within(std::span<const int> given, std::size_t classes) const {
     std::vector<double> sums(classes);
     std::vector<std::vector<std::int64_t>> earlier(classes);
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      const float* row = distances_.data() + rows_[i] * side_;
-      std::vector<std::int64_t>& others = earlier[labels[i]];
-      sums[labels[i]] += std::transform_reduce(others.begin(), others.end(), 0.0, std::plus(),
-                                               [&](auto other) { return double{row[other]}; });
-      others.push_back(rows_[i]);
+    for (std::int64_t i = 0; i < std::ssize(given); ++i) {
+      const float* row = below_.data() + pairs_among(i);
+      std::vector<std::int64_t>& others = earlier[given[i]];
+      sums[given[i]] += std::transform_reduce(others.begin(), others.end(), 0.0, std::plus(),
+                                              [&](auto other) { return double{row[other]}; });
+      others.push_back(i);
     }
     return sums;
   }
 
+  std::vector<int> labels;
+
  private:
-  std::span<const float> distances_;
-  std::int64_t side_;
-  std::vector<std::int64_t> rows_;
+  std::vector<float> below_;  ///< The diagonal, row by row.
 };
 
 double total(const std::vector<double>& sums) {
@@ -61,21 +75,26 @@ double arrangements_of(const std::vector<std::int64_t>& sizes) {
 
 }  // namespace
 
-LabelTest test_labels(std::span<const float> distances, std::span<const int> labels,
+LabelTest test_labels(std::span<const float> distances, const std::vector<std::vector<Kin>>& kin,
                       std::int64_t permutations, std::uint64_t seed, const Observer& observer) {
-  const LabelledDistances matrix(distances, labels);
-  std::vector<int> given(labels.begin(), labels.end());
-  std::erase_if(given, [](int label) { return label < 0; });
-  const std::size_t classes = std::ranges::max(given) + 1;
+  const KinDistances matrix(distances, kin);
+  std::vector<int> given = matrix.labels;
+  const std::size_t classes = kin.size();
   const std::vector<double> sums = matrix.sums_within(given, classes);
 
-  LabelTest test{.class_sizes = std::vector<std::int64_t>(classes)};
-  for (const int label : given) ++test.class_sizes[label];
+  LabelTest test;
   std::int64_t pairs_within = 0;
   for (std::size_t c = 0; c < classes; ++c) {
-    const std::int64_t pairs = pairs_among(test.class_sizes[c]);
+    const std::int64_t pairs = pairs_among(test.class_sizes.emplace_back(std::ssize(kin[c])));
+    test.class_images.push_back(rows_in(kin[c]));
     test.class_within.push_back(pairs > 0 ? std::optional(sums[c] / pairs) : std::nullopt);
     pairs_within += pairs;
+  }
+  if (pairs_within == 0 || pairs_within == pairs_among(std::ssize(given))) {
+    throw UsageError(
+        "the test needs two labels, and two images of one; the frames of a clip count as one "
+        "image, "
+        "as do copies");
   }
   const double all = total(matrix.sums_within(std::vector<int>(given.size()), 1));
   test.within = total(sums) / pairs_within;

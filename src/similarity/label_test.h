@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/observer.h"
+#include "features/kin.h"
 
 namespace hmax {
 
@@ -19,14 +20,15 @@ struct LabelTest {
   std::int64_t permutations = 0;
   bool exact = false;  ///< Every distinct relabelling was taken once.
 
-  std::vector<std::int64_t> class_sizes;
+  std::vector<std::int64_t> class_sizes;  ///< In sets of kin.
+  std::vector<std::int64_t> class_images;
   std::vector<std::optional<double>> class_within;  ///< None for a class of one image.
 };
 
-/// `distances` is [images, images]. `labels` has a class from 0 for each image, or a negative
-/// number for one to leave out. There must be two classes, and one of two images. The test is exact
-/// if that takes no more than `permutations`.
-LabelTest test_labels(std::span<const float> distances, std::span<const int> labels,
+/// `distances` is [images, images]. Kin count as one image, which lies at their mean distance from
+/// each other. The test is exact if that takes no more than `permutations`. Throws UsageError
+/// unless there are two classes, and one of two such images.
+LabelTest test_labels(std::span<const float> distances, const std::vector<std::vector<Kin>>& kin,
                       std::int64_t permutations, std::uint64_t seed, const Observer& observer = {});
 
 }  // namespace hmax

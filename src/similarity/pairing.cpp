@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/option_names.h"
-#include "system/natural_order.h"
+#include "core/prefer.h"
 #include "system/unicode.h"
 #include "tables/name_matching.h"
 
@@ -23,6 +23,10 @@ std::string some_of(const std::vector<std::string>& names) {
     shown.push_back('"' + name + '"');
   return join(shown) +
          (names.size() > kMostListed ? text(" and ", names.size() - kMostListed, " more") : "");
+}
+
+const char* encoding_of(const std::vector<std::string>& names) {
+  return std::ranges::all_of(names, is_utf8) ? "" : "; save the file as UTF-8, which it is not";
 }
 
 /// As R and pandas number rows and columns that have no names: from 1 or 0, or from V1 or X1.
@@ -45,23 +49,27 @@ std::size_t find_whole(const std::string& words, const std::string& word) {
   return at;
 }
 
-std::string ask_for_match() {
-  return text("; give ", option_name("match", "names"), " or ", option_name("match", "position"));
-}
-
 /// What one list of names makes of the images.
 struct Attempt {
   const NameList* list = nullptr;
+  bool are_numbers = false;  ///< On either side, the names may be no more than that.
   std::vector<std::int64_t> rows;
-  std::int64_t matched = 0;
-  bool row_numbers = false;  ///< On either side, the names may be no more than that.
+  std::vector<std::string> spare_images;
+  std::vector<std::string> spare_names;
 
-  bool keeps_order() const {
-    std::int64_t image = 0;
-    return std::ranges::all_of(rows, [&](std::int64_t row) { return row == image++; });
+  Attempt(const NameList& names, const Features& images, const std::vector<std::string>& ours)
+      : list(&names),
+        are_numbers(names.may_be_data || are_row_numbers(names.names) ||
+                    (&ours == &images.paths && !images.has_paths)) {
+    for (const std::optional<std::int64_t> row : match_names(ours, names.names)) {
+      if (!row) spare_images.push_back(images.paths[rows.size()]);
+      rows.push_back(row.value_or(kNoRow));
+    }
+    const std::set used(rows.begin(), rows.end());
+    for (std::int64_t row = 0; row < std::ssize(names.names); ++row) {
+      if (!used.contains(row)) spare_names.push_back(names.names[row]);
+    }
   }
-  /// Real names count before numbers, however few of them match.
-  auto rank() const { return std::tuple(matched > 0 && !row_numbers, matched, !row_numbers); }
 };
 
 class Pairer {
@@ -69,54 +77,24 @@ class Pairer {
   Pairer(const Features& images, const RdmSet& matrices, const Notify& warn)
       : images_(images), set_(matrices), warn_(warn) {}
 
-  Pairing by_position() const {
+  Pairing pair(std::optional<MatchBy> wanted) const {
+    if (set_.side == 0) fail_for_size();
+    const std::optional<Attempt> best = wanted == MatchBy::position ? std::nullopt : best_attempt();
+    if (best && (wanted || !best->are_numbers)) return by_names(*best, wanted.has_value());
+    if (wanted != MatchBy::position && !set_.unreadable_names.empty())
+      fail(set_.unreadable_names + remedy());
+    if (wanted == MatchBy::names) fail("it has no names that are the images'");
+    if (best && best->spare_images.empty() &&
+        (!best->spare_names.empty() || !std::ranges::is_sorted(best->rows))) {
+      fail(text(best->list->source,
+                " may be mere numbers, or may name the images, which are in another ",
+                "order or fewer; give ", option_name("match", "names"), " or ",
+                option_name("match", "position")));
+    }
     if (set_.side != images_.rows()) fail_for_size();
+    if (!wanted) check_position();
     Pairing pairing{MatchBy::position, std::vector<std::int64_t>(images_.rows())};
     std::iota(pairing.rows.begin(), pairing.rows.end(), 0);
-    return pairing;
-  }
-
-  Pairing by_names() const {
-    if (set_.side == 0) fail_for_size();
-    const std::optional<Attempt> best = best_attempt();
-    if (!best)
-      fail(set_.unreadable_names.empty() ? "it does not name its rows" : set_.unreadable_names);
-    // Every name has its image, so none is misspelt, and the user has said to go by them.
-    if (best->matched == set_.side && best->matched < images_.rows()) {
-      warn_(text(set_.file, ": left out the images that it has no row for: ",
-                 some_of(unmatched_images(*best))));
-      return {MatchBy::names, best->rows};
-    }
-    return accept(*best);
-  }
-
-  Pairing automatically() const {
-    if (set_.side == 0) fail_for_size();
-    const std::optional<Attempt> best = best_attempt();
-    if (best && best->matched > 0 && !best->row_numbers) return accept(*best);
-    if (best && best->matched == images_.rows()) {
-      if (set_.side == images_.rows() && best->keeps_order()) return by_position();
-      if (!images_.has_paths) {
-        fail(text(images_.name, " does not name its images, so ", best->list->source,
-                  " may or may not give their row numbers", ask_for_match()));
-      }
-      fail(text(best->list->source,
-                " may be mere numbers, or may name the images, which are in another order or fewer",
-                ask_for_match()));
-    }
-    if (!set_.unreadable_names.empty())
-      fail(text(set_.unreadable_names, ". If it names no rows, give ",
-                option_name("match", "position")));
-    if (best && !std::ranges::all_of(best->list->names, is_utf8)) fail_for_names(*best);
-    Pairing pairing = by_position();
-    check_other_text();
-    if (best && !are_row_numbers(best->list->names)) {
-      warn_(text(set_.file, ": the names in ", best->list->source,
-                 " are not those of the images, so rows are paired by position: \"",
-                 best->list->names[0], "\" is ", images_.paths[0]));
-    } else {
-      warn_of_order();
-    }
     return pairing;
   }
 
@@ -137,80 +115,54 @@ class Pairer {
               ", or their ", n * (n - 1) / 2, " pairs", refused));
   }
 
+  static std::string remedy() {
+    return "; " + option_name("match", "position") + " pairs rows and images in their order";
+  }
+
+  /// Of those that find any image: real names before numbers, and then the one that finds most.
   std::optional<Attempt> best_attempt() const {
     std::vector<Attempt> attempts;
     const bool labels_are_names =
         std::ssize(std::set(images_.labels.begin(), images_.labels.end())) == images_.rows();
     for (const NameList& list : set_.name_lists) {
-      for (const std::vector<std::string>* ours : {&images_.paths, &images_.labels}) {
-        if (ours == &images_.labels && !labels_are_names) continue;
-        Attempt attempt{.list = &list,
-                        .row_numbers = list.may_be_data || are_row_numbers(list.names) ||
-                                       (ours == &images_.paths && !images_.has_paths)};
-        for (const std::optional<std::int64_t> row : match_names(*ours, list.names)) {
-          attempt.rows.push_back(row.value_or(kNoRow));
-          attempt.matched += row ? 1 : 0;
-        }
-        if (!list.may_be_data || attempt.matched == images_.rows())
-          attempts.push_back(std::move(attempt));
-      }
+      attempts.emplace_back(list, images_, images_.paths);
+      if (labels_are_names) attempts.emplace_back(list, images_, images_.labels);
     }
+    std::erase_if(attempts, [](const Attempt& one) {
+      return one.spare_images.size() >= (one.list->may_be_data ? 1 : one.rows.size());
+    });
     if (attempts.empty()) return std::nullopt;
-    const Attempt& best = *std::ranges::max_element(attempts, {}, &Attempt::rank);
+    prefer(attempts, [](const Attempt& one) { return !one.are_numbers; });
+    const Attempt& best = *std::ranges::min_element(
+        attempts, {}, [](const Attempt& one) { return one.spare_images.size(); });
     for (const Attempt& other : attempts) {
-      if (best.row_numbers || other.rank() != best.rank() || other.rows == best.rows ||
-          best.matched < images_.rows())
-        continue;
-      fail(other.list->source == best.list->source
-               ? best.list->source +
-                     " names the images in several orders; put the matrices in one order, or in "
-                     "files of their own"
-               : text(best.list->source, " and ", other.list->source,
-                      " name the images in different orders; choose with a further ",
-                      option_name("variable", "NAME")));
+      if (best.are_numbers || !other.spare_images.empty() || other.rows == best.rows) continue;
+      fail(text(best.list->source, " and ", other.list->source,
+                " name the images in different orders; choose with a further ",
+                option_name("variable", "NAME"), ", or give each matrix a file of its own"));
     }
     return best;
   }
 
-  std::vector<std::string> unmatched_images(const Attempt& attempt) const {
-    std::vector<std::string> paths;
-    for (std::int64_t i = 0; i < images_.rows(); ++i) {
-      if (attempt.rows[i] == kNoRow) paths.push_back(images_.paths[i]);
+  /// Images may lack a row only if the user has said to go by names, and none of those is misspelt.
+  Pairing by_names(const Attempt& attempt, bool is_wanted) const {
+    const auto& [list, are_numbers, rows, images, names] = attempt;
+    if (!images.empty() && !(is_wanted && names.empty())) {
+      fail(text(list->source, " has no name of its own for ", some_of(images),
+                names.empty() ? text("; ", option_name("match", "names"), " leaves such images out")
+                              : text(", and no image is called ", some_of(names),
+                                     encoding_of(names), remedy())));
     }
-    return paths;
-  }
-
-  static std::vector<std::string> unmatched_names(const Attempt& attempt) {
-    const std::set used(attempt.rows.begin(), attempt.rows.end());
-    std::vector<std::string> names;
-    for (std::int64_t row = 0; row < std::ssize(attempt.list->names); ++row) {
-      if (!used.contains(row)) names.push_back(attempt.list->names[row]);
-    }
-    return names;
-  }
-
-  [[noreturn]] void fail_for_names(const Attempt& attempt) const {
-    const std::vector<std::string> names = unmatched_names(attempt);
-    std::string cause = text(attempt.list->source, " has no name of its own for ",
-                             some_of(unmatched_images(attempt)));
-    if (names.empty())
-      fail(text(cause, "; ", option_name("match", "names"), " leaves such images out"));
-    cause += ", and no image is called " + some_of(names);
-    if (!std::ranges::all_of(names, is_utf8))
-      cause += "; the names are not UTF-8, so save the file as UTF-8";
-    fail(text(cause, "; ", option_name("match", "position"), " ignores the names"));
-  }
-
-  Pairing accept(const Attempt& attempt) const {
-    if (attempt.matched < images_.rows()) fail_for_names(attempt);
-    if (const std::vector<std::string> names = unmatched_names(attempt); !names.empty())
+    if (!images.empty())
+      warn_(text(set_.file, ": left out the images that it has no row for: ", some_of(images)));
+    if (!names.empty())
       warn_(text(set_.file, ": left out the rows that ", images_.name,
                  " has no image for: ", some_of(names)));
-    return {MatchBy::names, attempt.rows};
+    return {MatchBy::names, rows};
   }
 
   /// A table may name the images in a way that is no header, such as in a title or pair by pair.
-  void check_other_text() const {
+  bool names_images_out_of_order() const {
     std::vector<std::size_t> mentions;
     for (const std::string& path : images_.paths) {
       const std::string stem = fs::path(path).stem();
@@ -220,28 +172,33 @@ class Pairer {
           find_whole(set_.other_text, is_word ? stem : fs::path(path).filename().string());
       if (at != std::string::npos) mentions.push_back(at);
     }
-    if (!images_.has_paths || 2 * std::ssize(mentions) <= images_.rows() ||
-        std::ranges::is_sorted(mentions))
-      return;
-    fail(
-        text("it names the images in another order, but not as a header with one cell for each "
-             "column; mend that, or give ",
-             option_name("match", "position")));
+    return images_.has_paths && 2 * std::ssize(mentions) > images_.rows() &&
+           !std::ranges::is_sorted(mentions);
   }
 
-  /// A matrix without names is usually in the order of the stimuli's own.
-  void warn_of_order() const {
-    std::vector<std::string> names;
-    names.reserve(images_.paths.size());
-    for (const std::string& path : images_.paths) names.push_back(fs::path(path).filename());
-    const auto late = std::ranges::is_sorted_until(names, natural_less);
-    if (late == names.end() || std::set(names.begin(), names.end()).size() < names.size()) return;
-    const auto row = late - names.begin();
-    warn_(text(
-        set_.file,
-        ": rows are paired by position, but the images are not in the order of their file names: ",
-        images_.paths[row - 1], " comes before ", images_.paths[row], "; if that is right, give ",
-        option_name("match", "position")));
+  /// Nothing on either side may speak against pairing by position.
+  void check_position() const {
+    for (const auto& [source, names, may_be_data] : set_.name_lists) {
+      if (names == images_.labels || are_row_numbers(names)) continue;
+      // Categories repeat, and name no row. They may still show another order.
+      const bool are_distinct = std::ssize(std::set(names.begin(), names.end())) == set_.side;
+      if (may_be_data ? is_shuffled_numbering(names)
+                      : are_distinct || std::ranges::is_permutation(names, images_.labels)) {
+        fail(text(source, " calls its first row \"", names[0], "\", but that image is ",
+                  images_.paths[0], encoding_of(names), remedy()));
+      }
+    }
+    if (names_images_out_of_order()) {
+      fail(
+          "it names the images in another order, but not as a header with one cell for each "
+          "column" +
+          remedy());
+    }
+    if (const auto disorder = disorder_among(images_.paths)) {
+      fail(text(
+          "it does not name its rows, and the images are not in the order of their file names: ",
+          *disorder, remedy()));
+    }
   }
 
   const Features& images_;
@@ -253,9 +210,7 @@ class Pairer {
 
 Pairing pair_rows(const Features& images, const RdmSet& matrices, std::optional<MatchBy> wanted,
                   const Notify& warn) {
-  const Pairer pairer(images, matrices, warn);
-  if (!wanted) return pairer.automatically();
-  return wanted == MatchBy::names ? pairer.by_names() : pairer.by_position();
+  return Pairer(images, matrices, warn).pair(wanted);
 }
 
 }  // namespace hmax

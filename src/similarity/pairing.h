@@ -23,7 +23,8 @@ struct Pairing {
 };
 
 /// By name if the matrix has names that are the images', and else by position, unless `wanted` says
-/// which. Throws UsageError where that is ambiguous, or where only some names fit.
+/// which. Throws UsageError where that is ambiguous, or where only some names fit,
+/// or where something speaks against the position.
 Pairing pair_rows(const Features& images, const RdmSet& matrices, std::optional<MatchBy> wanted,
                   const Notify& warn);
 

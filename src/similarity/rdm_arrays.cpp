@@ -56,11 +56,14 @@ struct Variable {
   std::vector<Part> parts;
   std::vector<std::vector<std::string>> lists;  ///< Each row or column of text.
   std::vector<std::string> words;               ///< Each that is a single string.
+  bool is_attribute = false;                    ///< It may hold names, but no matrix.
 
   bool is_within(const std::string& name) const {
     return path == name || path.starts_with(name + '.');
   }
-  bool is_called(std::string_view name) const { return path.substr(path.rfind('.') + 1) == name; }
+  bool is_called(std::string_view name) const {
+    return path.substr(path.find_last_of("./") + 1) == name;
+  }
   const ArrayReader& first() const { return *parts[0].array; }
   /// The struct that it is a field of, or nothing.
   std::string owner() const { return path.substr(0, path.rfind('.') + 1); }
@@ -80,6 +83,11 @@ class RdmArrays {
     if (holds_named_arrays(path)) {
       file_ = open_array_file(path);
       for (const std::string& name : file_->names()) collect(file_->open(name), name, name, 0);
+      for (auto& [index, name, attribute] : file_->attributes()) {
+        const std::size_t before = variables_.size();
+        collect(std::move(attribute), name, name, 0);
+        if (variables_.size() > before) variables_.back().is_attribute = true;
+      }
     } else {
       collect(open_npy(path), "", "", 0);
       read_sidecar(path);
@@ -95,7 +103,7 @@ class RdmArrays {
         continue;
       set.variables.push_back(name);
       const auto has_numbers = [&](const Variable& v) {
-        return v.is_within(name) && !v.parts.empty();
+        return v.is_within(name) && !v.parts.empty() && !v.is_attribute;
       };
       if (std::ranges::any_of(variables_, has_numbers)) {
         chosen.push_back(&choose(images, name));
@@ -190,7 +198,8 @@ class RdmArrays {
   Variable& choose(std::int64_t images, const std::string& wanted) {
     std::vector<Variable*> found;
     for (Variable& variable : variables_) {
-      if (!variable.parts.empty() && (wanted.empty() || variable.is_within(wanted)))
+      if (!variable.parts.empty() && !variable.is_attribute &&
+          (wanted.empty() || variable.is_within(wanted)))
         found.push_back(&variable);
     }
     if (found.empty())
@@ -214,7 +223,9 @@ class RdmArrays {
     for (const Variable* variable : found)
       listed.push_back(text(variable->path, " (", join(variable->first().shape(), " x "), ')'));
     throw UsageError(text(name_, ": for ", images, " images it holds ", join(listed),
-                          "; choose with ", option_name("variable", "NAME")));
+                          layout(*found[0]).side < images
+                              ? ", of which none is their matrix"
+                              : "; choose with " + option_name("variable", "NAME")));
   }
 
   /// Such as "(:,:,2)" or "[1]".

@@ -1,11 +1,11 @@
 #include "similarity/rdm_file.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/message.h"
-#include "store/file_formats.h"
+#include "store/provenance.h"
 
 namespace hmax {
 
@@ -42,13 +42,15 @@ void RdmSet::add_square(std::string name, std::span<const double> matrix) {
       pairs.push_back(!upper_used || (lower_used && std::isnan(upper)) ? lower : upper);
     }
   }
-  double most = -std::numeric_limits<double>::infinity();
-  for (const double value : pairs) most = std::fmax(most, value);
-  bool diagonal_is_largest = true;
-  for (std::int64_t i = 0; i < side; ++i)
-    diagonal_is_largest = diagonal_is_largest && matrix[i * (side + 1)] >= most;
+  double diagonal = 0;
+  for (std::int64_t i = 0; i < side; ++i) diagonal += matrix[i * (side + 1)] / side;
+  const Eigen::Map<const Eigen::ArrayXd> all(pairs.data(), std::ssize(pairs));
+  const double mean = all.isNaN().select(0, all).sum() / (!all.isNaN()).count();
+  // Cross-validated distances can have a negative mean, beside a diagonal of 0.
+  const bool is_similarity =
+      diagonal > mean && (diagonal > 1e-6 * largest || !(all > diagonal).any());
   add_pairs(std::move(name), std::move(pairs));
-  matrices.back().looks_like_similarities = diagonal_is_largest;
+  if (!std::isnan(diagonal)) matrices.back().is_similarity = is_similarity;
 }
 
 void RdmSet::add_pairs(std::string name, std::vector<double> pairs) {
@@ -63,6 +65,11 @@ RdmSet read_rdms(const std::filesystem::path& path, std::span<const std::string>
                  std::int64_t images) {
   if (std::ranges::count(rdm_formats(), format_of(path)) == 0)
     throw UsageError(text(path.string(), ": expected ", list_extensions(rdm_formats())));
+  if (Provenance::of_file(path).content() == Content::features) {
+    throw UsageError(text(path.string(),
+                          ": it holds features, not distances; make those with `hmax compare ",
+                          path.string(), " -o distances.npz`"));
+  }
   if (holds_named_arrays(path) || format_of(path) == FileFormat::npy)
     return read_rdm_arrays(path, variables, images);
   return read_rdm_table(path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,8 +14,8 @@ namespace hmax {
 struct Rdm {
   std::string name;           ///< Within a file of several, such as "RDMs(2) hIT | BE".
   std::vector<double> pairs;  ///< Above the diagonal, row by row. A missing one is NaN.
-  /// Its diagonal holds its largest values, as that of similarities does.
-  bool looks_like_similarities = false;
+  /// Whether its diagonal is that of similarities. None if it has no diagonal.
+  std::optional<bool> is_similarity;
 };
 
 /// Something in the file that may name the rows.

@@ -1,6 +1,5 @@
 // An RDM as text. What is a title, a header or a column of names follows from the table alone.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -17,8 +16,6 @@ namespace hmax {
 namespace {
 
 using Names = std::vector<std::string>;
-
-constexpr std::array kMissingValues{"", "NA", "na", "N/A", "n/a", "#N/A"};
 
 /// A line of the table, from its first cell that is not empty to its last.
 struct Row {
@@ -45,7 +42,7 @@ Row parse_row(TableReader& table, std::span<const Cell> cells, bool early) {
   for (; cells.size() > 1 && is_empty(cells.front()); ++row.begin) cells = cells.subspan(1);
   for (const Cell& cell : cells) {
     const std::string_view content = trimmed(cell.text);
-    const bool missing = std::ranges::count(kMissingValues, content) > 0;
+    const bool missing = content.empty() || content == "na" || is_missing_mark(content);
     const std::optional<double> value = missing ? NAN : parse_double(table.numeral(content));
     if (!value) row.words[row.end()] = content;
     if (early || row.cells.empty()) row.cells.push_back(csv_name(cell.text));

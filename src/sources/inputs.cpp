@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <iostream>
 #include <iterator>
+#include <regex>
 
 #include "core/limits.h"
 #include "core/message.h"
@@ -162,15 +163,19 @@ std::optional<ItemName> split_item_name(const std::string& name) {
 }
 
 std::optional<std::string> doubt_about_labels(const std::vector<std::string>& labels) {
-  constexpr std::array kSplits{"",    "train", "training",   "test", "testing",
-                               "val", "valid", "validation", "dev"};
-  const auto is_split = [&](const std::string& label) {
-    return std::ranges::count(kSplits, folded_name(label)) > 0;
-  };
-  if (!std::ranges::all_of(labels, is_split)) return std::nullopt;
+  constexpr std::size_t kMostSplits = 5;  // Of many classes, two may be a train and a test tube.
   std::vector<std::string> named = labels;
   std::erase(named, "");
-  if (named.size() < 2) return std::nullopt;
+  const auto has = [&](const std::string& words) {
+    const std::regex split("(.*[^a-z])?(" + words + ")(ing|set|data|images)*([^a-z].*)?");
+    return std::ranges::any_of(named, [&](const std::string& label) {
+      return label.size() < 64 && std::regex_match(folded_name(label), split);
+    });
+  };
+  if (named.size() < 2 || named.size() > kMostSplits || !has("train|trainval") ||
+      !has("test|val|valid|validation|dev|eval|holdout|heldout")) {
+    return std::nullopt;
+  }
   return text("the labels ", join(named),
               " look like splits, not classes: an image's label is its first subfolder, ",
               "and deeper ones are not used; extract each split by itself");

@@ -1,5 +1,8 @@
 #include "sources/list_file.h"
 
+#include <algorithm>
+
+#include "tables/label_table.h"
 #include "tables/table.h"
 
 namespace hmax {
@@ -30,6 +33,10 @@ std::vector<InputImage> parse_list(std::string content, const std::string& name)
     images.push_back({value_of(cells[0]), cells.size() > 1 ? value_of(cells[1]) : ""});
     if (images.back().path.empty()) table.fail("the path is empty");
   }
+  std::vector<std::string> labels(images.size());
+  std::ranges::transform(images, labels.begin(), &InputImage::label);
+  clear_missing_marks(labels);
+  for (std::size_t i = 0; i < images.size(); ++i) images[i].label = std::move(labels[i]);
   return images;
 }
 

@@ -18,6 +18,9 @@ struct LabelTable {
   std::vector<std::int64_t> lines;  ///< On which each row starts.
 };
 
+/// Empties those that stand for no label, as NA does in R.
+void clear_missing_marks(std::vector<std::string>& labels);
+
 /// Passes over titles above the header. Whatever is wrong is a UsageError that names the line.
 LabelTable read_label_table(const std::filesystem::path& path);
 

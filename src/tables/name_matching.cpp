@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <filesystem>
+#include <set>
 #include <unordered_map>
 
 #include "image/format.h"
+#include "system/natural_order.h"
+#include "system/number_text.h"
 #include "system/unicode.h"
 
 namespace hmax {
@@ -101,6 +105,37 @@ Matches match_names(std::span<const std::string> paths, std::span<const std::str
     }
   }
   return best;
+}
+
+std::size_t number_mark(const std::string& name) {
+  const std::size_t mark = name.rfind('#');
+  return mark != std::string::npos && parse_count(name.substr(mark + 1)) ? mark : name.size();
+}
+
+bool is_image_name(const std::string& name) {
+  return has_image_extension(name) || number_mark(name) < name.size();
+}
+
+bool is_shuffled_numbering(std::span<const std::string> names) {
+  std::vector<double> numbers;
+  for (const std::string& name : names) numbers.push_back(parse_double(name).value_or(NAN));
+  const auto is_whole = [](double number) { return number == std::floor(number); };
+  if (!std::ranges::all_of(numbers, is_whole) || std::ranges::is_sorted(numbers)) return false;
+  const std::set distinct(numbers.begin(), numbers.end());
+  return distinct.size() == numbers.size() &&
+         *distinct.rbegin() - *distinct.begin() + 1 == static_cast<double>(numbers.size());
+}
+
+std::optional<std::string> disorder_among(std::span<const std::string> paths) {
+  std::vector<std::string> names;
+  for (const std::string& path : paths) names.push_back(std::filesystem::path(path).filename());
+  const std::size_t late = std::ranges::is_sorted_until(names, natural_less) - names.begin();
+  const auto repeat = [&] { return std::set(names.begin(), names.end()).size() < names.size(); };
+  if (late == names.size() || repeat()) return std::nullopt;
+  // Such as face1, house2, face3.
+  for (std::string& name : names) name.erase(0, name.find_first_of("0123456789"));
+  if (std::ranges::is_sorted(names, natural_less) && !repeat()) return std::nullopt;
+  return paths[late - 1] + " comes before " + paths[late];
 }
 
 }  // namespace hmax

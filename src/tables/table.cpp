@@ -1,6 +1,7 @@
 #include "tables/table.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/message.h"
@@ -202,6 +203,11 @@ std::string_view TableReader::numeral(std::string_view cell) {
 
 void TableReader::fail(const std::string& cause) const {
   throw UsageError(text(name_, ": line ", row_line_, ": ", cause));
+}
+
+bool is_missing_mark(std::string_view cell) {
+  constexpr std::array kMarks{"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"};
+  return std::ranges::count(kMarks, cell) > 0;
 }
 
 std::string_view trimmed(std::string_view text) {

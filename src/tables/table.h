@@ -108,6 +108,9 @@ class TableReader {
   std::vector<Cell> cells_;
 };
 
+/// As R, pandas, NumPy, BIDS and spreadsheets write a missing value.
+bool is_missing_mark(std::string_view cell);
+
 /// Without the spaces and tabs at either end.
 std::string_view trimmed(std::string_view text);
 

@@ -36,14 +36,16 @@ def trained(hmax, small, photos):
 @pytest.mark.parametrize(
     ("sizes", "width"), [([40, 55, 30], 300), ([300, 200, 250, 90], 40), ([30, 45], 75)]
 )
-def test_scores_are_those_of_scikit_learn(hmax, sizes, width):
+@pytest.mark.parametrize("class_weight", ["balanced", None])
+def test_scores_are_those_of_scikit_learn(hmax, sizes, width, class_weight):
     x, y = write_classes("train.npz", sizes, width)
     x_test, _ = write_classes("test.npz", sizes, width, seed=1)
-    hmax("train", "train.npz", "-o", "c.npz")
+    hmax("train", "train.npz", *([] if class_weight else ["--class-weight", "none"]), "-o", "c.npz")
     paths, answers, scores = predict(hmax, "c.npz", "test.npz")
 
     scaler = StandardScaler().fit(x)
-    ridge = RidgeClassifierCV(max(len(x), width) * 10 ** np.arange(-4, 3.5, 0.5))
+    penalties = max(len(x), width) * 10 ** np.arange(-4, 3.5, 0.5)
+    ridge = RidgeClassifierCV(penalties, class_weight=class_weight)
     expected = ridge.fit(scaler.transform(x), y).decision_function(scaler.transform(x_test))
     expected = expected if len(sizes) > 2 else np.c_[-expected, expected]
     assert record_of("c.npz")["penalty"] == pytest.approx(ridge.alpha_)

@@ -113,14 +113,14 @@ def test_an_unusable_other_matrix_is_explained(hmax, content, message):
     assert message in hmax("compare", "x.npz", "--against", "other.csv", code=2).stderr
 
 
-def test_names_in_the_header_alone_order_the_matrix_or_get_a_warning(hmax):
+def test_names_in_the_header_alone_order_the_matrix_or_are_refused(hmax):
     values, order = np.random.default_rng(0).random((5, 9)), [3, 0, 4, 1, 2]
     np.savez("x.npz", c2=values, paths=[f"set/{name}.png" for name in "abcde"])
     shuffled = squareform(pdist(values[order], "correlation"))
     for header in ("d,a,e,b,c", "v,w,x,y,z"):
         np.savetxt(f"{header[0]}.csv", shuffled, delimiter=",", header=header, comments="")
     assert correlation(hmax, "d.csv") == 1
-    assert "not those of the images" in hmax("compare", "x.npz", "--against", "v.csv").stderr
+    assert "--match position" in hmax("compare", "x.npz", "--against", "v.csv", code=2).stderr
 
 
 def test_equal_rows_are_at_zero_and_flat_rows_are_pointed_out(hmax):
@@ -128,7 +128,10 @@ def test_equal_rows_are_at_zero_and_flat_rows_are_pointed_out(hmax):
     values[1], values[3] = values[0], 0.1
     np.savez("x.npz", c2=values, paths=list("abcd"))
     assert "such as d" in hmax("compare", "x.npz", "-o", "d.npy").stderr
-    assert np.load("d.npy")[1, 0] == 0 and np.load("d.npy")[3].tolist() == [1, 1, 1, 0]
+    assert np.load("d.npy")[1, 0] == 0
+    np.testing.assert_array_equal(np.load("d.npy")[3], [np.nan, np.nan, np.nan, 0])
+    nearest = hmax("compare", "x.npz", "--top", 3).stdout.splitlines()
+    assert (nearest[3], nearest[10]) == ("a,,3,d,,nan", "d,,1,a,,nan")
     hmax("compare", "x.npz", "--metric", "euclidean", "--top", 99, "-o", "n.csv")
     lines = Path("n.csv").read_text().splitlines()
     assert len(lines) == 1 + 4 * 3 and lines[1] == "a,,1,b,,0"

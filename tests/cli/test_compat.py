@@ -97,7 +97,8 @@ def test_reports_keep_their_columns_and_keys(hmax):
         )
     )
     assert new == old
-    new = json.loads(hmax("evaluate", "features.npz", "--json").stdout)
+    # The dictionary is from a whole class, so C2 has no fair test.
+    new = json.loads(hmax("evaluate", "features.npz", "--layer", "c1", "--json").stdout)
     old = json.loads(Path("evaluation.json").read_text())
     assert_keeps_keys(new, old)
     assert [s["train_rows"] for s in new["splits"]] == [s["train_rows"] for s in old["splits"]]

@@ -142,18 +142,3 @@ def test_thumbnails_of_file_servers_get_no_row(hmax, cases, small, photos, draw)
     draw("photos/#recycle/cat/old.png")
     hmax("extract", "photos", *small, "-o", "f.npz")
     assert np.load("f.npz")["paths"].tolist() == photos
-
-
-def test_copies_and_splits_are_pointed_out(hmax, cases, small, draw):
-    for split in ("train", "test"):
-        hmax("extract", cases / "reports/copies" / split, *small, "-o", f"{split}.npz")
-    assert (
-        "2 test images have exactly" in hmax("evaluate", "train.npz", "--test", "test.npz").stderr
-    )
-    for name in ("Training/a/1.png", "Training/b/1.png", "val/a/1.png", "val/b/1.png"):
-        draw("own/" + name)
-    for folder in (cases / "reports/splits", "own"):
-        assert (
-            "look like splits" in hmax("extract", folder, *small, "--force", "-o", "f.npz").stderr
-        )
-        assert "look like splits" in hmax("evaluate", "f.npz").stderr

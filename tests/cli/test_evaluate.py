@@ -52,7 +52,7 @@ def test_a_test_file_has_no_say_in_training(hmax):
     shifted = (x_test + 2 * x.std(0)).astype(np.float32)
     np.savez("shifted.npz", c2=shifted, labels=y_test)
     report = evaluate(hmax, "train.npz", "--test", "shifted.npz", "--penalty", 30)
-    predicted = answers(RidgeClassifier(30), x, y, shifted.astype(float))
+    predicted = answers(RidgeClassifier(30, class_weight="balanced"), x, y, shifted.astype(float))
     assert report["confusion"] == confusion_matrix(y_test, predicted).tolist()
     assert len(report["splits"]) == 1 and report["standard_deviation"] is None
 
@@ -79,25 +79,7 @@ def test_the_confusion_picture_has_true_classes_as_rows(hmax):
     assert (green > 128).tolist() == [[False, True], [False, True]]
 
 
-def test_it_warns_of_test_images_that_were_learned_from(hmax, small, photos, tmp_path):
-    def warnings(*arguments):
-        result = hmax("evaluate", *arguments, "--json")
-        found = json.loads(result.stdout)["warnings"]
-        assert all(warning in result.stderr for warning in found)
-        return " ".join(found)
-
-    lines = [f"{path}\t{path.split('/')[1]}" for path in photos]
-    hmax("learn", *photos[::2], *small, "--count", 60, "--sizes", 2, "-o", "learned.npz")
-    (tmp_path / "link").symlink_to("photos")
-    parts = {"train": lines[::2], "test": lines[1::2], "all": [f"link{x[6:]}" for x in lines]}
-    for name, part in parts.items():
-        options = [*small, "--dictionary", "learned.npz", "--list", "-"]
-        hmax("extract", *options, "-o", f"{name}.npz", input="\n".join(part))
-    assert warnings("train.npz", "--test", "test.npz") == ""
-    assert "dictionary was learned from" in warnings("all.npz")
-    both = warnings("train.npz", "--test", "all.npz")
-    assert "learned from 6 of the test images" in both and "trained on 6 of the test images" in both
-
+def test_a_test_file_must_have_the_same_settings(hmax, small, photos):
     hmax("extract", "photos", *small, "--set", "s2.sigma=3", "-o", "other.npz")
     hmax("extract", "photos", *small, "-o", "usual.npz")
     assert "sigma" in hmax("evaluate", "usual.npz", "--test", "other.npz", code=2).stderr

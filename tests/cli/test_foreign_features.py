@@ -118,7 +118,7 @@ def test_matlab_numbers_of_every_class_among_other_variables(hmax, compressed):
         found, _ = distances(hmax, "x.mat", "--layer", kind, "--metric", "euclidean")
         np.testing.assert_allclose(found, squareform(pdist(whole)), rtol=1e-6)
     assert json.loads(Path("d.npy.json").read_text())["labels"] == names["labels"]
-    assert "its last array" in distances(hmax, "x.mat")[1]
+    assert "choose with --layer" in hmax("compare", "x.mat", "--top", 1, code=2).stderr
 
 
 def test_sparse_files_line_up_though_they_lack_columns_at_either_end(hmax, cases):
@@ -153,9 +153,10 @@ def test_an_added_column_is_no_feature(hmax, cases):
     assert '"subject"' in messages
     rows = [f"{i}.png,{i * i},a," + ",".join(map(str, row)) for i, row in enumerate(VALUES)]
     Path("r.csv").write_text("\n".join(["path,age,label,V1,V2,V3,V4,V5", *rows]))
-    found, messages = distances(hmax, "r.csv")
-    np.testing.assert_allclose(found, squareform(pdist(VALUES, "correlation")), atol=1e-6)
-    assert '"age"' in messages
+    assert "V (5 wide), unnumbered (1 wide)" in hmax("evaluate", "r.csv", code=2).stderr
+    for layer, values in (("V", VALUES), ("all", np.c_[np.arange(6) ** 2, VALUES])):
+        found, _ = distances(hmax, "r.csv", "--layer", layer)
+        np.testing.assert_allclose(found, squareform(pdist(values, "correlation")), atol=1e-6)
 
 
 @pytest.mark.parametrize("added", [["rating1", "rating2"], ["rt_0"]])
@@ -165,7 +166,9 @@ def test_numbered_columns_beside_the_features(hmax, headings, added):
     names = [headings.format(i=i, j=i // 20, angle=i % 20 * 9) for i in range(40)]
     rows = [f"{i}.png," + ",".join(map(str, row)) for i, row in enumerate(values)]
     Path("t.csv").write_text("\n".join([",".join(["path", *names, *added]), *rows]))
-    found, messages = distances(hmax, "t.csv")
+    options = ["--layer", "ori"] if headings.startswith("ori") else []
+    hmax("compare", "t.csv", "--top", 1, code=2 if options else 0)
+    found, messages = distances(hmax, "t.csv", *options)
     np.testing.assert_allclose(found, squareform(pdist(values[:, :40], "correlation")), atol=1e-6)
     assert added[0] in messages
 
@@ -191,9 +194,9 @@ def test_labels_that_only_look_different_are_one_class(hmax, cases):
     result = hmax("evaluate", cases / "runs/csv/nfd.csv", "--json")
     assert json.loads(result.stdout)["classes"] == ["café", "owl"] and "one class" in result.stderr
     np.savez("x.npz", c2=VALUES, labels=["Owl", "owl", "\u00a0fox"] * 2)
-    result = hmax("evaluate", "x.npz", "--json")
-    assert json.loads(result.stdout)["classes"] == ["Owl", "fox", "owl"]
-    assert "letter case" in result.stderr
+    assert "letter case" in hmax("evaluate", "x.npz", code=2).stderr
+    np.savez("x.npz", c2=VALUES, labels=["Я", "я", "\u00a0fox"] * 2)
+    assert json.loads(hmax("evaluate", "x.npz", "--json").stdout)["classes"] == ["fox", "Я", "я"]
 
 
 @pytest.mark.parametrize("kind", ["npz", "npy", "mat", "csv", "libsvm"])
@@ -220,10 +223,11 @@ def test_padded_numbers_are_their_own_libsvm_labels(hmax, small, draw):
     ]
 
 
-def test_a_test_file_need_only_share_the_chosen_layer(hmax, cases, small, photos):
+def test_a_test_file_need_only_share_the_chosen_layer(hmax, cases, small, photos, draw):
     hmax("evaluate", cases / "runs/p1.npz", "--test", cases / "runs/p2.npz")
     hmax("extract", "photos", *small, "--layers", "c1,c2", "-o", "both.npz")
-    hmax("extract", "photos", *small, "--layers", "c1", "-o", "c1.npz")
+    draw("more/cat/1.png"), draw("more/dog/1.png")
+    hmax("extract", "more", *small, "--layers", "c1", "-o", "c1.npz")
     hmax("extract", "photos", *small, "--layers", "c1", "--set", "s1.epsilon=1", "-o", "other.npz")
     hmax("evaluate", "both.npz", "--layer", "c1", "--test", "c1.npz")
     hmax("evaluate", "c1.npz", "--test", "both.npz")

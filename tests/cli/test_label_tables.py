@@ -40,6 +40,9 @@ def labelled(hmax):
         TABLE.replace("file,", ","),
         "".join(f"{i or ''},{line}\n" for i, line in enumerate(TABLE.splitlines())),
         TABLE + "01.png,1,tool\n",
+        "Details,,Values\n" + TABLE,
+        "Stimulus,Ratings,\n" + TABLE,
+        "Stimulus,Ratings,Ratings\n" + TABLE,
     ],
 )
 def test_rows_are_joined_by_name(labelled, table):
@@ -67,7 +70,7 @@ def test_what_finds_no_partner_is_reported(labelled):
     [
         (TABLE + "01.png,0,dog\n", "lines 3 and 6"),
         (TABLE.partition("\n")[2], "should be a header"),
-        (TABLE.replace("\n0", "\nother"), "not one of the images"),
+        (TABLE.replace("\n0", "\nother"), "may name others"),
         (TABLE + "05.png,1,a,b\n", "line 6"),
         ("label\na\nb\nc\n", "has 3 below its header, for 4 images"),
         ("file\n01.png\n02.png\n03.png\n04.png\n", "no column of labels"),
@@ -81,8 +84,33 @@ def test_a_table_that_cannot_be_trusted_is_refused(labelled, table, cause):
 
 def test_a_table_without_names_goes_by_position(labelled):
     assert labelled("kind\n" + "\n".join(CATEGORIES))["labels"] == CATEGORIES
-    found = labelled("rank,label\n4,a\n3,b\n2,c\n1,d\n")
-    assert found["labels"] == list("abcd") and "in their order" in found["stderr"]
+    found = labelled("trial,rating,label\n1,7,a\n2,3,b\n3,3,c\n4,1,d\n")
+    assert found["labels"] == list("abcd") and "warning" not in found["stderr"]
+
+
+@pytest.mark.parametrize("names", ["4 3 2 1", "12 10 11 13", "S3 S1 S4 S2"])
+def test_position_is_refused_where_a_column_speaks_against_it(labelled, names):
+    rows = [f"{name},{label}" for name, label in zip(names.split(), "aabb", strict=True)]
+    assert '"item" may name others' in labelled("\n".join(["item,label", *rows]), code=2)
+
+
+def test_position_is_refused_where_folders_have_reordered_the_images(labelled):
+    table = "label\n" + "\n".join(CATEGORIES)
+    assert "comes before" in labelled(table, inputs=["set/b", "set/a"], code=2)
+    listed = [f"set/{NAMES[i]}" for i in (3, 0, 2, 1)]
+    assert labelled(table, inputs=listed)["labels"] == CATEGORIES
+
+
+def test_two_columns_that_name_the_images_need_a_heading(labelled):
+    rows = "01.png,02.png,a\n02.png,01.png,b\n03.png,04.png,c\n04.png,03.png,d\n"
+    assert "both name the images" in labelled("left,right,label\n" + rows, code=2)
+    assert labelled("foil,file,label\n" + rows)["labels"] == list("badc")
+
+
+@pytest.mark.parametrize("mark", ["NA", "n/a", "NaN", "#N/A", "<NA>"])
+def test_marks_of_missing_labels(labelled, mark):
+    assert labelled(TABLE.replace("dog", mark))["labels"] == [*CATEGORIES[:3], ""]
+    assert labelled("label\nBA\nDA\nNA\nNA\n")["labels"] == ["BA", "DA", "NA", "NA"]
 
 
 def test_items_of_containers(labelled):
@@ -122,6 +150,15 @@ def test_a_no_break_space_makes_no_class_and_an_empty_column_is_named(hmax):
     options = ["evaluate", "f.npz", "--labels", "t.csv"]
     assert json.loads(hmax(*options, "--json").stdout)["classes"] == ["big cat", "dog"]
     assert '"later" is empty' in hmax(*options, "--label-column", "later", code=2).stderr
+
+
+def test_spellings_of_a_number(hmax):
+    np.savez("f.npz", c2=np.eye(4), labels=["1", "1.0", "2.5", "2.5"])
+    np.savez("g.npz", c2=np.eye(4), labels=["1.00", "1.00", "2.5", "2.5"])
+    report = hmax("evaluate", "f.npz", "--test", "g.npz", "--json").stdout
+    assert json.loads(report)["classes"] == ["1", "2.5"]
+    np.savez("f.npz", c2=np.eye(4), labels=["1.1", "1.10"] * 2)
+    assert "the same number" in hmax("evaluate", "f.npz", code=2).stderr
 
 
 def test_positions_count_the_images_that_were_refused(hmax, small):

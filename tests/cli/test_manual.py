@@ -57,6 +57,7 @@ def own_files(hmax):
     with h5py.File("stimuli.h5", "w") as file:
         file["imgBrick"] = frames[:2]
     Path("stimuli.csv").write_text("session,category\n1,cat\n1,dog\n")
+    Path("small-c1.json").write_text(blocks(ROOT / "docs/stimuli.md", "json")[0])
     Path("study.json").write_text(blocks(ROOT / "docs/usage.md", "json")[0])
 
 

@@ -4,6 +4,7 @@ import csv
 import json
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import scipy.io
@@ -53,7 +54,6 @@ def named(names, matrix=SHUFFLED, corner=""):
     [
         ("unnamed.csv", 0.917787, "position", ""),
         ("names_in_stimuli.npz", 0.917787, "names", ""),
-        ("similarity.csv", -0.917787, "position", "similarities"),
         ("rdm_struct.mat", 0.917787, "position", ""),
         ("subjects.npz", 0.919895, "position", ""),
         ("missing_pair.csv", 0.914024, "position", ""),
@@ -94,7 +94,7 @@ def test_reported_matrices_that_equal_plain_ones(against, cases):
     subset = figure("reports/named_superset.csv", "reports/features_less_one.npz")
     assert subset == pytest.approx(0.904247, abs=1e-6)
     by_position = figure("runs/csv/r.csv", "runs/csv/sh.npz", "--match", "position")
-    assert by_position == figure("runs/csv/plain.csv", "runs/csv/sh.npz")
+    assert by_position == figure("runs/csv/plain.csv", "runs/csv/sh.npz", "--match", "position")
     assert by_position != figure("runs/csv/r.csv", "runs/csv/sh.npz", "--match", "names")
 
 
@@ -204,9 +204,57 @@ def test_match_settles_names_that_fit_in_part(hmax, against):
 def test_position_is_doubted_where_folders_have_reordered_the_stimuli(hmax, against):
     np.save("m.npy", MATRIX)
     np.savez("x.npz", c2=VALUES, paths=[f"{'ab'[i // 4]}/{n}.png" for i, n in enumerate("1357246")])
-    assert "a/7.png comes before b/2.png" in against("m.npy")[1]
+    errors = hmax("compare", "x.npz", "--against", "m.npy", code=2).stderr
+    assert "a/7.png comes before b/2.png" in errors
     assert against("m.npy", "--match", "position")[1] == ""
-    assert "by position" in hmax("compare", "x.npz", "--against", "m.npy").stdout
+
+
+@pytest.mark.parametrize("name", ["ratings.csv", "noisy.npy", "similarity.npy", "pairs.npz"])
+def test_similarities_need_their_option(hmax, against, name):
+    np.savetxt("ratings.csv", 9 - MATRIX, delimiter=",")
+    np.save("noisy.npy", -MATRIX - np.eye(7) * np.median(MATRIX) * 0.8 + 5)
+    np.save("similarity.npy", -SUBJECTS[0])
+    np.savez("pairs.npz", mean_sim=-SUBJECTS[0])
+    assert "--similarity" in hmax("compare", "x.npz", "--against", name, code=2).stderr
+    assert against(name, "--similarity")[0][0]["spearman"] == rho(SUBJECTS[0])
+
+
+def test_distances_may_be_negative_or_have_a_misleading_name(against):
+    np.save("crossnobis.npy", squareform(SUBJECTS[0] - SUBJECTS[0].mean() - 0.05))
+    np.save("similarity_task.npy", MATRIX)
+    np.save("dissimilarities.npy", SUBJECTS[0])
+    for name in ("crossnobis.npy", "similarity_task.npy", "dissimilarities.npy"):
+        assert against(name)[0][0]["spearman"] == rho(SUBJECTS[0])
+
+
+def test_names_in_attributes_and_records(hmax, against):
+    for name in ("attribute.h5", "records.h5", "index.h5"):
+        with h5py.File(name, "w") as file:
+            file["rdm"] = SHUFFLED
+            if name == "attribute.h5":
+                file.create_group("descriptors").attrs["stimulus"] = NAMES
+            elif name == "records.h5":
+                rows = [(1, "a", one) for one in NAMES]
+                file["stimuli"] = np.array(rows, [("n", "i1"), ("kind", "S4"), ("file", "S16")])
+            else:
+                file["rdm"].attrs["index"] = ORDER
+    for name in ("attribute.h5", "records.h5"):
+        [found], _ = against(name)
+        assert (found["spearman"], found["paired_by"]) == (rho(SUBJECTS[0]), "names")
+    assert "--match" in hmax("compare", "x.npz", "--against", "index.h5", code=2).stderr
+
+
+def test_a_blank_image_is_left_out_of_the_figure(against):
+    np.savez("x.npz", c2=np.r_[VALUES[:6], np.zeros((1, 20))], paths=PATHS)
+    np.save("m.npy", MATRIX)
+    [found], warnings = against("m.npy")
+    expected = spearmanr(pdist(VALUES[:6], "correlation"), squareform(MATRIX[:6, :6]))[0]
+    assert found["spearman"] == pytest.approx(expected) and PATHS[6] in warnings
+
+
+def test_features_are_no_matrix(hmax, small, photos):
+    hmax("extract", "photos", *small, "--layers", "c1,c2", "-o", "f.npz")
+    assert "holds features" in hmax("compare", "f.npz", "--against", "f.npz", code=2).stderr
 
 
 def test_stacks_give_each_matrix_and_then_their_mean(hmax, against):
@@ -289,7 +337,6 @@ def test_row_numbers_of_features_and_names_in_titles_are_not_guessed_at(hmax, ag
 
 
 def test_a_struct_array_in_mat_7_3(against):
-    h5py = pytest.importorskip("h5py")
     with h5py.File("m.mat", "w", userblock_size=512) as file:
 
         def reference(name, values, kind):

@@ -1,5 +1,6 @@
 """Every job keeps to the memory budget, or says what it would need."""
 
+import json
 import os
 import resource
 import subprocess
@@ -104,3 +105,31 @@ def test_the_budget_heeds_slurm_and_a_size_is_checked(hmax):
     slurm = os.environ | {"SLURM_MEM_PER_CPU": "250", "SLURM_CPUS_ON_NODE": "2"}
     assert "the Slurm job leaves" in hmax(*command, code=2, env=slurm).stderr
     assert "such as 500M" in hmax(*command, code=2, env=os.environ | {"HMAX_MEMORY": "8"}).stderr
+
+
+def test_long_reports_stay_within_the_budget(hmax):
+    values = np.random.default_rng(0).random((2000, 4))
+    np.savez("x.npz", c2=values, labels=np.arange(2000) % 2)
+    options = ["x.npz", "--json", "--threads", 1]
+    report = hmax("compare", *options, "--top", 200, **capped(250)).stdout
+    assert len(json.loads(report)["neighbours"]) == 2000 * 200
+    assert "--splits" in hmax("evaluate", *options, "--splits", 9000, code=2, **limited(100)).stderr
+
+
+def test_scores_that_cannot_fit_are_refused(hmax):
+    values = np.random.default_rng(0).random((100_000, 2))
+    np.savez("few.npz", c2=values[:400], labels=np.arange(400))
+    np.savez("many.npz", c2=values)
+    hmax("train", "few.npz", "-o", "c.npz")
+    command = ["predict", "c.npz", "many.npz", "-o", "p.csv"]
+    assert "400 classes" in hmax(*command, code=2, **limited(150)).stderr
+
+
+@pytest.mark.parametrize("option", ["--labels", "--list", "--model", "--config"])
+def test_a_huge_file_in_the_wrong_place_is_named(hmax, draw, option):
+    for start, cause in ((b"", "not text"), (b"a" * 5000, "the file that you meant")):
+        Path("huge.bin").write_bytes(start)
+        os.truncate("huge.bin", 3 << 30)
+        command = ["extract", draw("x.png"), option, "huge.bin", "-o", "f.npz"]
+        message = hmax(*command, code=2, **limited(1000)).stderr
+        assert "huge.bin" in message and cause in message

@@ -136,3 +136,12 @@ def test_bench_takes_files_and_every_pattern(hmax, small, photos):
         assert json.loads(hmax("bench", *drawn, *options).stdout)["images"] == 3
     Path(photos[0]).write_text("not a picture")
     assert photos[0] in hmax("bench", "photos", *options, code=1).stderr
+
+
+def test_a_dictionary_is_no_model_and_models_extend_only_so_far(hmax):
+    hmax("filters", "-o", "patches.mat")
+    command = ["extract", "x.png", "-o", "f.npz", "--model"]
+    assert "--dictionary patches.mat" in hmax(*command, "patches.mat", code=2).stderr
+    for i in range(40):
+        Path(f"{i}.json").write_text(json.dumps({"extends": f"{i + 1}.json"}))
+    assert "over 32 models" in hmax(*command, "0.json", code=2).stderr

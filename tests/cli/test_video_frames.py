@@ -34,7 +34,8 @@ def test_colours_follow_the_stated_matrix_range_and_bits(hmax, matrix, span, bit
     black, luma, chroma = (16 * step, 219 * step, 224 * step) if span == "tv" else (0, top, top)
     planes = np.stack([black + luma * y, 128 * step + chroma * cb, 128 * step + chroma * cr], 1)
     stored = np.rint(planes).clip(0, top).astype("u1" if bits == 8 else "<u2")
-    tags = f"-vf setparams=range={span}:colorspace={matrix} -colorspace {matrix} -color_range {span}"
+    tags = f"-vf setparams=range={span}:colorspace={matrix}"
+    tags += f" -colorspace {matrix} -color_range {span}"
     save_raw("x.mkv", stored, "yuv444p" if bits == 8 else "yuv444p10le", f"{tags} -c:v ffv1")
     found = read(hmax, "x.mkv")
     # Half a step of luma and of chroma, times the matrix, and half one of the result.
@@ -52,7 +53,7 @@ def test_colours_follow_the_stated_matrix_range_and_bits(hmax, matrix, span, bit
         ("x.mkv", "rgb48le", 3, "-c:v ffv1"),
     ],
 )
-def test_alpha_grey_and_deep_samples_give_the_bits_of_a_stack(hmax, name, layout, channels, options):
+def test_alpha_grey_and_depth_give_the_bits_of_a_stack(hmax, name, layout, channels, options):
     frames = pictures(2, channels)
     if layout.endswith("le"):
         frames = frames.astype("<u2") * 256 + pictures(2, channels, seed=1)
@@ -75,7 +76,9 @@ def test_hdr_is_refused_unless_its_samples_are_wanted(hmax, curve):
     save_video("x.mkv", pictures(2), options)
     message = hmax("extract", "x.mkv", *pixel_model(), "-o", "f.npz", code=1).stderr
     assert "HDR" in message and "--range 0,1023" in message
-    np.testing.assert_allclose(read(hmax, "x.mkv", "--range", "0,1023")["levels"], pictures(2), atol=1)
+    np.testing.assert_allclose(
+        read(hmax, "x.mkv", "--range", "0,1023")["levels"], pictures(2), atol=1
+    )
 
 
 def test_pixels_become_square(hmax):

@@ -111,6 +111,7 @@ def test_pictures_are_those_of_the_program(small):
         (lambda m: hmax.Model(dictionary="gone.mat"), "gone.mat"),
         (lambda m: hmax.Model(settings={"c1.stride": 2}), "c1.stride"),
         (lambda m: hmax.Model(resize=(4, 4)), "^resize=: "),
+        (lambda m: hmax.Model(resize=(200, 100)), 'resize="200x100" for a width of 200'),
         (lambda m: hmax.Model(threads=0), "threads= should be from 1"),
         (lambda m: m.extract(IMAGES, "c3"), "c3"),
         (lambda m: m.extract(IMAGES, "c1", matches=True), "global pool"),
@@ -120,7 +121,7 @@ def test_pictures_are_those_of_the_program(small):
         (lambda m: m.extract(IMAGES, labels=np.eye(6)), "a label is a name or a number"),
         (lambda m: m.extract([]), "no images"),
         (lambda m: m.extract("gone"), "gone"),
-        (lambda m: m.extract(".", fps=float("nan")), "fps= should be"),
+        (lambda m: m.extract(".", fps=float("nan")), "fps=: expected"),
         (lambda m: m.extract(".", frames="every"), "frames= should be"),
         (lambda m: m.extract_to("f.npz", ".", shard=(2, 2)), "shard= should be"),
         (lambda m: m.extract(IMAGES).save("f.xlsx"), "f.xlsx"),
@@ -145,7 +146,6 @@ def test_a_type_error_names_its_keyword(small):
 @pytest.mark.parametrize(
     ("call", "named"),
     [
-        (lambda: hmax.Model(resize=(200, 100)), "a width of 200 and a height of 100"),
         (lambda: hmax.Model(settings={"s2.sigma": 2})(IMAGES[0], "c1"), "s2.sigma=2 has no effect"),
         (lambda: hmax.Model()(IMAGES[0], "c0", fps=2), "fps= has no effect"),
     ],

@@ -179,7 +179,7 @@ def test_items_may_bring_their_labels(small):
 
 def test_a_table_never_takes_the_number_of_an_array_for_a_files_name(small):
     Path("named.csv").write_text("file,label\n" + "".join(f"0{i + 1}.png,{i}\n" for i in range(5)))
-    with pytest.raises(hmax.UsageError, match="names files.* but not one of the images"):
+    with pytest.raises(hmax.UsageError, match="may name others"):
         small.extract(RGB, labels="named.csv")
     Path("in_order.csv").write_text("label\n" + "\n".join("abcde"))
     assert list(small.extract(iter(RGB), labels="in_order.csv").labels) == list("abcde")
@@ -195,40 +195,57 @@ def test_an_error_in_a_generator_is_passed_on(small):
     assert len(small(RGB)) == 5
 
 
+def test_a_shape_with_two_readings_needs_its_axes(small):
+    square, rgba = GREY[:, :, :40].repeat(2, 0), np.dstack([RGB[0], GREY[0]])
+    for images, axes, meant in [
+        (GREY[:3], "NHW", list(GREY[:3])),
+        (RGB[0].transpose(2, 0, 1), "CHW", RGB[0]),
+        (square.transpose(1, 2, 0), "HWN", square),
+        ([GREY[:4]], "NHW", GREY[:4]),
+        ([rgba.transpose(2, 0, 1)], "CHW", rgba),
+    ]:
+        with pytest.raises(hmax.UsageError, match=f'axes="{axes}"'):
+            small(images)
+        assert_same_bits(small(images, axes=axes), small(meant))
+
+
+def test_a_scale_that_the_model_divides_out_draws_no_warning(small):
+    assert_same_bits(small(RGB.astype(float)), small(RGB))
+
+
+class OnAnotherDevice:
+    def __init__(self, array):
+        self.array, self.shape = array, array.shape
+
+    def __dlpack_device__(self):
+        return (2, 0)
+
+    def __dlpack__(self, **options):
+        raise BufferError("not in the host's memory")
+
+    def __array__(self, *arguments):
+        raise TypeError("use .get()")
+
+    def __getitem__(self, index):
+        return OnAnotherDevice(self.array[index])
+
+    def get(self):
+        return self.array
+
+
+def test_a_tensor_on_another_device_is_fetched(small):
+    assert_same_bits(small(OnAnotherDevice(RGB)), small(RGB))
+
+
 @pytest.mark.parametrize(
     ("images", "named"),
     [
-        (GREY[:3], r"\[3, 40, 48\] is taken for 3 grey images"),
-        (np.zeros((40, 40, 48), np.uint8), "the images must be on the first axis"),
-        ([GREY[:4]], r"\[4, 40, 48\] is taken for one image with alpha"),
-        (
-            RGB[0].astype(float),
-            r"array#0: .* where 0 is black and 1 is white.* range=\(LOW, HIGH\)",
-        ),
-        (NOISE[0] * 2 - 1, "out of range: they run from -"),
-        (RGB[0].astype(np.uint16) * 16 + 1, r"12-bit data, give range=\(0, 4095\)"),
-    ],
-)
-def test_what_is_ambiguous_draws_a_warning_at_the_callers_line(small, images, named):
-    with pytest.warns(hmax.HmaxWarning, match=named) as caught:
-        small(images)
-    assert [warning.filename for warning in caught] == [__file__]
-
-
-def test_one_doubt_about_many_images_is_summed_up(small):
-    with pytest.warns(hmax.HmaxWarning) as caught:
-        small(RGB.astype(float))
-    assert len(caught) == 2 and str(caught[1].message).startswith("5 images in all")
-
-
-@pytest.mark.parametrize(
-    ("images", "named"),
-    [
-        (np.zeros((5, 40, 48, 2)), r"shape is \[5, 40, 48, 2\]"),
+        (np.zeros((5, 40, 48, 5)), r"shape is \[5, 40, 48, 5\]"),
+        (NOISE[0] * 2 - 1, r"array#0: .* run from -.* range=\(-1, 1\)"),
         (np.zeros((0, 40, 48)), r"shape is \[0, 40, 48\]"),
         (np.zeros((2, 2, 40, 48, 3)), r"shape is \[2, 2, 40, 48, 3\]"),
         (np.zeros(50), "array#0: .* not float64"),
-        ([RGB[0], GREY], r"array#1: its shape is \[5, 40, 48\]"),
+        ([RGB[0], GREY[:, :5]], r"array#1: its shape is \[5, 5, 48\]"),
         ([RGB[0], None], "array#1: .* not NoneType"),
         ([RGB[0], "cat.jpg"], "array#1: .* not str"),
         ([RGB[0], GREY[0, :9, :9]], "array#1: .*9x9"),

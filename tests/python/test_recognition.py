@@ -137,3 +137,23 @@ def test_the_transformer_keeps_what_is_given_and_learns_only_what_is_needed(smal
     ]:
         with pytest.raises(hmax.UsageError, match=named):
             transformer.fit_transform(images)
+
+
+def test_the_transformer_names_its_features(small):
+    transformer = HmaxTransformer(small, layers="c1,c2")
+    rows, names = transformer.fit_transform(crops(2)), transformer.get_feature_names_out()
+    assert len(names) == rows.shape[1] and (names[0], names[-1]) == ("c1_0", "c2_5")
+
+
+def test_tables_class_weights_and_missing_labels():
+    pandas = pytest.importorskip("pandas")
+    table = pandas.DataFrame(np.random.default_rng(0).random((9, 3)), columns=["hue", "x", "area"])
+    table["label"] = pandas.array([*"aaaaaabb", None], "string")
+    table.to_csv("t.csv")
+    table[["area", "label", "x", "hue"]].to_csv("turned.csv")
+    cli("train t.csv --class-weight none -o c.npz")
+    with pytest.warns(hmax.HmaxWarning):
+        classifier = hmax.train("t.csv", table["label"], class_weight=None)
+    assert classifier.provenance["class_sizes"] == [6, 2]
+    wanted = hmax.Classifier("c.npz").predict("t.csv").scores
+    assert_same_bits(classifier.predict(hmax.load("turned.csv")).scores, wanted)

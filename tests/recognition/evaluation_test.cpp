@@ -14,7 +14,7 @@ namespace {
 using doctest::Approx;
 
 const std::vector<std::string> kClasses{"a", "b", "c"};
-const MemoryFeatures kUnnamed;
+const MemoryFeatures kUnnamed({}, std::vector<std::string>(240), {}, std::nullopt, "");
 
 /// Noise, to which `signal` is added in the features of a row's class. Every fourth row has no
 /// label.
@@ -69,7 +69,7 @@ TEST_CASE("the classifier finds a signal and none in noise, with few features or
     const auto accuracy = [&](double signal) {
       const Examples features = clouds(240, width, signal);
       const auto splits = draw_splits(features, nullptr, kClasses, {});
-      return evaluate(features, features, 3, splits, std::nullopt).accuracy();
+      return evaluate(features, features, 3, splits, {}).accuracy();
     };
     CHECK(accuracy(3) > 0.99);
     CHECK(std::abs(accuracy(0) - 1.0 / 3) < 0.1);
@@ -79,7 +79,7 @@ TEST_CASE("the classifier finds a signal and none in noise, with few features or
 TEST_CASE("the boundary between two equal classes lies halfway between them") {
   const std::vector<float> trained{0, 2, 10, 12};
   const std::vector<float> tested{5.9F, 6.1F};
-  const RidgeFit fit = fit_ridge(FeatureRows::all(trained, 1), std::array{0, 0, 1, 1}, 2, 1.0);
+  const RidgeFit fit = fit_ridge(FeatureRows::all(trained, 1), std::array{0, 0, 1, 1}, 2, {1.0});
   CHECK(best_classes(score_rows(fit.classifier, FeatureRows::all(tested, 1)), 2) ==
         std::vector{0, 1});
 }

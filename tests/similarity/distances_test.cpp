@@ -28,7 +28,8 @@ TEST_CASE("a row that does not vary has no correlation") {
   const std::vector<float> values{1, 2, 3, 5, 5, 5};
   const Distances distances = between(values, 3, Metric::correlation);
   CHECK(distances.undefined_rows() == std::vector<std::int64_t>{1});
-  CHECK(distances.matrix() == std::vector<float>{0, 1, 1, 0});
+  CHECK(distances.matrix()[0] == 0);
+  CHECK(std::isnan(distances.matrix()[1]));
 }
 
 TEST_CASE("z-scores divide by n, and make a constant feature 0") {

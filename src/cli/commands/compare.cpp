@@ -39,7 +39,10 @@ std::string lines_of(const LabelTest& test, const CompareReport& report) {
   if (report.classes.size() > kMostListed) return lines;
   for (std::size_t c = 0; c < report.classes.size(); ++c) {
     const std::optional<double> within = test.class_within[c];
-    lines += text("  ", report.classes[c], ": ", counted(test.class_sizes[c], "image"),
+    lines += text("  ", report.classes[c], ": ", counted(test.class_images[c], "image"),
+                  test.class_sizes[c] < test.class_images[c]
+                      ? text(" (", test.class_sizes[c], " with each clip or set of copies as one)")
+                      : "",
                   within ? text(", ", *within, " within") : "", '\n');
   }
   return lines;
@@ -50,7 +53,8 @@ Json to_json(const LabelTest& test, const std::vector<std::string>& classes) {
   for (std::size_t c = 0; c < classes.size(); ++c) {
     const std::optional<double> within = test.class_within[c];
     labels.push_back({{"label", classes[c]},
-                      {"images", test.class_sizes[c]},
+                      {"images", test.class_images[c]},
+                      {"independent_images", test.class_sizes[c]},
                       {"within", within ? Json(*within) : Json()}});
   }
   return {{"within", test.within},
@@ -91,14 +95,15 @@ Json to_json(const CompareReport& report, const CompareRequest& request,
   if (request.bootstrap > 0) json["bootstrap"] = request.bootstrap;
   if (request.bootstrap > 0 || request.by_label) json["seed"] = request.seed;
   if (report.label_test) json["by_label"] = to_json(*report.label_test, report.classes);
-  const std::int64_t count = std::ssize(report.neighbours) / report.images->rows();
-  for (std::int64_t i = 0; i < std::ssize(report.neighbours); ++i) {
-    json["neighbours"].push_back({{"path", report.images->paths[i / count]},
-                                  {"rank", i % count + 1},
-                                  {"neighbour", report.images->paths[report.neighbours[i].row]},
-                                  {"distance", report.neighbours[i].distance}});
-  }
   return json;
+}
+
+Json neighbour_at(const CompareReport& report, std::int64_t i) {
+  const std::int64_t count = std::ssize(report.neighbours) / report.images->rows();
+  return {{"path", report.images->paths[i / count]},
+          {"rank", i % count + 1},
+          {"neighbour", report.images->paths[report.neighbours[i].row]},
+          {"distance", report.neighbours[i].distance}};
 }
 
 class Compare : public Command {
@@ -130,6 +135,8 @@ class Compare : public Command {
                     "The variable to take from such a file, if it has several; repeatable");
     options.choice("--match", kMatchNames, request_.match,
                    "How its rows pair with the images. Default: by name if it has their names");
+    options.flag("--similarity", request_.similarity,
+                 "Its matrices are similarities, and not distances");
     options.number("--bootstrap", "N", request_.bootstrap,
                    "Give each correlation a 95% interval, from N resamples of the images", 2,
                    1'000'000);
@@ -156,7 +163,11 @@ class Compare : public Command {
 
  private:
   void show(const CompareReport& report, const Console& console) const {
-    if (json_) return print_json(to_json(report, request_, console.warned()));
+    if (json_) {
+      return print_json(to_json(report, request_, console.warned()), "neighbours",
+                        std::ssize(report.neighbours),
+                        [&](std::int64_t i) { return neighbour_at(report, i); });
+    }
     for (const Correlation& one : report.correlations)
       print(line_of(one, report, request_.bootstrap > 0));
     if (report.label_test) print(lines_of(*report.label_test, report));

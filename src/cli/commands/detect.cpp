@@ -27,7 +27,7 @@ class Detect : public Command {
                  [&settings](const std::string& given) { parse_scale_range(given, settings); }});
     options.number("--threshold", "X", settings.threshold,
                    "The least score of a box. Training aims at 1 for the class, and -1 for the "
-                   "rest. Default: 0",
+                   "rest. Default: from the scores of the training images",
                    kThresholdLimits);
     options.number("--overlap", "X", settings.overlap,
                    text("Of two boxes that share more than this part of the smaller, only the "

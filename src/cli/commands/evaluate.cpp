@@ -33,17 +33,19 @@ void add_sensitivity(Json& json, const std::optional<Sensitivity>& found) {
   json["d_prime"] = found ? Json(found->d_prime) : Json();
 }
 
-/// As docs/recognition.md describes it.
+Json split_at(const EvaluateReport& report, std::int64_t s) {
+  const Score& score = report.evaluation.scores[s];
+  Json json{{"accuracy", score.accuracy},
+            {"penalty", score.penalty},
+            {"train_rows", report.splits[s].train},
+            {"test_rows", report.splits[s].test}};
+  add_sensitivity(json, score.sensitivity);
+  return json;
+}
+
+/// As docs/recognition.md describes it, but for the splits.
 Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {
   const Evaluation& result = report.evaluation;
-  Json splits = Json::array();
-  for (std::size_t s = 0; s < report.splits.size(); ++s) {
-    splits.push_back({{"accuracy", result.scores[s].accuracy},
-                      {"penalty", result.scores[s].penalty},
-                      {"train_rows", report.splits[s].train},
-                      {"test_rows", report.splits[s].test}});
-    add_sensitivity(splits.back(), result.scores[s].sensitivity);
-  }
   Json class_accuracy = Json::array();
   for (int c = 0; c < std::ssize(report.classes); ++c)
     class_accuracy.push_back(json_of(result.confusion.rate(c, c)));
@@ -60,11 +62,11 @@ Json to_json(const EvaluateReport& report, const EvaluateRequest& request) {
        {"labels", request.labels.table.empty() ? Json() : Json(request.labels.table)},
        {"label_column", request.labels.column.empty() ? Json() : Json(request.labels.column)},
        {"classifier", "ridge"},
+       {"class_weight", kClassWeightNames[static_cast<int>(request.protocol.ridge.class_weight)]},
        {"seed", request.protocol.seed},
        {"classes", report.classes},
        {"class_accuracy", class_accuracy},
-       {"confusion", result.confusion.counts()},
-       {"splits", splits}});
+       {"confusion", result.confusion.counts()}});
   add_sensitivity(json, result.sensitivity());
   return json;
 }
@@ -90,7 +92,7 @@ class Evaluate : public Command {
     options.number("--splits", "N", request_.protocol.splits,
                    "Random splits to average over. Default: 5, or 1 with --test alone", 1, 10'000);
     add_seed_option(options, request_.protocol.seed, "splits");
-    add_penalty_option(options, request_.protocol.penalty);
+    add_ridge_options(options, request_.protocol.ridge);
     options.flag("--json", json_, "Print the result as JSON, with each class and split");
     options.string("--confusion", "FILE", request_.confusion.path,
                    "Draw the confusion matrix, as .png");
@@ -101,7 +103,9 @@ class Evaluate : public Command {
 
   Exit run(Console& console) override {
     evaluate(request_, console, [&](const EvaluateReport& report) {
-      json_ ? print_json(to_json(report, request_)) : print(summary(report));
+      if (!json_) return print(summary(report));
+      print_json(to_json(report, request_), "splits", std::ssize(report.splits),
+                 [&](std::int64_t s) { return split_at(report, s); });
     });
     return Exit::done;
   }

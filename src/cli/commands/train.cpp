@@ -20,7 +20,7 @@ class Train : public Command {
     options.number("--select", "N", settings.select,
                    "Keep only the N most useful prototypes, which makes prediction faster",
                    kSelectLimits);
-    add_penalty_option(options, settings.penalty);
+    add_ridge_options(options, settings.ridge);
     options.strings("--dictionary", "[STAGE=]FILE", settings.dictionaries,
                     "The prototypes that made the features, if their file has moved; repeatable");
     add_threads_option(options, settings.threads);
@@ -30,11 +30,17 @@ class Train : public Command {
   Exit run(Console& console) override {
     const Classifier classifier = train(request_, console);
     const ClassifierRecord& record = classifier.record;
+    for (std::size_t c = 0; c < classifier.classes.size(); ++c) {
+      console.note(text(classifier.classes[c], ": ", counted(record.class_sizes[c], "image"),
+                        record.class_accuracy.empty() ? ""
+                                                      : ", " + percent(record.class_accuracy[c]) +
+                                                            " right when each is left out"));
+    }
     console.note(text("wrote ", request_.output.path, ": ", classifier.classes.size(),
                       " classes from ",
                       std::reduce(record.class_sizes.begin(), record.class_sizes.end()),
                       " images, ", counted(classifier.linear.width(), "feature"), " (",
-                      record.layer.name, "), penalty ", record.penalty));
+                      record.layer.field.name, "), penalty ", record.penalty));
     return Exit::done;
   }
 

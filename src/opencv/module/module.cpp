@@ -1,6 +1,7 @@
 // Still images and drawing. Only this module includes OpenCV's headers or links its libraries.
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <climits>
 #include <opencv2/core/utility.hpp>
 #include <opencv2/core/utils/logger.hpp>
@@ -143,6 +144,8 @@ class Module final : public OpenCv {
     }
     cv::resize(shaded, shaded, {extent.width, extent.height}, 0, 0, cv::INTER_AREA);
     const double gain = shading.high != shading.low ? 255.0 / (shading.high - shading.low) : 0;
+    cv::Mat is_known;
+    cv::compare(shaded, -FLT_MAX, is_known, cv::CMP_GE);
     shaded.convertTo(shaded, CV_8U, gain, -gain * shading.low);
     if (shading.palette == Palette::grey) {
       cv::cvtColor(shaded, shaded, cv::COLOR_GRAY2BGR);
@@ -150,6 +153,7 @@ class Module final : public OpenCv {
       const bool inferno = shading.palette == Palette::inferno;
       cv::applyColorMap(shaded, shaded, inferno ? cv::COLORMAP_INFERNO : cv::COLORMAP_VIRIDIS);
     }
+    shaded.setTo(cv::Scalar::all(255), ~is_known);
     return bitmap_of(shaded);
   }
 };

@@ -7,7 +7,7 @@ import os
 import pathlib
 import tempfile
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,7 +104,7 @@ class Classifier:
         given, options = options, merged(self._options, options)
         use, key = self._use(options)
         if is_path(images) and _native.is_feature_file(os.fspath(images), *stack_choice(options)):
-            images = load(images)
+            images = load(images, self.provenance["layer"])
         with Call(options.get("progress")) as call:
             if isinstance(images, Features):
                 for _, option in input_settings(given):
@@ -126,7 +126,7 @@ class Classifier:
         class_name: Any,
         *,
         scale_range: tuple[float, float] = (1, 1),
-        threshold: float = 0,
+        threshold: float | None = None,
         overlap: float | None = None,
         draw: Path | None = None,
         force: bool = False,
@@ -137,6 +137,7 @@ class Classifier:
         Args:
             scale_range: The least and greatest size of objects, relative to the training images.
             threshold: The least score of a box. Training aims at 1 for the class, and -1 otherwise.
+                By default it follows from the scores of the training images.
             overlap: Of two boxes that share more than this part of the smaller, only the better
                 stays. By default 0.3.
             draw: A folder for a picture of each image with its boxes.
@@ -207,6 +208,7 @@ def train(
     layer: str | None = None,
     select: int | None = None,
     penalty: float | None = None,
+    class_weight: Literal["balanced", "none"] | None = "balanced",
     dictionary: Dictionaries | Model = None,
     threads: int | None = None,
 ) -> Classifier:
@@ -217,16 +219,20 @@ def train(
         layer: By default the last.
         select: Keep only so many prototypes, the most useful, which makes prediction faster.
         penalty: By default it is chosen by leaving each image out in turn.
+        class_weight: "balanced" gives each class the same weight, and "none" or None each image.
         dictionary: The prototypes that made stored features, if their file has moved or they
             were learned in memory: a file, or the Model.
     """
-    features = features if isinstance(features, Features) else load(features)
+    features = features if isinstance(features, Features) else load(features, layer)
     model, files = (
         (dictionary._model, [])
         if isinstance(dictionary, Model)
         else (features._model, dictionaries_of(dictionary))
     )
-    settings = (whole("select", select), real("penalty", penalty), device_of({"threads": threads}))
+    if class_weight not in ("balanced", "none", None):
+        raise UsageError(f'class_weight= should be "balanced" or "none", not {class_weight!r}')
+    ridge = (real("penalty", penalty), class_weight == "balanced")
+    settings = (whole("select", select), *ridge, device_of({"threads": threads}))
     with Call() as call:
         given = None
         if labels is not None or label_column is not None:

@@ -28,7 +28,8 @@ class Features:
     """
 
     def __init__(self, parts: _native.FeatureParts, model: _native.Model | None = None) -> None:
-        arrays, self._paths, self._labels, self._times, self._make_provenance = parts
+        arrays, self._paths, self._labels, self._times, self._make_provenance = parts[:5]
+        self._headings = parts[5]
         self._arrays: dict[str, NDArray[Any]] = arrays
         self._checksums: dict[str, int] = {}  # Of each array, as it was first handed out.
         self._model = model  # For `train`, as its prototypes may be in no file.
@@ -159,15 +160,24 @@ class Features:
                 break
         arrays = [self._arrays[name].astype(np.float32, copy=False) for name in names]
         labels = self._labels if labels is None else labels
-        return _native.MemoryFeatures(names, arrays, self._paths, labels, self._times, provenance)
+        rows = (self._paths, labels, self._times)
+        return _native.MemoryFeatures(names, arrays, *rows, provenance, self._headings)
 
     def __getstate__(self) -> dict[str, Any]:
         parts = (self._arrays, self._paths, self._labels, self._times)
-        return {"parts": parts, "provenance": self._provenance, "checksums": self._checksums}
+        return {
+            "parts": parts,
+            "provenance": self._provenance,
+            "checksums": self._checksums,
+            "headings": self._headings,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         arrays, paths, labels, times = state["parts"]
-        Features.__init__(self, (arrays, paths, labels, times, lambda: state["provenance"]))
+        headings = state.get("headings", {})
+        Features.__init__(
+            self, (arrays, paths, labels, times, lambda: state["provenance"], headings)
+        )
         self._checksums = state["checksums"]
 
     def __repr__(self) -> str:
@@ -175,6 +185,9 @@ class Features:
         return f"<hmax.Features: {arrays}>"
 
 
-def load(path: Path) -> Features:
-    """Reads a feature file of any format, whether hmax wrote it or another program did."""
-    return Features(finish(_native.load_features(os.fspath(path))))
+def load(path: Path, layer: str | None = None) -> Features:
+    """Reads a feature file of any format, whether hmax wrote it or another program did.
+
+    `layer` says which arrays or columns are the features, where another program's file has several.
+    """
+    return Features(finish(_native.load_features(os.fspath(path), layer or "")))

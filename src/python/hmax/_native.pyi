@@ -9,9 +9,14 @@ from numpy.typing import NDArray
 _T = TypeVar("_T", covariant=True)
 
 _Settings: TypeAlias = list[tuple[str, str]]
-# The arrays, paths, labels, times, and what gives the provenance.
+# The arrays, paths, labels, times, what gives the provenance, and each layer's headings.
 FeatureParts: TypeAlias = tuple[
-    dict[str, NDArray[np.float32]], list[str], list[str], list[float] | None, Callable[[], str]
+    dict[str, NDArray[np.float32]],
+    list[str],
+    list[str],
+    list[float] | None,
+    Callable[[], str],
+    dict[str, list[str]],
 ]
 # The paths, the index of each one's class, and the scores.
 _PredictionParts: TypeAlias = tuple[list[str], list[int], NDArray[np.float32]]
@@ -62,7 +67,7 @@ class MemoryExtraction:
     def add(self, images: Images, /) -> Task[None]: ...
     def finish(self, labels: list[str], /) -> FeatureParts: ...
 
-def load_features(path: str, /) -> Task[FeatureParts]: ...
+def load_features(path: str, layer: str, /) -> Task[FeatureParts]: ...
 
 class MemoryFeatures:
     def __init__(
@@ -73,6 +78,7 @@ class MemoryFeatures:
         labels: list[str],
         times: list[float] | None,
         provenance: str,
+        headings: dict[str, list[str]],
         /,
     ) -> None: ...
     def save(self, path: str, force: bool, /) -> Task[None]: ...
@@ -127,6 +133,7 @@ def train(
     model: Model | None,
     select: int | None,
     penalty: float | None,
+    is_balanced: bool,
     device: Device,
     /,
 ) -> Task[Classifier]: ...
@@ -158,7 +165,7 @@ class Classifier:
         use: ClassifierUse,
         class_name: str,
         scales: tuple[float, float],
-        threshold: float,
+        threshold: float | None,
         overlap: float | None,
         /,
     ) -> Task[Detector]: ...

@@ -25,7 +25,7 @@ std::vector<double> numbers_in(const std::filesystem::path& path) {
   if (name.ends_with(".partial")) {
     const Journal journal(std::filesystem::path(path).replace_extension(),
                           Journal::Access::inspect);
-    journal.scan([&](std::int64_t record, Hash image, const std::string& /*device*/) {
+    journal.scan([&](std::int64_t record, Hash image, const std::string& /*device*/, auto) {
       std::vector<float> row(journal.width());
       Journal::Reader(journal).read(record, image, 0, row);
       add(row);

@@ -41,7 +41,7 @@ TEST_CASE("a journal cut at any byte keeps its whole rows, and goes on after the
     if (kept == 0) continue;
     journal.append({1, static_cast<std::uint64_t>(kept)}, "cpu", row_of(kept));
     std::int64_t intact = 0;
-    journal.scan([&](std::int64_t i, Hash image, const std::string& device) {
+    journal.scan([&](std::int64_t i, Hash image, const std::string& device, auto) {
       std::vector<float> row(2);
       Journal::Reader(journal).read(i, image, 0, row);
       intact +=

@@ -12,6 +12,11 @@ endif()
 if(EXISTS ${conda}/include/hwy/highway.h AND EXISTS ${conda}/include/CLI/CLI.hpp)
   message(STATUS "Building with the libraries of ${conda}")
   list(APPEND CMAKE_PREFIX_PATH ${conda})
+  # On Linux its compilers put no ar on the path, but know of one.
+  if(NOT CMAKE_AR)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-prog-name=ar
+      OUTPUT_VARIABLE CMAKE_AR OUTPUT_STRIP_TRAILING_WHITESPACE)
+  endif()
 else()
   message(STATUS "${conda} lacks packages of environment.yml: building with the system's libraries")
   list(APPEND CMAKE_IGNORE_PATH ${conda})

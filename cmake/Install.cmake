@@ -7,7 +7,7 @@ set_target_properties(hmax_program hmax_api hmax_opencv_module hmax_video_module
   INSTALL_RPATH_USE_LINK_PATH ON)
 set(module_folder ${CMAKE_INSTALL_LIBDIR}/hmax)
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(TARGET hmax_program APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_libraries}/hmax)
+set_property(TARGET hmax_program APPEND PROPERTY INSTALL_RPATH ${HMAX_ORIGIN}/${to_libraries}/hmax)
 install(TARGETS hmax_program)
 install(TARGETS hmax_opencv_module hmax_video_module DESTINATION ${module_folder})
 install(TARGETS hmax_api EXPORT hmax)

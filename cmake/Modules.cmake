@@ -15,9 +15,16 @@ if(HMAX_WERROR)
 endif()
 target_compile_options(hmax_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
-# Where a build's programs find the OpenCV module: beside them, or where it was built.
+# In a run path, the folder of the file that has it.
+if(APPLE)
+  set(HMAX_ORIGIN @loader_path)
+else()
+  set(HMAX_ORIGIN $ORIGIN)
+endif()
+
+# Where a build's programs find the modules: beside them, or where they were built.
 set(HMAX_MODULE_FOLDER ${PROJECT_BINARY_DIR})
-list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${HMAX_MODULE_FOLDER})
+list(APPEND CMAKE_BUILD_RPATH ${HMAX_ORIGIN} ${HMAX_MODULE_FOLDER})
 
 # Parsing the standard library is a third of the time that most files take.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
@@ -55,6 +62,6 @@ function(hmax_loaded_module name)
   target_compile_definitions(${target} PRIVATE HMAX_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${target} PRIVATE hmax_options ${ARGN})
   # What a module needs and lacks is then an error when it is linked or loaded, and never later.
-  target_link_options(${target} PRIVATE LINKER:-z,defs LINKER:-z,now)
+  target_link_options(${target} PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:-z,defs;LINKER:-z,now>")
   add_dependencies(hmax_${name} ${target})
 endfunction()

@@ -19,7 +19,7 @@ FOLDERS: dict[str, list[str]] = {
     "model": [],
     "plan": ["model"],
     "reference": ["model", "plan"],
-    "cpu": ["model", "plan"],
+    "cpu": ["model", "plan", "system/processor.h"],
     "cuda": ["model", "plan"],
     "opencv": ["system"],
     "video": ["system"],
@@ -44,12 +44,13 @@ FOLDERS: dict[str, list[str]] = {
     "python": [*SUBJECTS, "jobs"],
 }
 
-# The only folders that may include a library's headers.
+# The only folders that may include a library's headers. Any other header that is not C++'s own is
+# the operating system's, and for `system` alone.
 LIBRARIES: dict[str, list[str]] = {
     "opencv2/": ["opencv"],
     **dict.fromkeys(["libav", "libswscale/"], ["video"]),
-    "hwy/": ["cpu"],
-    "cuda": ["cuda"],
+    **dict.fromkeys(["hwy/", "cpuid.h"], ["cpu"]),
+    **dict.fromkeys(["cuda", "vector_types.h"], ["cuda"]),
     "CLI/": ["cli"],
     "nlohmann/": [
         *["system", "store", "model_files", "learn", "features", "extraction", "similarity"],
@@ -67,8 +68,9 @@ LIBRARIES: dict[str, list[str]] = {
         "detection",
     ],
     "Eigen/": ["model", "arrays", "image", "features", "similarity", "recognition", "detection"],
+    "unsupported/Eigen/": ["recognition"],
     **dict.fromkeys(["utf8.h", "utf8proc.h", "fast_float/", "xxhash.h"], ["system"]),
-    "hdf5.h": ["arrays"],
+    **dict.fromkeys(["hdf5.h", "lzf.h"], ["arrays"]),
     "archive": ["sources"],
     **dict.fromkeys(["zip.h", "zlib.h"], ["arrays", "sources"]),
     **dict.fromkeys(["jpeglib.h", "jerror.h", "png.h", "tiffio.h", "gif_lib.h"], ["image"]),
@@ -77,17 +79,21 @@ LIBRARIES: dict[str, list[str]] = {
 # Only the command line knows that an option is a flag; others use core/option_names.h.
 FLAG = re.compile(r'^[^/\n]*("(?:(?!hmax )[^"\n])*--[a-z]+)', re.MULTILINE)
 WRITES = re.compile(r"\bOutputFile \w+[({]|\bofstream\b")
+SYSTEM_MACRO = re.compile(r"\b(?:_WIN32|_WIN64|__APPLE__|__linux__|__unix__|__GLIBC__)\b")
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)
 
 
 def is_allowed(folder: str, quote: str, header: str) -> bool:
     if header.startswith("hmax/"):
         return True
+    if quote == "<" and re.fullmatch(r"[a-z_]+", header):
+        return True
     if folder == "hmax":  # The public headers need the standard library alone.
-        return quote == "<" and re.fullmatch(r"[a-z_]+", header) is not None
+        return False
     if quote == '"':
-        return folder in FOLDERS and header.split("/")[0] in [folder, "core", *FOLDERS[folder]]
-    return all(folder in users for name, users in LIBRARIES.items() if header.startswith(name))
+        return bool({header, header.split("/")[0]} & {folder, "core", *FOLDERS[folder]})
+    users = [users for name, users in LIBRARIES.items() if header.startswith(name)]
+    return folder in (users[0] if users else ["system"])
 
 
 def faults_of(path: Path, folder: str) -> list[str]:
@@ -99,6 +105,8 @@ def faults_of(path: Path, folder: str) -> list[str]:
     ]
     if folder != "cli":
         faults += [f"names a flag: {found}" for found in FLAG.findall(source)]
+    if folder != "system":
+        faults += [f"asks for {found}; only system may" for found in SYSTEM_MACRO.findall(source)]
     if WRITES.search(source) and folder not in ("system", "store"):
         faults.append("opens a file for writing; only store/output.h may")
     return faults

@@ -8,5 +8,7 @@ target_include_directories(hmax_api INTERFACE
 target_compile_features(hmax_api INTERFACE cxx_std_17)
 target_link_libraries(hmax_api PRIVATE hmax_extraction)
 # The library takes pixels, so --as-needed leaves the codecs out.
-target_link_options(hmax_api PRIVATE
-  LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  target_link_options(hmax_api PRIVATE
+    LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()

@@ -33,7 +33,7 @@ OpenFile::OpenFile(const std::filesystem::path& path, const char* if_damaged)
     : name_(File::open(path).name()),
       crash_note_(name_ + " was open, and the HDF5 library can crash on a damaged file; if it is " +
                   "an output, delete it"),
-      file_(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *file_access())) {
+      file_(H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, *file_access())) {
   if (!file_) throw UsageError(name_ + ": " + if_damaged);
 }
 

@@ -133,7 +133,8 @@ void write_hdf5(OutputFile& file, std::span<const ArraySource> arrays,
   const Handle creation(H5Pcreate(H5P_FILE_CREATE));
   H5Pset_obj_track_times(*creation, false);
   errno = 0;
-  const Handle created(H5Fcreate(file.temporary_path().c_str(), H5F_ACC_TRUNC, *creation, *access));
+  const Handle created(
+      H5Fcreate(file.temporary_path().string().c_str(), H5F_ACC_TRUNC, *creation, *access));
   hdf5::check_written(*created, name);
   for (const ArraySource& array : arrays) DatasetWriter(created, array, name).write();
   for (const ArraySource& attribute : attributes) write_attribute(created, attribute, name);

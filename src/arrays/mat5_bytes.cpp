@@ -77,7 +77,8 @@ bool VariableBytes::read(std::int64_t offset, std::span<std::byte> bytes) {
   }
   while (!bytes.empty()) {
     const std::span<const std::byte> held = page(offset / kPageBytes);
-    const std::int64_t count = std::min(std::ssize(held) - offset % kPageBytes, std::ssize(bytes));
+    const std::int64_t count =
+        std::min<std::int64_t>(std::ssize(held) - offset % kPageBytes, std::ssize(bytes));
     if (count <= 0) return false;
     std::copy_n(held.begin() + offset % kPageBytes, count, bytes.begin());
     bytes = bytes.subspan(count);

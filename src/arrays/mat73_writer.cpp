@@ -27,7 +27,8 @@ class Mat73Writer {
     const Handle creation(H5Pcreate(H5P_FILE_CREATE));
     H5Pset_userblock(*creation, kUserBlockBytes);
     errno = 0;
-    file_ = Handle(H5Fcreate(output.temporary_path().c_str(), H5F_ACC_TRUNC, *creation, *access));
+    file_ = Handle(
+        H5Fcreate(output.temporary_path().string().c_str(), H5F_ACC_TRUNC, *creation, *access));
     cells_ = Handle(H5Gcreate2(*file_, "#refs#", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
     check(*cells_);
   }

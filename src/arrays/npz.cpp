@@ -246,8 +246,8 @@ void write_npz(OutputFile& file, std::span<const ArraySource> arrays, Compressio
 
 std::unique_ptr<ArrayFile> open_npz(const std::filesystem::path& path) {
   const std::int64_t size = File::open(path).size();
-  return std::make_unique<NpzArchive>(zip_source_file_create(path.c_str(), 0, -1, nullptr), size,
-                                      path.string());
+  return std::make_unique<NpzArchive>(zip_source_file_create(path.string().c_str(), 0, -1, nullptr),
+                                      size, path.string());
 }
 
 std::unique_ptr<ArrayFile> open_npz(std::span<const std::byte> bytes, const std::string& name) {

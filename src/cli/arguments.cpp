@@ -34,6 +34,7 @@ Values read_command_line(std::span<const std::string> arguments, const Options& 
                          const std::string& command) {
   CLI::App app;
   app.set_help_flag();
+  app.allow_windows_style_options(false);  // A path may start with a slash there too.
   app.allow_extras();
   Values values;
   for (const Option& option : options.all()) {
@@ -136,7 +137,8 @@ bool configure(Command& command, std::span<const std::string> arguments, Command
 
 }  // namespace
 
-Command* parse_arguments(std::span<char* const> arguments, Commands commands, Console& console) {
+Command* parse_arguments(std::span<const std::string> arguments, Commands commands,
+                         Console& console) {
   std::vector<About> abouts;
   std::vector<std::string> names;
   for (const auto& command : commands) names.push_back(abouts.emplace_back(command->about()).name);

@@ -9,7 +9,7 @@ namespace hmax::cli {
 
 /// Sets the options of the command that `arguments` name, and returns it. Returns null after
 /// printing the help or the version. Throws UsageError.
-Command* parse_arguments(std::span<char* const> arguments,
+Command* parse_arguments(std::span<const std::string> arguments,
                          std::span<const std::unique_ptr<Command>> commands, Console& console);
 
 }  // namespace hmax::cli

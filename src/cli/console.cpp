@@ -1,8 +1,5 @@
 #include "cli/console.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -12,6 +9,7 @@
 
 #include "core/option_names.h"
 #include "store/refusals.h"
+#include "system/process.h"
 #include "system/unicode.h"
 
 namespace hmax::cli {
@@ -20,11 +18,6 @@ namespace {
 constexpr double kRedrawSeconds = 0.1;
 constexpr double kLogSeconds = 60;
 constexpr int kMostWarnings = 100;  // Of each kind.
-
-int terminal_columns() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
 
 std::string one_decimal(double value) {
   return text(std::fixed, std::setprecision(1), value);
@@ -66,7 +59,7 @@ void Console::set_status(const std::string& status) {
 void Console::begin(std::int64_t total, std::int64_t done) {
   if (on_begin) on_begin();
   set_status("");
-  progress_ = {.total = total, .first = done, .on_terminal = isatty(STDERR_FILENO) != 0};
+  progress_ = {.total = total, .first = done, .on_terminal = terminal_columns() > 0};
 }
 
 void Console::advance() {

@@ -1,12 +1,10 @@
 #include <array>
-#include <csignal>
 #include <iostream>
 #include <new>
 
 #include "cli/arguments.h"
 #include "core/tenancy.h"
-#include "system/crash_note.h"
-#include "system/file.h"
+#include "system/process.h"
 
 namespace hmax::cli {
 
@@ -41,7 +39,7 @@ Exit run(std::span<char* const> arguments, Console& console) {
       info_command(),      //
       bench_command(),     //
   };
-  Command* command = parse_arguments(arguments, commands, console);
+  Command* command = parse_arguments(expanded_arguments(arguments), commands, console);
   const Exit exit = command ? command->run(console) : Exit::done;
   if (!std::cout.flush()) throw Error("cannot write to standard output");
   return exit;
@@ -53,9 +51,7 @@ Exit run(std::span<char* const> arguments, Console& console) {
 int main(int argc, char** argv) {
   using hmax::cli::Exit;
   hmax::process_tenancy = hmax::Tenancy::owner;
-  hmax::guard_standard_descriptors();
-  hmax::report_crashes();
-  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, as a full disk does.
+  hmax::prepare_process();
   hmax::cli::Console console;
   Exit exit = Exit::failed;
   try {

@@ -12,6 +12,7 @@
 #include "core/limits.h"
 #include "core/message.h"
 #include "hmax/error.h"
+#include "system/number_text.h"
 
 namespace hmax::cli {
 
@@ -41,11 +42,13 @@ struct Option {
 template <class T>
 T parse_option_number(const std::string& value, T lowest,
                       T highest = std::numeric_limits<T>::max()) {
-  T number{};
-  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
-  if (error == std::errc() && end == value.data() + value.size() && number >= lowest &&
-      number <= highest) {
-    return number;
+  if constexpr (std::is_integral_v<T>) {
+    T number{};
+    const char* end = value.data() + value.size();
+    const auto [stop, error] = std::from_chars(value.data(), end, number);
+    if (error == std::errc() && stop == end && number >= lowest && number <= highest) return number;
+  } else if (const auto number = parse_double(value); number >= lowest && number <= highest) {
+    return static_cast<T>(*number);
   }
   throw UsageError(text("expected ", std::is_integral_v<T> ? "a whole number" : "a number",
                         " from ", lowest,

@@ -6,5 +6,8 @@ endif()
 hmax_module(cpu hmax_plan PkgConfig::highway TBB::tbb)
 # The tile loops must be unrolled in full for their accumulators to stay in registers.
 target_compile_options(hmax_cpu PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno)
+# Zig's Clang takes -O3 for -O2, and Clang gives up on unrolling the largest tiles.
+target_compile_options(hmax_cpu PRIVATE
+  "$<$<CXX_COMPILER_ID:Clang,AppleClang>:SHELL:-Xclang -O3 -mllvm -unroll-threshold=1200>")
 # GCC would turn the unrolled integer sums into trees, whose terms do not fit the registers.
 target_compile_options(hmax_cpu PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc -fno-tree-ter>)

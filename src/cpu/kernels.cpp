@@ -3,8 +3,6 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
-#elif defined(__aarch64__)
-#include <sys/auxv.h>
 #endif
 
 #include <algorithm>
@@ -13,6 +11,8 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+
+#include "system/processor.h"
 
 // Tiles are arrays of vectors, which sizeless vector types do not allow: Arm uses NEON.
 #ifndef HWY_DISABLED_TARGETS

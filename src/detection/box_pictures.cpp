@@ -24,7 +24,8 @@ std::vector<std::string> picture_names(const ImageSource& images) {
   std::set<std::string> distinct;
   for (std::int64_t i = 0; i < images.count(); ++i) {
     const fs::path name = images.name(i);
-    const std::string stem = has_image_extension(name.string()) ? name.stem() : name.filename();
+    const std::string stem =
+        (has_image_extension(name.string()) ? name.stem() : name.filename()).string();
     names.push_back(valid_utf8(stem.substr(0, kLongestStem)) + "_boxes.png");
     distinct.insert(folded_name(names.back()));
   }
@@ -60,7 +61,7 @@ void BoxPictures::draw(std::span<const ImageBoxes> found, std::span<const Refusa
                        PixelSettings settings, int threads, Observer& observer) {
   constexpr double kBytesPerPixel = 64;  // To decode, draw and encode, at the most.
   if (std::error_code error; !fs::create_directory(folder_, error) && error)
-    throw Error(text("cannot make the folder ", folder_.string(), ": ", error.message()));
+    throw Error(text("cannot make the folder ", folder_.string(), ": ", cause_of(error)));
   settings.colour = ColourSpace::rgb;
   std::vector<std::int64_t> order = all_indices(images_);
   std::erase_if(order, [&](std::int64_t i) {

@@ -17,7 +17,7 @@ class BoxPictures {
 
  private:
   Output output_for(const std::string& name) const {
-    return {{folder_ / name, force_}, Content::picture};
+    return {{(folder_ / name).string(), force_}, Content::picture};
   }
 
   ImageSource& images_;

@@ -10,8 +10,8 @@
 namespace hmax {
 namespace {
 
-constexpr int kMargin = 32;
-constexpr int kGap = 10;
+constexpr int kMapMargin = 32;
+constexpr int kLabelGap = 10;
 constexpr int kAxisNameSize = 24;
 constexpr int kSmallestLabel = 13;
 constexpr int kWidestLabel = 280;
@@ -72,7 +72,7 @@ void draw_scale(Canvas& canvas, Window2 bar, const HeatMap& map) {
     const double share = high > low ? (tick - low) / (high - low) : 0;
     const int y = bar.rows.end - 1 - static_cast<int>(share * (height - 1));
     canvas.fill(Window2::at({y, bar.columns.end}, {1, 6}), kInk);
-    canvas.write({y, bar.columns.end + kGap}, text(std::setprecision(4), tick), {20});
+    canvas.write({y, bar.columns.end + kLabelGap}, text(std::setprecision(4), tick), {20});
   }
   canvas.write({bar.rows.begin + height / 2, bar.columns.begin + kScaleWidth - 2 * kAxisNameSize},
                map.scale_name, {kAxisNameSize, kInk, Align::centre, Direction::upwards});
@@ -106,34 +106,35 @@ Png draw_heat_map(const HeatMap& map) {
   int widest = 0;
   for (const Label& label : labels) widest = std::max(widest, text_width(label.words, size));
   const bool level = std::ranges::all_of(labels, [&](const Label& label) {
-    return text_width(label.words, size) + kGap <= label.pixels.size();
+    return text_width(label.words, size) + kLabelGap <= label.pixels.size();
   });
 
-  const int axis_name = map.rows_name.empty() ? 0 : kAxisNameSize + kGap;
+  const int axis_name = map.rows_name.empty() ? 0 : kAxisNameSize + kLabelGap;
   const int top = Canvas::kHeadingHeight;
-  const int left = kMargin + axis_name + widest + kGap;
-  const int bottom = top + side + kGap + (level ? size : widest) + axis_name;
-  Canvas canvas({bottom + kMargin, left + side + kMargin + kScaleWidth});
-  canvas.heading(kMargin, map.title, map.subtitle);
+  const int left = kMapMargin + axis_name + widest + kLabelGap;
+  const int bottom = top + side + kLabelGap + (level ? size : widest) + axis_name;
+  Canvas canvas({bottom + kMapMargin, left + side + kMapMargin + kScaleWidth});
+  canvas.heading(kMapMargin, map.title, map.subtitle);
   canvas.shade(Window2::at({top, left}, {side, side}),
                HostView<const float>::dense(map.values.data(), {1, count, count}), map.shading);
   if (map.numbered) write_values(canvas, Window2::at({top, left}, {side, side}), map);
   for (const Label& label : labels) {
-    canvas.write({top + label.middle(), left - kGap}, label.words, {size, kInk, Align::end});
-    canvas.write({top + side + kGap + (level ? size / 2 : 0), left + label.middle()}, label.words,
+    canvas.write({top + label.middle(), left - kLabelGap}, label.words, {size, kInk, Align::end});
+    canvas.write({top + side + kLabelGap + (level ? size / 2 : 0), left + label.middle()},
+                 label.words,
                  level ? TextStyle{size, kInk, Align::centre}
                        : TextStyle{size, kInk, Align::end, Direction::upwards});
     if (runs == count) continue;
     for (const int edge : {label.pixels.begin, label.pixels.end - 1}) {
-      canvas.fill(Window2::at({top + edge, left - kGap / 2}, {1, kGap / 2}), kInk);
-      canvas.fill(Window2::at({top + side, left + edge}, {kGap / 2, 1}), kInk);
+      canvas.fill(Window2::at({top + edge, left - kLabelGap / 2}, {1, kLabelGap / 2}), kInk);
+      canvas.fill(Window2::at({top + side, left + edge}, {kLabelGap / 2, 1}), kInk);
     }
   }
-  canvas.write({top + side / 2, kMargin + kAxisNameSize / 2}, map.rows_name,
+  canvas.write({top + side / 2, kMapMargin + kAxisNameSize / 2}, map.rows_name,
                {kAxisNameSize, kFaintInk, Align::centre, Direction::upwards});
   canvas.write({bottom - kAxisNameSize / 2, left + side / 2}, map.columns_name,
                {kAxisNameSize, kFaintInk, Align::centre});
-  draw_scale(canvas, Window2::at({top, left + side + kMargin}, {side, 26}), map);
+  draw_scale(canvas, Window2::at({top, left + side + kMapMargin}, {side, 26}), map);
   return canvas.to_png();
 }
 

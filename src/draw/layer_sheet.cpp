@@ -13,9 +13,9 @@
 namespace hmax {
 namespace {
 
-constexpr int kMargin = 32;
+constexpr int kLayerMargin = 32;
 constexpr int kWidth = 1536;  ///< Between the margins.
-constexpr int kGap = 8;
+constexpr int kBandGap = 8;
 constexpr int kSectionTitleHeight = 52;
 constexpr int kSectionGap = 20;
 constexpr int kChannelTitleHeight = 32;
@@ -96,7 +96,7 @@ Section band_strip(const std::vector<Extent2>& extents, DrawBand draw_band) {
   for (const Extent2 extent : extents) {
     whole = {std::max(whole.height, extent.height), whole.width + extent.width};
   }
-  const int gaps = std::min(kGap * static_cast<int>(extents.size() - 1), kWidth / 4);
+  const int gaps = std::min(kBandGap * static_cast<int>(extents.size() - 1), kWidth / 4);
   const Extent2 strip = fitted(whole, {360, kWidth - gaps});
   const double zoom = 1.0 * strip.width / whole.width;
   return {.height = strip.height,
@@ -144,13 +144,13 @@ void draw_channel_title(Canvas& canvas, Offset2 corner, int channel,
 Section channel_grid(std::vector<Planes> channels, Shading shading, std::vector<ChannelTag> tags) {
   const auto count = static_cast<int>(channels.size());
   const int columns = std::clamp(count, 4, 6);
-  const int pitch = (kWidth + 2 * kGap) / columns;
-  const std::vector<Window2> windows = place_bands(channels[0].extents, pitch - 2 * kGap);
+  const int pitch = (kWidth + 2 * kBandGap) / columns;
+  const std::vector<Window2> windows = place_bands(channels[0].extents, pitch - 2 * kBandGap);
   int row_pitch = 0;
   for (const Window2& window : windows) {
-    row_pitch = std::max(row_pitch, kChannelTitleHeight + window.rows.end + kGap);
+    row_pitch = std::max(row_pitch, kChannelTitleHeight + window.rows.end + kBandGap);
   }
-  return {.height = divide_up(count, columns) * row_pitch - kGap,
+  return {.height = divide_up(count, columns) * row_pitch - kBandGap,
           .draw = [=, channels = std::move(channels), tags = std::move(tags)](Canvas& canvas,
                                                                               Offset2 corner) {
             for (int d = 0; d < count; ++d) {
@@ -276,15 +276,15 @@ Png draw_layer_sheet(const Trace& trace, const std::string& title, const std::st
     height += kSectionTitleHeight + sections.back().height + kSectionGap;
   }
 
-  Canvas canvas({height + kGap, kWidth + 2 * kMargin});
-  canvas.heading(kMargin, title, subtitle);
+  Canvas canvas({height + kBandGap, kWidth + 2 * kLayerMargin});
+  canvas.heading(kLayerMargin, title, subtitle);
   int top = Canvas::kHeadingHeight;
   for (const Section& section : sections) {
-    canvas.fill(Window2::at({top - 4, kMargin}, {1, kWidth}), mix(kPaper, kFaintInk, 0.4));
-    canvas.write({top + 24, kMargin}, section.name, {32});
-    canvas.write({top + 27, kMargin + text_width(section.name, 32) + 2 * kGap}, section.description,
-                 {22, kFaintInk});
-    if (section.draw) section.draw(canvas, {top + kSectionTitleHeight, kMargin});
+    canvas.fill(Window2::at({top - 4, kLayerMargin}, {1, kWidth}), mix(kPaper, kFaintInk, 0.4));
+    canvas.write({top + 24, kLayerMargin}, section.name, {32});
+    canvas.write({top + 27, kLayerMargin + text_width(section.name, 32) + 2 * kBandGap},
+                 section.description, {22, kFaintInk});
+    if (section.draw) section.draw(canvas, {top + kSectionTitleHeight, kLayerMargin});
     top += kSectionTitleHeight + section.height + kSectionGap;
   }
   return canvas.to_png();

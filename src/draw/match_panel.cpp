@@ -12,8 +12,8 @@
 namespace hmax {
 namespace {
 
-constexpr int kColumns = 4;
-constexpr int kGap = 24;
+constexpr int kMatchColumns = 4;
+constexpr int kMatchGap = 24;
 constexpr int kBadgeRadius = 15;
 constexpr int kCaptionHeight = 54;
 constexpr std::array<Colour, 8> kMarkColours{{{230, 57, 70},
@@ -192,16 +192,17 @@ void draw_match_panel(Canvas& canvas, Window2 panel, const Trace& trace) {
   const FilterBank* bank = prototypes_of(trace);
   const float faint = bank != nullptr ? faint_weight(*bank) : 0;
   const std::vector<Mark> marks = choose_marks(trace);
-  const int side = (panel.rows.size() - kGap / 2) / 2 - kCaptionHeight;
+  const int side = (panel.rows.size() - kMatchGap / 2) / 2 - kCaptionHeight;
   const Extent2 image = trace.plan.image;
-  const int room = panel.columns.size() - kColumns * (side + kGap) - kGap;
+  const int room = panel.columns.size() - kMatchColumns * (side + kMatchGap) - kMatchGap;
   const Extent2 shown = fitted(image, {panel.rows.size(), room});
   draw_marked_image(canvas, Window2::at(panel.origin(), shown), trace.image, marks);
 
   for (int i = 0; i < std::ssize(marks); ++i) {
     const Offset2 corner =
-        panel.origin() + Offset2{i / kColumns * (side + kCaptionHeight + kGap),
-                                 shown.width + 2 * kGap + i % kColumns * (side + kGap)};
+        panel.origin() +
+        Offset2{i / kMatchColumns * (side + kCaptionHeight + kMatchGap),
+                shown.width + 2 * kMatchGap + i % kMatchColumns * (side + kMatchGap)};
     const Window2 tile = Window2::at(corner, {side, side});
     if (bank != nullptr) {
       draw_filter(canvas, tile, *bank, marks[i].channel, trace.model, searched_stage(trace), faint);

@@ -1,8 +1,6 @@
 #include "engine/device.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <numeric>
 
 #include "core/option_names.h"
@@ -13,6 +11,7 @@
 #include "engine/several_cards.h"
 #include "reference/reference_backend.h"
 #include "system/cpus.h"
+#include "system/machine.h"
 #include "system/number_text.h"
 
 namespace hmax {
@@ -59,18 +58,6 @@ std::unique_ptr<Backend> open_cards(const Model& model, std::span<const int> exp
     }
   }
   return join_cards(std::move(backends));
-}
-
-/// Whether an NVIDIA display controller is plugged in, which Linux knows without its driver.
-bool has_nvidia_hardware() {
-  std::error_code none;
-  return std::ranges::any_of(
-      std::filesystem::directory_iterator("/sys/bus/pci/devices", none), [](const auto& device) {
-        std::string vendor;
-        std::string kind;
-        return std::ifstream(device.path() / "vendor") >> vendor && vendor == "0x10de" &&
-               std::ifstream(device.path() / "class") >> kind && kind.starts_with("0x03");
-      });
 }
 
 /// The first card that passes its check, or null. Tells `warn` of every card that it passes over.

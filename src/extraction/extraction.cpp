@@ -62,7 +62,7 @@ Extraction::Extraction(const Model& model, const std::vector<std::string>& layer
 
 void Extraction::start(const InputRequest& inputs) {
   record = {.recipe = {model_},
-            .directory = std::filesystem::current_path(),
+            .directory = portable_name(std::filesystem::current_path()),
             .stack = inputs.stack,
             .fps = inputs.fps,
             .in_memory = inputs.empty(),

@@ -133,7 +133,7 @@ void FileExtraction::adopt_output(const Observer& observer) {
 }
 
 void FileExtraction::adopt_journal(const Observer& observer) {
-  const std::string name = journal_.path();
+  const std::string name = journal_.path().string();
   const auto unusable = [&](const std::string& reason) {
     if (!output_.is_forced() && !is_complete()) throw UsageError(text(name, ' ', reason));
   };
@@ -188,7 +188,7 @@ void FileExtraction::adopt_journal(const Observer& observer) {
 }
 
 void FileExtraction::make_forecast() {
-  const std::string name = output_.path();
+  const std::string name = output_.path().string();
   const std::int64_t images = std::ssize(rows_);
   const std::int64_t remaining = std::ssize(rows_at(kMissing));
   if (finished_) {
@@ -272,6 +272,7 @@ void FileExtraction::write() {
           saved.record =
               journal_.append(saved.fingerprint, devices.empty() ? "" : *devices.begin(), values);
         });
+    finished_.reset();  // Windows cannot replace a file that is open.
   }
   expected_->provenance = Provenance(to_text(record_));
   std::error_code ignored;

@@ -54,9 +54,9 @@ void write_layers(Engine& engine, ImageSource& source, const std::string& image_
   const Outcome outcome = engine.run(image.view());
   observer.stop_if_cancelled();
   if (!is_picture) return write_bands(engine, outcome, image_name, output);
-  output.write(marked_picture(
-      draw_layer_sheet({image.view(), engine.model(), *outcome.plan, outcome.row, outcome.matches},
-                       std::filesystem::path(image_name).filename(), "HMAX model: " + model_name)));
+  output.write(marked_picture(draw_layer_sheet(
+      {image.view(), engine.model(), *outcome.plan, outcome.row, outcome.matches},
+      std::filesystem::path(image_name).filename().string(), "HMAX model: " + model_name)));
 } catch (const ImageError& error) {
   throw Error(text(image_name, ": ", error.what()));
 }

@@ -80,7 +80,7 @@ class NamedArrayFeatures final : public Features {
     const auto is_wanted = [&](const Matrix& matrix) { return matrix.field.name == wanted; };
     const auto named = std::ranges::find_if(found, is_wanted);
     const std::int64_t images =
-        named != found.end() ? named->rows : std::max(rows(), std::ssize(labels));
+        named != found.end() ? named->rows : std::max<std::int64_t>(rows(), std::ssize(labels));
     prefer(found, [&](const Matrix& matrix) { return matrix.rows == images; });
     prefer(found,
            [&](const Matrix& matrix) { return matrix.field.width > 1 || is_wanted(matrix); });

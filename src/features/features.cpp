@@ -104,7 +104,7 @@ std::vector<std::string> Features::images_called(const std::filesystem::path& ot
     // The second is the file of a stack's item.
     for (const std::filesystem::path path : {image, image.substr(0, image.rfind('#'))}) {
       if (path.filename() == other.filename())
-        namesakes.push_back(record ? record->directory / path : path);
+        namesakes.push_back((record ? record->directory / path : path).string());
     }
   }
   return namesakes;

@@ -81,7 +81,8 @@ Partners rows_naming(const Names& paths, const Column& column) {
 
 /// Whether they lie in several folders, and those of each follow each other.
 bool are_grouped_by_folder(Names paths) {
-  for (std::string& path : paths) path = std::filesystem::path(as_path(path)).parent_path();
+  for (std::string& path : paths)
+    path = std::filesystem::path(as_path(path)).parent_path().string();
   paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
   return paths.size() > 1 && std::set(paths.begin(), paths.end()).size() == paths.size();
 }

@@ -39,7 +39,7 @@ Features::Read MemoryFeatures::start_reading() const {
   return [this, all = fields()](std::int64_t row, std::int64_t column, std::span<float> values) {
     for (std::size_t f = 0; f < all.size(); ++f) {
       const std::int64_t skipped = std::min(column, all[f].width);
-      const std::int64_t count = std::min(all[f].width - skipped, std::ssize(values));
+      const std::int64_t count = std::min<std::int64_t>(all[f].width - skipped, std::ssize(values));
       std::copy_n(views_[f].begin() + row * all[f].width + skipped, count, values.begin());
       values = values.subspan(count);
       column -= skipped;

@@ -7,12 +7,7 @@
 #include "core/message.h"
 #include "core/option_names.h"
 #include "image/sample_range.h"
-
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-#define HMAX_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
-#else
-#define HMAX_ALSO_FOR_AVX2
-#endif
+#include "system/processor.h"
 
 namespace hmax {
 namespace {

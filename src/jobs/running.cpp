@@ -40,13 +40,14 @@ FeaturesWritten merge(const std::vector<std::string>& shard_files, const OutputR
   const FeatureRecord& whole = shards.whole;
   check_format(output, whole.recipe, shards.has_times);
   const Journal lock(output.path(), Journal::Access::write);
-  const std::unique_ptr<Features> finished = find_finished(output, whole);
+  std::unique_ptr<Features> finished = find_finished(output, whole);
   const bool changed = !finished || shards.mend_refusals_of(*finished->record);
   if (changed) output.spare(shard_files);
   if (!changed && finished->record->content_hash != whole.content_hash)
     output.refuse("was made from other versions of the image files");
   require_usable_image(whole.rows(), whole.refused, &output);
   list_refusals(output, whole.refused);
+  finished.reset();  // Windows cannot replace a file that is open.
   if (changed) shards.write(output, observer);
   return {whole, changed};
 }

@@ -70,7 +70,7 @@ bool Unlearned::surely_differs(const fs::path& file, std::uint64_t seed) const {
   const int stage = stages.front();
   FilterBank stored;
   try {
-    stored = read_filters({file}, input_type(model, stage).depth);
+    stored = read_filters({file.string()}, input_type(model, stage).depth);
   } catch (const UsageError&) {
     return true;
   }
@@ -104,7 +104,7 @@ LearnReport learn_stages(const Unlearned& unlearned, ImageSource& images,
     for (const std::int64_t i : learned.images) {
       const std::string image = with_dataset(images.name(i), request.inputs.stack.dataset);
       record.images.push_back(
-          request.inputs.empty() ? image : fs::absolute(image).lexically_normal().string());
+          request.inputs.empty() ? image : portable_name(fs::absolute(image).lexically_normal()));
     }
     learned.bank.provenance = to_text(record);
     model.stages[stage].filter()->bank = std::make_shared<FilterBank>(std::move(learned.bank));

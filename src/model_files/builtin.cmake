@@ -2,6 +2,17 @@
 # of several megabytes takes no time to compile.
 set(code "#include \"model_files/builtin.h\"\n\n#include <vector>\n\n")
 set(embedded "")
+# Only ELF's assemblers can go back to the section that the compiler was in.
+if(APPLE)
+  set(enter .const)
+  set(leave .text)
+elseif(WIN32)
+  set(enter ".section .rdata,\"dr\"")
+  set(leave .text)
+else()
+  set(enter ".pushsection .rodata")
+  set(leave .popsection)
+endif()
 foreach(kind models dictionaries)
   if(kind STREQUAL models)
     file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.json)
@@ -14,9 +25,10 @@ foreach(kind models dictionaries)
     string(MAKE_C_IDENTIFIER "hmax_${kind}_${name}" symbol)
     file(SHA256 ${file} hash) # Changes the source with the file, for compiler caches.
     string(APPEND code
-      "asm(R\"(.pushsection .rodata\n${symbol}: .incbin \"${file}\" /* ${hash} */\n"
-      "${symbol}_end: .popsection)\");\n"
-      "extern \"C\" [[gnu::visibility(\"hidden\")]] const char ${symbol}[], ${symbol}_end[];\n")
+      "asm(R\"(${enter}\n${symbol}: .incbin \"${file}\" /* ${hash} */\n"
+      "${symbol}_end: ${leave})\");\n"
+      "extern \"C\" [[gnu::visibility(\"hidden\")]] const char ${symbol}[] asm(\"${symbol}\"),\n"
+      "    ${symbol}_end[] asm(\"${symbol}_end\");\n")
     string(APPEND entries "      {\"${name}\", {${symbol}, ${symbol}_end}},\n")
   endforeach()
   string(APPEND code "\nstd::span<const hmax::BuiltinFile> hmax::builtin_${kind}() {\n"

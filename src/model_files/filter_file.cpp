@@ -124,7 +124,7 @@ bool is_stored_in(const std::filesystem::path& path, const Dictionary& dictionar
   };
   try {
     const int depth = dictionary.front().bank->shape(0).depth;
-    return std::ranges::equal(read_dictionary({path}, depth), dictionary, same);
+    return std::ranges::equal(read_dictionary({path.string()}, depth), dictionary, same);
   } catch (const UsageError&) {
     return false;
   }

@@ -1,7 +1,5 @@
 #include "opencv/opencv.h"
 
-#include "system/module.h"
-
 namespace hmax {
 
 const OpenCv& opencv() {

@@ -11,6 +11,7 @@
 
 #include "core/buffer.h"
 #include "core/tenancy.h"
+#include "system/module.h"
 
 namespace hmax {
 
@@ -76,5 +77,4 @@ const OpenCv& opencv();
 }  // namespace hmax
 
 /// The module's one symbol. It gives an OpenCv, or null to a program of another version.
-extern "C" [[gnu::visibility("default")]] const void* hmax_opencv(const char* version,
-                                                                  hmax::Tenancy tenancy);
+HMAX_MODULE_ENTRY const void* hmax_opencv(const char* version, hmax::Tenancy tenancy);

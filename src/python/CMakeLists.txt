@@ -7,7 +7,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(hmax_python STABLE_ABI NB_DOMAIN hmax NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(hmax_python PRIVATE hmax_jobs)
 # Nothing may meet a namesake in another extension, such as PyTorch's CUDA runtime.
-target_link_options(hmax_python PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(hmax_python PRIVATE
+  "$<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>"
+  "$<$<PLATFORM_ID:Darwin>:LINKER:-exported_symbol,_PyInit__native>")
 
 # PYTHONPATH=build/python gives the package without installing it.
 set(package ${PROJECT_BINARY_DIR}/python/hmax)

@@ -1,5 +1,6 @@
 // The module, its errors, and what all of its parts take.
 #include "python/bindings.h"
+#include "system/cpus.h"
 #include "system/version.h"
 
 namespace hmax::python {
@@ -24,6 +25,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 void bind_basics(nb::module_& module) {
   module.def("version", [] { return std::string(version()); });
+  module.def("available_cpus", &available_cpus);
   module.def("preset_names", &preset_names);
   module.def("describe_devices", &describe_devices, nb::call_guard<nb::gil_scoped_release>());
 

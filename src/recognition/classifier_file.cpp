@@ -130,7 +130,8 @@ Classifier read_classifier(const std::filesystem::path& path) {
                           "; `hmax train` makes one"));
   }
   Classifier classifier;
-  provenance.read(path, [&](const Json& json) { classifier.record = parse_classifier(json); });
+  provenance.read(path.string(),
+                  [&](const Json& json) { classifier.record = parse_classifier(json); });
   classifier.classes = file->open("classes")->strings();
   const std::int64_t classes = std::ssize(classifier.classes);
   const std::int64_t width = element_count(file->open("mean")->shape());

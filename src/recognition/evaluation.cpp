@@ -23,7 +23,7 @@ constexpr int kDefaultSplits = 5;
 /// Moves up to `count` rows, or all, from the end of `from` to `to`. Kin of the last are dropped.
 void take_rows(std::vector<Kin>& from, std::optional<int> count, Rows& to) {
   for (std::int64_t left = count.value_or(INT_MAX); left > 0 && !from.empty(); from.pop_back()) {
-    const std::int64_t taken = std::min(left, std::ssize(from.back()));
+    const std::int64_t taken = std::min<std::int64_t>(left, std::ssize(from.back()));
     to.insert(to.end(), from.back().begin(), from.back().begin() + taken);
     left -= taken;
   }

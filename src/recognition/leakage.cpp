@@ -62,7 +62,7 @@ class ImagesBehind {
     const fs::path whole = fs::path(record_->directory) / path;
     std::error_code error;
     const fs::path real = fs::weakly_canonical(whole, error);
-    return error ? whole.lexically_normal() : real;
+    return portable_name(error ? whole.lexically_normal() : real);
   }
 
   const std::optional<FeatureRecord>& record_;

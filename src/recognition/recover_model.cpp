@@ -54,7 +54,7 @@ Model recover_model(const Features& features, const std::string& layer,
     const std::string& was = stage.filter()->filters;
     std::vector places{with_changes(model, {}, dictionaries).stages[s].filter()->filters};
     if (places[0] == was && !was.empty() && !is_builtin(was))
-      places.insert(places.begin(), std::filesystem::path(record.directory) / was);
+      places.insert(places.begin(), (std::filesystem::path(record.directory) / was).string());
     return find_bank(stage, depth, record, at_hand, places, files);
   };
   try {

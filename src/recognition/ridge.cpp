@@ -244,7 +244,7 @@ std::vector<float> score_rows(const LinearClassifier& classifier, const FeatureR
   std::vector<float> scores(rows.size() * classes);
   Eigen::Map<MatrixXf> all(scores.data(), classes, rows.size());
   tbb::parallel_for(Index{0}, Index{rows.size()}, kRowsAtOnce, [&](Index first) {
-    const Index count = std::min(kRowsAtOnce, rows.size() - first);
+    const Index count = std::min<std::int64_t>(kRowsAtOnce, rows.size() - first);
     MatrixXf x = MatrixXf::Zero(rows.width, kRowsAtOnce);
     standardise(rows, classifier.scaling, first, x.leftCols(count));
     const MatrixXf products = weights.transpose() * x;

@@ -74,7 +74,8 @@ EvaluateReport score_features(Features& file, Features* test_file, const Evaluat
   }
   report.splits = draw_splits(train, test ? &*test : nullptr, classes, request.protocol);
   std::int64_t trained = 0;
-  for (const Split& split : report.splits) trained = std::max(trained, std::ssize(split.train));
+  for (const Split& split : report.splits)
+    trained = std::max<std::int64_t>(trained, std::ssize(split.train));
   require_memory(bytes_to_fit(trained, report.layer.width, std::ssize(classes)),
                  text(request.features, ": training on ", trained, " images of ",
                       report.layer.width, " features"),

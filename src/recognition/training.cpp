@@ -23,8 +23,8 @@ std::optional<Extent2> training_size(const Features& features, const FeatureReco
   if (record.image_size) return record.image_size;
   try {
     Observer silent;
-    return open_one_image(std::filesystem::path(record.directory) / features.paths[0], {}, silent)
-        ->extent(0);
+    const auto image = std::filesystem::path(record.directory) / features.paths[0];
+    return open_one_image(image.string(), {}, silent)->extent(0);
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -66,7 +66,7 @@ std::vector<std::string> axis_names(const Features& file) {
   stems.reserve(file.paths.size());
   for (const fs::path path : file.paths) {
     const bool is_item = path.extension().string().find('#') != std::string::npos;
-    stems.push_back(is_item ? path.filename() : path.stem());
+    stems.push_back((is_item ? path.filename() : path.stem()).string());
   }
   return std::set(stems.begin(), stems.end()).size() == stems.size() ? stems : file.paths;
 }

@@ -165,7 +165,7 @@ class Pairer {
   bool names_images_out_of_order() const {
     std::vector<std::size_t> mentions;
     for (const std::string& path : images_.paths) {
-      const std::string stem = fs::path(path).stem();
+      const std::string stem = fs::path(path).stem().string();
       const bool is_word =
           stem.size() > 2 && stem.find_first_not_of("0123456789") != std::string::npos;
       const std::size_t at =

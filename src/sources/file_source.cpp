@@ -17,7 +17,7 @@ template <class Use>
 auto with_image_file(const std::filesystem::path& path, const Use& use) {
   std::error_code error;
   const std::filesystem::file_status status = std::filesystem::status(path, error);
-  if (error) throw ImageError("cannot be read: " + error.message());
+  if (error) throw ImageError("cannot be read: " + cause_of(error));
   if (is_directory(status)) throw ImageError("a folder, not an image");
   if (!is_regular_file(status)) throw ImageError("not a regular file");
   try {

@@ -23,17 +23,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::directory_entry> sorted_entries(const fs::path& folder) {
-  std::vector<fs::directory_entry> entries;
+/// With its own name.
+using Entry = std::pair<std::string, fs::directory_entry>;
+
+std::vector<Entry> sorted_entries(const fs::path& folder) {
+  std::vector<Entry> entries;
   try {
-    entries.assign(fs::directory_iterator(folder), {});
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder))
+      entries.emplace_back(entry.path().filename().string(), entry);
   } catch (const fs::filesystem_error& error) {
-    throw Error(text(folder.string(), ": cannot read the folder: ", error.code().message()));
+    throw Error(text(folder.string(), ": cannot read the folder: ", cause_of(error.code())));
   }
-  const std::size_t shared = (folder / "").native().size();
-  std::ranges::sort(entries, natural_less, [shared](const fs::directory_entry& entry) {
-    return std::string_view(entry.path().native()).substr(shared);
-  });
+  std::ranges::sort(entries, natural_less, &Entry::first);
   return entries;
 }
 
@@ -53,13 +54,12 @@ class FolderSearch {
       return;
     }
     ancestors_.push_back(real);
-    for (const fs::directory_entry& entry : sorted_entries(folder)) {
-      const std::string name = entry.path().filename().string();
+    for (const auto& [name, entry] : sorted_entries(folder)) {
       if (list_.skipped.skips(name)) continue;
       if (entry.is_directory(ignored)) {
         add(entry.path(), ancestors_.size() == 1 ? name : label);
       } else if (is_wanted(entry, name)) {
-        list_.images.push_back({entry.path().string(), label});
+        list_.images.push_back({portable_name(entry.path()), label});
       }
     }
     ancestors_.pop_back();
@@ -73,7 +73,8 @@ class FolderSearch {
     // A link to nowhere may be a folder of images on a disk that is away.
     if (entry.status(ignored).type() == fs::file_type::not_found && !entry.path().has_extension())
       return true;
-    const std::string start = entry.is_regular_file(ignored) ? start_of_file(entry.path()) : "";
+    const std::string start =
+        entry.is_regular_file(ignored) ? start_of_file(entry.path().string()) : "";
     return !list_.skipped.skips_content(name, start, frames_);
   }
 
@@ -93,7 +94,7 @@ bool is_folder(const std::string& input) {
   const fs::file_status status = fs::status(input, error);
   // A dangling link is an image to refuse, as it would be in a folder.
   if (error && !split_item_name(input) && !fs::is_symlink(input, error)) {
-    throw UsageError(text(input, ": ", error ? error.message() : "no such file or folder"));
+    throw UsageError(text(input, ": ", cause_of(error)));
   }
   return fs::is_directory(status);
 }
@@ -130,11 +131,12 @@ InputList list_inputs(const std::vector<std::string>& inputs,
     if (is_folder(input)) {
       FolderSearch(list, frames).add(input, list.several_folders ? own_name(input) : "");
     } else {
-      list.images.push_back({input, ""});
+      list.images.push_back({portable_name(input), ""});
     }
   }
   for (const std::string& name : list_files) {
     for (InputImage& image : read_list(name)) {
+      image.path = portable_name(image.path);
       check_separator(image.path, name);
       list.images.push_back(std::move(image));
     }

@@ -86,7 +86,7 @@ const FileFormats& rdm_formats() {
 }
 
 std::optional<FileFormat> format_of(const std::filesystem::path& path) {
-  const auto* found = std::ranges::find(kExtensions, extension_of(path));
+  const auto* found = std::ranges::find(kExtensions, extension_of(path.string()));
   if (found == kExtensions.end()) return std::nullopt;
   return static_cast<FileFormat>(found - kExtensions.begin());
 }

@@ -1,16 +1,13 @@
 #include "system/cpus.h"
 
-#include <sched.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <cmath>
 #include <mutex>
-#include <thread>
 
-#include "system/control_group.h"
 #include "system/environment.h"
+#include "system/machine.h"
 #include "system/memory.h"
 
 namespace hmax {
@@ -22,17 +19,13 @@ int scopes = 0;
 }  // namespace
 
 int available_cpus() {
-  cpu_set_t allowed;
-  int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                 ? CPU_COUNT(&allowed)
-                 : static_cast<int>(std::thread::hardware_concurrency());
+  int cpus = allowed_cpus();
   // Slurm confines a job to its CPUs only on clusters that are set up to.
   for (const char* name : {"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"}) {
     const int granted = count_in_environment(name);
     if (granted > 0) cpus = std::min(cpus, granted);
   }
-  const double quota = std::ceil(group_limits().cpus.value_or(cpus));
-  return std::max(1, static_cast<int>(std::min<double>(cpus, quota)));
+  return std::max(1, cpus);
 }
 
 void with_threads(int threads, const std::function<void()>& work) {

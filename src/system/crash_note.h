@@ -13,11 +13,11 @@ class CrashNote {
   CrashNote& operator=(const CrashNote&) = delete;
   ~CrashNote();
 
+  /// The line of the latest, or null. A signal handler may ask.
+  static const char* latest();
+
  private:
   std::string line_;
 };
-
-/// For the program's `main`. A crash with a note then ends it with exit code 1.
-void report_crashes();
 
 }  // namespace hmax

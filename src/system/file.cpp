@@ -1,17 +1,11 @@
+// What is the same on every system.
 #include "system/file.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
-#include <tuple>
+#include <random>
 #include <utility>
 
+#include "core/message.h"
 #include "hmax/error.h"
 #include "system/memory.h"
 #include "system/unicode.h"
@@ -19,14 +13,17 @@
 namespace hmax {
 namespace {
 
-std::string last_cause() {
-  return std::generic_category().message(errno);
-}
+/// macOS and Windows take less than 2 GB in a call.
+constexpr std::size_t kMostBytesAtOnce = 1 << 30;
 
 }  // namespace
 
-std::string extension_of(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
+std::string extension_of(std::string_view path) {
+  constexpr char kSeparators[] = {'/', std::filesystem::path::preferred_separator, 0};
+  const std::string_view name = path.substr(path.find_last_of(kSeparators) + 1);
+  const std::size_t dot = name.rfind('.');
+  std::string extension(
+      dot == 0 || dot == std::string_view::npos || name == ".." ? "" : name.substr(dot));
   for (char& c : extension) {
     if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
   }
@@ -34,58 +31,62 @@ std::string extension_of(const std::filesystem::path& path) {
 }
 
 File File::open(const std::filesystem::path& path) {
-  File file = open_with(path, O_NONBLOCK);  // A named pipe would hold up the opening itself.
-  struct stat status {};
-  if (::fstat(file.descriptor_, &status) == 0 && !S_ISREG(status.st_mode))
-    throw UsageError("cannot read " + path.string() + ": it is not a regular file");
-  ::fcntl(file.descriptor_, F_SETFL, 0);
-  return file;
+  return open_checked(path, false);
 }
 
 File File::open_stream(const std::filesystem::path& path) {
-  return open_with(path, 0);
+  return open_checked(path, true);
 }
 
-File File::open_with(const std::filesystem::path& path, int flags) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | flags);
-  if (descriptor < 0) throw UsageError("cannot read " + path.string() + ": " + last_cause());
-  File file(descriptor, path.string());
-  struct stat status {};
-  if (::fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode)) {
-    throw UsageError("cannot read " + path.string() + ": it is a folder");
-  }
+File File::open_checked(const std::filesystem::path& path, bool may_be_a_pipe) {
+  const auto refusal = [&](const std::string& cause) {
+    return UsageError("cannot read " + path.string() + ": " + cause);
+  };
+  const int descriptor = open_to_read(path, may_be_a_pipe);
+  if (descriptor < 0) throw refusal(last_cause());
+  File file(descriptor, path.string(), path);
+  const Kind kind = file.kind();
+  if (kind == Kind::folder) throw refusal("it is a folder");
+  if (kind == Kind::other && !may_be_a_pipe) throw refusal("it is not a regular file");
   return file;
 }
 
 File File::lock(const std::filesystem::path& path, const std::filesystem::path& target) {
   while (true) {
-    const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-    if (descriptor < 0) throw Error("cannot write " + target.string() + ": " + last_cause());
-    File file(descriptor, target.string());
-    // Some cluster file systems are mounted without locks. Refusing to run there would be worse.
-    if (::flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    const int descriptor = open_to_write(path);
+    if (descriptor < 0) {
+      const std::string cause = last_cause();
+      throw Error("cannot write " + target.string() + ": " + cause);
+    }
+    File file(descriptor, target.string(), path);
+    if (!file.try_lock()) {
       throw Error("another run is writing " + target.string() +
                   "; wait for it, or choose another output");
     }
     // The last holder may have removed or renamed the file between our open and our lock.
-    struct stat held {};
-    struct stat named {};
-    if (::fstat(descriptor, &held) != 0) file.fail("write");
-    if (::stat(path.c_str(), &named) == 0 && held.st_ino == named.st_ino) return file;
+    if (file.is_at(path)) return file;
   }
 }
 
-File File::in_memory(const std::string& name) {
-  File file(::memfd_create("hmax", MFD_CLOEXEC), name);
-  if (file.descriptor_ < 0) file.fail("hold");
+File File::temporary(const std::string& name) {
+  std::random_device random;
+  File file =
+      lock(std::filesystem::temp_directory_path() / text("hmax-", random(), random()), name);
+  file.is_temporary_ = true;
   return file;
 }
 
 File::File(File&& other) noexcept
-    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+    : descriptor_(std::exchange(other.descriptor_, -1)),
+      name_(std::move(other.name_)),
+      path_(std::move(other.path_)),
+      position_(other.position_),
+      is_temporary_(other.is_temporary_) {}
 
 File::~File() {
-  if (descriptor_ >= 0) ::close(descriptor_);
+  if (descriptor_ < 0) return;
+  close();
+  if (std::error_code ignored; is_temporary_) std::filesystem::remove(path_, ignored);
 }
 
 void File::fail(const char* action) const {
@@ -93,28 +94,10 @@ void File::fail(const char* action) const {
   throw Error(std::string("cannot ") + action + " " + name_ + ": " + cause);
 }
 
-std::string File::path_while_open() const {
-  return "/proc/self/fd/" + std::to_string(descriptor_);
-}
-
-std::int64_t File::size() const {
-  struct stat status {};
-  if (::fstat(descriptor_, &status) != 0) fail("read");
-  return status.st_size;
-}
-
-std::size_t File::read_some(std::span<std::byte> bytes) {
-  while (true) {
-    const ssize_t count = ::read(descriptor_, bytes.data(), bytes.size());
-    if (count >= 0) return count;
-    if (errno != EINTR) fail("read");
-  }
-}
-
 void File::read_at(std::int64_t offset, std::span<std::byte> bytes) const {
   while (!bytes.empty()) {
-    const ssize_t count = ::pread(descriptor_, bytes.data(), bytes.size(), offset);
-    if (count < 0 && errno == EINTR) continue;
+    const std::int64_t count =
+        read_part(offset, bytes.first(std::min(bytes.size(), kMostBytesAtOnce)));
     if (count < 0) fail("read");
     if (count == 0) throw Error("cannot read " + name_ + ": it ends early");
     bytes = bytes.subspan(count);
@@ -124,32 +107,19 @@ void File::read_at(std::int64_t offset, std::span<std::byte> bytes) const {
 
 void File::write_at(std::int64_t offset, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = ::pwrite(descriptor_, bytes.data(), bytes.size(), offset);
-    if (count < 0 && errno == EINTR) continue;
+    const std::int64_t count =
+        write_part(offset, bytes.first(std::min(bytes.size(), kMostBytesAtOnce)));
     if (count < 0) fail("write");
     bytes = bytes.subspan(count);
     offset += count;
   }
 }
 
-void File::truncate(std::int64_t size_bytes) {
-  if (size() != size_bytes && ::ftruncate(descriptor_, size_bytes) != 0) fail("write");
-}
-
-void File::share_like(const std::filesystem::path& other, Owner owner) {
-  struct stat status {};
-  if (::stat(other.c_str(), &status) != 0) return;
-  std::ignore = ::fchown(descriptor_, -1, status.st_gid);
-  ::fchmod(descriptor_, (status.st_mode & 0777) | (owner == Owner::keeps_access ? 0600 : 0));
-}
-
-void File::check_writes() {
-  const int copy = ::dup(descriptor_);
-  if (copy < 0 || ::close(copy) != 0) fail("write");
-}
-
-void File::sync() {
-  if (::fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");
+std::size_t File::read_some(std::span<std::byte> bytes) {
+  const std::int64_t count = read_part(-1, bytes.first(std::min(bytes.size(), kMostBytesAtOnce)));
+  if (count < 0) fail("read");
+  position_ += count;
+  return count;
 }
 
 FileContents::FileContents(File file) {
@@ -180,14 +150,6 @@ std::string read_text(const std::filesystem::path& path) {
                    file.name() + ": reading it", "is it the file that you meant?");
   }
   return std::string(FileContents(std::move(file)).characters());
-}
-
-void guard_standard_descriptors() {
-  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    // Opened the wrong way round, it goes on failing as a closed one does.
-    if (::fcntl(descriptor, F_GETFD) < 0)
-      ::open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-  }
 }
 
 }  // namespace hmax

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 namespace hmax {
@@ -20,13 +21,26 @@ inline std::string_view characters_of(std::span<const std::byte> bytes) {
 }
 
 /// In lower case, with its dot.
-std::string extension_of(const std::filesystem::path& path);
+std::string extension_of(std::string_view path);
+
+/// As rows and records name it: with / between folders on every system.
+std::string portable_name(const std::filesystem::path& path);
+
+/// For a name that may not be UTF-8, as in an archive. On Windows a stray byte is Latin-1.
+std::filesystem::path path_of(std::string_view name);
+
+/// In the same words on every system, as far as those say enough.
+std::string cause_of(std::error_code error);
+/// Why no file can be made in a folder; empty if one can.
+std::string why_unwritable(const std::filesystem::path& folder);
+/// In one step. On Windows it fails while any program has `to` open.
+std::error_code replace_file(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// Whether a finished file must survive a power cut. Waiting for a busy disk can take longer than
 /// a short run.
 enum class Durability { synced, cached };
 
-/// Owns a file descriptor.
+/// Owns a file descriptor. While it is open, the file can still be renamed or removed.
 class File {
  public:
   /// Throws UsageError if the file is missing, unreadable or not a regular file.
@@ -37,15 +51,16 @@ class File {
   /// name. Throws Error if another process has it. The lock ends with the process.
   static File lock(const std::filesystem::path& path, const std::filesystem::path& target);
 
-  /// An empty file that is on no disk, and that messages call `name`.
-  static File in_memory(const std::string& name);
+  /// An empty file that goes when it is closed, and that messages call `name`. On Linux it is on
+  /// no disk.
+  static File scratch(const std::string& name);
 
   File(File&& other) noexcept;
   File& operator=(File&&) = delete;
   ~File();
 
   const std::string& name() const { return name_; }
-  /// For a library that wants a path: one that leads to this very file, while it is open.
+  /// For a library that wants a path: an absolute one, which leads to this file while it is open.
   std::string path_while_open() const;
   std::int64_t size() const;
   /// Reads on from the last call. Returns the bytes read: 0 at the end.
@@ -63,12 +78,35 @@ class File {
   void sync();
 
  private:
-  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
-  static File open_with(const std::filesystem::path& path, int flags);
+  enum class Kind { regular, folder, other };
+
+  File(int descriptor, std::string name, std::filesystem::path path)
+      : descriptor_(descriptor), name_(std::move(name)), path_(std::move(path)) {}
+  /// Throws as `open` does for a folder, and for other kinds unless `may_be_a_pipe`.
+  static File open_checked(const std::filesystem::path& path, bool may_be_a_pipe);
+  /// A scratch file in the folder for temporary files.
+  static File temporary(const std::string& name);
   [[noreturn]] void fail(const char* action) const;
+
+  // Each system has its own. A failure gives a negative number or false, and `last_cause` says why.
+  static std::string last_cause();
+  static int open_to_read(const std::filesystem::path& path, bool may_be_a_pipe);
+  /// It creates the file if need be, and follows no link.
+  static int open_to_write(const std::filesystem::path& path);
+  Kind kind() const;
+  /// False only if another process has the lock.
+  bool try_lock() const;
+  bool is_at(const std::filesystem::path& path) const;
+  /// A negative offset reads on from the last call.
+  std::int64_t read_part(std::int64_t offset, std::span<std::byte> bytes) const;
+  std::int64_t write_part(std::int64_t offset, std::span<const std::byte> bytes) const;
+  void close() const;
 
   int descriptor_;
   std::string name_;
+  std::filesystem::path path_;
+  std::int64_t position_ = 0;  ///< Where `read_some` has got to.
+  bool is_temporary_ = false;
 };
 
 /// The whole of a file or pipe. It is copied, as a mapping would crash the program if the file were
@@ -90,9 +128,5 @@ class FileContents {
 /// The whole of a file or pipe that should be text. Throws UsageError, without reading it all, if
 /// it is not, or if it is too large to be parsed within the memory budget.
 std::string read_text(const std::filesystem::path& path);
-
-/// Puts /dev/null in the place of standard input, output or error if one is closed. A file that is
-/// opened later would otherwise get its number, and the messages that are meant for it.
-void guard_standard_descriptors();
 
 }  // namespace hmax

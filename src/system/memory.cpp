@@ -1,20 +1,15 @@
 #include "system/memory.h"
 
-#include <malloc.h>
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
-#include <fstream>
 #include <limits>
 #include <optional>
 
 #include "core/message.h"
 #include "core/tenancy.h"
 #include "hmax/error.h"
-#include "system/control_group.h"
 #include "system/environment.h"
+#include "system/machine.h"
 #include "system/number_text.h"
 #include "system/unicode.h"
 
@@ -26,25 +21,6 @@ constexpr double kMegabyte = 1 << 20;
 constexpr double kProgramShare = 0.2;
 constexpr double kMostProgramBytes = 2048 * kMegabyte;
 constexpr double kThreadBytes = 12 * kMegabyte;
-
-/// A line such as "VmSize: 1024 kB" of a file in /proc.
-std::optional<double> bytes_in(const char* path, const std::string& key) {
-  std::ifstream file(path);
-  for (std::string word; file >> word;) {
-    if (double kilobytes = 0; word == key + ':' && file >> kilobytes) return 1024 * kilobytes;
-  }
-  return std::nullopt;
-}
-
-double own_bytes(const char* key) {
-  return bytes_in("/proc/self/status", key).value_or(0);
-}
-
-std::optional<double> resource_limit(decltype(RLIMIT_AS) resource) {
-  rlimit limit{};
-  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return std::nullopt;
-  return static_cast<double>(limit.rlim_cur);
-}
 
 /// Slurm confines a job to its memory only on clusters that are set up to.
 std::optional<double> slurm_grant() {
@@ -76,41 +52,24 @@ std::string MemoryBudget::shortfall(double needed_bytes) const {
 }
 
 MemoryBudget memory_budget() {
-  double room = std::numeric_limits<double>::max();
-  MemoryBudget budget;
-  const auto heed = [&](std::optional<double> limit, double used, const char* source) {
-    if (!limit || *limit - used >= room) return;
-    room = std::max(*limit - used, 0.0);
-    budget.source = source;
-  };
-  heed(bytes_in("/proc/meminfo", "MemAvailable"), 0, "the machine");
-  heed(group_limits().free_bytes, 0, "the control group");
-  heed(slurm_grant(), own_bytes("VmRSS"), "the Slurm job");
-  heed(resource_limit(RLIMIT_DATA), own_bytes("VmData"), "ulimit -d");
-  const std::optional<double> addresses = resource_limit(RLIMIT_AS);
-  heed(addresses, own_bytes("VmSize"), "ulimit -v");
-  if (const std::optional<double> given = users_limit()) {
-    room = std::max(*given - own_bytes("VmRSS"), 0.0);
-    budget.source = "HMAX_MEMORY";
-  }
-#ifdef __GLIBC__
-  // Each further arena would reserve 64 MB of them.
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc locks its arenas.
-  if (addresses && process_tenancy == Tenancy::owner) mallopt(M_ARENA_MAX, 1);
-#endif
+  std::vector<MemoryLimit> limits = memory_limits();
+  if (const auto grant = slurm_grant())
+    limits.push_back({*grant - resident_bytes(), "the Slurm job"});
+  if (const auto given = users_limit()) limits = {{*given - resident_bytes(), "HMAX_MEMORY"}};
+  limits.push_back({std::numeric_limits<double>::max(), "nothing"});
+  const MemoryLimit& tightest = *std::ranges::min_element(limits, {}, &MemoryLimit::free_bytes);
+  const double room = std::max(tightest.free_bytes, 0.0);
+  MemoryBudget budget{.source = tightest.source};
   const double for_program = kProgramShare * room;
   budget.bytes = room - std::min(for_program, kMostProgramBytes);
   budget.threads = static_cast<int>(std::clamp(for_program / kThreadBytes, 1.0, 1e6));
   return budget;
 }
 
-void limit_retained_memory([[maybe_unused]] const MemoryBudget& budget,
-                           [[maybe_unused]] int threads) {
-#ifdef __GLIBC__
+void limit_retained_memory(const MemoryBudget& budget, int threads) {
   constexpr double kMostRetainedBytes = 64 * kMegabyte;
   if (process_tenancy == Tenancy::owner && threads * kMostRetainedBytes > budget.bytes / 8)
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe): likewise.
-#endif
+    release_large_blocks();
 }
 
 void require_memory(double needed_bytes, const std::string& what, const std::string& remedy) {

@@ -1,8 +1,5 @@
 #include "system/output_file.h"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <system_error>
 
 #include "hmax/error.h"
@@ -40,7 +37,7 @@ void check_output_path(const fs::path& path) {
   if (fs::is_symlink(target, error)) refuse("its links form a loop");
   const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
   if (!fs::is_directory(folder, error)) refuse("there is no folder " + folder.string());
-  if (::access(folder.c_str(), W_OK | X_OK) != 0) refuse(std::generic_category().message(errno));
+  if (const std::string cause = why_unwritable(folder); !cause.empty()) refuse(cause);
 }
 
 OutputFile::OutputFile(const fs::path& path)
@@ -53,7 +50,7 @@ OutputFile::OutputFile(const fs::path& path)
 }
 
 OutputFile::~OutputFile() {
-  if (!committed_) ::unlink(temporary_.c_str());
+  if (std::error_code ignored; !committed_) fs::remove(temporary_, ignored);
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
@@ -93,15 +90,16 @@ void OutputFile::finish() {
 
 void OutputFile::remove_previous() {
   file_.share_like(target_, File::Owner::likewise);
-  ::unlink(target_.c_str());
+  std::error_code error;
+  fs::remove(target_, error);
+  if (error) throw Error("cannot write " + path_.string() + ": " + cause_of(error));
 }
 
 void OutputFile::commit() {
   finish();
   file_.share_like(target_, File::Owner::likewise);
-  std::error_code error;
-  fs::rename(temporary_, target_, error);
-  if (error) throw Error("cannot write " + path_.string() + ": " + error.message());
+  const std::error_code error = replace_file(temporary_, target_);
+  if (error) throw Error("cannot write " + path_.string() + ": " + cause_of(error));
   committed_ = true;
 }
 

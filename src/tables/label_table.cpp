@@ -18,9 +18,10 @@ struct TextRow {
 
 std::vector<TextRow> read_rows(const std::filesystem::path& path) {
   const std::string content = read_text(path);
-  const char found = TableReader(content, path, {.comments = Comments::lines}).separator();
+  const char found = TableReader(content, path.string(), {.comments = Comments::lines}).separator();
   // Labels have spaces, so a table with no other separator is one column.
-  TableReader table(content, path, {found == TableReader::kBlanks ? '\t' : found, Comments::lines});
+  TableReader table(content, path.string(),
+                    {found == TableReader::kBlanks ? '\t' : found, Comments::lines});
   std::vector<TextRow> rows;
   for (std::span<const Cell> cells; !(cells = table.next_row()).empty();) {
     TextRow& row = rows.emplace_back(TextRow{.line = table.line()});

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "image/format.h"
+#include "system/file.h"
 #include "system/natural_order.h"
 #include "system/number_text.h"
 #include "system/unicode.h"
@@ -48,7 +49,7 @@ std::vector<std::string> respelled(std::span<const std::string> names, Leniency 
                                        : normalized_name(name);
     if (leniency == Leniency::identifier) name = as_identifier(name);
     if (leniency != Leniency::as_written && has_image_extension(name)) name.resize(name.rfind('.'));
-    all.push_back(std::filesystem::path(name).lexically_normal());
+    all.push_back(portable_name(std::filesystem::path(name).lexically_normal()));
   }
   return all;
 }
@@ -128,7 +129,8 @@ bool is_shuffled_numbering(std::span<const std::string> names) {
 
 std::optional<std::string> disorder_among(std::span<const std::string> paths) {
   std::vector<std::string> names;
-  for (const std::string& path : paths) names.push_back(std::filesystem::path(path).filename());
+  for (const std::string& path : paths)
+    names.push_back(std::filesystem::path(path).filename().string());
   const std::size_t late = std::ranges::is_sorted_until(names, natural_less) - names.begin();
   const auto repeat = [&] { return std::set(names.begin(), names.end()).size() < names.size(); };
   if (late == names.size() || repeat()) return std::nullopt;

@@ -1,7 +1,5 @@
 #include "video/video.h"
 
-#include "system/module.h"
-
 namespace hmax {
 
 const VideoModule& video_module() {

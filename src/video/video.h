@@ -8,6 +8,7 @@
 
 #include "core/buffer.h"
 #include "core/tenancy.h"
+#include "system/module.h"
 
 namespace hmax {
 
@@ -56,7 +57,7 @@ class Video {
 
 class VideoModule {
  public:
-  /// `path` is that of a local file, and starts with a slash.
+  /// `path` is that of a local file, and is absolute.
   virtual std::unique_ptr<Video> open(const std::string& path) const = 0;
 
  protected:
@@ -69,5 +70,4 @@ const VideoModule& video_module();
 }  // namespace hmax
 
 /// The module's one symbol. It gives a VideoModule, or null to a program of another version.
-extern "C" [[gnu::visibility("default")]] const void* hmax_video(const char* version,
-                                                                 hmax::Tenancy tenancy);
+HMAX_MODULE_ENTRY const void* hmax_video(const char* version, hmax::Tenancy tenancy);

@@ -1,27 +1,9 @@
-#include <unistd.h>
-
-#include <csignal>
-
 #include "cli/shared_options.h"
 #include "core/stopwatch.h"
+#include "system/process.h"
 
 namespace hmax::cli {
 namespace {
-
-/// Every finished row is already in the journal, so there is nothing to do but say so and stop.
-void stop_at_once(int signal) {
-  constexpr std::string_view kMessage = "\nhmax: interrupted; the same command resumes\n";
-  std::ignore = ::write(STDERR_FILENO, kMessage.data(), kMessage.size());
-  std::raise(signal);  // Its default action is back, and tells the shell how the run ended.
-  ::_exit(128 + signal);
-}
-
-void catch_interruptions() {
-  struct sigaction action {};
-  action.sa_handler = stop_at_once;
-  action.sa_flags = SA_RESETHAND | SA_NODEFER;
-  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
-}
 
 Shard parse_shard(const std::string& given) {
   const std::size_t slash = given.find('/');
@@ -67,7 +49,10 @@ class Extract : public Command {
   }
 
   Exit run(Console& console) override {
-    console.on_begin = catch_interruptions;  // From then on there is something to resume.
+    // From then on there is something to resume, and every finished row is already in the journal.
+    console.on_begin = [] {
+      announce_interruption("\nhmax: interrupted; the same command resumes\n");
+    };
     if (dry_run_) request_.dry_run = [](const std::string& line) { print(line + '\n'); };
     const Stopwatch clock;
     const auto [record, changed] = extract(load(model_), request_, console);

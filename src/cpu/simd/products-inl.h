@@ -25,7 +25,7 @@ bool has_fused_products() {
   __get_cpuid_count(7, kLanes == 16 ? 0 : 1, &r[0], &r[1], &r[2], &r[3]);
   return (kLanes == 16 ? r[2] >> 11 : r[0] >> 4) % 2 == 1;  // AVX512-VNNI, or AVX-VNNI.
 #elif HMAX_NEON
-  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+  return has_arm_dot_product();
 #else
   return false;
 #endif

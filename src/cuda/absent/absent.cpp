@@ -7,7 +7,7 @@ namespace hmax::cuda {
 CardList list_cards() {
   return {{},
           Absence::no_software,
-          "this build has no CUDA support; install the CUDA toolkit 12 or later and rebuild"};
+          "this build has no CUDA support; that takes Linux, and the CUDA toolkit 12 or later"};
 }
 
 std::vector<std::string> search_kernels() {

@@ -76,7 +76,7 @@ class OpenCvDecoder final : public Decoder {
  private:
   std::string_view file_;
   ImageFormat format_;
-  File copy_ = File::in_memory("the image");
+  File copy_ = File::scratch("the image");
 };
 
 }  // namespace

@@ -18,7 +18,7 @@ Images: TypeAlias = Any
 Labels: TypeAlias = "Path | Iterable[Any] | None"
 
 # Enough to keep every thread or a GPU busy. Two batches are held at a time.
-BATCH_IMAGES = max(64, 16 * len(os.sched_getaffinity(0)))
+BATCH_IMAGES = max(64, 16 * _native.available_cpus())
 BATCH_BYTES = 64 << 20
 
 

@@ -28,7 +28,7 @@ bool path_less(std::string_view a, std::string_view b) {
 
 /// Without a slash at the start, and with no "." or ".." but at the start.
 std::string tidy(const std::string& name) {
-  return std::filesystem::path(name).lexically_normal().relative_path();
+  return portable_name(path_of(name).lexically_normal().relative_path());
 }
 
 /// The whole member, of which `start` has been read. Reading past its end tests its checksum.
@@ -83,8 +83,9 @@ void Archive::add(const Member& member, const ArchiveReader::Read& read, Listing
   if (member.link != Member::Link::none) {
     const std::filesystem::path folder = std::filesystem::path(name).parent_path();
     const bool is_beside = member.link == Member::Link::from_its_folder;
-    listing.links[name] =
-        is_beside ? (folder / member.target).lexically_normal().string() : tidy(member.target);
+    listing.links[name] = is_beside
+                              ? portable_name((folder / path_of(member.target)).lexically_normal())
+                              : tidy(member.target);
     return;
   }
   Item item{.size_bytes = member.size_bytes, .place = member.place, .fingerprint = member.digest};
@@ -210,7 +211,7 @@ void Archive::rest() const {
 
 StoredFile Archive::file_of(std::int64_t index) const {
   return {name(index), [this, index] {
-            File file = File::in_memory(name(index));
+            File file = File::scratch(name(index));
             file.write_at(0, bytes_of(*unpack(items_[index])));
             return file;
           }};

@@ -33,10 +33,10 @@ std::string archive_stem(const std::string& path) {
   constexpr std::array kTar{".zip", ".tar", ".tgz", ".tbz2", ".txz"};
   constexpr std::array kCompressed{".gz", ".bz2", ".xz", ".zst"};
   const std::filesystem::path stem = std::filesystem::path(path).stem();
-  if (std::ranges::count(kTar, extension_of(path)) > 0) return stem;
-  const bool is_tar =
-      std::ranges::count(kCompressed, extension_of(path)) > 0 && extension_of(stem) == ".tar";
-  return is_tar ? stem.stem() : "";
+  if (std::ranges::count(kTar, extension_of(path)) > 0) return stem.string();
+  const bool is_tar = std::ranges::count(kCompressed, extension_of(path)) > 0 &&
+                      extension_of(stem.string()) == ".tar";
+  return is_tar ? stem.stem().string() : "";
 }
 
 std::optional<ContainerKind> kind_of(const std::string& name, std::string_view start,

@@ -3,32 +3,17 @@
 #include <zlib.h>
 
 #include <array>
-#include <clocale>
 #include <mutex>
 
 #include "core/message.h"
 #include "hmax/error.h"
 #include "sources/containers/archive_reader.h"
+#include "system/plain_locale.h"
 
 namespace hmax {
 namespace {
 
 constexpr std::int64_t kBlockBytes = 512;
-
-/// libarchive respells names for the thread's locale. In "C" it leaves their bytes alone.
-class PlainLocale {
- public:
-  PlainLocale() {
-    static const locale_t kPlain = newlocale(LC_ALL_MASK, "C", nullptr);
-    before_ = uselocale(kPlain);
-  }
-  PlainLocale(const PlainLocale&) = delete;
-  PlainLocale& operator=(const PlainLocale&) = delete;
-  ~PlainLocale() { uselocale(before_); }
-
- private:
-  locale_t before_;
-};
 
 /// One pass over a tar file, from a header on.
 class TarCursor {
@@ -61,7 +46,7 @@ class TarCursor {
 
   /// Null at the end.
   archive_entry* next() {
-    const PlainLocale locale;
+    [[maybe_unused]] const PlainLocale locale;
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(tar_.get(), &entry);
     place_ = start_ + archive_read_header_position(tar_.get());
@@ -109,7 +94,8 @@ class TarCursor {
     auto& cursor = *static_cast<TarCursor*>(self);
     *bytes = cursor.buffer_.data();
     if (cursor.gzip_) return cursor.unpack();
-    const auto count = std::min(cursor.size_ - cursor.position_, std::ssize(cursor.buffer_));
+    const auto count =
+        std::min<std::int64_t>(cursor.size_ - cursor.position_, std::ssize(cursor.buffer_));
     try {
       cursor.file_.read_at(cursor.position_, std::span(cursor.buffer_).first(count));
     } catch (const Error&) {

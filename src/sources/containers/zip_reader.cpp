@@ -1,6 +1,5 @@
 // Through libzip, which reads .npz files too: libarchive cannot go to a member, but only past
 // all the others.
-#include <sys/stat.h>
 #include <zip.h>
 
 #include <algorithm>
@@ -63,7 +62,8 @@ class ZipReader final : public ArchiveReader {
     zip_uint8_t system = 0;
     zip_uint32_t attributes = 0;
     zip_file_get_external_attributes(zip(), index, 0, &system, &attributes);
-    return system == ZIP_OPSYS_UNIX && S_ISLNK(attributes >> 16);
+    constexpr zip_uint32_t kUnixLink = 0xA;  // The top four bits of its mode.
+    return system == ZIP_OPSYS_UNIX && attributes >> 28 == kUnixLink;
   }
 
   /// It opens the member only when it is first called.

@@ -123,7 +123,7 @@ void Timeline::read_packets(PacketReader& reader) {
 /// Some codecs can show the frames that lead the first key frame, so the decoder is asked.
 void Timeline::find_cut_off(const std::string& path) {
   constexpr std::int64_t kMostLeading = 32;
-  const std::int64_t count = std::min(kMostLeading, std::ssize(packets_));
+  const std::int64_t count = std::min<std::int64_t>(kMostLeading, std::ssize(packets_));
   const auto may_lead = [&](std::int64_t packet) {
     return packet < count && (packets_[packet].shown_at == AV_NOPTS_VALUE || leads(packet, 0));
   };

@@ -1,4 +1,4 @@
-#include "system/control_group.h"
+#include "system/linux/control_group.h"
 
 #include <algorithm>
 #include <fstream>

@@ -4,7 +4,6 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - binutils # The compilers bring no ar.
   - c-compiler
   - cxx-compiler
   - cmake>=3.22

@@ -13,8 +13,11 @@ exec 9>build/.lock
 flock 9 2>/dev/null || true
 
 [[ -f build/build.ninja || -f build/Makefile ]] || cmake --preset release
-# A compiler can take a gigabyte, so a machine with many cores may still not run one on each.
-gigabytes=$(awk '/MemAvailable/ { print int($2 / 1048576) + 1 }' /proc/meminfo)
-jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$((gigabytes < $(nproc) ? gigabytes : $(nproc)))}
-cmake --build build --parallel "$jobs" --target "${@:-all}" |
-  sed -u '/Re-checking globbed directories/d; /no work to do/d'
+jobs=$(nproc 2>/dev/null || sysctl -n hw.ncpu)
+if [[ -r /proc/meminfo ]]; then
+  # A compiler can take a gigabyte, so a machine with many cores may still not run one on each.
+  gigabytes=$(awk '/MemAvailable/ { print int($2 / 1048576) + 1 }' /proc/meminfo)
+  jobs=$((gigabytes < jobs ? gigabytes : jobs))
+fi
+cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}" --target "${@:-all}" |
+  { grep --line-buffered -v -e 'Re-checking globbed directories' -e 'no work to do' || true; }

@@ -1,17 +1,34 @@
 #!/usr/bin/env bash
-# Installs what is missing of the Debian or Ubuntu packages in scripts/packages/LIST.txt.
-# A line names a package, and may go on with the oldest version that will do.
+# Installs what is missing of the Debian or Ubuntu packages in scripts/packages/LIST.txt, or on
+# macOS of Homebrew's in scripts/packages/homebrew/LIST.txt.
+# A line names a package, and for Debian may go on with the oldest version that will do.
 # Usage: install_packages.sh LIST...
 set -euo pipefail
 lists=$(dirname "${BASH_SOURCE[0]}")/packages
 
-# Elsewhere the user brings the dependencies, and CMake names any that it cannot find.
-command -v dpkg-query >/dev/null || exit 0
 # The environment of environment.yml has them all. cmake/Conda.cmake knows it by the same headers.
 headers=${CONDA_PREFIX:-}/include
 if [[ ${CONDA_PREFIX:-} && -f $headers/hwy/highway.h && -f $headers/CLI/CLI.hpp ]]; then
   exit 0
 fi
+
+# macOS has bash 3.2, which is all that this part may use.
+if [[ $(uname) == Darwin ]]; then
+  if ! command -v brew >/dev/null; then
+    echo "hmax takes its libraries from Homebrew (https://brew.sh), which is not installed." >&2
+    echo "Or build from environment.yml: see docs/install.md." >&2
+    exit 1
+  fi
+  installed=$(brew --prefix)/opt
+  for list in "$@"; do
+    while read -r formula; do
+      [[ -e $installed/$formula ]] || brew install "$formula" </dev/null >&2
+    done <"$lists/homebrew/$list.txt"
+  done
+  exit 0
+fi
+# Elsewhere the user brings the dependencies, and CMake names any that it cannot find.
+command -v dpkg-query >/dev/null || exit 0
 
 missing=()
 declare -A oldest

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: lint.sh [quick|tidy]
-# Runs the linters that need no build, or clang-tidy, or both. clang-tidy needs the
-# build/compile_commands.json that scripts/test.sh makes.
+# Runs the linters that need no build; or clang-tidy, and the check that the code compiles for Windows
+# and macOS; or all. The latter need the build/compile_commands.json that scripts/test.sh makes.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -29,5 +29,6 @@ if [[ ${1:-} != tidy ]]; then
 fi
 if [[ ${1:-} != quick ]]; then
   echo "clang-tidy"
-  "$tools/bin/python" scripts/run_clang_tidy.py build
+  "$tools/bin/python" -B scripts/run_clang_tidy.py build
+  "$tools/bin/python" -B scripts/check_systems.py build
 fi

@@ -7,9 +7,9 @@ export HMAX=$PWD/build/hmax PYTHONDONTWRITEBYTECODE=1
 
 scripts/install_packages.sh build test
 # The first python3 on the path may not be the one that the packages were installed for.
-for python in /usr/bin/python3 python3; do
-  "$python" -c 'import numpy, pytest, scipy, sklearn, xdist' 2>/dev/null && break
-done
+has_packages() { "$1" -c 'import numpy, pytest, scipy, sklearn, xdist' 2>/dev/null; }
+python=/usr/bin/python3
+has_packages "$python" || python=python3
 # Debian packages neither nanobind nor rsatoolbox, which needs a later NumPy and SciPy than Debian's.
 tools=$PWD/build/test-tools
 if ! cmp -s scripts/packages/test-requirements.txt "$tools/requirements.txt"; then
@@ -20,6 +20,11 @@ if ! cmp -s scripts/packages/test-requirements.txt "$tools/requirements.txt"; th
     echo "pip failed, so the tests of the Python package and with rsatoolbox cannot run." >&2
     [[ ${1:-} != --strict ]] || exit 1
   fi
+fi
+if ! has_packages "$python"; then # Homebrew and environment.yml bring none of them.
+  python=$tools/bin/python
+  has_packages "$python" ||
+    "$tools/bin/pip" install --quiet -r scripts/packages/test-fallback-requirements.txt
 fi
 has_tools=OFF
 [[ ! -f $tools/requirements.txt ]] || has_tools=ON
@@ -35,7 +40,7 @@ if [[ $has_tools == ON ]]; then
   package_tests=$!
 fi
 status=0
-ctest --test-dir build --output-on-failure --parallel "$(nproc)" || status=1
+ctest --test-dir build --output-on-failure --parallel "$(nproc 2>/dev/null || sysctl -n hw.ncpu)" || status=1
 "$python" -m pytest -q tests/cli --numprocesses auto --maxprocesses 4 --dist loadfile || status=1
 if [[ $has_tools == ON ]]; then
   wait "$package_tests" || status=1

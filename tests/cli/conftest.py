@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -12,6 +13,23 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("HMAX", ROOT / "build" / "hmax")).resolve()
+
+# scripts/test_windows.sh makes HMAX a script that starts hmax.exe under Wine.
+UNDER_WINE = "HMAX_UNDER_WINE" in os.environ
+FOR_WINDOWS = UNDER_WINE or os.name == "nt"
+needs_linux = pytest.mark.skipif(
+    sys.platform != "linux", reason="it watches or limits the process as only Linux can"
+)
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(FOR_WINDOWS, reason=reason)
+
+
+def as_typed(path):
+    """An absolute path, as a user of the program's system would type it."""
+    return f"Z:{path}".replace("/", "\\") if UNDER_WINE else str(path)
+
 
 # All five stages, at a fraction of a millisecond an image.
 SMALL_MODEL = {

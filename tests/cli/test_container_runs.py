@@ -11,7 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, needs_linux
 from feature_files import FORMATS, assert_same, load
 from PIL import Image
 from stimuli import moving_scene, pictures, read, save_folder, save_video
@@ -126,6 +126,7 @@ def test_more_containers_than_files_may_be_open(hmax, small):
 
 
 @pytest.mark.parametrize("kind", ["npy", "npz", "h5"])
+@needs_linux
 def test_a_stack_may_be_larger_than_the_memory(hmax, small, kind):
     images = np.broadcast_to(pictures(1).repeat(8, 1).repeat(8, 2), (400, 256, 384, 3))
     if kind == "h5":

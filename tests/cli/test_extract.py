@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import FOR_WINDOWS, PROGRAM, ROOT, not_on_windows
 from feature_files import FORMATS, assert_same, load
 from PIL import Image
 
@@ -45,6 +45,8 @@ def test_every_format_holds_the_same_floats_and_names(hmax, small, photos, kind)
 @pytest.mark.parametrize("kind", FORMATS)
 def test_awkward_names_stay_text(hmax, small, draw, kind):
     names = ["=1+1.png", "'=2.png", '@a,"b".png', "two\nlines.png", "grün 猫.png", "😀.png"]
+    if FOR_WINDOWS:  # No name can have these there.
+        names = [name.replace('"', "'").replace("\n", " ").replace("\t", " ") for name in names]
     hmax("extract", *map(draw, names), *small, "-o", f"f.{kind}")
     guarded = [f"'{name}" for name in names[:3]] + names[3:]
     assert load(f"f.{kind}").paths == (guarded if kind == "csv" else names)
@@ -52,6 +54,7 @@ def test_awkward_names_stay_text(hmax, small, draw, kind):
     assert load("back.npz").paths == names
 
 
+@not_on_windows("names are Unicode on Windows")
 def test_a_name_that_is_not_utf8_still_opens_its_file(hmax, small, draw):
     draw(os.fsdecode(b"latin/caf\xe9.png"))
     for kind in FORMATS:
@@ -172,6 +175,7 @@ def test_an_output_that_cannot_be_written_is_found_first(hmax, small, photos, ou
     assert cause in hmax("extract", "photos", *small, "-o", output, code=2).stderr
 
 
+@not_on_windows("a Unix terminal is no Windows console")
 def test_only_a_terminal_gets_a_progress_bar(hmax, small, draw):
     Path("list").write_text(f"{draw('a.png', 200, 200)}\n" * 5000)
     command = [PROGRAM, "extract", "--list", "list", *small, "--device", "reference", "-o", "f.npz"]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import FOR_WINDOWS
 from image_writers import bit_field_bmp, bmp, run_length_bmp, stored_for, tiff
 from PIL import Image
 
@@ -108,6 +109,8 @@ def test_every_file_of_the_corpus_gives_its_expected_result(hmax):
         return np.linalg.norm(a - b) / np.linalg.norm(b)
 
     for case in cases:
+        if FOR_WINDOWS and '"' in case["file"]:  # No name can have one there.
+            continue
         path, expectation = "inputs/" + case["file"], case["expectation"]
         assert (path in refused) == (expectation == "refuse"), case
         assert (path in rows) == (expectation not in ("refuse", "skip")), case

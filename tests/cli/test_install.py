@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import PROGRAM, ROOT, needs_linux
 from PIL import Image
 from stimuli import pictures, save_video
 
@@ -29,6 +29,7 @@ def prefix(tmp_path_factory):
     return (folder / "first").rename(folder / "moved")
 
 
+@needs_linux
 def test_the_example_builds_against_the_package_and_agrees_with_the_program(prefix, tmp_path):
     shutil.copytree(ROOT / "tests" / "api" / "example", tmp_path / "example")
     run(
@@ -54,6 +55,7 @@ def test_the_example_builds_against_the_package_and_agrees_with_the_program(pref
     assert "opencv" not in run("ldd", tmp_path / "out" / "example")
 
 
+@needs_linux
 def test_a_moved_copy_loads_its_own_opencv_module_and_only_when_needed(prefix, tmp_path, draw):
     def libraries(*arguments):
         result = subprocess.run(

@@ -4,13 +4,18 @@ import json
 import os
 import resource
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import FOR_WINDOWS, PROGRAM, needs_linux
 from feature_files import assert_same
 from PIL import Image
+
+needs_ulimit = pytest.mark.skipif(
+    FOR_WINDOWS or sys.platform != "linux", reason="only Linux has ulimit -v"
+)
 
 
 def limited(megabytes):
@@ -22,6 +27,7 @@ def capped(megabytes):
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (size, size))}
 
 
+@needs_ulimit
 def test_many_threads_under_a_limit_on_addresses(hmax, cases):
     command = ["extract", cases / "runs/s.png", "--device", "cpu"]
     result = hmax(*command, "--threads", 64, "-o", "f.npz", **capped(976))
@@ -30,7 +36,7 @@ def test_many_threads_under_a_limit_on_addresses(hmax, cases):
     assert_same("f.npz", "plain.npz")
 
 
-@pytest.mark.parametrize("limit", [capped(2000), limited(2000)])
+@pytest.mark.parametrize("limit", [pytest.param(capped(2000), marks=needs_ulimit), limited(2000)])
 def test_an_image_that_cannot_fit_is_refused_by_name(hmax, cases, limit):
     runs = cases / "runs"
     hmax(
@@ -58,6 +64,7 @@ def test_a_chain_of_stages_needs_no_room_for_its_layers(hmax):
     assert np.load("f.npz")["c2"].shape[0] == 1
 
 
+@needs_linux
 def test_large_images_on_many_threads_stay_under_the_budget(hmax, small):
     noise = np.random.default_rng(0).integers(0, 256, (40, 50, 3), np.uint8)
     for i in range(24):
@@ -107,6 +114,7 @@ def test_the_budget_heeds_slurm_and_a_size_is_checked(hmax):
     assert "such as 500M" in hmax(*command, code=2, env=os.environ | {"HMAX_MEMORY": "8"}).stderr
 
 
+@needs_ulimit
 def test_long_reports_stay_within_the_budget(hmax):
     values = np.random.default_rng(0).random((2000, 4))
     np.savez("x.npz", c2=values, labels=np.arange(2000) % 2)

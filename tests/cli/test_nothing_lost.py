@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, needs_linux, not_on_windows
 from feature_files import assert_same
 
 
@@ -73,6 +73,7 @@ def test_another_programs_dictionary_is_kept_and_quick_results_are_not(hmax, sma
 
 
 @pytest.mark.parametrize("closed", ["2>&-", ">&- 2>&-", "<&- >&- 2>&-"])
+@not_on_windows("Wine hangs without its standard descriptors")
 def test_messages_never_reach_a_file(hmax, cases, closed):
     for name in ("gone.txt", "s.png"):
         shutil.copy(cases / "runs" / name, name)
@@ -150,6 +151,7 @@ def test_a_shard_stores_only_its_own_classes(hmax, small, draw):
     assert beside["provenance"]["inputs"]["classes"] == ["c6", "c7", "c8"]
 
 
+@not_on_windows("Wine hides symbolic links, and Windows has no such modes")
 def test_links_and_modes_are_respected(hmax, shard):
     command, _ = shard
     Path("disk").mkdir()
@@ -170,12 +172,15 @@ def test_links_and_modes_are_respected(hmax, shard):
     assert_same("disk/real.csv", "plain.csv")
 
 
+@not_on_windows("Wine hides a link that leads nowhere")
 def test_a_class_folder_whose_disk_is_away_is_named(hmax, small, photos):
     Path("photos/owl").symlink_to("/nowhere/owl")
     assert "photos/owl" in hmax("extract", "photos", *small, "-o", "f.npz", code=3).stderr
 
 
 @pytest.mark.parametrize("error", [37, 524])
+@not_on_windows("it replaces a function of Unix")
+@needs_linux
 def test_a_file_system_without_locks(hmax, cases, small, photos, error):
     source = f"#include <errno.h>\nint flock(int file, int how) {{ errno = {error}; return -1; }}"
     subprocess.run(
@@ -190,6 +195,7 @@ def test_a_file_system_without_locks(hmax, cases, small, photos, error):
     "command",
     ["info {}", "info {}.png", "info {}.npz", "layers {}.png -o l.npz", "compare {}.csv --top 1"],
 )
+@not_on_windows("named pipes are no files on Windows")
 def test_a_named_pipe_holds_nothing_up(hmax, command):
     arguments = command.format("./pipe").split()
     os.mkfifo(arguments[1])
@@ -215,6 +221,7 @@ def test_a_large_image_that_is_saved_again_meanwhile(hmax, small):
         assert len(rows) + messages.count("refused large.pgm: ") == 40
 
 
+@not_on_windows("no name can have control codes on Windows")
 def test_escape_codes_in_names_do_not_reach_the_terminal(hmax, cases, small):
     shutil.copytree(cases / "runs/esc", "esc")
     Path("esc/b/\x1b]0;title\x07\u009b.png").write_text("no image")

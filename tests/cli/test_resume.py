@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, needs_linux, not_on_windows
 from feature_files import FORMATS, assert_same, load
 
 KILLS = int(os.environ.get("HMAX_TEST_KILLS", 8))
@@ -67,6 +67,8 @@ def stalled(hmax, command):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@not_on_windows("under Wine a full pipe stalls nothing; test_systems.py has the like")
+@needs_linux
 def test_a_signal_loses_nothing_and_failures_are_retried(hmax, command, draw, stalled, how):
     run, messages = stalled
     run.send_signal(how)
@@ -79,6 +81,8 @@ def test_a_signal_loses_nothing_and_failures_are_retried(hmax, command, draw, st
     assert [path.name for path in Path().glob("*f.npz*")] == ["f.npz"]
 
 
+@not_on_windows("under Wine a full pipe stalls nothing; test_systems.py has the like")
+@needs_linux
 def test_a_second_run_leaves_the_first_alone(hmax, command, photos, stalled):
     run, messages = stalled
     assert "another run" in hmax(*command, "-o", "f.npz", "--force", code=1).stderr

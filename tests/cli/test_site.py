@@ -75,6 +75,19 @@ def test_the_first_command_asks_for_the_password_unless_that_is_in_vain(site, hi
         assert not (folder / "installed").exists()
 
 
+def test_on_a_mac_the_first_command_gets_what_is_missing_from_homebrew(site):
+    folder, program, environment = site
+    shutil.copytree(ROOT / "scripts", folder / "scripts")
+    (folder / "brewed/opt/cmake").mkdir(parents=True)
+    program("uname", "echo Darwin")
+    program("cmake", "echo configuring; exit 1")
+    program("brew", 'if [ "$1" = --prefix ]; then echo "$PWD/brewed"; else echo "$@" >>calls; fi')
+    run = subprocess.run([folder / "scripts/run.sh"], env=environment, capture_output=True)
+    calls = (folder / "calls").read_text().splitlines()
+    assert b"configuring" in run.stderr
+    assert "install highway" in calls and "install cmake" not in calls
+
+
 @pytest.fixture(params=["for_hmax", "for_opencv"])
 def conda(request, site):
     """Activates a conda environment, and says whether it has the packages of environment.yml."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, needs_linux
 from stimuli import (
     HEIGHT,
     WIDTH,
@@ -220,6 +220,7 @@ def test_sampled_times_are_the_moments_that_were_asked_for(hmax):
         assert "--fps" in hmax("extract", "x.mp4", "--fps", fps, "-o", "f.npz", code=2).stderr
 
 
+@needs_linux
 def test_one_thread_decodes_if_one_is_given(hmax, small):
     save_video("x.mp4", np.tile(moving_scene(COUNT), (1, 8, 8, 1)), H264)
     command = [PROGRAM, "extract", "x.mp4", *small, "--device", "cpu", "--threads", "1"]

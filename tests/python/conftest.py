@@ -15,6 +15,9 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("HMAX") or shutil.which("hmax")).resolve()
 SAMPLES = ROOT / "data/samples"
+needs_linux = pytest.mark.skipif(
+    sys.platform != "linux", reason="it watches or limits the process as only Linux can"
+)
 
 
 # Where a test expects no warning, there is none.

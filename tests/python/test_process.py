@@ -11,11 +11,17 @@ from types import SimpleNamespace
 import hmax
 import numpy as np
 import pytest
-from conftest import assert_same_bits, crops, python_with, run_python
+from conftest import assert_same_bits, crops, needs_linux, python_with, run_python
 from PIL import Image
 from stimuli import moving_scene, save_video
 
 IMAGES = crops(12)
+
+
+def test_it_needs_no_call_that_only_linux_has():
+    calls = "sched_getaffinity, os.sched_setaffinity, os.memfd_create"
+    script = f"import os\nif os.uname().sysname == 'Linux': del os.{calls}\nimport hmax, numpy"
+    assert run_python(f"{script}\nprint(len(hmax.Model()(numpy.eye(200))))").stdout == "1\n"
 
 
 def test_threads_share_a_model(small):
@@ -42,6 +48,7 @@ def test_processes_take_a_model_that_has_been_used(small, start):
         assert_same_bits(np.vstack([*pool.map(small, np.split(IMAGES, 2), timeout=100)]), wanted)
 
 
+@needs_linux
 def test_no_thread_outlives_a_call(small):
     script = """
 import hmax, numpy as np, os, time
@@ -133,6 +140,7 @@ print(hmax.Model("small.json")(numpy.eye(64)).size)
     assert (result.stdout, result.stderr) == ("6\n", "")
 
 
+@needs_linux
 def test_importing_and_using_it_changes_nothing_else(small):
     script = """
 import numpy as np, locale, os, signal, sys, warnings

@@ -1,0 +1,1 @@
+"""Builds the outside libraries that the packages carry. `python3 -m libraries --help` says how."""

@@ -18,6 +18,19 @@ using mat5::Type;
 constexpr std::int64_t kLargestVariableBytes = (std::int64_t{1} << 31) - 256;
 constexpr std::int64_t kTileSide = 512;
 
+std::vector<ArraySource> pages_of(const ArraySource& array) {
+  if (array.shape.size() < 3) return {array};
+  std::vector<ArraySource> pages(array.shape[0], array);
+  for (std::int64_t start = 0; ArraySource & page : pages) {
+    page.shape.erase(page.shape.begin());
+    page.numbers = [&array, start](std::int64_t first, std::span<std::byte> bytes) {
+      array.numbers(start + first, bytes);
+    };
+    start += element_count(page.shape);
+  }
+  return pages;
+}
+
 class Mat5Writer {
  public:
   explicit Mat5Writer(OutputFile& file) : file_(&file) {
@@ -28,16 +41,16 @@ class Mat5Writer {
   }
 
   void write(const ArraySource& array, const std::string& name) {
-    assert(array.shape.size() <= 2);
+    assert(array.shape.size() <= 3);
     if (array.element != Element::text) return write_numbers(array, name);
     if (array.shape.empty()) return file_->write(encode_text(array.text(0), name));
-    const std::int64_t start = begin(Class::cell, array.shape[0], 1, name);
+    const std::int64_t start = begin(Class::cell, {array.shape[0], 1}, name);
     for (std::int64_t i = 0; i < array.shape[0]; ++i) file_->write(encode_text(array.text(i), ""));
     end(start);
   }
 
   void write(const CellArray& array) {
-    const std::int64_t start = begin(Class::cell, 1, std::ssize(array.cells), array.name);
+    const std::int64_t start = begin(Class::cell, {1, std::ssize(array.cells)}, array.name);
     for (const ArraySource& cell : array.cells) write(cell, "");
     end(start);
   }
@@ -56,10 +69,11 @@ class Mat5Writer {
     return tag(type, std::ssize(data)).append(data).append(-data.size() % 8, '\0');
   }
 
-  static std::string preamble(Class kind, std::int64_t rows, std::int64_t columns,
-                              const std::string& name) {
+  static std::string preamble(Class kind, const Shape& sides, const std::string& name) {
+    const std::vector<std::int32_t> words(sides.begin(), sides.end());
     return element(Type::uint32, pair(static_cast<std::int64_t>(kind), 0)) +
-           element(Type::int32, pair(rows, columns)) + element(Type::int8, name);
+           element(Type::int32, characters_of(std::as_bytes(std::span(words)))) +
+           element(Type::int8, name);
   }
 
   /// UTF-16 is what MATLAB writes, but SciPy miscounts its surrogate pairs.
@@ -70,21 +84,21 @@ class Mat5Writer {
         narrow.size() == wide.size()
             ? element(Type::utf16, characters_of(std::as_bytes(std::span(narrow))))
             : element(Type::utf8, to_utf8(wide));
-    return element(Type::matrix,
-                   preamble(Class::character, wide.empty() ? 0 : 1, std::ssize(wide), name) + data);
+    return element(
+        Type::matrix,
+        preamble(Class::character, {wide.empty() ? 0 : 1, std::ssize(wide)}, name) + data);
   }
 
-  std::int64_t begin(Class kind, std::int64_t rows, std::int64_t columns, const std::string& name) {
+  std::int64_t begin(Class kind, const Shape& sides, const std::string& name) {
     const std::int64_t start = file_->position();
-    file_->write(tag(Type::matrix, 0) + preamble(kind, rows, columns, name));
+    file_->write(tag(Type::matrix, 0) + preamble(kind, sides, name));
     return start;
   }
 
   void end(std::int64_t start) {
     const std::int64_t finish = file_->position();
     if (finish - start > kLargestVariableBytes + 255) {
-      throw Error("cannot write " + file_->path().string() +
-                  ": a cell array passes 2 GB; use .npz");
+      throw Error("cannot write " + file_->path().string() + ": a variable passes 2 GB; use .npz");
     }
     file_->seek(start);
     file_->write(tag(Type::matrix, finish - start - 8));
@@ -96,11 +110,22 @@ class Mat5Writer {
         array.element == Element::float32   ? std::pair(Class::single, Type::single)
         : array.element == Element::float64 ? std::pair(Class::real, Type::real)
                                             : std::pair(Class::int32, Type::int32);
+    const std::vector<ArraySource> pages = pages_of(array);
+    const Extent2 extent = matrix_extent(pages.front());
+    Shape sides{extent.height, extent.width};
+    if (array.shape.size() == 3) sides.push_back(std::ssize(pages));
+    const std::int64_t size_bytes = element_count(sides) * array.element_bytes();
+    const std::int64_t start = begin(array.doubles_in_matlab ? Class::real : kind, sides, name);
+    file_->write(tag(type, size_bytes));
+    for (const ArraySource& page : pages) write_columns(page);
+    file_->write(std::string(size_bytes % 8, '\0'));
+    end(start);
+  }
+
+  /// It ends after the last value.
+  void write_columns(const ArraySource& array) {
     const Extent2 extent = matrix_extent(array);
     const std::int64_t size = array.element_bytes();
-    const std::int64_t start =
-        begin(array.doubles_in_matlab ? Class::real : kind, extent.height, extent.width, name);
-    file_->write(tag(type, extent.size() * size));
     const std::int64_t data = file_->position();
     for (std::int64_t y = 0; y < extent.height; y += kTileSide) {
       for (std::int64_t x = 0; x < extent.width; x += kTileSide) {
@@ -115,8 +140,6 @@ class Mat5Writer {
         }
       }
     }
-    file_->write(std::string(extent.size() * size % 8, '\0'));
-    end(start);
   }
 
   OutputFile* file_;
@@ -129,7 +152,9 @@ void write_mat(OutputFile& file, std::span<const ArraySource> arrays,
   const auto too_large = [](const ArraySource& array) {
     return element_count(array.shape) * array.element_bytes() > kLargestVariableBytes;
   };
-  if (cell_arrays.empty() && std::ranges::any_of(arrays, too_large))
+  const auto has_pages = [](const ArraySource& array) { return array.shape.size() == 3; };
+  if (cell_arrays.empty() && std::ranges::none_of(arrays, has_pages) &&
+      std::ranges::any_of(arrays, too_large))
     return write_mat73(file, arrays);
   Mat5Writer writer(file);
   for (const CellArray& array : cell_arrays) writer.write(array);

@@ -14,8 +14,9 @@ struct CellArray {
   std::vector<ArraySource> cells;
 };
 
-/// Streams arrays of up to two dimensions to a MATLAB file. A 1-D array becomes a column, which for
-/// text is a cell array. The file is MAT 5, or MAT 7.3 if an array passes MAT 5's limit of 2 GB.
+/// Streams arrays to a MATLAB file. A 1-D array becomes a column, which for
+/// text is a cell array. Pages of numbers, as [D, H, W], become H x W x D, up to 2 GB. The file is
+/// MAT 5, or MAT 7.3 if an array passes MAT 5's limit of 2 GB.
 void write_mat(OutputFile& file, std::span<const ArraySource> arrays,
                std::span<const CellArray> cell_arrays = {});
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/caller.h"
 #include "core/suggest.h"
 #include "system/json_file.h"
 
@@ -47,10 +48,13 @@ Values read_config(const std::string& path, const Options& options,
     if (values.contains(key)) throw UsageError(where + " is given twice");
     if (found != keys.end()) {
       values[key] = values_for(options.all()[found - keys.begin()], item.value(), where);
-    } else if (std::ranges::count(foreign_keys, key) > 0) {
+    } else if (std::ranges::count(foreign_keys, key) > 0 && !is_called_from_matlab()) {
       note(where + " is for another command, and is not used");
     } else {
-      throw UsageError(text(where, " is no option; ", suggest(key, keys)));
+      if (item.key().find('-') == std::string::npos) {  // It is answered in its own spelling.
+        for (std::string& known : keys) std::ranges::replace(known, '-', '_');
+      }
+      throw UsageError(text(where, " is no option; ", suggest(item.key(), keys)));
     }
   }
   return values;

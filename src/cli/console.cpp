@@ -7,6 +7,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "cli/caller.h"
 #include "core/option_names.h"
 #include "store/refusals.h"
 #include "system/process.h"
@@ -21,6 +22,14 @@ constexpr int kMostWarnings = 100;  // Of each kind.
 
 std::string one_decimal(double value) {
   return text(std::fixed, std::setprecision(1), value);
+}
+
+std::string spelled(const std::string& message) {
+  if (!is_called_from_matlab()) return spell_as_flags(message);
+  return spell_options(message, [](std::string name, const std::string& value) {
+    std::ranges::replace(name, '-', '_');
+    return text('\'', name, '\'', value.empty() ? "" : text(", '", value, '\''));
+  });
 }
 
 /// Returns to the start of an empty line.
@@ -45,7 +54,7 @@ void Console::error(const std::string& message) {
 }
 
 void Console::print(const std::string& line) {
-  const std::string shown = printable(spell_as_flags(line));
+  const std::string shown = printable(spelled(line));
   const std::lock_guard lock(mutex_);
   std::fputs((erase(status_) + "hmax: " + shown + '\n' + status_).c_str(), stderr);
 }

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "cli/arguments.h"
+#include "core/option_names.h"
 #include "core/tenancy.h"
 #include "system/process.h"
 
@@ -60,7 +61,8 @@ int main(int argc, char** argv) {
     console.error(error.what());
     exit = Exit::usage;
   } catch (const std::bad_alloc&) {
-    console.error("out of memory; try fewer --threads, or a smaller --resize");
+    console.error(hmax::text("out of memory; try fewer ", hmax::option_name("threads"),
+                             ", or a smaller ", hmax::option_name("resize")));
   } catch (const std::exception& error) {
     console.error(error.what());
   }

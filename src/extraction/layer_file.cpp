@@ -1,6 +1,7 @@
 #include "extraction/layer_file.h"
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "core/option_names.h"
 #include "draw/layer_sheet.h"
@@ -11,10 +12,9 @@
 namespace hmax {
 namespace {
 
-constexpr const char* kBand = "/band";
-
 void write_bands(const Engine& engine, const Outcome& outcome, const std::string& image,
                  const Output& output) {
+  const char* band = output.format() == FileFormat::mat ? "_band" : "/band";
   std::vector<Block> blocks;
   std::vector<ArraySource> arrays;
   for (int e = 0; e < std::ssize(outcome.plan->exports); ++e) {
@@ -23,8 +23,8 @@ void write_bands(const Engine& engine, const Outcome& outcome, const std::string
       const Extent3 shape = layer.bands[b].extent();
       if (shape.empty()) continue;
       blocks.push_back({shape, outcome.layer(e).subspan(layer.export_offset(b), shape.size())});
-      arrays.push_back(array_of(text(layer.name, kBand, b),
-                                {shape.depth, shape.height, shape.width}, blocks.back().values));
+      arrays.push_back(array_of(text(layer.name, band, b), {shape.depth, shape.height, shape.width},
+                                blocks.back().values));
     }
   }
   Json record = start_record(Content::layers, engine.backend().kind(),
@@ -62,7 +62,7 @@ void write_layers(Engine& engine, ImageSource& source, const std::string& image_
 }
 
 bool is_layer_band(const std::string& array) {
-  return array.find(kBand) != std::string::npos;
+  return std::regex_match(array, std::regex(type_of(Content::layers).arrays));
 }
 
 }  // namespace hmax

@@ -179,8 +179,9 @@ Facts about_features(const std::string& path, Observer& observer) {
 }
 
 Facts about_layers(const ArrayFile& file) {
-  Facts facts{{file.name() + ": layers of one image, as depth x height x width"},
-              {{"kind", "layers"}}};
+  const bool is_mat = format_of(file.name()) == FileFormat::mat;
+  const char* axes = is_mat ? "height x width x depth" : "depth x height x width";
+  Facts facts{{text(file.name(), ": layers of one image, as ", axes)}, {{"kind", "layers"}}};
   for (const std::string& array : file.names()) {
     if (array == "provenance") continue;
     const Shape shape = file.open(array)->shape();

@@ -25,7 +25,7 @@ const std::vector<ContentType>& content_types() {
       {Content::features, "features", 1, {npz, npy, mat, h5, hdf5, csv, libsvm}, "features"},
       {Content::filters, "filters", 1, {npz, txt, mat}, "a learned dictionary", true},
       {Content::generated_filters, "generated-filters", 1, {npz, txt, mat}, "", true, kBankArrays},
-      {Content::layers, "layers", 1, {npz, txt}, "", true, R"(.*/band\d+)"},
+      {Content::layers, "layers", 1, {npz, txt, mat}, "", true, R"(.*[/_]band\d+)"},
       {Content::distances, "distances", 1, {csv, npy, npz, mat, h5, hdf5}, "", true, kMatrixArrays},
       {Content::neighbours, "neighbours", 1, {csv}},
       {Content::comparison, "comparison", 1, {json}},

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 from conftest import FOR_WINDOWS, PROGRAM, ROOT, not_on_windows
 from feature_files import FORMATS, assert_same, load
 from PIL import Image
@@ -121,6 +122,19 @@ def test_rows_are_the_flattened_bands_of_hmax_layers(hmax, small, photos):
     numbers = np.array(Path("l.txt").read_text().split(), np.float32)
     np.testing.assert_array_equal(numbers, [2, *blocks[0], *blocks[1]])
     assert "c1/band1" in hmax("info", "l.npz").stdout
+
+
+def test_layers_in_a_mat_file_are_height_by_width_by_depth(hmax, small, draw):
+    command = ["layers", draw("x.png", 531, 45), *small, "--layers", "c0,s1,c2"]
+    for name in ("l.npz", "l.mat", "l.mat"):  # It is hmax's own, and so is replaced.
+        hmax(*command, "-o", name)
+    stored = scipy.io.loadmat("l.mat")
+    bands = {name: band for name, band in np.load("l.npz").items() if name != "provenance"}
+    assert len(bands) == 9
+    for name, band in bands.items():
+        np.testing.assert_array_equal(stored[name.replace("/", "_")], band.transpose(1, 2, 0))
+    said = hmax("info", "l.mat").stdout
+    assert "height x width x depth" in said and "c0_band0: 531 x 45 x 1" in said
 
 
 def test_layers_of_unlike_shapes_are_refused_before_any_work(hmax, small, draw):

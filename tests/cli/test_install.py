@@ -112,6 +112,10 @@ def test_shell_completion(prefix, typed, offered):
     assert sorted(run("bash", "-c", script).split()) == offered
 
 
+def test_it_has_the_matlab_package(prefix):
+    assert (prefix / "share/hmax/matlab/+hmax/+internal/run_program.m").exists()
+
+
 def test_the_schema_is_current_and_takes_every_shipped_model(hmax):
     jsonschema = pytest.importorskip("jsonschema")
     schema = json.loads((ROOT / "docs" / "model.schema.json").read_text())

@@ -10,7 +10,7 @@ scripts/install_packages.sh test wine
 scripts/build.sh
 
 work=$(mktemp -d)
-export WINEPREFIX=$work/wine WINEDEBUG=-all LC_ALL=C.UTF-8 PYTHONDONTWRITEBYTECODE=1
+export WINEPREFIX=$work/wine WINEDEBUG=-all,err+virtual LC_ALL=C.UTF-8 PYTHONDONTWRITEBYTECODE=1
 trap 'wineserver --kill; wineserver --wait; rm -rf "$work"' EXIT
 (cd "$work" && cmake -E tar xf "$zip")
 # Without that signal, a limit on the size of files passes for a full disk.

@@ -24,7 +24,8 @@ def main() -> None:
     builder, sources = Builder(TARGETS[arguments.system](work), work), Sources(work / "sources")
     for library in LIBRARIES:
         licence = licences / f"{library.name}.txt"
-        if licence.exists():
+        recipe = f"Options: {library.options}\n"
+        if licence.exists() and licence.read_text().startswith(recipe):
             continue
         print(f"Building {library.name}", flush=True)
         source = sources.unpacked(library.name)
@@ -32,7 +33,7 @@ def main() -> None:
         if library.name == "ffmpeg":
             shutil.copy(source / "COPYING.LGPLv2.1", licences / "ffmpeg-LGPL.txt")
         notice = (source / "debian/copyright").read_text()
-        licence.write_text(f"Built from\n{(source / 'ORIGIN').read_text()}\n{notice}")
+        licence.write_text(f"{recipe}Built from\n{(source / 'ORIGIN').read_text()}\n{notice}")
     builder.write_link_settings()
 
 

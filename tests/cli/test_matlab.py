@@ -111,6 +111,13 @@ def test_paths_and_labels_stay_text(hmax, small, draw):
     assert (out["paths"].tolist(), out["labels"].tolist()) == (names, labels)
 
 
+def test_a_path_may_start_at_home_and_a_label_does_not(hmax, small, photos):
+    options = "'labels', {'~/x'}, 'model', '~/small.json', 'dictionary', ones(16, 3)"
+    out, _ = octave(f"out = hmax.extract({{'~/{photos[0]}'}}, {options});", HOME=os.getcwd())
+    assert (out["paths"], out["labels"]) == (os.path.abspath(photos[0]), "~/x")
+    assert out["c2"].shape == (3,)
+
+
 def test_learning(hmax, small, photos):
     hmax("learn", "photos", *small, "--count", 8, "--sizes", "2,3", "--seed", 5, "-o", "d.npz")
     hmax("extract", "photos", *small, "--dictionary", "d.npz", "-o", "f.npz")

@@ -7,20 +7,22 @@ if mod(numel(pairs), 2) ~= 0 || ~iscellstr(names) || ~all(cellfun(@isvarname, na
 end
 options = struct();
 for k = 1:2:numel(pairs)
-  options.(lower(pairs{k})) = pairs{k + 1};
+  [name, value] = pairs{k:k + 1};
+  if ischar(value)
+    value = from_home(value);
+  end
+  options.(lower(name)) = value;
 end
 is = @(name, test) isfield(options, name) && test(options.(name));
 
 if is('resize', @(sides) isnumeric(sides) && numel(sides) == 2)
   options.resize = sprintf('%gx%g', options.resize(2), options.resize(1));
 end
-if is('dictionary', @isnumeric)
-  options.dictionary = {options.dictionary};
+if is('dictionary', @(patches) ~ischar(patches) && ~iscellstr(patches))
+  patches = [{}, options.dictionary];  % A cell, also of one matrix.
+  options.dictionary = saved(fullfile(folder, 'dictionary.mat'), 'cPatches', patches);
 end
-if is('dictionary', @(patches) iscell(patches) && ~iscellstr(patches))
-  options.dictionary = saved(fullfile(folder, 'dictionary.mat'), 'cPatches', options.dictionary);
-end
-images = as_text(images);
+images = from_home(as_text(images));
 if is('labels', @(labels) ~ischar(labels))
   options.labels = saved_labels(fullfile(folder, 'labels.csv'), options.labels, images);
 end
@@ -39,7 +41,7 @@ end
 end
 
 function value = as_text(value)
-% Strings become characters, and ~/ the home folder, as elsewhere in MATLAB.
+% Strings become characters, and a cell array a column.
 if isa(value, 'categorical') || (isstring(value) && ~isscalar(value))
   value = cellstr(value);
 elseif isstring(value)
@@ -47,6 +49,13 @@ elseif isstring(value)
 end
 if iscell(value)
   value = cellfun(@as_text, value(:), 'UniformOutput', false);
+end
+end
+
+function value = from_home(value)
+% As elsewhere in MATLAB, a path may start with ~/.
+if iscell(value)
+  value = cellfun(@from_home, value, 'UniformOutput', false);
 elseif ischar(value) && strncmp(value, '~/', 2) && ~ispc()
   value = [getenv('HOME'), value(2:end)];
 end

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from each_source import ROOT, Group, all_pass, sources_by_target
 from libraries.targets import MACOS_TRIPLE, WINDOWS_TRIPLE, zig
-from run_clang_tidy import tidy
+from run_clang_tidy import CLANG_TIDY, tidy
 
 SOURCE = ROOT / "src"
 # The folders that only that system builds, and those that it does not.
@@ -51,6 +51,13 @@ def library_flags(work: Path) -> list[str]:
     return [f"-isystem{headers}", "-idirafter/usr/include", f"-idirafter{others}"]
 
 
+def tidy_abroad(source: Path, flags: list[str]) -> list[str]:
+    """The headers of intrinsics suit only the Clang that they come with."""
+    [own] = Path(shutil.which(CLANG_TIDY[0]) or "").resolve().parents[1].glob("lib/clang/*/include")
+    zigs = "ziglang/lib/include"
+    return tidy(source, [f"-isystem{own}" if flag.endswith(zigs) else flag for flag in flags])
+
+
 def compiles_for(triple: str, build: Path, objects: Path | None = None) -> bool:
     own, absent = SYSTEMS[triple]
     work = build / "systems"
@@ -71,7 +78,7 @@ def compiles_for(triple: str, build: Path, objects: Path | None = None) -> bool:
     special = [Group(sorted(SOURCE.glob(f"{folder}/*.cpp")), extra + flags) for folder in own]
     groups = sources_by_target(build, is_shared) + (special if objects else [])
     compiled = all_pass(f"Clang for {triple}", compile_, groups)
-    return all_pass(f"clang-tidy for {triple}", tidy, special) and compiled
+    return all_pass(f"clang-tidy for {triple}", tidy_abroad, special) and compiled
 
 
 def links_for_macos(build: Path) -> bool:

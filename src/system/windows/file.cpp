@@ -14,6 +14,7 @@ namespace {
 constexpr DWORD kShareAll = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 
 HANDLE handle_of(int descriptor) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the C runtime gives it.
   return reinterpret_cast<HANDLE>(_get_osfhandle(descriptor));
 }
 

@@ -8,7 +8,7 @@ tools=$work/python
 most_bytes=100000000 # PyPI's limit.
 
 scripts/install_packages.sh libraries
-"${1:-python3}" -m venv --clear "$tools"
+"${1:-/usr/bin/python3}" -m venv --clear "$tools"
 export PATH=$tools/bin:$PATH
 pip install --quiet nanobind scikit-build-core wheel
 if [[ $(uname) == Darwin ]]; then

@@ -39,7 +39,7 @@ jobs:
           sudo dpkg -i cuda-keyring_*.deb && sudo apt-get update
           sudo apt-get install -y cuda-nvcc-13-0 cuda-cudart-dev-13-0
           echo CUDA_HOME=/usr/local/cuda-13.0 >>"$GITHUB_ENV"
-      - run: scripts/wheel.sh
+      - run: scripts/wheel.sh python3
       - name: Test the wheel
         run: |
           pip install build-wheel/dist/*.whl pillow pytest

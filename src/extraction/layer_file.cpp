@@ -1,7 +1,6 @@
 #include "extraction/layer_file.h"
 
 #include <nlohmann/json.hpp>
-#include <regex>
 
 #include "core/option_names.h"
 #include "draw/layer_sheet.h"
@@ -62,7 +61,7 @@ void write_layers(Engine& engine, ImageSource& source, const std::string& image_
 }
 
 bool is_layer_band(const std::string& array) {
-  return std::regex_match(array, std::regex(type_of(Content::layers).arrays));
+  return array.find("/band") != std::string::npos;
 }
 
 }  // namespace hmax

@@ -10,7 +10,7 @@ namespace hmax {
 void write_layers(Engine& engine, ImageSource& source, const std::string& image_name,
                   const std::string& model_name, const Output& output, Observer& observer);
 
-/// Whether an array's name is that of such a band.
+/// Whether an array's name is that of such a band in an .npz.
 bool is_layer_band(const std::string& array);
 
 }  // namespace hmax

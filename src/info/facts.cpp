@@ -328,8 +328,9 @@ std::optional<Facts> about_file(const InfoRequest& request, Observer& observer) 
   if (holds_named_arrays(path)) {
     const std::unique_ptr<ArrayFile> file = open_array_file(path);
     if (holds_filter_arrays(*file)) return about_filters(path, depth);
-    return std::ranges::any_of(file->names(), is_layer_band) ? about_layers(*file)
-                                                             : about_features(path, observer);
+    const bool is_layers = std::ranges::any_of(file->names(), is_layer_band) ||
+                           Provenance::of_file(path).content() == Content::layers;
+    return is_layers ? about_layers(*file) : about_features(path, observer);
   }
   const std::optional<FileFormat> format = format_of(path);
   if (std::ranges::count(type_of(Content::features).formats, format) > 0)

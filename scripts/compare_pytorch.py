@@ -11,6 +11,7 @@ Needs numpy, pillow and torch.
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -132,13 +133,21 @@ def time_hmax(images: Path, options: list[str], args: argparse.Namespace) -> flo
     return (time.perf_counter() - began) / int(args.count)
 
 
+def time_decoded(images: Path, preset: str, args: argparse.Namespace) -> float:
+    """Seconds an image, timed as PyTorch is: warm, and without decoding."""
+    command = [str(args.hmax.absolute()), "bench", str(images), "--model", preset, "--json"]
+    command += ["--device", args.device, "--threads", str(args.threads), "--seconds", "0.5"]
+    return float(1 / json.loads(subprocess.check_output(command))["images_per_second"])
+
+
 def compare_preset(
     preset: str, images: Path, crops: Crops, sample: NDArray[np.int_], args: argparse.Namespace
 ) -> bool:
     """Prints the ratio to the fastest formulation, and returns whether the closest one agrees."""
     allow_tf32(False)
     ours = time_hmax(images, ["--model", preset], args)
-    features = torch.from_numpy(np.load(f"{images}.npz")["c2"][sample]).flatten(1)
+    layer = "features" if "features" in stages_of(preset) else "c2"
+    features = torch.from_numpy(np.load(f"{images}.npz")[layer][sample]).flatten(1)
     trials = []
     for model in FORMULATIONS[preset](preset, SIDE, args.device):
         seconds, expected = time_model(model, crops[sample], args.device)
@@ -146,12 +155,14 @@ def compare_preset(
         trials.append((seconds, model, errors))
     theirs, fastest, their_errors = min(trials, key=lambda trial: trial[0])
     errors = min((trial[2] for trial in trials), key=lambda own: float(own.max()))
+    decoded = time_decoded(images, preset, args)
     for _ in range(args.turns - 1):
+        decoded = min(decoded, time_decoded(images, preset, args))
         ours = min(ours, time_hmax(images, ["--model", preset], args))
         theirs = min(theirs, time_model(fastest, crops[sample], args.device)[0])
     agreeing = float((errors <= 1e-4).double().mean())
     print(
-        f"{preset}: {theirs / ours:.1f}x PyTorch, "
+        f"{preset}: {theirs / ours:.1f}x PyTorch ({theirs / decoded:.1f}x on decoded images), "
         f"{1 / ours:.1f} against {1 / theirs:.2f} images/s; {agreeing:.2%} of the values "
         f"within 1e-4, largest error {float(errors.max()):.1e} "
         f"({float(their_errors.max()):.1e} for the fastest formulation)"

@@ -20,7 +20,8 @@ if [[ ! -x $hmax ]]; then
   exit 2
 fi
 : >"$report" && scratch=$(mktemp -d) || exit 1
-mapfile -t presets < <(basename -s .json "$bundle"/configs/*.json)
+# No GPU runs a model that flattens, as the controls do.
+mapfile -t presets < <(cd "$bundle/configs" && grep -L '"flatten"' -- *.json | sed 's/.json$//')
 summary=()
 failed=0
 running=

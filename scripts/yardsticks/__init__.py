@@ -1,11 +1,11 @@
 """Each preset in lean PyTorch, for square images: the yardsticks of compare_pytorch.py.
 
-A model takes [batch, channels, side, side] in 0..1 to the preset's C2, with its built-in
+A model takes [batch, channels, side, side] in 0..1 to the preset's last stage, with its built-in
 dictionary. All that depends on the side alone is worked out beforehand. What is fastest depends on
 the device, so each function here gives a list of formulations.
 """
 
-from . import cbcl, mutch, serre, whitened
+from . import cbcl, controls, mutch, serre, whitened
 
 FORMULATIONS = {
     "standard": cbcl.models,
@@ -20,4 +20,7 @@ FORMULATIONS = {
     "spatial": whitened.spatial,
     "multipath": whitened.multipath,
     "detector": whitened.detector,
+    "gist": controls.gist,
+    "gabor-jet": controls.gabor_jet,
+    "gabor-pyramid": controls.gabor_pyramid,
 }

@@ -115,4 +115,8 @@ void run(const Context& context, const CopyStep& step) {
   step.input == kNoLayer ? join(context, step) : store(context, step);
 }
 
+void run(const Context& context, const FlattenStep& step) {
+  context.once([&] { step.apply(context.arena); });
+}
+
 }  // namespace hmax::cpu

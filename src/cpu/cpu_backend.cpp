@@ -29,7 +29,10 @@ double work_in(const Plan& plan) {
 class CpuBackend final : public Backend {
  public:
   CpuBackend(const Model& model, Search search, const Kernels& kernels)
-      : kernels_(kernels), search_(search), stages_(model.stages.size()) {
+      : kernels_(kernels),
+        search_(search),
+        stages_(model.stages.size()),
+        plane_tables_(model.stages.size()) {
     for (int s = 0; s < std::ssize(stages_); ++s) {
       if (model.stages[s].filter() == nullptr) continue;
       stages_[s] = std::make_unique<PackedStage>(FilterMethod(model, s), search, kernels_);
@@ -43,6 +46,9 @@ class CpuBackend final : public Backend {
     return {.batch_images = 8 * tbb::this_task_arena::max_concurrency(), .fusion = Fusion::chains};
   }
 
+  double working_bytes(const Plan& plan) const override {
+    return Backend::working_bytes(plan) + plane_bytes(plan);
+  }
   void release_memory() override {
     spare_arenas_.clear();
     large_arena_ = {};
@@ -78,7 +84,8 @@ class CpuBackend final : public Backend {
   void run(const BatchItem& item, double share, HostBuffer<float>& arena) {
     const Plan& plan = *item.plan;
     assert(extent_of(item.image) == plan.pixels.extent);
-    Context context{kernels_, workers_, plan, arena.grow_to(plan.arena_size + kSlack), stages_};
+    Context context{kernels_, workers_,     plan, arena.grow_to(plan.arena_size + kSlack),
+                    stages_,  plane_tables_};
     const int threads = tbb::this_task_arena::max_concurrency();
     if (threads > 1) context.parts = static_cast<int>(std::ceil(kPartsPerThread * threads * share));
     context.winners = item.winners;
@@ -97,6 +104,7 @@ class CpuBackend final : public Backend {
   const Kernels& kernels_;
   Search search_;
   std::vector<std::unique_ptr<PackedStage>> stages_;  ///< Null for stages without filters.
+  std::vector<PlaneTables> plane_tables_;
   Workers workers_;
   std::mutex mutex_;
   std::vector<HostBuffer<float>> spare_arenas_;

@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 #include "system/processor.h"
 
@@ -35,6 +36,7 @@ namespace {
 #include "cpu/simd/layout-inl.h"
 #include "cpu/simd/pool-inl.h"
 #include "cpu/simd/resample-inl.h"
+#include "cpu/simd/spectrum-inl.h"
 #include "cpu/simd/sums-inl.h"
 #include "cpu/simd/windows-inl.h"
 
@@ -93,6 +95,10 @@ const Kernels* table_of() {
       .nearest_sparse = nearest_sparse,
       .combine = combine,
       .add_dots = add_dots,
+      .add_double_dots = add_double_dots,
+      .make_fft = make_fft<kLanes>,
+      .transform_plane = transform_plane,
+      .filter_spectrum = filter_spectrum,
       .screen = kScreens<kFused>.first,
       .dots = kScreens<kFused>.second};
   return &kernels;

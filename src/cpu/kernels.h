@@ -14,6 +14,7 @@
 #include "cpu/scratch.h"
 #include "cpu/search/dot_screen.h"
 #include "cpu/search/screen.h"
+#include "cpu/spectrum.h"
 #include "plan/steps.h"
 
 namespace hmax::cpu {
@@ -122,6 +123,18 @@ struct Kernels {
   /// Adds to sums[f][w] the product of exactly `length` values from filters[f] and windows[w].
   void (*add_dots)(std::span<const float* const> windows, std::span<const float* const> filters,
                    int length, std::span<float* const> sums);
+  /// Adds to sums[row][lane] the product of that row with panel[0 to length - 1][lane], exactly.
+  void (*add_double_dots)(const double* rows, int count, int length, const double* panel,
+                          double* sums, std::int64_t pitch);
+
+  /// The one that a Spectrum needs for these kernels.
+  std::unique_ptr<LaneFft> (*make_fft)();
+  /// Leaves out the frequencies that none of the `filters` passes.
+  void (*transform_plane)(HostView<const float> plane, std::span<const PackedGains> filters,
+                          Spectrum& spectrum, Scratch& scratch);
+  /// The rows of `result` start on whole panels.
+  void (*filter_spectrum)(const Spectrum& spectrum, const PackedGains& gains,
+                          const Samples& samples, HostView<float> result, Scratch& scratch);
 
   /// Null where the instruction set has no integer vectors to screen with.
   const ScreenKernels* screen;

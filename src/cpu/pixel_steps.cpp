@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "cpu/steps.h"
+#include "plan/builder.h"
 
 namespace hmax::cpu {
 namespace {
@@ -33,6 +34,11 @@ Taps lane_by_lane(const Taps& taps, int lanes) {
     }
   }
   return wide;
+}
+
+bool is_identity(const Taps& taps) {
+  return taps.count == 1 && taps.index == unmoved(static_cast<int>(taps.index.size())) &&
+         std::ranges::count(taps.weight, 1) == std::ssize(taps.weight);
 }
 
 void match_range_of(HostView<float> band, HostView<float> like, const Kernels& kernels) {
@@ -81,6 +87,18 @@ void run(const Context& context, const ResampleStep& step) {
   if (step.units.extent() != band.extent.plane()) {
     std::fill_n(band.data, step.target.size(), 0.0F);
     for_each_value(band, [&](float& value) { value = step.fill; });
+  }
+
+  const bool is_copy = step.source.extent == band.extent &&
+                       step.units.extent() == band.extent.plane() && !step.range_like &&
+                       is_identity(step.rows) && is_identity(step.columns);
+  if (is_copy) {
+    return context.once([&] {
+      const std::span source(step.source.in(context.arena).data, step.source.size());
+      std::ranges::transform(source, band.data, [clamps = step.clamp](float value) {
+        return clamps ? std::min(std::max(value, 0.0F), 1.0F) : value;
+      });
+    });
   }
 
   const Taps wide = band.lanes() > 1 ? lane_by_lane(step.columns, band.lanes()) : Taps();

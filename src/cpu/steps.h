@@ -8,6 +8,7 @@
 
 #include "cpu/kernels.h"
 #include "cpu/packed_stage.h"
+#include "cpu/plane_tables.h"
 #include "cpu/workers.h"
 
 namespace hmax::cpu {
@@ -19,6 +20,7 @@ struct Context {
   const Plan& plan;
   float* arena;
   std::span<const std::unique_ptr<PackedStage>> stages;  ///< Null for those without filters.
+  std::span<PlaneTables> plane_tables;                   ///< For each stage.
   int parts = 1;  ///< Into how many to cut a band, to keep the threads busy.
   int stage = kInputStage;
   int booked_stage = kInputStage;   ///< As Plan::first_stage.
@@ -56,6 +58,13 @@ void run(const Context& context, const GlobalPoolStep& step);
 void run(const Context& context, const SearchStep& step);
 void run(const Context& context, const StreamedStep& step);
 void run(const Context& context, const ReadoutStep& step);
+void run(const Context& context, const ContrastStep& step);
+void run(const Context& context, const FourierStep& step);
+void run(const Context& context, const WaveletStep& step);
+void run(const Context& context, const FlattenStep& step);
+
+/// What the steps that take a whole plane need for their tables and their scratch.
+double plane_bytes(const Plan& plan);
 
 /// Applies `how` to every cell of a layer.
 void activate(const Context& context, const Activation& how, int layer);

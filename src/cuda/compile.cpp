@@ -206,6 +206,12 @@ class Compiler {
     writer_.launch(kReadout, tasks);
   }
 
+  /// The steps of a `stage_without_kernel`.
+  template <class Work>
+  void add(const Work& /*step*/, int /*stage*/) {
+    throw Error("this model has a stage that no GPU kernel computes");
+  }
+
   void activate(int layer, const Activation& how) {
     if (how.active()) activate(whole_bands(plan_.layers[layer]), how);
   }

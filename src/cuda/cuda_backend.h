@@ -31,6 +31,17 @@ struct CardList {
 /// Never throws, also without a driver.
 CardList list_cards();
 
+/// The first stage that only the CPU can run, or null.
+inline const Stage* stage_without_kernel(const Model& model) {
+  for (const Stage& stage : model.stages) {
+    const auto& how = stage.operation;
+    if (std::holds_alternative<LocalContrast>(how) || std::holds_alternative<Fourier>(how) ||
+        std::holds_alternative<Wavelets>(how) || std::holds_alternative<Flatten>(how))
+      return &stage;
+  }
+  return nullptr;
+}
+
 /// The names of the S2+C2 kernels, the default first.
 std::vector<std::string> search_kernels();
 

@@ -66,6 +66,10 @@ Tags tags_of(const Model& model, int stage) {
   const Stage& own = model.stages[stage];
   if (const auto* energy = std::get_if<Energy>(&own.operation))
     return of_energy(energy->groups, input);
+  if (const auto* fourier = std::get_if<Fourier>(&own.operation))
+    return gabor_tags({.orientations = fourier->orientations});
+  if (const auto* wavelets = std::get_if<Wavelets>(&own.operation))
+    return gabor_tags({.orientations = wavelets->orientations});
   return own.filter() != nullptr ? of_filter(*own.filter(), input) : input;
 }
 

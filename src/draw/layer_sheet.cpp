@@ -192,8 +192,12 @@ Section pyramid_section(const Layer& layer, std::span<const float> values, const
 
 const char* kind_of(const Stage& stage) {
   if (stage.filter() != nullptr) return "filter responses";
-  if (std::holds_alternative<Energy>(stage.operation)) return "energies";
-  return std::holds_alternative<Join>(stage.operation) ? "joined responses" : "pooled responses";
+  const auto& how = stage.operation;
+  if (std::holds_alternative<LocalPool>(how) || std::holds_alternative<GlobalPool>(how))
+    return "pooled responses";
+  if (std::holds_alternative<Join>(how)) return "joined responses";
+  if (std::holds_alternative<LocalContrast>(how)) return "local contrast";
+  return std::holds_alternative<Flatten>(how) ? "values in a row" : "energies";
 }
 
 Section layer_section(const Trace& trace, int index, int place) {
@@ -246,6 +250,7 @@ std::vector<int> default_sheet_stages(const Model& model) {
   std::vector<int> stages;
   for (int s = 0; s <= last; ++s) {
     const std::vector<int> needed = model.needed_for({&s, 1});
+    if (std::holds_alternative<Flatten>(model.stages[s].operation)) continue;
     const bool is_early = std::ranges::find_first_of(needed, prototypes) == needed.end();
     if (is_early || (s == last && std::holds_alternative<GlobalPool>(model.stages[s].operation)))
       stages.push_back(s);

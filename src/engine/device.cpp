@@ -102,8 +102,17 @@ std::vector<std::string> search_kernels(const std::string& kind) {
 }
 
 std::unique_ptr<Backend> open_backend(const Model& model, std::span<const int> exports,
-                                      const DeviceRequest& request, const Notify& warn) {
+                                      const DeviceRequest& request, Observer& observer) {
   const std::string& name = request.device;
+  if (const Stage* stage = cuda::stage_without_kernel(model)) {
+    const std::string cause = text("stage ", stage->name, " has no GPU kernel");
+    if (name.starts_with("cuda"))
+      throw UsageError(text(cause, "; use ", option_name("device", "cpu")));
+    if (name == "auto") {
+      if (!cuda::list_cards().cards.empty()) observer.note("using the CPU, as " + cause);
+      return cpu::make_backend(model, request.search);
+    }
+  }
   if (name == "reference") return reference::make_backend(model);
   if (name == "cuda") return open_card(model, exports, 0, request.search);
   if (name.starts_with("cuda:")) {
@@ -111,7 +120,7 @@ std::unique_ptr<Backend> open_backend(const Model& model, std::span<const int> e
       return open_cards(model, exports, cards, request.search);
   }
   if (name == "auto") {
-    if (auto card = open_any_card(model, exports, request.search, warn)) return card;
+    if (auto card = open_any_card(model, exports, request.search, observer.warnings())) return card;
   } else if (name != "cpu") {
     throw UsageError(text("there is no device \"", name, "\"; ",
                           suggest(name.starts_with("gpu") ? "cuda" : name,

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/message.h"
+#include "core/observer.h"
 #include "plan/backend.h"
 
 namespace hmax {
@@ -23,8 +23,8 @@ std::vector<std::string> search_kernels(const std::string& kind);
 
 /// A card is first checked against the CPU, on this model and these `exports`. Throws UsageError
 /// for a name that is no device, and Error for a device that is missing or fails its check. `auto`
-/// falls back to the CPU, and tells `warn` why it passed over a GPU.
+/// falls back to the CPU, and tells the observer why it passed over a GPU.
 std::unique_ptr<Backend> open_backend(const Model& model, std::span<const int> exports,
-                                      const DeviceRequest& request, const Notify& warn);
+                                      const DeviceRequest& request, Observer& observer);
 
 }  // namespace hmax

@@ -158,7 +158,7 @@ Engine::Engine(const Model& model, const Exports& exports, const DeviceRequest& 
                        ", not ", wanted));
   s.use_threads(s.threads);
   with_threads([&] {
-    s.backend = open_backend(s.model, s.exports.stages, request, observer.warnings());
+    s.backend = open_backend(s.model, s.exports.stages, request, observer);
     s.policy = s.backend->batch_policy();
   });
   // A thread that waits for a GPU uses no CPU, and must not be missed by the decoders.

@@ -68,6 +68,13 @@ std::vector<IdleSetting> idle_settings(const Stage& stage) {
     Idle<GlobalPool>{*pool, found}.unless(pool->radius.has_value(), "scale_radius",
                                           &GlobalPool::scale_radius, "a radius");
   }
+  if (const auto* fourier = std::get_if<Fourier>(&stage.operation)) {
+    const Idle<Fourier> idle{*fourier, found};
+    const bool polar = fourier->tuning == Tuning::polar;
+    idle.unless(!polar, "envelope", &Fourier::envelope, "the gabor tuning");
+    idle.unless(polar, "radial", &Fourier::radial, "the polar tuning");
+    idle.unless(polar, "angular", &Fourier::angular, "the polar tuning");
+  }
   Idle<Activation>{stage.activation, found}.unless(stage.activation.power != 1, "power_offset",
                                                    &Activation::power_offset,
                                                    "a power other than 1");

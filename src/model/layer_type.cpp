@@ -150,6 +150,26 @@ struct Typing {
     return {energy.groups.count_in(input.depth), input.bands, input.best};
   }
 
+  /// Of a stage that takes one plane to a band for each wavelength.
+  LayerType of_plane(std::size_t channels, std::size_t bands) const {
+    if (input.depth > 1 || input.bands > 1) {
+      throw UsageError(text("it filters a single plane, but ", source.name(), " has ",
+                            input.bands > 1 ? counted(input.bands, "band")
+                                            : counted(input.depth, "channel") +
+                                                  R"(; a filter with "mix" makes one of them)"));
+    }
+    return {static_cast<int>(channels), static_cast<int>(bands), Best::largest};
+  }
+  LayerType operator()(const LocalContrast& /*stage*/) const { return of_plane(1, 1); }
+  LayerType operator()(const Fourier& stage) const {
+    return of_plane(stage.orientations.size(), stage.wavelength.size());
+  }
+  LayerType operator()(const Wavelets& stage) const {
+    return of_plane(stage.orientations.size(), stage.wavelength.size());
+  }
+
+  LayerType operator()(const Flatten& /*flatten*/) const { return {1, 1, input.best}; }
+
   LayerType operator()(const Readout& /*readout*/) const { return {1, input.bands, Best::largest}; }
 
   LayerType operator()(const Join& /*join*/) const {
@@ -171,6 +191,11 @@ struct Typing {
 };
 
 LayerType output_type(const Stage& stage, std::span<const Source> sources) {
+  for (const Source& source : sources) {
+    if (source.stage != nullptr && std::holds_alternative<Flatten>(source.stage->operation))
+      throw UsageError(
+          text("it cannot read ", source.name(), ", whose values have lost their places"));
+  }
   const LayerType type = std::visit(Typing{sources}, stage.operation);
   if (type.bands > kMostBands)
     throw UsageError(text("it makes ", type.bands, " bands; the limit is ", kMostBands));

@@ -103,7 +103,7 @@ std::vector<int> Model::needed_for(std::span<const int> wanted) const {
 
 // A stage that reads the one before needs it, and so still has it before itself.
 Submodel::Submodel(const Model& whole, std::span<const int> wanted)
-    : model{whole.description, whole.input} {
+    : model{whole.description, whole.citations, whole.input} {
   for (const int stage : whole.needed_for(wanted)) model.stages.push_back(whole.stages[stage]);
   for (const int stage : wanted) {
     if (stage != kInputStage) stages.push_back(model.find(whole.stages[stage].name));

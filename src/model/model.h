@@ -2,6 +2,7 @@
 // has no key is not part of the identity by which stored features are reused (model_record.h).
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,6 +18,7 @@
 #include "model/filter_bank.h"
 #include "model/gabor.h"
 #include "model/model_spec.h"
+#include "model/plane_stages.h"
 #include "model/readout.h"
 
 namespace hmax {
@@ -32,6 +34,7 @@ struct Input {
   std::optional<Window2> crop;
   Resize resize;
   Fit fit = Fit::crop;
+  Interpolation interpolation = Interpolation::cubic;
   double background = 0.5;  ///< The grey behind transparent pixels, and of padding.
   ColourSpace colour = ColourSpace::grey;
   std::optional<SampleRange> range;
@@ -188,13 +191,23 @@ struct Energy {
 /// The channels of several stages, one after the other.
 struct Join {};
 
+enum class LayerAxis { band, channel, y, x };
+
+/// All of a layer's values as one row, in another order than that of an export.
+struct Flatten {
+  /// The slowest first.
+  std::vector<LayerAxis> order{LayerAxis::band, LayerAxis::channel, LayerAxis::y, LayerAxis::x};
+};
+
 /// What stands for the image where a stage's name or index would.
 inline constexpr const char* kInputName = "input";
 inline constexpr int kInputStage = -1;
 
 struct Stage {
   std::string name;
-  std::variant<Pyramid, Filter, LocalPool, GlobalPool, Energy, Join, Readout> operation;
+  std::variant<Pyramid, Filter, LocalPool, GlobalPool, Energy, Join, LocalContrast, Fourier,
+               Wavelets, Flatten, Readout>
+      operation;
   Activation activation;
   /// The names of the earlier stages that it reads; if none, the stage before, or the image for the
   /// first.
@@ -208,10 +221,14 @@ struct Stage {
   bool finds_matches() const;
 };
 
+/// A work to cite, as the fields of a BibTeX entry.
+using Citation = std::map<std::string, std::string>;
+
 /// Stages in an order in which they can run. What asks about their inputs needs a model that has
 /// passed `check_stages`.
 struct Model {
   std::string description;
+  std::vector<Citation> citations;
   Input input;
   std::vector<Stage> stages;
   ModelSpec spec;                  ///< What it was loaded from, for messages.

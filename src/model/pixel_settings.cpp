@@ -19,6 +19,8 @@ Effect effect_of(const Filter& filter) {
 /// Where its input is proportional to the pixels.
 Effect effect_of(const Stage& stage) {
   if (std::holds_alternative<Readout>(stage.operation)) return Effect::other;
+  if (const auto* contrast = std::get_if<LocalContrast>(&stage.operation))
+    return contrast->log_range ? Effect::none : Effect::other;
   const Effect effect = stage.filter() ? effect_of(*stage.filter()) : Effect::proportional;
   const Activation& then = stage.activation;
   const bool bends = then.offset != 0 || then.normalize.active || then.power != 1;

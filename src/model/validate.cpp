@@ -52,6 +52,18 @@ void check_settings(const Filter& filter) {
   }
 }
 
+void check_settings(const Wavelets& stage) {
+  constexpr int kWidest = 4096;
+  require(stage.step.size() == 1 || stage.step.size() == stage.wavelength.size(),
+          R"("step" needs one value, or one for each wavelength)");
+  for (int band = 0; band < std::ssize(stage.wavelength); ++band) {
+    const int side = one_or_each(stage.step, band) + 2 * stage.margin(band);
+    if (side >= 3 && side <= kWidest) continue;
+    throw UsageError(text("the filters of wavelength ", stage.wavelength[band], " would be ", side,
+                          " units wide; it must be from 3 to ", kWidest));
+  }
+}
+
 /// Refuses settings that contradict each other.
 void check_settings(const Stage& stage) {
   if (std::holds_alternative<Join>(stage.operation)) {
@@ -67,6 +79,11 @@ void check_settings(const Stage& stage) {
   } else if (const auto* pool = std::get_if<GlobalPool>(&stage.operation)) {
     require(!pool->radius || pool->grids == std::vector{1},
             R"(give "radius" or "grids", not both)");
+  } else if (const auto* wavelets = std::get_if<Wavelets>(&stage.operation)) {
+    check_settings(*wavelets);
+  } else if (const auto* flatten = std::get_if<Flatten>(&stage.operation)) {
+    require(std::ranges::is_permutation(flatten->order, Flatten().order),
+            R"("order" must name band, channel, y and x, each once)");
   }
 }
 

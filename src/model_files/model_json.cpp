@@ -14,8 +14,9 @@ constexpr int kMostStages = 64;
 constexpr int kMostScales = 64;
 constexpr int kMostSide = 14000;  // Its square is just within the pixel limit.
 
-const std::vector<std::string> kStageTypes{"pyramid",     "filter", "local_pool",
-                                           "global_pool", "energy", "join"};
+const std::vector<std::string> kStageTypes{"pyramid",  "filter", "local_pool",     "global_pool",
+                                           "energy",   "join",   "local_contrast", "fourier",
+                                           "wavelets", "flatten"};
 
 /// The numbers in text like "640x480+10+20" that has exactly these `separators`, or nothing.
 std::vector<int> split_numbers(const Json& json, std::string_view separators) {
@@ -118,12 +119,17 @@ Codec<Address> address() {
   return choice<Address>({"none", "zero", "clamp", "repeat", "mirror"});
 }
 
+Codec<Interpolation> interpolation() {
+  return choice<Interpolation>({"nearest", "linear", "cubic"});
+}
+
 Fields input_fields(Input& input) {
   return Fields()
       .add("crop", input.crop, or_none(region()), "The region to keep, as WxH+X+Y.")
       .add("resize", input.resize, resize(), "The shorter side N, or an exact size WxH.")
       .add("fit", input.fit, choice<Fit>({"crop", "pad", "stretch"}),
            "How an image of another aspect gets to WxH.")
+      .add("interpolation", input.interpolation, interpolation(), "The filtering of resizing.")
       .add("background", input.background, number(0, 1), "The grey of transparency and padding.")
       .add("range", input.range, or_none(sample_range()),
            "The samples that mean black and white, as [LOW, HIGH].")
@@ -175,8 +181,7 @@ void add_fields(Fields& fields, Pyramid& pyramid) {
            "Sample each level from the last, or from the image centred in a frame.")
       .add("frame", pyramid.frame, or_none(size()),
            "WxH of the centred layout; none is the image's.")
-      .add("interpolation", pyramid.interpolation,
-           choice<Interpolation>({"nearest", "linear", "cubic"}), "The sampler's filtering.")
+      .add("interpolation", pyramid.interpolation, interpolation(), "The sampler's filtering.")
       .add("address", pyramid.address, address(), "What lies outside the image.")
       .add("antialias", pyramid.antialias, boolean(), "Widen the kernel when shrinking.")
       .add("keep_range", pyramid.keep_range, boolean(),
@@ -264,6 +269,58 @@ void add_fields(Fields& fields, Energy& energy) {
   add_fields(fields, energy.groups);
 }
 
+void add_padding(Fields& fields, int& padding) {
+  fields.add("padding", padding, integer(0, 1024), "Units that are mirrored onto each side.");
+}
+
+void add_fields(Fields& fields, LocalContrast& stage) {
+  fields.add("log_range", stage.log_range, or_none(number(1e-3, 1e6)),
+             "First stretch the plane from 0 to this, and take ln(1 + v).");
+  add_padding(fields, stage.padding);
+  fields
+      .add("cycles", stage.cycles, number(0.1, 1e4),
+           "Across the padded plane, of the frequency that the blur halves.")
+      .add("constant", stage.constant, number(1e-4, 1e6), "Added to the local contrast.");
+}
+
+template <class Bank>
+void add_wave_fields(Fields& fields, Bank& stage) {
+  fields
+      .add("wavelength", stage.wavelength, one_or_list(number(2, 1e4), kMostScales),
+           "In units of the input. Each makes a band.")
+      .add("orientations", stage.orientations, orientations(),
+           "A list of degrees (0 has vertical stripes), or how many to spread over 180.")
+      .add("envelope", stage.envelope, number(0.01, 100),
+           "The Gaussian's standard deviation, in wavelengths.");
+}
+
+void add_fields(Fields& fields, Fourier& stage) {
+  const auto units = integer(1, kMostSide);
+  add_wave_fields(fields, stage);
+  fields
+      .add("tuning", stage.tuning, choice<Tuning>({"gabor", "polar"}),
+           "A Gaussian around the filter's frequency, or one in its radius and its angle.")
+      .add("radial", stage.radial, number(0, 1e4), "How sharply a polar filter picks a frequency.")
+      .add("angular", stage.angular, number(0, 1e4), "How sharply it picks an orientation.");
+  add_padding(fields, stage.padding);
+  fields.add("block", stage.block, units, "The side of the square that each unit averages.")
+      .add("origin", stage.origin, integer(0, kMostSide), "Where the first block starts.")
+      .add("step", stage.step, units, "From one block to the next.")
+      .add("count", stage.count, or_none(units), "Blocks along each axis; none is all that fit.");
+}
+
+void add_fields(Fields& fields, Wavelets& stage) {
+  add_wave_fields(fields, stage);
+  fields.add("cutoff", stage.cutoff, number(1e-9, 0.5), "A filter ends where its envelope is this.")
+      .add("step", stage.step, one_or_list(integer(1, kMostSide), kMostScales),
+           "The side of the grid's cells; one value, or one for each wavelength.");
+}
+
+void add_fields(Fields& fields, Flatten& flatten) {
+  fields.add("order", flatten.order, list(choice<LayerAxis>({"band", "channel", "y", "x"}), 4),
+             "The four axes, the slowest first.");
+}
+
 void add_fields(Fields& /*fields*/, Join& /*join*/) {}
 void add_fields(Fields& /*fields*/, Readout& /*readout*/) {}
 
@@ -286,16 +343,14 @@ Codec<DivisiveNorm> normalization() {
           optional.schema};
 }
 
-/// None stands for the stage before.
-Codec<std::vector<std::string>> stage_names() {
-  const auto names = one_or_list(string(), kMostStages);
-  return {[=](const Json& json) {
-            return json == Json::array() ? std::vector<std::string>() : names.read(json);
-          },
-          names.write,
-          [=]() -> Json {
-            return {{"anyOf", {names.schema(), {{"const", Json::array()}}}}};
-          }};
+template <class T>
+Codec<std::vector<T>> or_empty(const Codec<std::vector<T>>& codec) {
+  return {
+      [=](const Json& json) { return json == Json::array() ? std::vector<T>() : codec.read(json); },
+      codec.write,
+      [=]() -> Json {
+        return {{"anyOf", {codec.schema(), {{"const", Json::array()}}}}};
+      }};
 }
 
 Fields stage_fields(Stage& stage, std::string& type) {
@@ -304,7 +359,7 @@ Fields stage_fields(Stage& stage, std::string& type) {
   Fields fields;
   fields.add("name", stage.name, string(), "Names the stage in options and in output files.")
       .add("type", type, this_type, "The kind of stage.")
-      .add("from", stage.from, stage_names(),
+      .add("from", stage.from, or_empty(one_or_list(string(), kMostStages)),
            "The stage that it reads, or input; for a join, a list. By default the one before.");
   std::visit([&](auto& operation) { add_fields(fields, operation); }, stage.operation);
   return fields
@@ -322,8 +377,9 @@ Fields stage_fields(Stage& stage, std::string& type) {
 }
 
 Stage stage_of_type(std::size_t type) {
-  const std::vector<decltype(Stage::operation)> all{Pyramid{},    Filter{}, LocalPool{},
-                                                    GlobalPool{}, Energy{}, Join{}};
+  const std::vector<decltype(Stage::operation)> all{
+      Pyramid{}, Filter{},        LocalPool{}, GlobalPool{}, Energy{},
+      Join{},    LocalContrast{}, Fourier{},   Wavelets{},   Flatten{}};
   return {.operation = all[type]};
 }
 
@@ -380,6 +436,24 @@ Codec<std::vector<Stage>> stages() {
   return codec;
 }
 
+/// Each is an object of texts. The list may be empty.
+Codec<std::vector<Citation>> citations() {
+  const auto read = [](const Json& json) {
+    const auto is_text = [](const Json& value) { return value.is_string(); };
+    if (!json.contains("author") || !json.contains("title") || !json.contains("year") ||
+        !std::all_of(json.begin(), json.end(), is_text))
+      throw_expected("an author, a title, a year and any other fields of BibTeX, as text", json);
+    return json.get<Citation>();
+  };
+  const auto schema = []() -> Json {
+    return {{"type", "object"},
+            {"required", {"author", "title", "year"}},
+            {"additionalProperties", {{"type", "string"}}}};
+  };
+  return or_empty(
+      list<Citation>({read, [](const Citation& one) { return Json(one); }, schema}, 32));
+}
+
 /// A model file: the model, and the keys that say what the file is.
 struct Document {
   Model model;
@@ -391,6 +465,7 @@ struct Document {
         .add("$schema", schema, string(), "For editors; hmax ignores it.")
         .add("version", version, integer(1, kVersion), "Of the model format.")
         .add("description", model.description, string(), "One line for people.")
+        .add("citations", model.citations, citations(), "What to cite for it.")
         .add("input", model.input, object(input_fields), "What happens before the first stage.")
         .add("stages", model.stages, stages(), "In an order in which they can run.");
   }
@@ -413,6 +488,7 @@ Model model_from_json(const Json& json) {
 Json model_to_json(const Model& model) {
   Json json = Document{model}.fields().write();
   json.erase("$schema");
+  if (model.citations.empty()) json.erase("citations");
   return json;
 }
 

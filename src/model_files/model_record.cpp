@@ -63,7 +63,7 @@ std::optional<std::string> first_in_stages(const Json& old, const Json& now) {
 ModelRecord record_of(const Model& model) {
   Json json = model_to_json(model);
   ModelRecord record{.settings = dump_json(json)};
-  json.erase("description");
+  for (const char* key : {"description", "citations"}) json.erase(key);
   for (std::size_t s = 0; s < model.stages.size(); ++s) {
     const Filter* filter = model.stages[s].filter();
     if (filter == nullptr) continue;

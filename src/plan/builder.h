@@ -56,6 +56,13 @@ int plan_readout(PlanBuilder& builder, int input, const Readout& readout, LayerT
                  int stage);
 /// Throws ImageError if the units of the inputs do not lie on each other.
 int plan_join(PlanBuilder& builder, std::span<const int> inputs, LayerType type, int stage);
+int plan_plane(PlanBuilder& builder, int input, const LocalContrast& how, LayerType type,
+               int stage);
+int plan_plane(PlanBuilder& builder, int input, const Fourier& how, LayerType type, int stage);
+int plan_plane(PlanBuilder& builder, int input, const Wavelets& how, LayerType type, int stage);
+/// Throws ImageError if the order interleaves bands of different sizes.
+int plan_flatten(PlanBuilder& builder, int input, const Flatten& flatten, LayerType type,
+                 int stage);
 
 // These return their step, for the caller to add.
 EnergyStep plan_energy(PlanBuilder& builder, int input, const Energy& energy, LayerType type,

@@ -44,13 +44,13 @@ struct InputAxis {
   FrameAxis frame;
 };
 
-InputAxis plan_axis(Interval region, int scaled, int output) {
+InputAxis plan_axis(Interval region, int scaled, int output, Interpolation interpolation) {
   const double step = 1.0 * region.size() / scaled;
   const int cut = (scaled - output) / 2;  // Negative where the output is padded.
   const Interval units = intersect({0, output}, Interval{0, scaled} - cut);
   const SampleLine line{units.size(), (units.begin + cut + 0.5) * step, step, region};
   return {units,
-          make_taps(line, Sampler{}, Reach::everywhere).taps,
+          make_taps(line, Sampler{interpolation}, Reach::everywhere).taps,
           {1.0 * output, region.begin + cut * step, step}};
 }
 
@@ -76,8 +76,10 @@ int plan_input(PlanBuilder& builder, Extent2 image, const Input& input) {
                           region.rows.begin, " reaches outside this ", image, " image"));
   }
   const Sizes sizes = sizes_for(region.extent(), input);
-  InputAxis rows = plan_axis(region.rows, sizes.scaled.height, sizes.output.height);
-  InputAxis columns = plan_axis(region.columns, sizes.scaled.width, sizes.output.width);
+  InputAxis rows =
+      plan_axis(region.rows, sizes.scaled.height, sizes.output.height, input.interpolation);
+  InputAxis columns =
+      plan_axis(region.columns, sizes.scaled.width, sizes.output.width, input.interpolation);
   const int resized = add_pixels(builder, input, {rows.frame, columns.frame}, sizes.output);
   plan.steps.push_back({kInputStage, ResampleStep{.source = plan.pixels,
                                                   .target = plan.slot(resized, 0),

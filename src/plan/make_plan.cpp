@@ -79,6 +79,17 @@ class Planner {
     return activate(stage, plan_join(builder_, inputs, types_[stage], stage));
   }
 
+  /// A stage that filters a whole plane.
+  template <class How>
+  int add(int stage, const How& how) {
+    return activate(stage, plan_plane(builder_, input_layer(stage), how, types_[stage], stage));
+  }
+
+  int add(int stage, const Flatten& flatten) {
+    return activate(stage,
+                    plan_flatten(builder_, input_layer(stage), flatten, types_[stage], stage));
+  }
+
   int add(int stage, const Readout& readout) {
     return plan_readout(builder_, input_layer(stage), readout, types_[stage], stage);
   }

@@ -3,6 +3,7 @@
 // every element of its output's slots, with 0 in padding lanes.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -11,6 +12,7 @@
 #include "core/activation.h"
 #include "core/response.h"
 #include "model/filter_bank.h"
+#include "model/plane_stages.h"
 #include "model/readout.h"
 #include "plan/vicinity.h"
 
@@ -194,10 +196,78 @@ struct ReadoutStep {
   Readout readout;
 };
 
+/// For each row and each column of a padded plane, the input's that it holds.
+struct Padding {
+  std::vector<int> rows;
+  std::vector<int> columns;
+
+  Extent2 extent() const {
+    return {static_cast<int>(rows.size()), static_cast<int>(columns.size())};
+  }
+};
+
+struct ContrastStep {
+  int input = 0;
+  int output = 0;
+  LocalContrast how;
+  Padding padding;
+};
+
+struct FourierStep {
+  int input = 0;
+  int output = 0;
+  Fourier how;
+  Padding padding;
+  /// Those of the padded plane that the output averages, `how.block` for each of its own.
+  std::vector<int> rows;
+  std::vector<int> columns;
+};
+
+struct WaveletStep {
+  /// The window of unit u is `kept` + `first` + u `step`. It may reach outside the input.
+  struct Grid {
+    Offset2 first;
+    int step = 1;
+    Window2 kept;  ///< The part of a filter that any unit has over the input.
+  };
+  int input = 0;
+  int output = 0;
+  Wavelets how;
+  std::vector<Grid> grids;  ///< For each output band.
+};
+
+struct FlattenStep {
+  /// Stored value (d, y, x) goes to first + d stride.d + y stride.y + x stride.x. The rest is 0.
+  struct Part {
+    Slot source;
+    std::int64_t first = 0;
+    Offset3 stride;
+  };
+  int input = 0;
+  Slot target;
+  std::vector<Part> parts;
+
+  template <class Real>
+  void apply(Real* arena) const {
+    Real* row = arena + target.offset;
+    std::fill_n(row, target.size(), Real{0});
+    for (const auto& [source, first, stride] : parts) {
+      const HostView<Real> band = source.in(arena);
+      for (int y = 0; y < band.extent.height; ++y) {
+        for (int x = 0; x < band.extent.width; ++x) {
+          for (int d = 0; d < band.extent.depth; ++d)
+            row[first + d * stride.d + y * stride.y + x * stride.x] = band.cell(y, x)[d];
+        }
+      }
+    }
+  }
+};
+
 struct Step {
   int stage = 0;  ///< Index in the model (the filter's, if fused), or kInputStage.
   std::variant<ResampleStep, CopyStep, ActivationStep, EnergyStep, FilterStep, LocalPoolStep,
-               GlobalPoolStep, SearchStep, StreamedStep, ReadoutStep>
+               GlobalPoolStep, SearchStep, StreamedStep, ReadoutStep, ContrastStep, FourierStep,
+               WaveletStep, FlattenStep>
       work;
 };
 

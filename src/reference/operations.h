@@ -20,6 +20,9 @@ void energy(const EnergyStep& step, const Bands& input, const Bands& output);
 void filter(const Filter& settings, const FilterStep& step, const Bands& input,
             const Bands& output);
 void local_pool(const LocalPoolStep& step, const Bands& input, const Bands& output);
+void filter_plane(const ContrastStep& step, Plane input, const Bands& output);
+void filter_plane(const FourierStep& step, Plane input, const Bands& output);
+void filter_plane(const WaveletStep& step, Plane input, const Bands& output);
 /// `winners` is empty, or laid out like the output.
 void global_pool(const GlobalPoolStep& step, const Layer& input_layer, const Bands& input,
                  const Bands& output, std::span<std::int32_t> winners);

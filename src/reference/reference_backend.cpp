@@ -47,6 +47,18 @@ class Run {
   }
   void run(const GlobalPoolStep& step, int /*stage*/) { pool(step, bands(step.input)); }
 
+  void run(const ContrastStep& step, int /*stage*/) { run_on_plane(step); }
+  void run(const FourierStep& step, int /*stage*/) { run_on_plane(step); }
+  void run(const WaveletStep& step, int /*stage*/) { run_on_plane(step); }
+  void run(const FlattenStep& step, int /*stage*/) { step.apply(arena_.data()); }
+
+  template <class Work>
+  void run_on_plane(const Work& step) {
+    const Layer& output = plan_.layers[step.output];
+    std::fill_n(arena_.begin() + output.offset, output.size, 0);
+    if (output.units() > 0) filter_plane(step, bands(step.input).front(), bands(step.output));
+  }
+
   /// A fused step, run unfused through a layer of its own.
   template <class Fused>
   void run(const Fused& step, int stage) {

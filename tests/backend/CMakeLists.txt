@@ -16,4 +16,5 @@ endif()
 
 hmax_test(cpu
   SOURCES cpu_targets.cpp cpu_test.cpp chains_test.cpp competition_test.cpp correlation_test.cpp
+    planes_test.cpp
   LIBRARIES ${suites} hmax_cpu)

@@ -217,7 +217,11 @@ TEST_CASE("colour images match through resizing, a pyramid and filters of depth 
     CAPTURE(seed);
     Random random(seed);
     Model model{.input = {.colour = ColourSpace::rgb}};
-    if (seed % 2 == 1) model.input = {{}, Extent2{33, 29}, Fit::pad, 0.25, ColourSpace::rgb};
+    if (seed % 2 == 1)
+      model.input = {.resize = Extent2{33, 29},
+                     .fit = Fit::pad,
+                     .background = 0.25,
+                     .colour = ColourSpace::rgb};
     model.stages = {{"c0", Pyramid{.scales = 2, .keep_range = seed < 2}},
                     {"s1", Filter{.response = ResponseKind::normalized_dot,
                                   .address = Address::mirror,

@@ -31,6 +31,10 @@ def as_typed(path):
     return f"Z:{path}".replace("/", "\\") if UNDER_WINE else str(path)
 
 
+PRESETS = sorted(path.stem for path in ROOT.glob("configs/*.json"))
+CPU_PRESETS = ["gabor-jet", "gabor-pyramid", "gist"]  # Those with a stage that no GPU kernel has.
+GPU_PRESETS = [preset for preset in PRESETS if preset not in CPU_PRESETS]
+
 # All five stages, at a fraction of a millisecond an image.
 SMALL_MODEL = {
     "version": 1,

@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import GPU_PRESETS, PROGRAM, ROOT
 
 SAMPLES = ROOT / "data/samples"
 
@@ -83,8 +83,8 @@ def test_no_failure_crash_or_hang_cuts_the_report_short(mock, tmp_path):
     expected += ["FAILED +ncu", "skipped +from files to file, beside PyTorch"]
     for tool in ("memcheck", "initcheck", "synccheck", "racecheck"):
         expected += [f"ok +compute-sanitizer {tool}", f"{tool} ran"]
-    for preset in ROOT.glob("configs/*.json"):
-        expected += [f"{preset.stem} on photographs, {kind}" for kind in ("tensor", "float32")]
+    for preset in GPU_PRESETS:
+        expected += [f"{preset} on photographs, {kind}" for kind in ("tensor", "float32")]
     assert [line for line in expected if not re.search(line, report)] == []
 
 

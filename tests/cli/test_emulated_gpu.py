@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import CPU_PRESETS, GPU_PRESETS, PROGRAM, ROOT
 
 EMULATED = PROGRAM.parent / "tests" / "hmax_on_emulator"
 FUSED = PROGRAM.parent / "tests" / "hmax_on_fused_emulator"
@@ -118,7 +118,7 @@ def test_bench_counts_launches_and_tensor_work(hmax, small):
 
 
 @pytest.mark.skipif(not FUSED.exists(), reason="needs the CUDA emulator and fused multiply-add")
-@pytest.mark.parametrize("preset", sorted(path.stem for path in ROOT.glob("configs/*.json")))
+@pytest.mark.parametrize("preset", GPU_PRESETS)
 def test_photographs_agree_with_the_cpu_through_every_preset(hmax, preset):
     photographs = [ROOT / "data/samples" / name for name in ("cat.jpg", "camera.png")]
     arguments = ["extract", *photographs, "--model", preset]
@@ -143,3 +143,13 @@ def test_a_fault_ends_the_run_without_output_and_the_same_command_finishes_it(jo
 
     assert on_card(*job, "--device", "cuda").returncode == 0
     assert_same_features()
+
+
+@pytest.mark.parametrize("preset", CPU_PRESETS)
+def test_a_stage_without_a_kernel_takes_the_cpu_and_says_so(hmax, preset):
+    command = ["extract", ROOT / "data/samples/cat.jpg", "--model", preset, "-o", "f.npz"]
+    refused = on_card(*command, "--device", "cuda")
+    assert refused.returncode == 2 and "has no GPU kernel; use --device cpu" in refused.stderr
+    result = on_card(*command)
+    assert result.returncode == 0 and "using the CPU, as stage" in result.stderr
+    assert json.loads(np.load("f.npz")["provenance"].item())["device"] == "cpu"

@@ -1,13 +1,12 @@
 """The pictures that hmax layers and hmax filters draw."""
 
-from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import CPU_PRESETS, GPU_PRESETS, ROOT
 from PIL import Image
 from scipy import ndimage
 
-ROOT = Path(__file__).parents[2]
 FIRST_MARK = (230, 57, 70)
 
 
@@ -28,7 +27,7 @@ def direction(weights):
     return np.degrees(np.angle(np.sum((right - 1j * down) ** 2))) / 2 % 180
 
 
-@pytest.mark.parametrize("preset", sorted(path.stem for path in ROOT.glob("configs/*.json")))
+@pytest.mark.parametrize("preset", [preset for preset in GPU_PRESETS if preset != "pixels"])
 def test_every_preset_can_be_drawn(hmax, preset):
     hmax("layers", ROOT / "data/samples/cat.jpg", "--model", preset, "-o", "sheet.png")
     sheet = pixels("sheet.png")
@@ -38,6 +37,12 @@ def test_every_preset_can_be_drawn(hmax, preset):
     hmax("filters", "--model", preset, "-o", "filters.png")
     ink = np.min if preset == "colour-do" else np.max  # Its bars are all in colour.
     assert (ink(pixels("filters.png")[120:], 2) < 80).mean() > 0.002
+
+
+@pytest.mark.parametrize("preset", [*CPU_PRESETS, "pixels"])
+def test_the_controls_can_be_drawn(hmax, preset):
+    hmax("layers", ROOT / "data/samples/cat.jpg", "--model", preset, "-o", "sheet.png")
+    assert len(panels(pixels("sheet.png"))) >= (1 if preset == "pixels" else 8)
 
 
 def test_a_grating_lights_up_its_own_orientation(hmax, small):

@@ -14,12 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import FOR_WINDOWS, PROGRAM, ROOT, as_typed
+from conftest import FOR_WINDOWS, PRESETS, PROGRAM, ROOT, as_typed
 from feature_files import FORMATS, load
 from PIL import Image
 
 PUBLISHED = ROOT / "tests/data/published"
-PRESETS = sorted(path.stem for path in (ROOT / "configs").glob("*.json"))
 windows_only = pytest.mark.skipif(not FOR_WINDOWS, reason="for the Windows program")
 
 

@@ -33,6 +33,7 @@ Model thinned_preset(const std::string& name) {
 
 TEST_CASE("the check runs every kernel that a run will") {
   for (const std::string& name : preset_names()) {
+    if (prototype_stages(load({name})).empty()) continue;  // A control model.
     const Model model = thinned_preset(name);
     const int c2 = model.find("c2");
     const int s2 = dictionary_stage(model);

@@ -1,4 +1,5 @@
-// Long dot products, vectorised along their length, as a classifier that slides needs them.
+// Long dot products, vectorised along their length, as a classifier that slides needs them; and
+// tables of them in double precision.
 
 /// A product is summed in the same order whatever the tile.
 template <int Filters, int Windows>
@@ -37,4 +38,35 @@ void add_dots(std::span<const float* const> windows, std::span<const float* cons
                                                                  length, &sums[f], w);
     });
   });
+}
+
+void add_double_dots(const double* rows, int count, int length, const double* panel, double* sums,
+                     std::int64_t pitch) {
+  constexpr hn::CappedTag<double, kPanel / 2> dd;
+  constexpr int kWide = static_cast<int>(hn::MaxLanes(dd));
+  for (int column = 0; column < kPanel; column += 2 * kWide) {
+    in_tiles<kRegisters * 3 / 8>(count, [&](int first, auto size) HWY_ATTR {
+      constexpr int kRows = decltype(size)::value;
+      hn::Vec<decltype(dd)> left[kRows];
+      hn::Vec<decltype(dd)> right[kRows];
+      double* own = sums + first * pitch + column;
+      for (int r = 0; r < kRows; ++r) {
+        left[r] = hn::LoadU(dd, own + r * pitch);
+        right[r] = hn::LoadU(dd, own + r * pitch + kWide);
+      }
+      for (int i = 0; i < length; ++i) {
+        const auto one = hn::LoadU(dd, panel + i * kPanel + column);
+        const auto other = hn::LoadU(dd, panel + i * kPanel + column + kWide);
+        for (int r = 0; r < kRows; ++r) {
+          const auto value = hn::Set(dd, rows[(first + r) * length + i]);
+          left[r] = hn::MulAdd(value, one, left[r]);
+          right[r] = hn::MulAdd(value, other, right[r]);
+        }
+      }
+      for (int r = 0; r < kRows; ++r) {
+        hn::StoreU(left[r], dd, own + r * pitch);
+        hn::StoreU(right[r], dd, own + r * pitch + kWide);
+      }
+    });
+  }
 }

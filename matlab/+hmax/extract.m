@@ -21,6 +21,7 @@ function [features, refused] = extract(images, varargin)
 %     'range'       The values of black and white, such as [0 255] for such doubles
 %     'labels'      A label for each image, or the path of a table
 %     'fps'         The frames to take from each second of a video
+%     'average'     The seconds of a video whose mean features make one row
 %     'output'      A .mat file to keep F in. For paths, the same call then resumes
 %                   after an interruption
 %

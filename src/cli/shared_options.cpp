@@ -15,9 +15,10 @@ void add_input_setting(Options& options, std::vector<Setting>& settings, const s
 
 Option& add_output_options(Options& options, OutputRequest& output, const FileFormats& formats,
                            const std::string& remark) {
+  Option& path = options.string("-o,--output", "OUT", output.path,
+                                "Where to write: " + list_extensions(formats) + remark);
   add_force_option(options, output);
-  return options.string("-o,--output", "OUT", output.path,
-                        "Where to write: " + list_extensions(formats) + remark);
+  return path;
 }
 
 void add_force_option(Options& options, OutputRequest& output) {
@@ -125,7 +126,7 @@ void add_input_options(Options& options, InputRequest& request) {
       {"--fps", "X",
        "Of a video, take the frames that are showing at 0, 1/X, 2/X ... seconds. X may be a "
        "fraction, such as 30000/1001. Default: every frame",
-       Arity::one, [&request](const std::string& given) { request.fps = parse_fps(given); }});
+       Arity::one, [&request](const std::string& given) { request.video.fps = parse_fps(given); }});
   add_stack_options(options, request.stack);
 }
 

@@ -13,6 +13,7 @@ struct Limits {
 
 inline constexpr Limits<int> kThreadLimits{1, 4096};
 inline constexpr Limits<double> kFpsLimits{1e-6, 1e6};
+inline constexpr Limits<double> kAverageLimits{1e-3, 1e6};
 inline constexpr Limits<int> kPrototypeLimits{1, 1'000'000};
 inline constexpr Limits<int> kSelectLimits{1};
 inline constexpr Limits<double> kPenaltyLimits{1e-3, 1e15};

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/option_names.h"
+#include "extraction/averaging.h"
 
 namespace hmax {
 namespace {
@@ -61,10 +62,14 @@ Extraction::Extraction(const Model& model, const std::vector<std::string>& layer
       model_(record_of(engine.model())) {}
 
 void Extraction::start(const InputRequest& inputs) {
+  if (inputs.video.average && engine.exports().matches) {
+    throw UsageError(text("a mean over frames has no place, so ", option_name("matches"),
+                          " cannot go with ", option_name("average")));
+  }
   record = {.recipe = {model_},
             .directory = portable_name(std::filesystem::current_path()),
             .stack = inputs.stack,
-            .fps = inputs.fps,
+            .video = inputs.video,
             .in_memory = inputs.empty(),
             .values_hash = Hash()};
   const std::vector<Stage>& stages = engine.model().stages;
@@ -100,7 +105,8 @@ void Extraction::admit(const ImageSource& images) {
     }
     if (!varies) return;
     if (const auto odd = std::ranges::mismatch(layout, layers).in1; odd != layout.end()) {
-      throw UsageError(
+      throw MixedShapes(
+          odd->name,
           text(odd->name, " cannot be one row an image, because its shape differs between ",
                first_name_, " (", *record.image_size, ") and ", images.name(image), " (", size,
                "); give all images one size with ", option_name("resize", "WxH")));
@@ -135,7 +141,9 @@ void Extraction::run(ImageSource& images, std::span<const std::int64_t> indices,
     record.devices.insert(engine.backend().kind());
     sink(index, std::move(outcome));
   };
-  for (const Refusal& refusal : engine.run(images, indices, deliver, observer))
+  for (const Refusal& refusal : record.video.average
+                                    ? run_averaged(engine, images, indices, deliver, observer)
+                                    : engine.run(images, indices, deliver, observer))
     record.refused.emplace_back(refusal).index += first;
 }
 

@@ -10,6 +10,14 @@ namespace hmax {
 /// The exports of a plan, without the bands that are empty.
 std::vector<LayerLayout> layout_of(const Plan& plan);
 
+/// A layer has one shape for some of the images, and another for others.
+class MixedShapes : public UsageError {
+ public:
+  MixedShapes(std::string name, const std::string& message)
+      : UsageError(message), layer(std::move(name)) {}
+  std::string layer;
+};
+
 class Extraction {
  public:
   using Text = std::function<std::string(std::int64_t index)>;
@@ -20,7 +28,7 @@ class Extraction {
 
   /// Begins a new record. `inputs` is empty if the images are in memory.
   void start(const InputRequest& inputs);
-  /// Counts them in, and finds the shape of their rows from their headers. Throws UsageError if
+  /// Counts them in, and finds the shape of their rows from their headers. Throws MixedShapes if
   /// that differs among them, or from that of earlier ones. Images that will be refused do not
   /// count; if all will, the layers have no bands.
   void admit(const ImageSource& images);

@@ -60,6 +60,7 @@ class CsvFile final : public MatrixFile {
     const std::int64_t listed = rows();
     paths.clear();
     labels.clear();
+    std::vector<double> own_times;
     TableReader table(path);
     header_ = read_header(table);
     std::vector<Survey> surveys = assign_columns();
@@ -67,6 +68,8 @@ class CsvFile final : public MatrixFile {
     for (std::span<const Cell> cells; !(cells = next_image(table)).empty(); ++count) {
       if (path_column_) paths.push_back(name_in(cells[*path_column_]));
       if (label_column_) labels.push_back(name_in(cells[*label_column_]));
+      if (time_column_)
+        own_times.push_back(parse_double(table.numeral(cells[*time_column_].text)).value_or(NAN));
       for (std::size_t left = surveys.size(); Survey & survey : surveys) {
         const bool is_kept = left-- <= Survey::kKeptColumns;
         if (!is_kept && survey.is_settled(count)) continue;
@@ -76,6 +79,7 @@ class CsvFile final : public MatrixFile {
       }
     }
     count = rows_of_images(count, surveys);
+    if (time_column_) times.emplace(own_times.begin(), own_times.begin() + count);
     if (is_ours()) check_length(count, listed, table.lacks_line_end());
     choose_columns(surveys, count, wanted_layer);
     complete(count, std::ssize(columns_));
@@ -139,6 +143,8 @@ class CsvFile final : public MatrixFile {
         path_column_ = column;
       } else if (!label_column_ && is_heading(heading, "label")) {
         label_column_ = column;
+      } else if (label_column_ && column == *label_column_ + 1 && heading == "time") {
+        time_column_ = column;
       } else if (!heading.empty() && !heading.starts_with("Unnamed: ")) {  // As pandas' index is.
         surveys.push_back({column});
       }
@@ -215,6 +221,7 @@ class CsvFile final : public MatrixFile {
   std::vector<std::string> header_;
   std::optional<std::size_t> path_column_;
   std::optional<std::size_t> label_column_;
+  std::optional<std::size_t> time_column_;
   std::vector<std::size_t> columns_;  ///< Of the features, in their order.
 };
 

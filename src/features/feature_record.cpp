@@ -28,7 +28,8 @@ FeatureRecord parse_features(const Json& json) {
   record.list_hash = hash_at(inputs, "list_hash");
   record.classes = inputs.at("classes").get<std::vector<std::string>>();
   record.stack = {text_at(inputs, "dataset"), text_at(inputs, "axes")};
-  if (inputs.contains("fps")) record.fps = inputs["fps"].get<double>();
+  if (inputs.contains("fps")) record.video.fps = inputs["fps"].get<double>();
+  if (inputs.contains("average")) record.video.average = inputs["average"].get<double>();
   record.image_size = image_size_at(inputs, "image_size");
   record.in_memory = inputs.value("in_memory", false);
   record.shard = {inputs.at("shard").at("index"), inputs.at("shard").at("count")};
@@ -69,8 +70,11 @@ std::optional<std::string> FeatureRecord::difference(const FeatureRecord& wanted
   };
   if (stack.dataset != wanted.stack.dataset) return given("dataset", stack.dataset);
   if (stack.axes != wanted.stack.axes) return given("axes", stack.axes);
-  if (fps != wanted.fps && fps && wanted.fps)
-    return text(option_name("fps", text(*fps)), ", not ", *wanted.fps);
+  if (video.average != wanted.video.average)
+    return given("average", video.average ? text(*video.average) : "");
+  if (video.fps != wanted.video.fps && (video.average || (video.fps && wanted.video.fps)))
+    return given("fps", video.fps ? text(*video.fps) : "") +
+           (wanted.video.fps ? text(", not ", *wanted.video.fps) : "");
   if (images != wanted.images) return text(images, " input images, not ", wanted.images);
   if (list_hash != wanted.list_hash) return "other paths or labels, or another order of them";
   return std::nullopt;
@@ -108,7 +112,8 @@ std::string to_text(const FeatureRecord& record) {
   if (!record.stack.axes.empty()) json["inputs"]["axes"] = record.stack.axes;
   if (record.values_hash) json["inputs"]["values_hash"] = record.values_hash->hex();
   if (record.in_memory) json["inputs"]["in_memory"] = true;
-  if (record.fps) json["inputs"]["fps"] = *record.fps;
+  if (record.video.fps) json["inputs"]["fps"] = *record.video.fps;
+  if (record.video.average) json["inputs"]["average"] = *record.video.average;
   if (record.image_size) json["inputs"]["image_size"] = json_of(*record.image_size);
   return dump_json(json);
 }

@@ -4,6 +4,7 @@
 #include "core/refusal.h"
 #include "features/recipe.h"
 #include "sources/stack_choice.h"
+#include "sources/video_sampling.h"
 #include "system/hash.h"
 
 namespace hmax {
@@ -29,7 +30,7 @@ struct FeatureRecord {
   Hash list_hash;                    ///< Of the names and labels of the whole input.
   std::vector<std::string> classes;  ///< The distinct labels of the shard, by `sorted_classes`.
   StackChoice stack;
-  std::optional<double> fps;          ///< At which videos were sampled.
+  VideoSampling video;
   std::optional<Extent2> image_size;  ///< Of the first usable image of the whole input.
   bool in_memory = false;             ///< The images were arrays, so their names lead to no file.
   Shard shard;

@@ -81,7 +81,8 @@ void write_if_long(std::string& piece, OutputFile& file) {
 }
 
 void write_csv(const Table& table, OutputFile& file) {
-  file.write("path,label");
+  const std::optional<std::vector<double>>& times = table.features.times;
+  file.write(times ? "path,label,time" : "path,label");
   for (const Field& field : table.fields) {
     for (std::int64_t i = 0; i < field.width; ++i)
       file.write(',' + field.name + '_' + std::to_string(i));
@@ -92,6 +93,7 @@ void write_csv(const Table& table, OutputFile& file) {
     table.read(row, 0, values);
     std::string piece =
         csv_cell(table.features.paths[row]) + ',' + csv_cell(table.features.labels[row]);
+    if (times) piece += ',' + (std::isnan((*times)[row]) ? "" : dump_json((*times)[row]));
     for (const float value : values) {
       append_number(piece += ',', value);
       write_if_long(piece, file);

@@ -68,12 +68,12 @@ void bind_images(nb::module_& module) {
       .def("__init__",
            [](InputRequest* self, const Names& inputs, const Names& lists,
               const std::string& dataset, const std::string& axes, bool all_frames,
-              const std::optional<std::string>& fps) {
+              const std::optional<std::string>& fps, std::optional<double> average) {
              new (self) InputRequest{inputs,
                                      lists,
                                      {dataset, axes_of(axes)},
                                      all_frames ? Frames::all : Frames::first,
-                                     fps_of(fps)};
+                                     {fps_of(fps), checked("average", average, kAverageLimits)}};
            })
       .def("open", [](const InputRequest& self) {
         return start([self](Observer& observer) {

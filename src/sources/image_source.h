@@ -52,6 +52,11 @@ class ImageSource {
   /// Does only what has to be done in order, such as unpacking the next member of a stream, and
   /// leaves the rest to run in parallel. Within a run, calls take turns, in that order.
   virtual Decode read(std::int64_t index) = 0;
+
+  /// An item may stand for several frames, whose features are averaged with these weights.
+  virtual std::vector<double> weights(std::int64_t /*index*/) const { return {1}; }
+  /// As `read`, for one of those.
+  virtual Decode read_part(std::int64_t index, std::int64_t /*part*/) { return read(index); }
 };
 
 /// For an image that a job cannot do without: a refusal is an Error that names it.

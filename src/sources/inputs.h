@@ -7,6 +7,7 @@
 #include "sources/file_source.h"
 #include "sources/skipped.h"
 #include "sources/stack_choice.h"
+#include "sources/video_sampling.h"
 
 namespace hmax {
 
@@ -15,7 +16,7 @@ struct InputRequest {
   std::vector<std::string> lists;   ///< "-" is standard input.
   StackChoice stack;
   Frames frames = Frames::first;
-  std::optional<double> fps;  ///< At which to sample videos, in place of taking every frame.
+  VideoSampling video;
 
   bool empty() const { return inputs.empty() && lists.empty(); }
 };

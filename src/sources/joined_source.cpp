@@ -135,7 +135,12 @@ void JoinedSource::arrange(std::span<std::int64_t> indices) const {
     std::ranges::stable_sort(indices, {}, key);
 }
 
-ImageSource::Decode JoinedSource::read(std::int64_t index) {
+std::vector<double> JoinedSource::weights(std::int64_t index) const {
+  const Found found = find(index);
+  return found.source.weights(found.index);
+}
+
+ImageSource::Decode JoinedSource::read_part(std::int64_t index, std::int64_t part) {
   const Found found = use(index);
   Container* container = found.stretch.container;
   if (container == nullptr) return files_.read(found.index);
@@ -143,7 +148,7 @@ ImageSource::Decode JoinedSource::read(std::int64_t index) {
   const Container* before = std::exchange(read_last_, container);
   if (before != nullptr && before != container && before != kept_.at(container).archive)
     before->rest();
-  return container->read(found.index);
+  return container->read_part(found.index, part);
 }
 
 }  // namespace hmax

@@ -46,7 +46,9 @@ class JoinedSource final : public ImageSource {
   Extent2 extent(std::int64_t index) const override;
   Hash fingerprint(std::int64_t index) const override;
   void arrange(std::span<std::int64_t> indices) const override;
-  Decode read(std::int64_t index) override;
+  Decode read(std::int64_t index) override { return read_part(index, 0); }
+  std::vector<double> weights(std::int64_t index) const override;
+  Decode read_part(std::int64_t index, std::int64_t part) override;
 
  private:
   struct Kept {

@@ -11,4 +11,7 @@ namespace hmax {
 /// "" for a quote. A UsageError names the list by `name`, and the line.
 std::vector<InputImage> parse_list(std::string content, const std::string& name);
 
+/// With its line end.
+std::string list_line(const InputImage& image);
+
 }  // namespace hmax

@@ -29,8 +29,10 @@ class Gatherer {
         source_->add(std::move(input));
       }
     }
-    if (request_.fps && !kinds_.contains(ContainerKind::video))
-      observer_.warn(option_name("fps") + " has no effect, as no input is a whole video");
+    if (const auto& [fps, average] = request_.video;
+        (fps || average) && !kinds_.contains(ContainerKind::video))
+      observer_.warn(option_name(fps ? "fps" : "average") +
+                     " has no effect, as no input is a whole video");
     if (!request_.stack.empty() && !kinds_.contains(ContainerKind::stack)) {
       observer_.warn(option_name(request_.stack.axes.empty() ? "dataset" : "axes") +
                      " has no effect, as no input is a stack");
@@ -53,11 +55,11 @@ class Gatherer {
   }
 
   std::unique_ptr<Container> open(ContainerKind kind, StoredFile file, Frames frames,
-                                  std::optional<double> fps, Skipped& skipped) {
+                                  VideoSampling sampling, Skipped& skipped) {
     using enum ContainerKind;
-    if (kind != video || fps) kinds_.insert(kind);
+    if (kind != video || sampling.fps || sampling.average) kinds_.insert(kind);
     if (kind == stack) return open_stack(file.name, request_.stack);
-    if (kind == video) return open_video(std::move(file), fps);
+    if (kind == video) return open_video(std::move(file), sampling);
     if (kind == tiff) return open_tiff_pages(std::move(file));
     if (kind == gif) return open_gif_frames(std::move(file));
     return std::make_unique<Archive>(file.name, kind, frames, skipped, observer_);
@@ -67,7 +69,7 @@ class Gatherer {
   std::unique_ptr<Container> open_whole(ContainerKind kind, StoredFile file) {
     const bool is_image = kind == ContainerKind::tiff || kind == ContainerKind::gif;
     try {
-      auto container = open(kind, std::move(file), request_.frames, request_.fps, list_.skipped);
+      auto container = open(kind, std::move(file), request_.frames, request_.video, list_.skipped);
       const bool is_one = container->count() <= 1 && container->shortfall.empty();
       return is_image && is_one ? nullptr : std::move(container);
     } catch (const ImageError&) {
@@ -139,8 +141,7 @@ class Gatherer {
     try {
       Skipped ignored;
       if (container == nullptr)
-        container =
-            &source_->keep(open(kind, file, Frames::all, std::nullopt, ignored), archive, index);
+        container = &source_->keep(open(kind, file, Frames::all, {}, ignored), archive, index);
     } catch (const Error& error) {
       failures_[file.name] = error.what();
       throw;

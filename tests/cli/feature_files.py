@@ -43,8 +43,9 @@ def load(name: str | Path) -> Features:
     beside = json.loads(Path(f"{name}.json").read_text(encoding="utf-8"))
     if kind == ".csv":
         with open(name, newline="", encoding="utf-8") as text:
-            rows = list(csv.reader(text))[1:]
-        values = np.array([row[2:] for row in rows], np.float32)
+            header, *rows = csv.reader(text)
+        first = 3 if header[2] == "time" else 2
+        values = np.array([row[first:] for row in rows], np.float32)
         return Features(values, [r[0] for r in rows], [r[1] for r in rows], beside["provenance"])
     if kind == ".libsvm":
         from sklearn.datasets import load_svmlight_file

@@ -45,6 +45,7 @@ def assert_as_stored(features, stored):
             ["movie.mkv", "photos"],
             {"fps": 10, "resize": 40},
         ),
+        ("movie.mkv --average 0.1", "movie.mkv", {"average": 0.1}),
         (". --frames all --resize 40x40", ".", {"frames": "all", "resize": (40, 40)}),
         (
             "photos --labels t.csv --label-column b",

@@ -26,7 +26,7 @@ class Extract : public Command {
         "hmax extract photos -o features.npz\n"
         "hmax extract faces houses --model serre2007 --resize 160x160 --layers c1,c2 -o "
         "stimuli.mat\n"
-        "hmax extract movie.mp4 --fps 2 -o movie.h5\n"
+        "hmax extract movie.mp4 --fps 4 --average 2 -o movie.h5\n"
         "hmax extract stimuli.npy --labels stimuli.csv --label-column category -o features.npz\n"
         "hmax extract --list paths.txt --shard 0/4 -o part0.npz"};
   }
@@ -37,6 +37,10 @@ class Extract : public Command {
     options.list("--layers", "STAGE,...", request_.layers, "Stages to write. Default: the last");
     options.flag("--matches", request_.matches,
                  "Also write the band and pixel position behind each value of the last layer");
+    options.number(
+        "--average", "SECONDS", request_.inputs.video.average,
+        "Of a video, write a row for each such interval: the mean features of its frames",
+        kAverageLimits);
     options.add({"--shard", "I/N",
                  "Do part I (from 0) of N of the input; hmax merge joins the parts", Arity::one,
                  [this](const std::string& given) { request_.shard = parse_shard(given); }});

@@ -63,13 +63,16 @@ def labels_for(names: list[str], labels: Labels, column: str | None, call: Call)
 class Inputs:
     """The images of one call. Files are opened at once; pixels are taken as they are needed."""
 
-    def __init__(self, images: Images, options: Options, call: Call) -> None:
+    def __init__(
+        self, images: Images, options: Options, call: Call, average: float | None = None
+    ) -> None:
         self.files: _native.Files | None = None
         self.count: int | None = None
         self._opened: _native.Images | None = None
         self._labels: list[str] = []
         self._stacks: Iterator[Stack] = iter(())
         self._axes = options.get("axes")
+        self._average = average
 
         if is_pillow_image(images) or is_path(images):
             images = [images]
@@ -80,6 +83,8 @@ class Inputs:
         else:
             self._take_iterable(images, options, call)
         if self.files is None:
+            if average is not None:
+                raise UsageError("average= needs the file of a video, as pixels have no times")
             call.needs_every_image = True
             for key in options.keys() & FILE_KEYS:
                 warn(f"{key}= has no effect, as the images are not files")
@@ -94,7 +99,7 @@ class Inputs:
         if not first and "list" not in options:
             raise UsageError("there are no images")
         if not first or is_path(first[0]):
-            self.files = files_of(paths_of([*first, *rest]), options)
+            self.files = files_of(paths_of([*first, *rest]), options, self._average)
             self._opened = call.wait(self.files.open())
             self.count, self._labels = self._opened.count(), self._opened.labels()
             return

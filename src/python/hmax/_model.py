@@ -101,6 +101,7 @@ class Model:
         matches: bool = False,
         labels: Labels = None,
         label_column: str | None = None,
+        average: float | None = None,
         **options: Unpack[Options],
     ) -> Features:
         """Computes a row of features for each image.
@@ -113,12 +114,15 @@ class Model:
             layers: The stages to keep. By default the last.
             matches: Also find the band and the place behind each value of the last layer.
             labels: One for each image, or the path of a table with the column `label_column`.
+            average: Of a video, a row for each so many seconds: the mean features of its frames.
 
         A file that cannot be used draws a warning, and has no row. Such pixels are an ImageError.
         """
         options = merged(self._options, options)
         with Call(options.get("progress")) as call:
-            return self._extract(call, images, layers, options, matches, labels, label_column)
+            return self._extract(
+                call, images, layers, options, matches, labels, label_column, average
+            )
 
     def __call__(
         self, images: Images, layers: Names = None, **options: Unpack[Options]
@@ -143,9 +147,10 @@ class Model:
         matches: bool = False,
         labels: Labels = None,
         label_column: str | None = None,
+        average: float | None = None,
     ) -> Features:
         names, settings = names_of(layers), input_settings(options)
-        inputs = Inputs(images, options, call)
+        inputs = Inputs(images, options, call, average)
         # Where the images can be counted, wrong labels show before the work.
         is_early = inputs.count is not None and (labels is not None or label_column is not None)
         early = inputs.labels(labels, label_column, call) if is_early else None
@@ -171,6 +176,7 @@ class Model:
         matches: bool = False,
         labels: Path | None = None,
         label_column: str | None = None,
+        average: float | None = None,
         shard: tuple[int, int] = (0, 1),
         force: bool = False,
         **options: Unpack[Options],
@@ -184,7 +190,7 @@ class Model:
         if labels is not None and not is_path(labels):
             raise TypeError("extract_to takes the path of a table as labels=")
         table = ("" if labels is None else os.fspath(labels), label_column or "")
-        files = files_of(paths_of(images), options)
+        files = files_of(paths_of(images), options, average)
         wait_for_cancelled_jobs()
         task = model.extract(
             files,

@@ -52,6 +52,7 @@ class Files:
         axes: str,
         all_frames: bool,
         fps: str | None,
+        average: float | None,
         /,
     ) -> None: ...
     def open(self) -> Task[Images]: ...

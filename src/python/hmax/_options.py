@@ -133,14 +133,15 @@ def device_of(options: Options) -> _native.Device:
     return _native.Device(str(options.get("device") or "auto"), threads)
 
 
-def files_of(paths: list[str], options: Options) -> _native.Files:
+def files_of(paths: list[str], options: Options, average: float | None = None) -> _native.Files:
     frames, listed = options.get("frames") or "first", options.get("list")
     if frames not in ("first", "all"):
         raise UsageError(f'frames= should be "first" or "all", not {frames!r}')
     lists = [] if listed is None else [os.fspath(listed)]
     fps = options.get("fps")
     rate = fps if fps is None or isinstance(fps, str) else repr(float(real("fps", fps)))
-    return _native.Files(paths, lists, *stack_choice(options), frames == "all", rate)
+    seconds = real("average", average)
+    return _native.Files(paths, lists, *stack_choice(options), frames == "all", rate, seconds)
 
 
 def stack_choice(options: Options) -> tuple[str, str]:

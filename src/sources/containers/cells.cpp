@@ -67,7 +67,7 @@ class Cells final : public FrameContainer {
   }
 
   /// A file may have several cell arrays.
-  std::int64_t number(std::int64_t index) const override {
+  std::uint64_t number(std::int64_t index) const override {
     return index + static_cast<std::int64_t>(hash_bytes(bytes_of(array_ + axes_)).low / 4);
   }
 

@@ -55,7 +55,7 @@ class FrameContainer : public Container {
   explicit FrameContainer(StoredFile file) : Container(file.name), stored_(std::move(file)) {}
 
   /// Of the item in the file.
-  virtual std::int64_t number(std::int64_t index) const { return index; }
+  virtual std::uint64_t number(std::int64_t index) const { return index; }
   /// Drops all that uses the file.
   virtual void close() const {}
 

@@ -7,6 +7,7 @@
 #include "extraction/layer_file.h"
 #include "features/features.h"
 #include "image/format.h"
+#include "info/settings.h"
 #include "model_files/filter_file.h"
 #include "model_files/model_json.h"
 #include "recognition/classifier_file.h"
@@ -18,34 +19,6 @@
 namespace hmax {
 namespace {
 
-constexpr std::size_t kMostListed = 8;
-
-std::string abridged(std::vector<std::string> items, const std::string& separator) {
-  if (items.size() > kMostListed) {
-    items.resize(kMostListed);
-    items.emplace_back("...");
-  }
-  return join(items, separator);
-}
-
-/// As --set spells them, with numbers cut to six digits.
-std::string settings_of(const Json& object, const std::string& prefix = "") {
-  std::string settings;
-  for (const auto& item : object.items()) {
-    if (item.key() == "name" || item.key() == "type" || plain_text(item.value()).empty()) continue;
-    if (item.value().is_object()) {
-      settings += settings_of(item.value(), item.key() + '.');
-      continue;
-    }
-    std::vector<std::string> values;
-    for (const Json& value : item.value()) {  // A single value is a range of itself.
-      values.push_back(value.is_number_float() ? text(value.get<double>()) : plain_text(value));
-    }
-    settings += text(' ', prefix, item.key(), '=', abridged(values, ","));
-  }
-  return settings;
-}
-
 void add_terms(Facts& facts, const Json& model) {
   facts.terms.emplace_back("input", settings_of(member(model, "input")));
   for (const Json& stage : member(model, "stages")) {
@@ -54,41 +27,14 @@ void add_terms(Facts& facts, const Json& model) {
   }
 }
 
-/// The settings of `now` that `preset` has otherwise, as --set spells them.
-void add_changes(const std::string& prefix, const Json& now, const Json& preset,
-                 std::vector<std::string>& changes) {
-  for (const auto& item : now.items()) {
-    const Json& usual = member(preset, item.key().c_str());
-    if (item.value() == usual) continue;
-    if (item.value().is_object() && usual.is_object()) {
-      add_changes(prefix + item.key() + '.', item.value(), usual, changes);
-    } else if (const std::string setting = settings_of(Json{{item.key(), item.value()}});
-               !setting.empty()) {
-      changes.push_back(prefix + setting.substr(1));
-    }
-  }
-}
-
-/// A preset is known by its description. Of any other model, all settings are shown.
+/// Of a preset, only the settings that were changed.
 void add_settings(Facts& facts, const Json& model) {
-  for (const std::string& name : preset_names()) {
-    const Json preset = model_to_json(load({name}));
-    if (member(preset, "description") != member(model, "description")) continue;
-    std::vector<std::string> changes;
-    add_changes("input.", member(model, "input"), preset["input"], changes);
-    for (const Json& stage : member(model, "stages")) {
-      const auto is_it = [&](const Json& other) { return other["name"] == member(stage, "name"); };
-      const auto usual = std::find_if(preset["stages"].begin(), preset["stages"].end(), is_it);
-      add_changes(plain_text(member(stage, "name")) + '.', stage,
-                  usual == preset["stages"].end() ? Json() : *usual, changes);
-    }
-    facts.lines.push_back(text("  changed from the preset ", name, ": ",
-                               changes.empty() ? "nothing" : join(changes, " ")));
-    facts.json["preset"] = name;
-    facts.json["changed"] = changes;
-    return;
-  }
-  add_terms(facts, model);
+  const std::optional<PresetUse> preset = preset_of(model);
+  if (!preset) return add_terms(facts, model);
+  facts.lines.push_back(text("  changed from the preset ", preset->name, ": ",
+                             preset->changes.empty() ? "nothing" : join(preset->changes, " ")));
+  facts.json["preset"] = preset->name;
+  facts.json["changed"] = preset->changes;
 }
 
 /// Adds what a provenance of any kind says about the program and the model.
@@ -172,6 +118,8 @@ Facts about_features(const std::string& path, Observer& observer) {
     if (!record.recipe.matches.empty())
       facts.lines.push_back("  matches: of " + record.recipe.matches);
     if (record.shard.count > 1) facts.lines.push_back("  shard: " + record.shard.name());
+    if (const auto& seconds = record.video.average)
+      facts.lines.push_back(text("  averaged over: ", *seconds, " s"));
     if (!record.refused.empty())
       facts.lines.push_back(text("  refused images: ", record.refused.size()));
   }

@@ -4,6 +4,7 @@
 
 #include "cli/help.h"
 #include "cli/shared_options.h"
+#include "info/methods.h"
 #include "model_files/model_json.h"
 
 namespace hmax::cli {
@@ -23,7 +24,8 @@ class Info : public Command {
  public:
   About about() const override {
     return {"info", "Show devices and presets, or what a model, filter or feature file holds",
-            "hmax info\nhmax info features.npz\nhmax info serre2007 --set s2.response=gaussian "
+            "hmax info\nhmax info features.npz\nhmax info features.npz --methods\nhmax info "
+            "serre2007 --set s2.response=gaussian "
             "--json > my-model.json"};
   }
 
@@ -35,6 +37,9 @@ class Info : public Command {
     options.flag("--schema", schema_, "Print the JSON Schema of model files, for editors");
     options.flag("--columns", columns_,
                  "Of a feature file, print each column's layer, band, channel, y and x as CSV");
+    options.flag(
+        "--methods", methods_,
+        "Of a feature file, print a paragraph for a paper's methods, and BibTeX for what to cite");
     add_stack_options(options, request_.stack);
     add_depth_option(options, request_.depth, "4");
     add_model_options(options, request_.model);
@@ -43,9 +48,16 @@ class Info : public Command {
 
   Exit run(Console& console) override {
     if (columns_) {
-      if (request_.file.empty() || json_ || schema_)
+      if (request_.file.empty() || json_ || schema_ || methods_)
         throw UsageError("--columns takes a feature file, and prints CSV");
       write_columns(request_.file, print);
+      return Exit::done;
+    }
+    if (methods_) {
+      if (request_.file.empty() || schema_) throw UsageError("--methods takes a feature file");
+      const auto [paragraph, bibtex] = write_methods(request_.file, console.warnings());
+      json_ ? print_json({{"methods", paragraph}, {"bibtex", bibtex}})
+            : print(paragraph + "\n\n" + bibtex);
       return Exit::done;
     }
     const Facts facts = schema_ ? Facts{{}, model_schema()} : describe(request_, console);
@@ -58,6 +70,7 @@ class Info : public Command {
   bool json_ = false;
   bool schema_ = false;
   bool columns_ = false;
+  bool methods_ = false;
 };
 
 }  // namespace

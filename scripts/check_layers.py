@@ -12,7 +12,7 @@ STORED = ["system", "arrays", "store"]
 MODELS = [*STORED, "model", "model_files"]
 ROWS = [*MODELS, "image", "tables", "sources", "features"]
 RUNS = [*ROWS, "plan", "engine", "draw", "learn", "extraction"]
-SUBJECTS = [*RUNS, "similarity", "recognition", "detection", "info"]
+SUBJECTS = [*RUNS, "similarity", "balance", "recognition", "detection", "info"]
 FOLDERS: dict[str, list[str]] = {
     "core": [],
     "system": [],
@@ -34,7 +34,8 @@ FOLDERS: dict[str, list[str]] = {
     "learn": [*MODELS, "plan", "cpu", "sources", "engine"],
     "features": ROWS,
     "extraction": RUNS,
-    "similarity": [*ROWS, "draw"],
+    "similarity": [*ROWS, "cpu", "draw"],
+    "balance": [*RUNS, "similarity"],
     "recognition": RUNS,
     "detection": [*RUNS, "recognition"],
     "info": [*RUNS, "recognition"],
@@ -54,7 +55,7 @@ LIBRARIES: dict[str, list[str]] = {
     "CLI/": ["cli"],
     "nlohmann/": [
         *["system", "store", "model_files", "learn", "features", "extraction", "similarity"],
-        *["recognition", "detection", "info", "jobs", "cli", "python"],
+        *["balance", "recognition", "detection", "info", "jobs", "cli", "python"],
     ],
     "nanobind/": ["python"],
     "tbb/": [
@@ -64,11 +65,21 @@ LIBRARIES: dict[str, list[str]] = {
         "learn",
         "extraction",
         "similarity",
+        "balance",
         "recognition",
         "detection",
     ],
-    "Eigen/": ["model", "arrays", "image", "features", "similarity", "recognition", "detection"],
-    "unsupported/Eigen/": ["recognition"],
+    "Eigen/": [
+        "model",
+        "cpu",
+        "arrays",
+        "image",
+        "features",
+        "similarity",
+        "recognition",
+        "detection",
+    ],
+    "unsupported/Eigen/": ["model", "cpu", "recognition"],
     **dict.fromkeys(["utf8.h", "utf8proc.h", "fast_float/", "xxhash.h"], ["system"]),
     **dict.fromkeys(["hdf5.h", "lzf.h"], ["arrays"]),
     "archive": ["sources"],

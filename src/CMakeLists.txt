@@ -1,7 +1,7 @@
 set(folders core model plan reference cpu cuda)
 if(NOT HMAX_BACKENDS_ONLY)
   list(APPEND folders system opencv video arrays image tables sources engine draw store model_files
-    learn features extraction similarity recognition detection info jobs api cli)
+    learn features extraction similarity balance recognition detection info jobs api cli)
 endif()
 if(HMAX_PYTHON)
   list(APPEND folders python)

@@ -104,10 +104,10 @@ Exit Console::finish(const std::string& summary, std::span<const Refusal> refusa
   for (const auto& [kind, count] : doubted_) {
     if (count > kMostWarnings) warn(text(count, " files in all: ", kind));
   }
-  note(summary);
+  if (!summary.empty()) note(summary);
   if (refusals.empty()) return Exit::done;
-  warn(text("refused ", counted(std::ssize(refusals), "image"), "; see ",
-            failures_of(output).string()));
+  warn(text("refused ", counted(std::ssize(refusals), "image"),
+            output.empty() ? "" : "; see " + failures_of(output).string()));
   return Exit::refused;
 }
 

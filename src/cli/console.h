@@ -25,7 +25,7 @@ class Console final : public Observer {
   void refused(const Refusal& refusal) override;
   void doubted(const std::string& name, const Doubt& doubt) override;
 
-  /// Ends a command that wrote `output`: sums up what went unsaid, and gives the exit code.
+  /// Ends a command that wrote `output`, if any: sums up what went unsaid, and gives the exit code.
   Exit finish(const std::string& summary, std::span<const Refusal> refusals,
               const std::string& output);
   /// All warnings so far.

@@ -16,6 +16,7 @@ std::unique_ptr<Command> filters_command();
 std::unique_ptr<Command> layers_command();
 std::unique_ptr<Command> merge_command();
 std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> balance_command();
 std::unique_ptr<Command> evaluate_command();
 std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> predict_command();
@@ -33,6 +34,7 @@ Exit run(std::span<char* const> arguments, Console& console) {
       layers_command(),    //
       merge_command(),     //
       compare_command(),   //
+      balance_command(),   //
       evaluate_command(),  //
       train_command(),     //
       predict_command(),   //

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <numeric>
 
 #include "core/message.h"
+#include "draw/scale.h"
 
 namespace hmax {
 namespace {
@@ -48,20 +48,6 @@ std::vector<Label> place_labels(const HeatMap& map, int side, int size) {
   return labels;
 }
 
-/// Round numbers between the ends of the scale.
-std::vector<double> ticks(double low, double high) {
-  if (!(high > low)) return {low};
-  double step = std::pow(10.0, std::floor(std::log10((high - low) / 3)));
-  if (high - low > 15 * step) step *= 2.5;
-  if (high - low > 6 * step) step *= 2;
-  std::vector<double> values;
-  const auto last = static_cast<std::int64_t>(std::floor(high / step));
-  for (auto i = static_cast<std::int64_t>(std::ceil(low / step)); i <= last; ++i) {
-    values.push_back(static_cast<double>(i) * step);
-  }
-  return values;
-}
-
 void draw_scale(Canvas& canvas, Window2 bar, const HeatMap& map) {
   const auto [palette, low, high] = map.shading;
   const int height = bar.rows.size();
@@ -72,7 +58,7 @@ void draw_scale(Canvas& canvas, Window2 bar, const HeatMap& map) {
     const double share = high > low ? (tick - low) / (high - low) : 0;
     const int y = bar.rows.end - 1 - static_cast<int>(share * (height - 1));
     canvas.fill(Window2::at({y, bar.columns.end}, {1, 6}), kInk);
-    canvas.write({y, bar.columns.end + kLabelGap}, text(std::setprecision(4), tick), {20});
+    canvas.write({y, bar.columns.end + kLabelGap}, tick_label(tick), {20});
   }
   canvas.write({bar.rows.begin + height / 2, bar.columns.begin + kScaleWidth - 2 * kAxisNameSize},
                map.scale_name, {kAxisNameSize, kInk, Align::centre, Direction::upwards});

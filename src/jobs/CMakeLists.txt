@@ -1,1 +1,1 @@
-hmax_module(jobs hmax_similarity hmax_detection hmax_info)
+hmax_module(jobs hmax_balance hmax_detection hmax_info)

@@ -1,8 +1,11 @@
-// The commands that start from features, or from a classifier.
+// The commands that analyse images or their features.
 #include <nlohmann/json.hpp>
 
+#include "balance/balance_files.h"
+#include "core/option_names.h"
 #include "detection/box_pictures.h"
 #include "jobs/jobs.h"
+#include "similarity/correlation_chart.h"
 #include "similarity/distance_file.h"
 #include "sources/open_images.h"
 #include "store/refusals.h"
@@ -12,18 +15,55 @@ namespace hmax {
 CompareReport compare(const CompareRequest& request, Observer& observer,
                       const std::function<void(const CompareReport&)>& show) {
   check(request, observer.warnings());
-  auto features = open_features(request.features, request.layer, observer.warnings());
+  std::vector<ComparedModel> models = open_models(request, observer.warnings());
   std::optional<Output> output;
   if (const OutputRequest& wanted = request.output; !wanted.path.empty()) {
     output = Output(wanted, request.top ? Content::neighbours : Content::distances,
-                    {features->images_called(wanted.path),
+                    {request.features,
                      request.against,
-                     {request.features, request.labels.table}});
+                     request.partial,
+                     request.references,
+                     {request.labels.table}});
+    for (const ComparedModel& model : models)
+      output->spare(model.images->images_called(wanted.path));
   }
-  relabel(request.labels, std::array{features.get()}, observer.warnings());
-  CompareReport report = compare_features(std::move(features), request, observer);
+  CompareReport report = compare_models(std::move(models), request, observer);
   show(report);
-  if (output) write_distances(report, *output);
+  if (output && request.draws_chart()) {
+    output->write(marked_picture(draw_correlations(report)));
+  } else if (output) {
+    write_distances(report, *output);
+  }
+  return report;
+}
+
+BalanceReport balance(const Model& model, const BalanceRequest& request, Observer& observer,
+                      const std::function<void(const BalanceReport&)>& show) {
+  const std::vector<std::string> layers = layers_to_balance(model, request);
+  const InputRequest& inputs = request.inputs;
+  if (request.choose && format_of(request.output.path) != FileFormat::txt) {
+    throw UsageError(text(option_name("choose"), " writes a list of images; give ",
+                          option_name("output", "FILE.txt")));
+  }
+  std::optional<Output> output;
+  if (!request.output.path.empty()) {
+    output = Output(request.output, request.choose ? Content::image_list : Content::picture,
+                    {files_read(model, find_stages(model, layers)),
+                     inputs.inputs,
+                     inputs.lists,
+                     {request.labels.table}});
+  }
+  const std::unique_ptr<JoinedSource> images = open_images(inputs, observer);
+  relabel(request.labels, *images, observer.warnings());
+  const MeasuredImages measured = measure_images(model, layers, *images, request, observer);
+  if (output) output->spare(measured.features.images_called(output->path()));
+  BalanceReport report = balance_images(measured, request, observer);
+  show(report);
+  if (output) {
+    list_refusals(*output, report.refused);
+    request.choose ? write_chosen(report, *output)
+                   : output->write(marked_picture(draw_balance(report)));
+  }
   return report;
 }
 

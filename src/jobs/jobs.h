@@ -62,6 +62,10 @@ Facts describe(const InfoRequest& request, Observer& observer);
 /// `show` gets the figures before any file is written, so that a failed write does not lose them.
 CompareReport compare(const CompareRequest& request, Observer& observer,
                       const std::function<void(const CompareReport&)>& show);
+struct BalanceRequest;
+struct BalanceReport;
+BalanceReport balance(const Model& model, const BalanceRequest& request, Observer& observer,
+                      const std::function<void(const BalanceReport&)>& show);
 void evaluate(const EvaluateRequest& request, Observer& observer,
               const std::function<void(const EvaluateReport&)>& show);
 

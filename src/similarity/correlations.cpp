@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <regex>
-#include <set>
 
 #include "core/option_names.h"
 #include "system/unicode.h"
@@ -40,93 +39,119 @@ void refuse_similarities(const RdmSet& set, const Rdm& matrix) {
            option_name("similarity"), matrix.is_similarity ? "" : ", or else rename it"));
 }
 
-Correlation correlate(std::span<const float> distances, const PairedRdms& other, const Rdm& matrix,
-                      Bootstrap bootstrap, const Observer& observer) {
-  const std::vector<std::int64_t>& rows = other.pairing.rows;
-  std::vector<std::int64_t> images;  // Those that have a row.
-  for (std::int64_t i = 0; i < std::ssize(rows); ++i) {
-    if (rows[i] != kNoRow) images.push_back(i);
+/// Those that have a row.
+std::vector<std::int64_t> images_in(const Pairing& pairing) {
+  std::vector<std::int64_t> images;
+  for (std::int64_t i = 0; i < std::ssize(pairing.rows); ++i) {
+    if (pairing.rows[i] != kNoRow) images.push_back(i);
   }
-  Correlation result{.file = other.set.file,
-                     .matrix = matrix.name,
-                     .paired_by = other.pairing.by,
-                     .images = std::ssize(images)};
-  std::vector<double> ours;
-  std::vector<double> theirs;
-  std::vector<ImagePair> pairs;
-  for (auto* side : {&ours, &theirs}) side->reserve(result.images * (result.images - 1) / 2);
-  for (std::int32_t i = 0; i < result.images; ++i) {
-    for (std::int32_t j = i + 1; j < result.images; ++j) {
-      const double value = matrix.pairs[other.set.place_of(rows[images[i]], rows[images[j]])];
-      const double distance = distances[images[i] * std::ssize(rows) + images[j]];
-      if (std::isnan(value) || std::isnan(distance)) {
-        ++result.missing_pairs;
-        continue;
+  return images;
+}
+
+/// Gives the value for a pair of images.
+using Column = std::function<double(std::int64_t, std::int64_t)>;
+
+void add_columns(const PairedRdms& file, std::vector<Column>& columns) {
+  for (const Rdm& matrix : file.set.matrices)
+    columns.emplace_back([&](std::int64_t i, std::int64_t j) { return file.value(matrix, i, j); });
+}
+
+/// The pairs of images that have a value in every column.
+struct WholePairs {
+  WholePairs(std::span<const std::int64_t> images, std::span<const Column> columns)
+      : values(columns.size()) {
+    for (auto& column : values) column.reserve(images.size() * (images.size() - 1) / 2);
+    std::vector<double> own(columns.size());
+    for (std::int32_t i = 0; i < std::ssize(images); ++i) {
+      for (std::int32_t j = i + 1; j < std::ssize(images); ++j) {
+        for (std::size_t c = 0; c < own.size(); ++c) own[c] = columns[c](images[i], images[j]);
+        if (std::ranges::any_of(own, [](double value) { return std::isnan(value); })) continue;
+        for (std::size_t c = 0; c < own.size(); ++c) values[c].push_back(own[c]);
+        pairs.push_back({i, j});
       }
-      ours.push_back(distance);
-      theirs.push_back(value);
-      if (bootstrap.resamples > 0) pairs.push_back({i, j});
     }
   }
-  result.pairs = std::ssize(ours);
-  if (result.pairs >= kFewestPairs) result.spearman = spearman(ours, theirs);
-  if (result.spearman && bootstrap.resamples > 0) {
-    result.interval = spearman_interval(ours, theirs, pairs, static_cast<int>(result.images),
-                                        bootstrap, observer);
+
+  std::vector<std::vector<double>> values;  ///< By column.
+  std::vector<ImagePair> pairs;
+};
+
+/// Of those that are defined.
+Estimate average_of(std::span<const Correlation> all, Estimate RankCorrelation::*part) {
+  Estimate mean{0, std::vector<double>((all[0].*part).resampled.size())};
+  const auto is_defined = [&](const Correlation& one) { return !std::isnan((one.*part).value); };
+  const auto count = static_cast<double>(std::ranges::count_if(all, is_defined));
+  if (count == 0) return {NAN};
+  for (const Correlation& one : all) {
+    if (!is_defined(one)) continue;
+    mean.value += (one.*part).value / count;
+    for (std::size_t i = 0; i < mean.resampled.size(); ++i)
+      mean.resampled[i] += (one.*part).resampled[i] / count;
   }
-  return result;
+  return mean;
 }
 
 }  // namespace
 
-std::vector<PairedRdms> open_rdms(const Features& images, std::span<const std::string> files,
-                                  std::span<const std::string> variables,
-                                  std::optional<MatchBy> match, bool are_similarities,
-                                  const Notify& warn) {
-  std::vector<RdmSet> sets;
-  std::set<std::string> unused(variables.begin(), variables.end());
-  for (const std::string& file : files) {
-    for (const std::string& name :
-         sets.emplace_back(read_rdms(file, variables, images.rows())).variables)
-      unused.erase(name);
-  }
-  if (!unused.empty()) {
-    throw UsageError(text(option_name("variable", *unused.begin()),
-                          ": there is no such variable in ", join(files, " or ")));
-  }
-  std::vector<PairedRdms> all;
-  for (RdmSet& set : sets) {
-    Pairing pairing = pair_rows(images, set, match, warn);
-    for (Rdm& matrix : set.matrices) {
-      if (!are_similarities) refuse_similarities(set, matrix);
-      if (are_similarities)
-        std::ranges::transform(matrix.pairs, matrix.pairs.begin(), std::negate());
+double PairedRdms::value(const Rdm& matrix, std::int64_t image, std::int64_t other) const {
+  const auto [row, column] = std::pair(pairing.rows[image], pairing.rows[other]);
+  return row == kNoRow || column == kNoRow ? NAN : matrix.pairs[set.place_of(row, column)];
+}
+
+void make_distances(RdmSet& set, bool are_similarities) {
+  for (Rdm& matrix : set.matrices) {
+    if (are_similarities) {
+      std::ranges::transform(matrix.pairs, matrix.pairs.begin(), std::negate());
+    } else {
+      refuse_similarities(set, matrix);
     }
-    all.push_back({std::move(set), std::move(pairing)});
+  }
+}
+
+Correlations correlate(std::span<const float> distances, const PairedRdms& other,
+                       std::span<const PairedRdms> controls, Bootstrap bootstrap,
+                       const Observer& observer) {
+  const std::vector<std::int64_t> images = images_in(other.pairing);
+  Correlations all{other.set.file, other.pairing.by, std::ssize(images)};
+  const auto add = [&](const Rdm& matrix) {
+    observer.stop_if_cancelled();
+    std::vector<Column> columns{
+        [&](std::int64_t i, std::int64_t j) {
+          return distances[i * other.pairing.rows.size() + j];
+        },
+        [&](std::int64_t i, std::int64_t j) { return other.value(matrix, i, j); }};
+    for (const PairedRdms& control : controls) add_columns(control, columns);
+    const auto [values, pairs] = WholePairs(images, columns);
+    Correlation& one = all.each.emplace_back(Correlation{
+        correlate_ranks(values, pairs, static_cast<int>(all.images), bootstrap, observer),
+        matrix.name});
+    one.pairs = std::ssize(pairs);
+    one.missing_pairs = all.images * (all.images - 1) / 2 - one.pairs;
+    if (one.pairs < kFewestPairs) one.plain.value = one.partial.value = NAN;
+  };
+  const std::vector<Rdm>& matrices = other.set.matrices;
+  std::ranges::for_each(matrices, add);
+  all.average = {average_of(all.each, &RankCorrelation::plain),
+                 average_of(all.each, &RankCorrelation::partial)};
+  if (matrices.size() > 1) {
+    add(mean_of(matrices));
+    all.each.back().mean_of = static_cast<int>(matrices.size());
+  }
+  if (const Correlation& last = all.each.back();
+      std::isnan(all.average.plain.value) && std::isnan(last.plain.value)) {
+    throw UsageError(text(other.set.file, ": no correlation is defined: ",
+                          last.pairs < kFewestPairs
+                              ? text("it takes ", kFewestPairs, " pairs, and ", last.missing_pairs,
+                                     " of ", last.pairs + last.missing_pairs, " are missing")
+                              : "all its distances, or all those of the images, are equal"));
   }
   return all;
 }
 
-std::vector<Correlation> correlate(std::span<const float> distances, const PairedRdms& other,
-                                   Bootstrap bootstrap, const Observer& observer) {
-  const std::vector<Rdm>& matrices = other.set.matrices;
-  std::vector<Correlation> all;
-  all.reserve(matrices.size() + 1);
-  for (const Rdm& matrix : matrices)
-    all.push_back(correlate(distances, other, matrix, bootstrap, observer));
-  if (matrices.size() > 1) {
-    all.push_back(correlate(distances, other, mean_of(matrices), bootstrap, observer));
-    all.back().mean_of = static_cast<int>(matrices.size());
-  }
-  if (std::ranges::none_of(all, [](const Correlation& one) { return one.spearman.has_value(); })) {
-    throw UsageError(
-        text(other.set.file, ": no correlation is defined: ",
-             all.back().pairs < kFewestPairs
-                 ? text("it takes ", kFewestPairs, " pairs, and ", all.back().missing_pairs, " of ",
-                        all.back().pairs + all.back().missing_pairs, " are missing")
-                 : "all its distances, or all those of the images, are equal"));
-  }
-  return all;
+std::optional<ConfidenceInterval> noise_ceiling(const PairedRdms& subjects) {
+  std::vector<Column> columns;
+  add_columns(subjects, columns);
+  return noise_ceiling(WholePairs(images_in(subjects.pairing), columns).values);
 }
 
 }  // namespace hmax

@@ -46,13 +46,14 @@ ArraySource pairs_of(std::span<const float> matrix, std::int64_t side) {
 /// rsatoolbox takes datasets of text for bytes, or for ASCII, so its descriptors are attributes.
 void write_for_rsatoolbox(OutputFile& file, std::span<ArraySource> arrays,
                           const CompareReport& report) {
-  const Features& images = *report.images;
-  arrays[0] = pairs_of(report.matrix, images.rows());
+  const ComparedModel& model = report.models.front();
+  const Features& images = *model.images;
+  arrays[0] = pairs_of(model.matrix, images.rows());
   write_hdf5(file, arrays,
              std::vector{text_array("dissimilarity_measure", report.metric),
                          text_array("descriptors/features", images.name),
                          text_array("descriptors/normalize", report.normalize),
-                         array_of("rdm_descriptors/layer", {&report.layer, 1}),
+                         array_of("rdm_descriptors/layer", {&model.layer, 1}),
                          array_of("pattern_descriptors/paths", images.paths),
                          array_of("pattern_descriptors/labels", images.labels)});
 }
@@ -84,34 +85,38 @@ Shading shading_of(std::span<const float> matrix, std::int64_t side) {
 }
 
 /// The last correlation, if it is defined.
-const Correlation* headline_of(const CompareReport& report) {
-  const bool has_one = !report.correlations.empty() && report.correlations.back().spearman;
-  return has_one ? &report.correlations.back() : nullptr;
+std::optional<double> headline_of(const ComparedModel& model) {
+  const double last =
+      model.correlations.empty() ? NAN : model.correlations.back().each.back().plain.value;
+  return std::isnan(last) ? std::nullopt : std::optional(last);
 }
 
 Png draw_matrix(const CompareReport& report) {
-  std::string subtitle = report.settings();
-  if (const Correlation* last = headline_of(report)) {
-    subtitle += text("; Spearman ", std::fixed, std::setprecision(2), *last->spearman, " with ",
-                     fs::path(last->file).filename().string());
+  const ComparedModel& model = report.models.front();
+  std::string subtitle = report.settings(model.layer);
+  if (const std::optional<double> last = headline_of(model)) {
+    subtitle += text("; Spearman ", std::fixed, std::setprecision(2), *last, " with ",
+                     fs::path(model.correlations.back().file).filename().string());
   }
-  return draw_heat_map({.title = text("Distances between ", report.images->rows(), " images"),
+  return draw_heat_map({.title = text("Distances between ", model.images->rows(), " images"),
                         .subtitle = subtitle,
-                        .values = report.matrix,
-                        .names = axis_names(*report.images),
-                        .shading = shading_of(report.matrix, report.images->rows()),
+                        .values = model.matrix,
+                        .names = axis_names(*model.images),
+                        .shading = shading_of(model.matrix, model.images->rows()),
                         .scale_name = report.metric + " distance"});
 }
 
 Json provenance_of(const CompareReport& report) {
-  const Features& images = *report.images;
-  Json record = start_record(report.matrix.empty() ? Content::neighbours : Content::distances);
+  const ComparedModel& model = report.models.front();
+  const Features& images = *model.images;
+  Json record = start_record(model.matrix.empty() ? Content::neighbours : Content::distances);
   record.update({{"metric", report.metric},
                  {"normalize", report.normalize},
-                 {"layer", report.layer},
+                 {"layer", model.layer},
                  {"features", images.name}});
-  if (const Correlation* last = headline_of(report))
-    record["against"] = {{"file", last->file}, {"spearman", *last->spearman}};
+  if (!report.references.empty()) record["references"] = report.references;
+  if (const std::optional<double> last = headline_of(model))
+    record["against"] = {{"file", model.correlations.back().file}, {"spearman", *last}};
   if (!images.provenance.text().empty()) record["features_provenance"] = images.provenance.json();
   return record;
 }
@@ -119,14 +124,15 @@ Json provenance_of(const CompareReport& report) {
 }  // namespace
 
 void write_distances(const CompareReport& report, const Output& output) {
-  const Features& images = *report.images;
+  const ComparedModel& model = report.models.front();
+  const Features& images = *model.images;
   const Json record = provenance_of(report);
   const auto write = [&](OutputFile& file) {
-    if (report.matrix.empty())
+    if (model.matrix.empty())
       return write_neighbours(report, [&](const std::string& line) { file.write(line); });
     if (output.format() == FileFormat::png) return marked_picture(draw_matrix(report))(file);
-    if (output.format() == FileFormat::csv) return write_csv(file, report.matrix, images);
-    std::vector arrays{array_of("distances", {images.rows(), images.rows()}, report.matrix),
+    if (output.format() == FileFormat::csv) return write_csv(file, model.matrix, images);
+    std::vector arrays{array_of("distances", {images.rows(), images.rows()}, model.matrix),
                        array_of("paths", images.paths), array_of("labels", images.labels),
                        text_array("provenance", dump_json(record))};
     if (output.format() == FileFormat::npy) return write_npy(file, arrays[0]);
@@ -139,8 +145,9 @@ void write_distances(const CompareReport& report, const Output& output) {
 
 void write_neighbours(const CompareReport& report,
                       const std::function<void(const std::string&)>& write) {
-  const Features& images = *report.images;
-  const std::vector<Neighbour>& neighbours = report.neighbours;
+  const ComparedModel& model = report.models.front();
+  const Features& images = *model.images;
+  const std::vector<Neighbour>& neighbours = model.neighbours;
   const auto cells = [&](std::int64_t row) {
     return csv_cell(images.paths[row]) + ',' + csv_cell(images.labels[row]) + ',';
   };

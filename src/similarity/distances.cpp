@@ -2,18 +2,23 @@
 
 #include <tbb/parallel_for.h>
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
+#include "cpu/kernels.h"
+
 namespace hmax {
 namespace {
 
-constexpr std::int64_t kTileRows = 192;
-constexpr std::int64_t kDepth = 256;
+constexpr std::int64_t kTileRows = 384;
+constexpr std::int64_t kDepth = 120;
 /// A difference this small, relative to its terms, is what rounding leaves between equal rows.
 constexpr double kRounding = 1e-13;
+
+bool is_euclidean(Metric metric) {
+  return metric == Metric::euclidean || metric == Metric::sqeuclidean;
+}
 
 bool nearer(const Neighbour& a, const Neighbour& b) {
   const auto key = [](const Neighbour& one) {
@@ -27,7 +32,7 @@ bool nearer(const Neighbour& a, const Neighbour& b) {
 Distances::Distances(FeatureRows rows, Scaling scaling, Metric metric)
     : rows_(std::move(rows)), scaling_(std::move(scaling)), metric_(metric), terms_(rows_.size()) {
   // Centring changes no Euclidean distance, and keeps |a|^2 + |b|^2 - 2 a.b from cancelling.
-  if (metric == Metric::euclidean) scaling_.mean = zscore(rows_).mean;
+  if (is_euclidean(metric)) scaling_.mean = zscore(rows_).mean;
   tbb::parallel_for(std::int64_t{0}, rows_.size(),
                     [&](std::int64_t i) { terms_[i] = terms_of(rows_[i]); });
 }
@@ -42,7 +47,7 @@ Distances::RowTerms Distances::terms_of(const float* row) const {
     const double value = scaling_(row, f) - terms.offset;
     terms.square += value * value;
   }
-  if (metric_ == Metric::euclidean) return terms;
+  if (is_euclidean(metric_)) return terms;
   const bool flat = std::sqrt(terms.square / rows_.width) <= kRounding * std::abs(terms.offset);
   return {terms.offset, flat ? 0 : 1 / std::sqrt(terms.square), 1};
 }
@@ -57,32 +62,36 @@ std::vector<std::int64_t> Distances::undefined_rows() const {
 
 template <class Visit>
 void Distances::visit_tile(std::int64_t top, std::int64_t left, const Visit& visit) const {
-  const auto load = [&](std::int64_t first, std::int64_t feature, Eigen::MatrixXd& block) {
-    block.resize(std::min(kDepth, rows_.width - feature),
-                 std::min(kTileRows, rows_.size() - first));
-    for (Eigen::Index i = 0; i < block.cols(); ++i) {
-      const float* row = rows_[first + i];
-      const RowTerms terms = terms_[first + i];
-      for (Eigen::Index f = 0; f < block.rows(); ++f) {
-        block(f, i) = (scaling_(row, feature + f) - terms.offset) * terms.gain;
-      }
-    }
-  };
-  Eigen::MatrixXd dots = Eigen::MatrixXd::Zero(std::min(kTileRows, rows_.size() - top),
-                                               std::min(kTileRows, rows_.size() - left));
-  Eigen::MatrixXd a;
-  Eigen::MatrixXd b;
+  const auto height = static_cast<int>(std::min(kTileRows, rows_.size() - top));
+  const auto width = static_cast<int>(std::min(kTileRows, rows_.size() - left));
+  const std::int64_t pitch = round_up(width, cpu::kPanel);
+  std::vector<double> dots(height * pitch);
+  std::vector<double> rows(height * kDepth);
+  HostBuffer<double> panel(cpu::kPanel * kDepth);
+  std::fill_n(panel.data(), panel.size(), 0);
   for (std::int64_t feature = 0; feature < rows_.width; feature += kDepth) {
-    load(top, feature, a);
-    load(left, feature, b);
-    dots.noalias() += a.transpose() * b;
+    const auto depth = static_cast<int>(std::min(kDepth, rows_.width - feature));
+    const auto load = [&](std::int64_t row, double* values, std::int64_t stride) {
+      const RowTerms terms = terms_[row];
+      const float* own = rows_[row];
+      for (int f = 0; f < depth; ++f)
+        values[f * stride] = (scaling_(own, feature + f) - terms.offset) * terms.gain;
+    };
+    for (std::int64_t i = 0; i < height; ++i) load(top + i, &rows[i * depth], 1);
+    for (int first = 0; first < width; first += cpu::kPanel) {
+      for (int j = 0; j < std::min(cpu::kPanel, width - first); ++j)
+        load(left + first + j, panel.data() + j, cpu::kPanel);
+      cpu::best_kernels().add_double_dots(rows.data(), height, depth, panel.data(), &dots[first],
+                                          pitch);
+    }
   }
-  for (Eigen::Index i = 0; i < dots.rows(); ++i) {
-    for (Eigen::Index j = 0; j < dots.cols(); ++j) {
+  for (int i = 0; i < height; ++i) {
+    for (int j = 0; j < width; ++j) {
       const double squares = terms_[top + i].square + terms_[left + j].square;
-      double apart = squares - 2 * dots(i, j);  // For unit rows, twice 1 - a.b.
+      double apart = squares - 2 * dots[i * pitch + j];  // For unit rows, twice 1 - a.b.
       if (apart < kRounding * squares) apart = 0;
-      const double distance = metric_ == Metric::euclidean ? std::sqrt(apart) : apart / 2;
+      double distance = is_euclidean(metric_) ? apart : apart / 2;
+      if (metric_ == Metric::euclidean) distance = std::sqrt(apart);
       const bool is_defined = terms_[top + i].gain != 0 && terms_[left + j].gain != 0;
       visit(top + i, left + j, is_defined ? static_cast<float>(distance) : NAN);
     }

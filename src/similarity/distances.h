@@ -11,7 +11,7 @@
 namespace hmax {
 
 /// correlation is 1 - Pearson's r, and cosine 1 - the cosine of the angle between two rows.
-enum class Metric : std::uint8_t { correlation, cosine, euclidean };
+enum class Metric : std::uint8_t { correlation, cosine, euclidean, sqeuclidean };
 
 /// Distances between scaled rows, computed in double precision. Borrows the features.
 class Distances {

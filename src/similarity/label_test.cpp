@@ -1,14 +1,8 @@
 #include "similarity/label_test.h"
 
-#include <tbb/parallel_for.h>
-
-#include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <map>
 #include <numeric>
-
-#include "core/random.h"
 
 namespace hmax {
 namespace {
@@ -53,6 +47,25 @@ class KinDistances {
     return sums;
   }
 
+  void describe(LabelTest& test) const {
+    test.sets.resize(labels.size());
+    double sum = 0;
+    double squares = 0;
+    for (std::int64_t i = 0; i < std::ssize(labels); ++i) {
+      test.sets[i].label = labels[i];
+      for (std::int64_t j = 0; j < i; ++j) {
+        const double distance = below_[pairs_among(i) + j];
+        const auto side = labels[i] == labels[j] ? &LabelTest::Sums::own : &LabelTest::Sums::others;
+        test.sets[i].*side += distance;
+        test.sets[j].*side += distance;
+        sum += distance;
+        squares += distance * distance;
+      }
+    }
+    const auto pairs = static_cast<double>(below_.size());
+    test.deviation = std::sqrt(std::max(squares / pairs - std::pow(sum / pairs, 2), 0.0));
+  }
+
   std::vector<int> labels;
 
  private:
@@ -63,22 +76,12 @@ double total(const std::vector<double>& sums) {
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
-/// The multinomial coefficient, which may be infinite.
-double arrangements_of(const std::vector<std::int64_t>& sizes) {
-  double count = 1;
-  std::int64_t placed = 0;
-  for (const std::int64_t size : sizes) {
-    for (std::int64_t i = 1; i <= size; ++i) count = count * ++placed / i;
-  }
-  return count;
-}
-
 }  // namespace
 
 LabelTest test_labels(std::span<const float> distances, const std::vector<std::vector<Kin>>& kin,
                       std::int64_t permutations, std::uint64_t seed, const Observer& observer) {
   const KinDistances matrix(distances, kin);
-  std::vector<int> given = matrix.labels;
+  const std::vector<int>& given = matrix.labels;
   const std::size_t classes = kin.size();
   const std::vector<double> sums = matrix.sums_within(given, classes);
 
@@ -93,38 +96,22 @@ LabelTest test_labels(std::span<const float> distances, const std::vector<std::v
   if (pairs_within == 0 || pairs_within == pairs_among(std::ssize(given))) {
     throw UsageError(
         "the test needs two labels, and two images of one; the frames of a clip count as one "
-        "image, "
-        "as do copies");
+        "image, as do copies");
   }
   const double all = total(matrix.sums_within(std::vector<int>(given.size()), 1));
   test.within = total(sums) / pairs_within;
   test.between = (all - total(sums)) / (pairs_among(std::ssize(given)) - pairs_within);
 
+  matrix.describe(test);
+
   // The total is fixed, so the difference grows as the sum within falls. Equal sums may be added
   // in another order, and must still count as ties.
   const double bar = total(sums) * (1 + 1e-12);
-  const auto is_as_tight = [&](const std::vector<int>& shuffled) {
+  const auto is_as_tight = [&](std::span<const int> shuffled) {
     observer.stop_if_cancelled();
     return total(matrix.sums_within(shuffled, classes)) <= bar;
   };
-  std::atomic<std::int64_t> as_tight = 0;
-  test.exact = arrangements_of(test.class_sizes) <= permutations;
-  if (test.exact) {
-    std::ranges::sort(given);
-    do {
-      as_tight += is_as_tight(given) ? 1 : 0;
-      ++test.permutations;
-    } while (std::ranges::next_permutation(given).found);
-    test.p_value = static_cast<double>(as_tight) / test.permutations;
-    return test;
-  }
-  tbb::parallel_for(std::int64_t{0}, permutations, [&](std::int64_t draw) {
-    std::vector<int> shuffled = given;
-    Random(seed, draw).shuffle(shuffled);
-    as_tight += is_as_tight(shuffled) ? 1 : 0;
-  });
-  test.permutations = permutations;
-  test.p_value = (as_tight + 1.0) / (permutations + 1);
+  test.chance = permute_labels(given, permutations, seed, is_as_tight);
   return test;
 }
 

@@ -213,4 +213,24 @@ Pairing pair_rows(const Features& images, const RdmSet& matrices, std::optional<
   return Pairer(images, matrices, warn).pair(wanted);
 }
 
+Pairing pair_rows(const Features& images, const Features& other, std::optional<MatchBy> wanted,
+                  const Notify& warn) {
+  if (wanted == MatchBy::position || !images.has_paths || !other.has_paths) {
+    const std::int64_t side = other.rows();
+    return pair_rows(images, RdmSet{other.name, text(side, " x ", side), side}, wanted, warn);
+  }
+  const NameList names{"its paths", other.paths};
+  const Attempt found(names, images, images.paths);
+  if (std::ssize(found.spare_images) == images.rows()) {
+    throw UsageError(text(other.name, ": it has none of the images of ", images.name, ", such as ",
+                          images.paths[0], "; ", option_name("match", "position"),
+                          " pairs them in their order"));
+  }
+  if (!found.spare_images.empty())
+    warn(text(other.name, ": left out the images that it lacks: ", some_of(found.spare_images)));
+  if (!found.spare_names.empty())
+    warn(text(images.name, ": left out the images that it lacks: ", some_of(found.spare_names)));
+  return {MatchBy::names, found.rows};
+}
+
 }  // namespace hmax

@@ -28,4 +28,9 @@ struct Pairing {
 Pairing pair_rows(const Features& images, const RdmSet& matrices, std::optional<MatchBy> wanted,
                   const Notify& warn);
 
+/// The same for the rows of another feature file, which may lack some images or have others. They
+/// go by path, unless either file has none or `wanted` says otherwise.
+Pairing pair_rows(const Features& images, const Features& other, std::optional<MatchBy> wanted,
+                  const Notify& warn);
+
 }  // namespace hmax

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/message.h"
-#include "store/provenance.h"
+#include "store/file_formats.h"
 
 namespace hmax {
 
@@ -65,11 +65,6 @@ RdmSet read_rdms(const std::filesystem::path& path, std::span<const std::string>
                  std::int64_t images) {
   if (std::ranges::count(rdm_formats(), format_of(path)) == 0)
     throw UsageError(text(path.string(), ": expected ", list_extensions(rdm_formats())));
-  if (Provenance::of_file(path).content() == Content::features) {
-    throw UsageError(text(path.string(),
-                          ": it holds features, not distances; make those with `hmax compare ",
-                          path.string(), " -o distances.npz`"));
-  }
   if (holds_named_arrays(path) || format_of(path) == FileFormat::npy)
     return read_rdm_arrays(path, variables, images);
   return read_rdm_table(path);

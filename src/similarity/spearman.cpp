@@ -2,7 +2,9 @@
 
 #include <tbb/parallel_for.h>
 
+#include <Eigen/Core>
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <vector>
@@ -40,20 +42,34 @@ class Ranking {
   std::vector<bool> ties_;  ///< With the value before, in that order.
 };
 
-std::optional<double> correlate(const Ranking& a, const Ranking& b, std::span<const float> copies) {
+/// The plain correlation of the first two, and the partial one.
+std::pair<double, double> correlate(std::span<const Ranking> columns,
+                                    std::span<const float> copies) {
+  // What is left of a column that the controls explain in full is rounding.
+  constexpr double kExplained = 1e-10;
   const double total = std::accumulate(copies.begin(), copies.end(), 0.0);
-  const std::vector<double> x = a.centred_ranks(copies, total);
-  const std::vector<double> y = b.centred_ranks(copies, total);
-  double xx = 0;
-  double yy = 0;
-  double xy = 0;
-  for (std::size_t i = 0; i < copies.size(); ++i) {
-    xx += copies[i] * x[i] * x[i];
-    yy += copies[i] * y[i] * y[i];
-    xy += copies[i] * x[i] * y[i];
+  const auto count = std::ssize(columns);
+  std::vector<std::vector<double>> ranks;
+  Eigen::MatrixXd products(count, count);
+  for (int a = 0; a < count; ++a) {
+    ranks.push_back(columns[a].centred_ranks(copies, total));
+    for (int b = 0; b <= a; ++b) {
+      double sum = 0;
+      for (std::size_t i = 0; i < copies.size(); ++i) sum += copies[i] * ranks[a][i] * ranks[b][i];
+      products(a, b) = products(b, a) = sum;
+    }
   }
-  if (xx * yy == 0) return std::nullopt;
-  return xy / std::sqrt(xx * yy);
+  const Eigen::VectorXd floor = kExplained * products.diagonal();
+  const auto varies = [&](int column) { return products(column, column) > floor(column); };
+  const auto correlation = [&]() -> double {
+    if (!varies(0) || !varies(1)) return NAN;
+    return products(0, 1) / std::sqrt(products(0, 0) * products(1, 1));
+  };
+  const double plain = correlation();
+  for (int c = 2; c < count; ++c) {
+    if (varies(c)) products -= (products.col(c) * products.row(c) / products(c, c)).eval();
+  }
+  return {plain, correlation()};
 }
 
 /// Interpolated, as NumPy does.
@@ -66,16 +82,27 @@ double quantile(const std::vector<double>& sorted, double share) {
 }  // namespace
 
 std::optional<double> spearman(std::span<const double> a, std::span<const double> b) {
-  return correlate(Ranking(a), Ranking(b), std::vector<float>(a.size(), 1));
+  const double found =
+      correlate(std::array{Ranking(a), Ranking(b)}, std::vector<float>(a.size(), 1)).first;
+  return std::isnan(found) ? std::nullopt : std::optional(found);
 }
 
-std::optional<ConfidenceInterval> spearman_interval(std::span<const double> a,
-                                                    std::span<const double> b,
-                                                    std::span<const ImagePair> pairs, int images,
-                                                    Bootstrap bootstrap, const Observer& observer) {
-  const Ranking x(a);
-  const Ranking y(b);
-  std::vector<double> found(bootstrap.resamples);
+std::optional<ConfidenceInterval> Estimate::interval() const {
+  std::vector<double> found = resampled;
+  std::erase_if(found, [](double one) { return std::isnan(one); });
+  if (std::isnan(value) || found.empty() || 2 * found.size() < resampled.size())
+    return std::nullopt;
+  std::ranges::sort(found);
+  return ConfidenceInterval{quantile(found, 0.025), quantile(found, 0.975)};
+}
+
+RankCorrelation correlate_ranks(const std::vector<std::vector<double>>& columns,
+                                std::span<const ImagePair> pairs, int images, Bootstrap bootstrap,
+                                const Observer& observer) {
+  const std::vector<Ranking> rankings(columns.begin(), columns.end());
+  const auto [plain, partial] = correlate(rankings, std::vector<float>(columns[0].size(), 1));
+  RankCorrelation found{{plain, std::vector<double>(bootstrap.resamples)},
+                        {partial, std::vector<double>(bootstrap.resamples)}};
   tbb::parallel_for(0, bootstrap.resamples, [&](int resample) {
     observer.stop_if_cancelled();
     Random random(bootstrap.seed, resample);
@@ -84,12 +111,28 @@ std::optional<ConfidenceInterval> spearman_interval(std::span<const double> a,
     std::vector<float> copies(pairs.size());
     std::ranges::transform(pairs, copies.begin(),
                            [&](ImagePair pair) { return drawn[pair.first] * drawn[pair.second]; });
-    found[resample] = correlate(x, y, copies).value_or(NAN);
+    std::tie(found.plain.resampled[resample], found.partial.resampled[resample]) =
+        correlate(rankings, copies);
   });
-  std::erase_if(found, [](double value) { return std::isnan(value); });
-  if (2 * std::ssize(found) < bootstrap.resamples) return std::nullopt;
-  std::ranges::sort(found);
-  return ConfidenceInterval{quantile(found, 0.025), quantile(found, 0.975)};
+  return found;
+}
+
+std::optional<ConfidenceInterval> noise_ceiling(const std::vector<std::vector<double>>& subjects) {
+  const std::vector<float> once(subjects[0].size(), 1);
+  const auto ranks_of = [&](const std::vector<double>& values) {
+    return Ranking(values).centred_ranks(once, static_cast<double>(once.size()));
+  };
+  std::vector<double> all(once.size());
+  for (const auto& own : subjects)
+    std::ranges::transform(all, ranks_of(own), all.begin(), std::plus());
+  ConfidenceInterval ceiling;
+  for (const auto& own : subjects) {
+    std::vector<double> others(all.size());
+    std::ranges::transform(all, ranks_of(own), others.begin(), std::minus());
+    ceiling.low += spearman(own, others).value_or(NAN) / static_cast<double>(subjects.size());
+    ceiling.high += spearman(own, all).value_or(NAN) / static_cast<double>(subjects.size());
+  }
+  return std::isnan(ceiling.low + ceiling.high) ? std::nullopt : std::optional(ceiling);
 }
 
 }  // namespace hmax

@@ -29,6 +29,8 @@ const std::vector<ContentType>& content_types() {
       {Content::distances, "distances", 1, {csv, npy, npz, mat, h5, hdf5}, "", true, kMatrixArrays},
       {Content::neighbours, "neighbours", 1, {csv}},
       {Content::comparison, "comparison", 1, {json}},
+      {Content::balance, "balance", 1, {json}},
+      {Content::image_list, "image-list", 1, {txt}},
       {Content::evaluation, "evaluation", 1, {json}},
       {Content::classifier, "classifier", 1, {npz}, "a classifier"},
       {Content::predictions, "predictions", 1, {csv}},

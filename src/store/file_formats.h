@@ -22,6 +22,8 @@ enum class Content {
   distances,
   neighbours,
   comparison,
+  balance,
+  image_list,
   evaluation,
   classifier,
   predictions,

@@ -29,7 +29,7 @@ def correlation(hmax, file):
 
 
 @pytest.mark.parametrize("normalize", ["none", "zscore"])
-@pytest.mark.parametrize("metric", ["correlation", "cosine", "euclidean"])
+@pytest.mark.parametrize("metric", ["correlation", "cosine", "euclidean", "sqeuclidean"])
 def test_distances_and_neighbours_are_those_of_scipy(hmax, metric, normalize):
     values, paths = write_features(401, 300)
     expected = squareform(pdist(zscore(values) if normalize == "zscore" else values, metric))

@@ -1,6 +1,5 @@
 """The pictures that hmax layers and hmax filters draw."""
 
-
 import numpy as np
 import pytest
 from conftest import CPU_PRESETS, GPU_PRESETS, ROOT

@@ -20,11 +20,11 @@ install(FILES ${PROJECT_BINARY_DIR}/hmaxConfigVersion.cmake DESTINATION ${packag
 
 # Presets and dictionaries are compiled in; these copies are for reading and adapting.
 set(shared_folder ${CMAKE_INSTALL_DATADIR}/hmax)
-install(DIRECTORY configs data/dictionaries data/samples matlab scripts/slurm
+install(DIRECTORY configs data/dictionaries data/samples data/tutorial matlab scripts/slurm
   DESTINATION ${shared_folder} USE_SOURCE_PERMISSIONS)
 install(FILES scripts/completion.bash
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME hmax)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CITATION.cff LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

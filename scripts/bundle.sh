@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs what a GPU host needs to run, test, time and recompile hmax. docs/gpu.md describes it.
+# Packs what a GPU host needs to run, test, time and recompile hmax. docs/contributing/cuda.md describes it.
 # Usage: bundle.sh [BUILD_FOLDER]   Writes hmax-bundle.tar.xz there.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -25,7 +25,7 @@ mkdir -p "$bundle"/{lib/licences,objects}
 copy_from_checkout() {
   cd "$root"
   cp scripts/bundle/*.sh "$bundle"
-  cp -r --parents LICENSE configs/*.json data/{samples,dictionaries} tests/data/published docs/gpu.md \
+  cp -r --parents LICENSE configs/*.json data/{samples,dictionaries} tests/data/published docs/contributing/cuda.md \
     scripts/compare_pytorch.py scripts/yardsticks/*.py include src/cuda src/{core,model,plan}/*.h "$bundle"
 }
 

@@ -14,7 +14,7 @@ from conftest import PROGRAM, ROOT, rsatoolbox_python
 from PIL import Image
 from stimuli import moving_scene, save_video
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def blocks(page, language):

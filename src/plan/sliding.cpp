@@ -28,10 +28,16 @@ bool pools_unlike_bands(const LocalPool& pool, const Layer& input, const Layer& 
 }
 
 /// Why a stage cannot slide. Empty if it can, even though the units at a window's border may see
-/// beyond it, as with an `address` or a pool that covers its band.
+/// beyond it, as with an `address`, a pool that covers its band, or a Fourier stage.
 std::string obstacle_in(const Model& model, const Plan& plan, int stage) {
   const auto& operation = model.stages[stage].operation;
   if (std::holds_alternative<GlobalPool>(operation)) return "pools over the whole image";
+  if (std::holds_alternative<Flatten>(operation)) return "makes one row of the whole image";
+  if (std::holds_alternative<LocalContrast>(operation)) return "scales its blur to the whole image";
+  if (std::holds_alternative<Wavelets>(operation))
+    return "places its grid about the image's centre";
+  if (const auto* fourier = std::get_if<Fourier>(&operation); fourier != nullptr && fourier->count)
+    return "takes the same count of blocks from any image";
   if (const auto* pyramid = std::get_if<Pyramid>(&operation)) {
     if (pyramid->scales > 1) return "has several scales, whose units move at different rates";
     if (pyramid->frame) return "fits the whole image into a frame";

@@ -52,6 +52,8 @@ class CpuBackend final : public Backend {
   void release_memory() override {
     spare_arenas_.clear();
     large_arena_ = {};
+    workers_.release_memory();
+    for (PlaneTables& tables : plane_tables_) tables.release_memory();
   }
 
   void run(std::span<const BatchItem> batch, Profile* profile) override {

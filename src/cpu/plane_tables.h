@@ -31,6 +31,11 @@ class PlaneTables {
     return latest_;
   }
 
+  void release_memory() {
+    const std::scoped_lock lock(mutex_);
+    latest_.reset();
+  }
+
  private:
   std::mutex mutex_;
   std::shared_ptr<const Tables> latest_;

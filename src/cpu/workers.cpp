@@ -38,6 +38,10 @@ void Workers::run(int stage, std::int64_t count,
   });
 }
 
+void Workers::release_memory() {
+  threads_->workers.clear();
+}
+
 void Workers::collect(Profile* profile) {
   for (auto& [place, worker] : threads_->workers) {
     if (profile != nullptr) *profile += worker.profile;

@@ -33,6 +33,9 @@ class Workers {
   /// Adds what was booked since the last call to `profile`, which may be null.
   void collect(Profile* profile);
 
+  /// Gives up every thread's scratch. Not while tasks run.
+  void release_memory();
+
  private:
   struct Threads;
   std::unique_ptr<Threads> threads_;

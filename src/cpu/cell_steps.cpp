@@ -1,6 +1,4 @@
 // The steps that work within each cell.
-#include <algorithm>
-
 #include "cpu/chain.h"
 
 namespace hmax::cpu {

@@ -1,6 +1,5 @@
 #include "cpu/chord_filters.h"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 

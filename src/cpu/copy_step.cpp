@@ -1,4 +1,4 @@
-// The step that adds borders, or joins channels.
+// The steps that only move values: they add borders, join channels, or flatten a layer.
 #include <algorithm>
 #include <cstdlib>
 

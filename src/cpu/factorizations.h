@@ -3,8 +3,6 @@
 
 #include <vector>
 
-#include "core/extent.h"
-
 namespace hmax::cpu {
 
 /// The weights of one folded part, as [column][row], both counted from the middle outwards.

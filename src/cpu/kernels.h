@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <utility>
 
 #include "cpu/chord_filters.h"
 #include "cpu/line_program.h"

@@ -112,7 +112,8 @@ void apply_wavelets(const Kernels& kernels, HostView<const float> input,
   }
 }
 
-/// Calls `task(input, tables, scratch)`, after clearing the output, unless that is empty.
+/// Calls `task(input, tables, scratch)`, after clearing the output, unless that is empty. `fill` is
+/// as for PlaneTables::for_size.
 template <class Work, class Fill, class Task>
 void run_on_plane(const Context& context, const Work& step, Fill fill, Task task) {
   if (context.plan.layers[step.output].units() == 0) return;
@@ -120,7 +121,6 @@ void run_on_plane(const Context& context, const Work& step, Fill fill, Task task
     std::ranges::fill(context.values(step.output), 0.0F);
     const HostView<float> input = context.band(step.input, 0);
     const auto tables = context.plane_tables[context.stage].for_size(input.extent.plane(), fill);
-    const Scratch::Scope scope(worker.scratch);
     task(input, *tables, worker.scratch);
   });
 }

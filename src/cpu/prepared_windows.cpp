@@ -1,7 +1,6 @@
 #include "cpu/prepared_windows.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace hmax::cpu {
 

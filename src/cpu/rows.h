@@ -61,8 +61,8 @@ struct Rows {
 /// Only the values that are not 0, of a rectangle of units. All of them are positive.
 struct SparseCells {
   Window2 units;
-  std::vector<std::size_t> starts{
-      0};  ///< Where each unit's begin, row by row, and the last one's end.
+  /// Where each unit's begin, row by row, and the last one's end.
+  std::vector<std::size_t> starts{0};
   std::vector<std::int32_t> columns;  ///< Within `units`.
   std::vector<std::int32_t> channels;
   std::vector<float> values;

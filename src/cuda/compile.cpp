@@ -228,8 +228,8 @@ class Compiler {
   const PackedModel& model_;
   Search search_;
   ProgramWriter writer_;
-  std::map<std::int64_t, InMinima<Extremes>>
-      extremes_;  ///< Of the stage's bands, by their offsets.
+  /// Of the stage's bands, by their offsets.
+  std::map<std::int64_t, InMinima<Extremes>> extremes_;
   Tasks<StretchTask> unstretched_;
 };
 

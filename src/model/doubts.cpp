@@ -97,8 +97,7 @@ std::vector<std::string> doubts_about(const Stage& stage) {
     if (uses_distance(filter->response)) {
       doubts.emplace_back(
           "its response measures the distance from each window to a Gabor filter, so all "
-          "orientations "
-          "look alike; give \"response\": \"normalized_dot\"");
+          "orientations look alike; give \"response\": \"normalized_dot\"");
     }
     if (const double shortest = std::ranges::min(gabor->wavelength); shortest < 2) {
       doubts.push_back(

@@ -11,7 +11,7 @@ namespace hmax {
 struct IdleSetting {
   std::string key;  ///< Such as "sigma" or "learn.rounds".
   bool is_default = false;
-  std::string reason;  ///< Such as "it needs a gaussian response".
+  std::string reason;  ///< Such as "it needs the gaussian response".
 };
 
 /// Those of a stage that its other settings leave without effect.

@@ -1,5 +1,6 @@
 #include "model/fourier_transform.h"
 
+#include <algorithm>
 #include <unsupported/Eigen/FFT>
 
 namespace hmax {

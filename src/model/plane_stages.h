@@ -5,7 +5,6 @@
 #include <functional>
 #include <numbers>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "core/extent.h"

@@ -1,8 +1,6 @@
 // The units near a place, as the host and the GPU both work them out.
 #pragma once
 
-#include <cmath>
-
 #include "core/sampler.h"
 #include "plan/layer.h"
 

@@ -107,8 +107,8 @@ struct DotScreen {
   std::vector<float> errors;  ///< |g|
   HostBuffer<float> rows;     ///< [filter][pitch]
   HostBuffer<Quad> panels;    ///< [panel][quad][filter]
-  std::vector<std::int32_t>
-      offsets;  ///< What takes the windows' zero out of each filter's products.
+  /// What takes the windows' zero out of each filter's products.
+  std::vector<std::int32_t> offsets;
 };
 
 /// The least integer product at which the true one may reach `wanted`, which is in steps. `norm`

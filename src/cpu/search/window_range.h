@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstring>
-#include <span>
 
 #include "cpu/argmin.h"
 

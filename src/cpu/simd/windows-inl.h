@@ -91,7 +91,7 @@ float energy_of(const float* window, int pitch) {
   Vec energy = hn::Zero(df);
   for (int i = 0; i < pitch; i += kLanes)
     energy = hn::MulAdd(hn::Load(df, window + i), hn::Load(df, window + i), energy);
-  return hn::GetLane(hn::SumOfLanes(df, energy));
+  return sum_of(energy);
 }
 
 void keep_least(const float* scores, std::span<const std::int32_t> units, float* least,
@@ -136,8 +136,7 @@ HWY_INLINE void measure_tile(const Windows& windows, int first, const float* fil
       add(i, 0, [&](Vec v) HWY_ATTR { return hn::IfThenElseZero(hn::FirstN(df, length - i), v); });
     }
   }
-  for (int w = 0; w < Count; ++w)
-    out[w] = hn::GetLane(hn::SumOfLanes(df, hn::Add(sums[w][0], sums[w][1])));
+  for (int w = 0; w < Count; ++w) out[w] = sum_of(hn::Add(sums[w][0], sums[w][1]));
 }
 
 HWY_FLATTEN void measure(const Windows& windows, const float* filter, float* out) {

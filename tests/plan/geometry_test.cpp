@@ -5,6 +5,7 @@
 
 #include "backend/harness.h"
 #include "plan/resampling.h"
+#include "plan/sliding.h"
 
 namespace hmax::test {
 namespace {
@@ -100,6 +101,17 @@ TEST_CASE("an image that does not fit is refused with the cause") {
                        doctest::Contains("at 90x13 pixels c1 would be empty"), ImageError);
   CHECK_THROWS_WITH_AS(plan_of(one_filter({.crop = Window2::at({5, 0}, {16, 8})}), {20, 20}),
                        doctest::Contains("the crop 8x16+0+5 reaches outside"), ImageError);
+}
+
+TEST_CASE("a plane stage slides only if its units move along with the window") {
+  const auto slide = [](const auto& operation) {
+    return plan_sliding(Model{.stages = {{"plane", operation}}}, {32, 32});
+  };
+  CHECK(slide(Fourier{.block = 4, .step = 4}).stride == 4);
+  CHECK_THROWS_AS(slide(Fourier{.step = 4, .count = 3}), UsageError);
+  CHECK_THROWS_AS(slide(LocalContrast{}), UsageError);
+  CHECK_THROWS_AS(slide(Wavelets{}), UsageError);
+  CHECK_THROWS_AS(slide(Flatten{}), UsageError);
 }
 
 }  // namespace

@@ -19,6 +19,10 @@ constexpr std::array kExtensions{".npz", ".npy", ".mat",    ".h5",  ".hdf5", ".c
 
 constexpr auto kBankArrays = "shapes|values|version|patches|patchSizes";
 constexpr auto kMatrixArrays = "distances|dissimilarities|paths|labels";
+/// Its own, and then the filters of each stage of its model.
+constexpr auto kClassifierArrays =
+    "classes|weights|biases|mean|gain|columns|model_columns|"
+    R"(\w+__(shapes|values|origins|sources|provenance|whitening_(mean|matrix)_\d+x\d+x\d+))";
 
 const std::vector<ContentType>& content_types() {
   static const std::vector<ContentType> kTypes{
@@ -32,7 +36,7 @@ const std::vector<ContentType>& content_types() {
       {Content::balance, "balance", 1, {json}},
       {Content::image_list, "image-list", 1, {txt}},
       {Content::evaluation, "evaluation", 1, {json}},
-      {Content::classifier, "classifier", 1, {npz}, "a classifier"},
+      {Content::classifier, "classifier", 1, {npz}, "a classifier", false, kClassifierArrays},
       {Content::predictions, "predictions", 1, {csv}},
       {Content::detections, "detections", 1, {csv}},
       {Content::picture, "picture", 1, {png}}};

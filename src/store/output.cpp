@@ -55,8 +55,8 @@ std::optional<std::string> objection_to(const fs::path& path, Content content) {
       (has_arrays ? Provenance::of_file(path) : Provenance(text_at(sidecar, "provenance")))
           .content();
   if (!found) return text(kForeign, ": it may hold images, labels, features or a dictionary");
-  if (found == Content::classifier && content == Content::classifier) return std::nullopt;
-  if (!type_of(*found).costly.empty()) return "holds " + type_of(*found).costly;
+  const bool is_retraining = found == Content::classifier && content == Content::classifier;
+  if (!is_retraining && !type_of(*found).costly.empty()) return "holds " + type_of(*found).costly;
   if (has_arrays) {
     const std::regex own("provenance|" + type_of(*found).arrays);
     const std::unique_ptr<ArrayFile> file = open_array_file(path);

@@ -116,6 +116,25 @@ def test_a_result_to_which_data_was_added_is_kept(hmax, study):
         assert "did not write, brain" in hmax("compare", "f.npz", "-o", name, code=2).stderr
 
 
+def test_a_classifier_to_which_data_was_added_is_kept(hmax, study):
+    train = "train f.npz -o c.npz".split()
+    np.savez("c.npz", **dict(np.load("c.npz")), ratings=np.arange(11))
+    assert "did not write, ratings" in hmax(*train, code=2).stderr
+    assert "ratings" in np.load("c.npz")
+    hmax(*train, "--force")
+    assert "ratings" not in np.load("c.npz")
+
+
+def test_a_classifier_with_a_learned_dictionary_gives_way_to_another(hmax, small, photos):
+    model = [*small, "--set", "s2.response=normalized_dot", "--set", "s2.whiten=true"]
+    hmax("learn", "photos", *model, "--count", "4", "--sizes", "2", "-o", "d.npz")
+    hmax("extract", "photos", *model, "--dictionary", "d.npz", "-o", "f.npz")
+    for _ in range(2):
+        hmax("train", "f.npz", "-o", "c.npz")
+    names = " ".join(np.load("c.npz"))
+    assert all(f"__{part}" in names for part in ("origins", "sources", "provenance", "whitening"))
+
+
 @pytest.mark.parametrize("command", ["compare f.npz -o d.csv", "merge f.npz -o d.csv"])
 def test_another_programs_file_is_no_sidecar(hmax, study, command):
     Path("d.csv.json").write_text('{"subjects": 12}')

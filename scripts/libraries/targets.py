@@ -52,23 +52,17 @@ def zig(work: Path) -> list[str]:
     return ["env", f"ZIG_GLOBAL_CACHE_DIR={work / 'zig-cache'}", str(program)]
 
 
-def zig_tools(work: Path, triple: str) -> Path:
-    # Unlike Clang, it would add debugging information and a sanitizer, or drop assertions.
-    plain = ["-target", triple, "-g0", "-fno-sanitize=undefined", "-UNDEBUG"]
-    if triple.startswith("x86_64"):
-        plain.append("-mevex512")  # Or no function could ask for AVX-512.
-    compilers = {name: [*zig(work), name, *plain] for name in ("cc", "c++")}
-    return wrap(
-        work / triple, compilers | {name: [*zig(work), name] for name in ("ar", "ranlib", "rc")}
-    )
-
-
 def windows(work: Path) -> Target:
+    # Unlike Clang, Zig would add debugging information and a sanitizer, or drop assertions.
+    plain = ["-target", WINDOWS_TRIPLE, "-g0", "-fno-sanitize=undefined", "-UNDEBUG"]
+    plain.append("-mevex512")  # Or no function could ask for AVX-512.
+    tools = {name: [*zig(work), name, *plain] for name in ("cc", "c++")}
+    tools |= {name: [*zig(work), name] for name in ("ar", "ranlib", "rc")}
     static = "LIBARCHIVE_STATIC LZMA_API_STATIC OPJ_STATIC UTF8PROC_STATIC LERC_STATIC"
     return Target(
         "Windows",
         "AMD64",
-        zig_tools(work, WINDOWS_TRIPLE),
+        wrap(work / WINDOWS_TRIPLE, tools),
         is_foreign=True,
         compile_flags=" ".join(f"-D{name}" for name in static.split()),
         system_libraries="-lbcrypt -lshlwapi -lws2_32",

@@ -53,12 +53,6 @@ class Hdf5Array final : public ArrayReader {
   }
 
  private:
-  /// Text that the library has allocated.
-  static std::string taken(char* start) {
-    const std::unique_ptr<char, decltype(&H5free_memory)> owned(start, H5free_memory);
-    return owned ? owned.get() : "";
-  }
-
   /// An `element` is a `string`, or a record of just one.
   std::vector<std::string> read_strings(const Handle& element, const Handle& string) const {
     std::vector<std::string> values(count_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 #include "arrays/hdf5_lzf.h"
@@ -26,6 +27,11 @@ void check_written(std::int64_t status, const std::string& file) {
   if (status >= 0) return;
   throw Error("cannot write " + file + ": " +
               (errno == 0 ? "HDF5 failed" : std::generic_category().message(errno)));
+}
+
+std::string taken(char* start) {
+  const std::unique_ptr<char, decltype(&H5free_memory)> owned(start, H5free_memory);
+  return owned ? owned.get() : "";
 }
 
 bool is_attribute(const Handle& object) {
@@ -75,8 +81,7 @@ std::string text_attribute(const Handle& object, const char* name) {
   if (H5Tis_variable_str(*type) > 0) {
     char* start = nullptr;
     H5Aread(*attribute, *type, static_cast<void*>(&start));
-    const std::unique_ptr<char, decltype(&H5free_memory)> owned(start, H5free_memory);
-    return owned ? owned.get() : "";
+    return taken(start);
   }
   std::string value(H5Tget_size(*type), 0);
   H5Aread(*attribute, *type, value.data());

@@ -4,7 +4,6 @@
 #include <hdf5.h>
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -41,6 +40,9 @@ Handle file_access();
 
 /// Throws Error, naming the file, if a call that writes has failed.
 void check_written(std::int64_t status, const std::string& file);
+
+/// Copies text that the library has allocated, and frees that. Null gives none.
+std::string taken(char* start);
 
 bool is_attribute(const Handle& object);
 /// These three are of a dataset or an attribute. The sides come slowest first.

@@ -1,6 +1,5 @@
 #include "arrays/hdf5_stored.h"
 
-#include <algorithm>
 #include <array>
 
 #include "core/message.h"
@@ -74,7 +73,7 @@ class StoredDataset final : public StoredArray {
 
   /// Of the chunks as they are stored, so that nothing is unpacked.
   Hash digest(int axis, std::int64_t first) override {
-    if (chunk_.empty()) return read_through();
+    if (chunk_.empty()) return StoredArray::digest(axis, first);
     keep_quiet();
     Hasher hasher;
     std::vector<std::byte> packed;

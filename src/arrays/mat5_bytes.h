@@ -3,8 +3,6 @@
 #include <zlib.h>
 
 #include <bit>
-#include <memory>
-#include <string>
 #include <vector>
 
 #include "system/file.h"

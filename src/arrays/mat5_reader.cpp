@@ -223,15 +223,14 @@ class Mat5Array final : public MatArray {
 
 class Mat5File final : public ArrayFile {
  public:
-  Mat5File(File file, std::string name, std::endian order)
-      : file_(std::move(file)), name_(std::move(name)) {
+  Mat5File(File file, std::endian order) : file_(std::move(file)) {
     const std::int64_t size = file_.size();
     for (std::int64_t offset = kMatHeaderBytes, end = 0; offset + kTagBytes <= size; offset = end) {
       std::array<std::uint32_t, 2> tag{};
       file_.read_at(offset, std::as_writable_bytes(std::span(tag)));
       if (order == std::endian::big) swap_bytes(std::as_writable_bytes(std::span(tag)), 4);
       end = offset + kTagBytes + tag[1];
-      if (end > size) throw UsageError(name_ + ": this MATLAB file is cut short");
+      if (end > size) throw UsageError(file_.name() + ": this MATLAB file is cut short");
       const bool compressed = static_cast<Type>(tag[0]) == Type::compressed;
       const VariableBytes::Place place{offset + (compressed ? kTagBytes : 0), end, compressed,
                                        order};
@@ -242,13 +241,13 @@ class Mat5File final : public ArrayFile {
     }
   }
 
-  const std::string& name() const override { return name_; }
+  const std::string& name() const override { return file_.name(); }
   const std::vector<std::string>& names() const override { return names_; }
 
  private:
   std::unique_ptr<Mat5Array> open_at(VariableBytes::Place place, const std::string& what) const {
     return std::make_unique<Mat5Array>(std::make_shared<VariableBytes>(file_, place), 0,
-                                       name_ + ": " + what);
+                                       file_.name() + ": " + what);
   }
 
   std::unique_ptr<ArrayReader> open_existing(const std::string& array) const override {
@@ -256,15 +255,14 @@ class Mat5File final : public ArrayFile {
   }
 
   File file_;
-  std::string name_;
   std::vector<std::string> names_;
   std::vector<VariableBytes::Place> places_;
 };
 
 }  // namespace
 
-std::unique_ptr<ArrayFile> open_mat5(File file, std::string name, std::endian order) {
-  return std::make_unique<Mat5File>(std::move(file), std::move(name), order);
+std::unique_ptr<ArrayFile> open_mat5(File file, std::endian order) {
+  return std::make_unique<Mat5File>(std::move(file), order);
 }
 
 }  // namespace hmax

@@ -13,8 +13,8 @@ std::unique_ptr<ArrayFile> open_mat(const std::filesystem::path& path) {
   if (file.size() >= kMatHeaderBytes)
     file.read_at(kMatHeaderBytes - 4, std::as_writable_bytes(std::span(version)));
   if (version == "\0\2IM"s || version == "\2\0MI"s) return open_mat73(path);
-  if (version == "\0\1IM"s) return open_mat5(std::move(file), path.string(), std::endian::little);
-  if (version == "\1\0MI"s) return open_mat5(std::move(file), path.string(), std::endian::big);
+  if (version == "\0\1IM"s) return open_mat5(std::move(file), std::endian::little);
+  if (version == "\1\0MI"s) return open_mat5(std::move(file), std::endian::big);
   throw UsageError(path.string() +
                    ": this is not a MATLAB file of version 5 or later (in Octave, use save -v7)");
 }

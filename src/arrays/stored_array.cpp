@@ -52,10 +52,6 @@ std::optional<std::int64_t> StoredArray::slices_packed(int axis) const {
 }
 
 Hash StoredArray::digest(int /*axis*/, std::int64_t /*first*/) {
-  return read_through();
-}
-
-Hash StoredArray::read_through() {
   Hasher hasher;
   std::vector<std::byte> piece;
   const std::int64_t step = StoredArray::slices_to_read(0);

@@ -35,12 +35,11 @@ class StoredArray {
   /// So many slices in a row are stored as one, and share a `digest`. None if each can be read by
   /// itself, as it is.
   virtual std::optional<std::int64_t> slices_packed(int axis) const;
-  /// Changes with the contents of those that are packed together from `first` on.
+  /// Changes with the contents of those that are packed together from `first` on. By default it
+  /// reads the whole array, in pieces.
   virtual Hash digest(int axis, std::int64_t first);
   /// Whether one checksum covers all of it, which only reading it to its end tests.
   virtual bool has_one_checksum() const { return false; }
-  /// Reads all of it, in pieces.
-  virtual Hash read_through();
 
  private:
   Layout layout_;

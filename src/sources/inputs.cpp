@@ -1,7 +1,6 @@
 #include "sources/inputs.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <iostream>
 #include <iterator>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "image/codecs/file_bytes.h"
 #include "image/raster.h"

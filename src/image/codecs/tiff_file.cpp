@@ -1,6 +1,5 @@
 #include "image/codecs/tiff_file.h"
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <mutex>

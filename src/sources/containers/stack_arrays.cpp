@@ -8,6 +8,7 @@
 #include "core/message.h"
 #include "core/option_names.h"
 #include "core/prefer.h"
+#include "sources/containers/container.h"
 
 namespace hmax {
 namespace {
@@ -43,7 +44,7 @@ Candidate candidate(const ArrayFile& file, const std::string& name, const std::s
     return {name, name + ": " + description_of(*array), fits,
             is_cells || array->shape().size() > 2};
   } catch (const UsageError& error) {
-    return {name, std::string(error.what()).substr(file.name().size() + 2), true, true, false};
+    return {name, cause_without(file.name(), error), true, true, false};
   }
 }
 

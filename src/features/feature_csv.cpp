@@ -79,7 +79,10 @@ class CsvFile final : public MatrixFile {
       }
     }
     count = rows_of_images(count, surveys);
-    if (time_column_) times.emplace(own_times.begin(), own_times.begin() + count);
+    if (time_column_ && (is_ours() || names_frames())) {
+      times.emplace(own_times.begin(), own_times.begin() + count);
+      std::erase_if(surveys, [&](const Survey& survey) { return survey.column == time_column_; });
+    }
     if (is_ours()) check_length(count, listed, table.lacks_line_end());
     choose_columns(surveys, count, wanted_layer);
     complete(count, std::ssize(columns_));
@@ -94,6 +97,12 @@ class CsvFile final : public MatrixFile {
   /// Other programs may put a space after each comma.
   std::string name_in(const Cell& cell) const {
     return csv_name(cell.quoted || is_ours() ? cell.text : trimmed(cell.text));
+  }
+
+  /// In any other table, a column called "time" may well be a feature.
+  bool names_frames() const {
+    return std::ranges::any_of(
+        paths, [](const std::string& path) { return number_mark(path) < path.size(); });
   }
 
   /// Without what people add under a table in a spreadsheet. An image has a name or a label like
@@ -143,10 +152,10 @@ class CsvFile final : public MatrixFile {
         path_column_ = column;
       } else if (!label_column_ && is_heading(heading, "label")) {
         label_column_ = column;
-      } else if (label_column_ && column == *label_column_ + 1 && heading == "time") {
-        time_column_ = column;
       } else if (!heading.empty() && !heading.starts_with("Unnamed: ")) {  // As pandas' index is.
         surveys.push_back({column});
+        if (label_column_ && column == *label_column_ + 1 && heading == "time")
+          time_column_ = column;
       }
     }
     return surveys;

@@ -39,6 +39,14 @@ def test_an_index_or_words_are_no_feature(hmax, heading, cells):
     assert_distances(hmax, save([heading, "path", *NAMES], rows))
 
 
+def test_a_time_is_a_feature_unless_the_rows_are_frames(hmax):
+    header = ["path", "label", "time", *NAMES[1:]]
+    rows = [[name, "a", *row] for name, row in zip(PEOPLE, VALUES, strict=True)]
+    assert_distances(hmax, save(header, rows))
+    rows = [[f"x.mov#{frame}", "a", *row] for frame, row in enumerate(VALUES)]
+    assert "4 features" in hmax("info", save(header, rows)).stdout
+
+
 def test_parallel_series_are_one_set(hmax):
     rows = [[name, *row[:4]] for name, row in zip(PEOPLE, VALUES, strict=True)]
     assert_distances(hmax, save(["path", "x1", "y1", "x2", "y2"], rows), VALUES[:, :4])

@@ -5,6 +5,7 @@
 
 #include "core/option_names.h"
 #include "extraction/journal.h"
+#include "features/classes.h"
 
 namespace hmax {
 namespace fs = std::filesystem;

@@ -13,13 +13,26 @@
 #include "system/unicode.h"
 
 namespace hmax {
+namespace {
+
+std::vector<std::string> distinct_in_order(std::vector<std::string> labels) {
+  std::ranges::sort(labels, natural_less);
+  labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
+  return labels;
+}
+
+}  // namespace
 
 std::vector<std::string> classes_of(const std::vector<std::string>& labels) {
-  std::vector<std::string> classes = labels;
+  std::vector<std::string> classes = distinct_in_order(labels);
   std::erase(classes, "");
-  std::ranges::sort(classes, natural_less);
-  classes.erase(std::unique(classes.begin(), classes.end()), classes.end());
   return classes;
+}
+
+std::vector<std::string> sorted_classes(const std::set<std::string>& labels) {
+  std::vector<std::string> valid(labels.size());
+  std::ranges::transform(labels, valid.begin(), valid_utf8);
+  return distinct_in_order(std::move(valid));
 }
 
 std::vector<int> number_labels(const std::vector<std::string>& labels,

@@ -9,6 +9,9 @@ inline constexpr int kUnlabelled = -1;
 
 /// The distinct labels that are not empty, in natural order.
 std::vector<std::string> classes_of(const std::vector<std::string>& labels);
+/// As a record stores them: made valid UTF-8, and with the empty label too.
+std::vector<std::string> sorted_classes(const std::set<std::string>& labels);
+
 /// Throws UsageError, naming the file, for a label that is neither empty nor one of `classes`.
 std::vector<int> number_labels(const std::vector<std::string>& labels,
                                const std::vector<std::string>& classes, const std::string& name);

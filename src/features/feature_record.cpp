@@ -5,8 +5,6 @@
 
 #include "core/message.h"
 #include "core/option_names.h"
-#include "system/natural_order.h"
-#include "system/unicode.h"
 
 namespace hmax {
 namespace {
@@ -78,14 +76,6 @@ std::optional<std::string> FeatureRecord::difference(const FeatureRecord& wanted
   if (images != wanted.images) return text(images, " input images, not ", wanted.images);
   if (list_hash != wanted.list_hash) return "other paths or labels, or another order of them";
   return std::nullopt;
-}
-
-std::vector<std::string> sorted_classes(const std::set<std::string>& labels) {
-  std::vector<std::string> classes(labels.size());
-  std::ranges::transform(labels, classes.begin(), valid_utf8);
-  std::ranges::sort(classes, natural_less);
-  classes.erase(std::unique(classes.begin(), classes.end()), classes.end());
-  return classes;
 }
 
 Hash row_hash(std::int64_t index, Hash fingerprint) {

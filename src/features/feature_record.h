@@ -51,9 +51,6 @@ struct FeatureRecord {
   std::optional<std::string> difference(const FeatureRecord& wanted) const;
 };
 
-/// As valid UTF-8, and in natural order.
-std::vector<std::string> sorted_classes(const std::set<std::string>& labels);
-
 /// For the image at `index` of the input, which has this fingerprint.
 Hash row_hash(std::int64_t index, Hash fingerprint);
 /// The same for all of its row.

@@ -10,6 +10,7 @@
 #include "arrays/npy.h"
 #include "core/message.h"
 #include "core/option_names.h"
+#include "features/classes.h"
 #include "system/json_file.h"
 #include "system/number_text.h"
 #include "system/unicode.h"

@@ -32,8 +32,8 @@ inline constexpr int kBalanceGrid = 8;
 struct MeasuredImages {
   MemoryFeatures features;            ///< Its labels are unified, and of two classes or more.
   std::vector<PixelMeasures> pixels;  ///< For each of its rows.
-  std::vector<std::string>
-      layers;  ///< As they were asked for. One that is averaged has another name.
+  /// As they were asked for. One that is averaged has another name in `features`.
+  std::vector<std::string> layers;
 };
 
 /// Of all the images, or of those that were chosen.

@@ -8,10 +8,18 @@
 namespace hmax {
 namespace {
 
+/// An image that lacks some of the region stays whole, and is left for the model to refuse.
+ImageView region_of(const Image& image, const std::optional<Window2>& region) {
+  if (!region || intersect(*region, Window2::at({}, image.extent())) != *region)
+    return image.view();
+  return std::visit([&](auto view) { return ImageView(view.crop(*region)); }, image.view());
+}
+
 /// Hands on the images of another source, and measures each as it is decoded.
 class MeasuringSource final : public ImageSource {
  public:
-  explicit MeasuringSource(ImageSource& images) : measures(images.count()), images_(images) {}
+  MeasuringSource(ImageSource& images, std::optional<Window2> crop)
+      : measures(images.count()), images_(images), crop_(crop) {}
 
   std::int64_t count() const override { return images_.count(); }
   std::string name(std::int64_t index) const override { return images_.name(index); }
@@ -35,7 +43,8 @@ class MeasuringSource final : public ImageSource {
       };
       DecodedImage colour = decode_as(ColourSpace::rgb);
       DecodedImage grey = decode_as(ColourSpace::grey);
-      measures[index] = measure_pixels(grey.image.view(), colour.image.view());
+      measures[index] =
+          measure_pixels(region_of(grey.image, crop_), region_of(colour.image, crop_));
       return settings.colour == ColourSpace::rgb ? std::move(colour) : std::move(grey);
     };
   }
@@ -44,6 +53,7 @@ class MeasuringSource final : public ImageSource {
 
  private:
   ImageSource& images_;
+  std::optional<Window2> crop_;
 };
 
 /// Unified, as they will be counted.
@@ -88,7 +98,7 @@ MeasuredImages measure_images(Model model, const std::vector<std::string>& layer
                                : join(inputs.inputs.empty() ? inputs.lists : inputs.inputs);
   const std::vector<std::string> labels =
       checked_labels(images, request, name, observer.warnings());
-  MeasuringSource source(images);
+  MeasuringSource source(images, model.input.crop);
   std::vector<std::string> stages = layers;
   while (true) {
     Extraction extraction(model, stages, false, request.device, observer);

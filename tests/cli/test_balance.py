@@ -187,3 +187,15 @@ def test_what_cannot_work_is_refused(hmax, small, photos, options, cause):
     Path("notes.txt").write_text("mine")
     assert cause in hmax("balance", *options.split(), *small, code=2).stderr
     assert Path("notes.txt").read_text() == "mine"
+
+
+def test_a_crop_limits_every_measure(hmax, small):
+    random = np.random.default_rng(3)
+    for i in range(8):
+        pixels = random.integers(0, 255, (44, 60, 3))
+        save(f"whole/{i % 2}/{i}.png", pixels)
+        save(f"cut/{i % 2}/{i}.png", pixels[3:35, 20:56])
+    save("whole/0/too small.png", pixels[:32, :32])
+    found = report(hmax, "whole", *small, "--crop", "36x32+20+3", code=3)["measures"]
+    for name, measure in report(hmax, "cut", *small)["measures"].items():
+        assert found[name]["means"] == pytest.approx(measure["means"], abs=1e-4), name

@@ -199,3 +199,10 @@ def test_a_crop_limits_every_measure(hmax, small):
     found = report(hmax, "whole", *small, "--crop", "36x32+20+3", code=3)["measures"]
     for name, measure in report(hmax, "cut", *small)["measures"].items():
         assert found[name]["means"] == pytest.approx(measure["means"], abs=1e-4), name
+
+
+def test_sets_too_small_for_the_test_do_not_pass_it(hmax, small):
+    random = np.random.default_rng(4)
+    for i in range(6):
+        save(f"in/{i % 2}/{i}.png", 60 + 120 * (i % 2) + 10 * texture(random))
+    assert "too few for any p < 0.05" in hmax("balance", "in", *small).stdout

@@ -48,6 +48,9 @@ std::string table_of(const Balance& balance, const std::vector<std::string>& cla
 std::string verdict_on(const Balance& balance) {
   const std::vector<std::string> differing = measures_where(balance, &Measure::differs);
   if (!differing.empty()) return "The labels differ (p < 0.05) in " + join(differing) + ".\n";
+  if (const PermutationTest& test = balance.measures[0].chance;
+      test.permutations + (test.exact ? 0 : 1) <= 20)
+    return "The images or permutations are too few for any p < 0.05; go by the effects.\n";
   double widest = 0;
   for (const Measure& measure : balance.measures) {
     if (const auto& ends = measure.interval)

@@ -97,7 +97,8 @@ class Comparison {
   /// All models are correlated over the same images: those that each of them has.
   Pairing admit(const Features& file) {
     if (others_.empty() || &file == &images_) return {};
-    Pairing paired = pair_rows(images_, file, std::nullopt, warn_);
+    const auto match = request_.match == MatchBy::position ? request_.match : std::nullopt;
+    Pairing paired = pair_rows(images_, file, match, warn_);
     for (std::size_t i = 0; i < paired.rows.size(); ++i) {
       for (PairedRdms& other : others_) {
         if (paired.rows[i] == kNoRow) other.pairing.rows[i] = kNoRow;

@@ -49,6 +49,14 @@ std::size_t find_whole(const std::string& words, const std::string& word) {
   return at;
 }
 
+/// Such as "; f.npz lacks 2 refused images, such as a.png", or nothing.
+std::string refused_from(const Features& file) {
+  if (!file.record || file.record->refused.empty()) return "";
+  const std::vector<Refusal>& refused = file.record->refused;
+  return text("; ", file.name, " lacks ", counted(std::ssize(refused), "refused image"),
+              ", such as ", refused[0].name);
+}
+
 /// What one list of names makes of the images.
 struct Attempt {
   const NameList* list = nullptr;
@@ -105,14 +113,12 @@ class Pairer {
 
   [[noreturn]] void fail_for_size() const {
     const std::int64_t n = images_.rows();
-    const std::optional<FeatureRecord>& record = images_.record;
-    const std::string refused = !record || record->refused.empty()
-                                    ? ""
-                                    : text("; ", images_.name, " lacks ",
-                                           counted(std::ssize(record->refused), "refused image"),
-                                           ", such as ", record->refused[0].name);
+    const bool may_be_features = set_.stored_shape.starts_with(text(n, " x "));
     fail(text("it has ", set_.stored_shape, " values, but ", n, " images need ", n, " x ", n,
-              ", or their ", n * (n - 1) / 2, " pairs", refused));
+              ", or their ", n * (n - 1) / 2, " pairs", refused_from(images_),
+              may_be_features
+                  ? "; if they are features, give the distances that hmax compare writes for them"
+                  : ""));
   }
 
   static std::string remedy() {
@@ -206,6 +212,39 @@ class Pairer {
   const Notify& warn_;
 };
 
+/// Whichever of the two has paths may speak against it.
+Pairing pair_in_order(const Features& images, const Features& other, std::optional<MatchBy> wanted,
+                      const Notify& warn) {
+  if (images.rows() != other.rows()) {
+    throw UsageError(text(other.name, ": it has ", counted(other.rows(), "row"), ", but ",
+                          images.name, " has ", images.rows(), ", and they pair by position",
+                          refused_from(images), refused_from(other)));
+  }
+  const bool swaps = other.has_paths && !images.has_paths;
+  const RdmSet unnamed{.file = swaps ? images.name : other.name, .side = images.rows()};
+  return Pairer(swaps ? other : images, unnamed, warn).pair(wanted);
+}
+
+/// Rows can have matching names and still not show the same thing.
+void doubt_namesakes(const Features& images, const Features& other,
+                     std::span<const std::int64_t> rows, const Notify& warn) {
+  if (images.record && other.record &&
+      images.record->video.average != other.record->video.average) {
+    warn(text(other.name, ": its rows are not averaged over the same intervals as those of ",
+              images.name, ", and are paired by their first frames"));
+  }
+  const auto folder_of = [](const fs::path& path) { return path.parent_path().filename(); };
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i] == kNoRow) continue;
+    const fs::path ours = folder_of(images.paths[i]);
+    const fs::path theirs = folder_of(other.paths[rows[i]]);
+    if (ours == theirs || ours.empty() || theirs.empty()) continue;
+    return warn(text(other.name,
+                     ": images of different folders are paired by their names, such as ",
+                     other.paths[rows[i]], " with ", images.paths[i]));
+  }
+}
+
 }  // namespace
 
 Pairing pair_rows(const Features& images, const RdmSet& matrices, std::optional<MatchBy> wanted,
@@ -215,13 +254,19 @@ Pairing pair_rows(const Features& images, const RdmSet& matrices, std::optional<
 
 Pairing pair_rows(const Features& images, const Features& other, std::optional<MatchBy> wanted,
                   const Notify& warn) {
-  if (wanted == MatchBy::position || !images.has_paths || !other.has_paths) {
-    const std::int64_t side = other.rows();
-    return pair_rows(images, RdmSet{other.name, text(side, " x ", side), side}, wanted, warn);
-  }
+  if (!images.has_paths || !other.has_paths) return pair_in_order(images, other, wanted, warn);
   const NameList names{"its paths", other.paths};
   const Attempt found(names, images, images.paths);
-  if (std::ssize(found.spare_images) == images.rows()) {
+  const std::int64_t shared = images.rows() - std::ssize(found.spare_images);
+  if (wanted == MatchBy::position) {
+    if (2 * shared <= std::min(images.rows(), other.rows()))
+      return pair_in_order(images, other, wanted, warn);
+    if (!std::ranges::is_sorted(found.rows)) {
+      warn(text(other.name, ": it has the images of ", images.name,
+                ", so they pair by path in spite of ", option_name("match", "position")));
+    }
+  }
+  if (shared == 0) {
     throw UsageError(text(other.name, ": it has none of the images of ", images.name, ", such as ",
                           images.paths[0], "; ", option_name("match", "position"),
                           " pairs them in their order"));
@@ -230,6 +275,7 @@ Pairing pair_rows(const Features& images, const Features& other, std::optional<M
     warn(text(other.name, ": left out the images that it lacks: ", some_of(found.spare_images)));
   if (!found.spare_names.empty())
     warn(text(images.name, ": left out the images that it lacks: ", some_of(found.spare_names)));
+  doubt_namesakes(images, other, found.rows, warn);
   return {MatchBy::names, found.rows};
 }
 

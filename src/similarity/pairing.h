@@ -29,7 +29,8 @@ Pairing pair_rows(const Features& images, const RdmSet& matrices, std::optional<
                   const Notify& warn);
 
 /// The same for the rows of another feature file, which may lack some images or have others. They
-/// go by path, unless either file has none or `wanted` says otherwise.
+/// go by path, unless either file has none. A wish for the position may be meant for a matrix
+/// beside them, so it counts only if the paths are mostly of different images.
 Pairing pair_rows(const Features& images, const Features& other, std::optional<MatchBy> wanted,
                   const Notify& warn);
 

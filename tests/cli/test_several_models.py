@@ -68,6 +68,25 @@ def test_features_count_as_their_own_matrix(hmax, brains):
     assert found["spearman"] == pytest.approx(expected) and found["paired_by"] == "names"
 
 
+def test_position_is_only_for_rows_that_paths_cannot_pair(hmax, brains):
+    values = np.random.default_rng(3).random((11, 8))
+    np.savez("strangers.npz", c2=values, paths=list("abcdefghijk"))
+    options = ["--against", "one.npy", "--partial", "pixels.npz", "--match", "position"]
+    found = report(hmax, "hmax.npz", "strangers.npz", *options)
+    models = [distances("hmax.npz"), distances("strangers.npz")]
+    expected = [partial(one, brains[0], pixel_distances()) for one in models]
+    assert [one["partial"] for one in found["correlations"]] == pytest.approx(expected)
+    assert "they pair by path" in found["warnings"][0]
+
+
+def test_namesakes_in_other_folders_are_paired_with_a_warning(hmax, draw):
+    for folder in ("faces", "houses"):
+        images = [draw(f"{folder}/{i}.png") for i in range(4)]
+        hmax("extract", *images, "--model", "pixels", "-o", f"{folder}.npz")
+    (warning,) = report(hmax, "faces.npz", "--against", "houses.npz")["warnings"]
+    assert "houses/0.png with faces/0.png" in warning
+
+
 def test_an_image_that_one_model_lacks_counts_for_none(hmax, brains, photos):
     hmax("extract", *photos[1:], "--model", "pixels", "-o", "fewer.npz")
     found = report(hmax, "hmax.npz", "fewer.npz", "--against", "one.npy")
@@ -140,9 +159,14 @@ def test_a_reference_makes_a_distance_independent_of_the_other_images(hmax, smal
         ("hmax.npz --reference hmax.npz --normalize none -o d.npz", "needs --normalize zscore"),
         ("hmax.npz --reference pixels.npz -o pixels.npz --force", "would replace an input"),
         ("hmax.npz strangers.npz --against one.npy", "none of the images of hmax.npz"),
+        ("unnamed.npy pixels.npz --against one.npy", "not in the order of their file names"),
+        ("hmax.npz short.npy --against one.npy", "it has 10 rows, but hmax.npz has 11"),
+        ("hmax.npz --against one.npy --partial unnamed.npy", "if they are features"),
     ],
 )
 def test_what_cannot_work_is_refused(hmax, brains, options, cause):
     np.savez("strangers.npz", c2=np.eye(11), paths=list("abcdefghijk"))
+    np.save("unnamed.npy", np.eye(11, 20))
+    np.save("short.npy", np.eye(10, 20))
     assert cause in hmax("compare", *options.split(), code=2).stderr
     assert not Path("d.npz").exists()

@@ -82,9 +82,11 @@ class Comparison {
       references_.push_back(open_features(file, "", warn_));
     for (const std::string& file : request.against) others_.push_back(open(file, true));
     for (const std::string& file : request.partial) controls_.push_back(open(file, false));
+    for (const PairedRdms& control : controls_) keep_only(control.pairing);
     if (!unused_variables_.empty()) {
       throw UsageError(text(option_name("variable", *unused_variables_.begin()),
-                            ": there is no such variable in ", join(request.against, " or ")));
+                            ": there is no such variable in ", join(request.against, " or "),
+                            request.partial.empty() ? "" : " or ", join(request.partial, " or ")));
     }
     const auto has_one = [](const PairedRdms& other) { return other.set.matrices.size() == 1; };
     if (request.noise_ceiling && std::ranges::all_of(others_, has_one)) {
@@ -99,11 +101,7 @@ class Comparison {
     if (others_.empty() || &file == &images_) return {};
     const auto match = request_.match == MatchBy::position ? request_.match : std::nullopt;
     Pairing paired = pair_rows(images_, file, match, warn_);
-    for (std::size_t i = 0; i < paired.rows.size(); ++i) {
-      for (PairedRdms& other : others_) {
-        if (paired.rows[i] == kNoRow) other.pairing.rows[i] = kNoRow;
-      }
-    }
+    keep_only(paired);
     return paired;
   }
 
@@ -147,6 +145,15 @@ class Comparison {
   }
 
  private:
+  /// Leaves the images that have no row out of every correlation and ceiling.
+  void keep_only(const Pairing& paired) {
+    for (std::size_t i = 0; i < paired.rows.size(); ++i) {
+      for (PairedRdms& other : others_) {
+        if (paired.rows[i] == kNoRow) other.pairing.rows[i] = kNoRow;
+      }
+    }
+  }
+
   /// The sign of a control does not matter, so only a target has to be known to hold distances.
   PairedRdms open(const std::string& path, bool is_target) {
     if (Provenance::of_file(path).content() == Content::features) return open_as_matrix(path);

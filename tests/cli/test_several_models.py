@@ -97,6 +97,15 @@ def test_an_image_that_one_model_lacks_counts_for_none(hmax, brains, photos):
     assert [one["spearman"] for one in found["correlations"]] == pytest.approx(expected)
 
 
+def test_an_image_that_a_control_lacks_is_not_in_the_ceiling(hmax, brains, photos):
+    hmax("extract", *photos[1:], "--model", "pixels", "-o", "fewer.npz")
+    options = ["--against", "brains.npy", "--noise-ceiling"]
+    found = report(hmax, "hmax.npz", *options, "--partial", "fewer.npz")
+    assert found["averages"][0]["images"] == 10
+    expected = report(hmax, "hmax.npz", "fewer.npz", *options)["noise_ceiling"]
+    assert found["noise_ceiling"] == expected
+
+
 def test_the_ceiling_and_the_mean_correlation_are_those_of_rsatoolbox(hmax, brains):
     np.savez("pairs.npz", brains=brains, model=distances("hmax.npz"))
     script = """import numpy as np, rsatoolbox as rsa

@@ -58,11 +58,12 @@ std::string table_of(const CompareReport& report, std::size_t file, bool has_int
                [](const Correlations& own) { return fixed(own.each.back().plain.value, 3); });
   add_column("pairs", [](const Correlations& own) { return text(own.each.back().pairs); });
 
+  const std::string& only = first.each.back().matrix;
   std::string lines =
       text(matrices > 0 ? text("Mean correlation with the ", matrices, " matrices of ")
                         : "Correlation with ",
-           first.file, " (", counted(first.images, "image"), ", ", pairing_of(first), "; ",
-           report.settings(""), ")\n", in_columns(rows));
+           first.file, only.empty() ? "" : ": ", only, " (", counted(first.images, "image"), ", ",
+           pairing_of(first), "; ", report.settings(""), ")\n", in_columns(rows));
   if (report.ceilings[file]) lines += "Noise ceiling: " + fixed(report.ceilings[file], 3) + '\n';
   return lines;
 }

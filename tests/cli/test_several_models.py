@@ -66,6 +66,8 @@ def test_features_count_as_their_own_matrix(hmax, brains):
     ]
     expected = spearmanr(pixel_distances(), distances("hmax.npz", "c1"))[0]
     assert found["spearman"] == pytest.approx(expected) and found["paired_by"] == "names"
+    table = hmax("compare", "pixels.npz", "hmax.npz", "--against", "hmax.npz").stdout
+    assert table.startswith("Correlation with hmax.npz: c2 (")
 
 
 def test_position_is_only_for_rows_that_paths_cannot_pair(hmax, brains):

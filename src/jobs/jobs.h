@@ -48,12 +48,17 @@ std::string export_layers(const Model& model, const LayersRequest& request, Imag
 
 BenchReport bench(Model model, const BenchRequest& request, Observer& observer);
 
+template <class Result>
+struct Written {
+  Result result;
+  bool changed = true;  ///< Else the output had it already.
+};
+
 /// Features are comparable only under one dictionary, so an output that holds another is refused.
 /// Where its settings show that, it comes before the work.
-LearnReport learn(const Model& model, const LearnRequest& request, Observer& observer);
+Written<LearnReport> learn(const Model& model, const LearnRequest& request, Observer& observer);
 
-/// Returns the filters that were written.
-Dictionary export_filters(Model model, const FiltersRequest& request, Observer& observer);
+Written<Dictionary> export_filters(Model model, const FiltersRequest& request, Observer& observer);
 
 struct InfoRequest;
 struct Facts;

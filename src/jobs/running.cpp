@@ -12,6 +12,16 @@
 #include "store/refusals.h"
 
 namespace hmax {
+namespace {
+
+/// False if the output has these filters already.
+bool write_if_new(const Dictionary& dictionary, const Output& output, Observer& observer) {
+  if (output.is_taken() && is_stored_in(output.path(), dictionary)) return false;
+  write_dictionary(dictionary, output, observer.warnings());
+  return true;
+}
+
+}  // namespace
 
 FeaturesWritten extract(const Model& model, const ExtractRequest& request, Observer& observer) {
   const InputRequest& inputs = request.inputs;
@@ -74,7 +84,7 @@ BenchReport bench(Model model, const BenchRequest& request, Observer& observer) 
   return measure(engine, hold_images(request, model, observer), request.seconds, observer);
 }
 
-LearnReport learn(const Model& model, const LearnRequest& request, Observer& observer) {
+Written<LearnReport> learn(const Model& model, const LearnRequest& request, Observer& observer) {
   check_output(request.output.path, type_of(Content::filters).formats);
   const Unlearned unlearned(model, request, observer);
   const Output output(
@@ -85,27 +95,25 @@ LearnReport learn(const Model& model, const LearnRequest& request, Observer& obs
   if (output.is_taken() && unlearned.surely_differs(output.path(), request.seed))
     output.refuse("does not hold these prototypes");
   LearnReport report = learn_stages(unlearned, *images, request, observer);
-  write_dictionary(report.dictionary, output, observer.warnings());
+  const bool changed = write_if_new(report.dictionary, output, observer);
   list_refusals(output, report.refused);
-  return report;
+  return {std::move(report), changed};
 }
 
-Dictionary export_filters(Model model, const FiltersRequest& request, Observer& observer) {
+Written<Dictionary> export_filters(Model model, const FiltersRequest& request, Observer& observer) {
   const auto [dictionary, stage, source] = choose_filters(model, request, observer);
   if (std::error_code missing; std::filesystem::equivalent(source, request.output.path, missing) &&
                                is_stored_in(source, dictionary))
-    return dictionary;
+    return {dictionary, false};
   const Output output(request.output, Content::filters,
                       {files_read(model, model.inputs_of(stage)), {source}});
   observer.stop_if_cancelled();
-  if (output.format() == FileFormat::png) {
-    const std::string own = text(model.stages[stage].name, " filters of ", model.spec.name);
-    output.write(marked_picture(draw_filter_sheet(*dictionary.front().bank, model, stage,
-                                                  request.file.empty() ? own : source)));
-  } else {
-    write_dictionary(dictionary, output, observer.warnings());
-  }
-  return dictionary;
+  if (output.format() != FileFormat::png)
+    return {dictionary, write_if_new(dictionary, output, observer)};
+  const std::string own = text(model.stages[stage].name, " filters of ", model.spec.name);
+  output.write(marked_picture(draw_filter_sheet(*dictionary.front().bank, model, stage,
+                                                request.file.empty() ? own : source)));
+  return {dictionary};
 }
 
 Facts describe(const InfoRequest& request, Observer& observer) {

@@ -153,3 +153,10 @@ def test_the_built_in_dictionaries_are_small_and_can_be_made_again(hmax):
     np.testing.assert_allclose(
         np.load("d.npz")["values"], np.load(folder / "cbcl.npz")["values"], atol=1e-4
     )
+
+
+def test_an_equal_dictionary_is_not_said_to_be_written(hmax):
+    learn = ["learn", SAMPLES, "--count", 4, "--sizes", 4, "--resize", 80, "-o", "d.npz"]
+    for command in (learn, ["filters", "d.npz", "-o", "d.mat"]):
+        assert "wrote 4 " in hmax(*command).stderr
+        assert f"{command[-1]} is up to date" in hmax(*command).stderr

@@ -25,13 +25,14 @@ class Filters : public Command {
   }
 
   Exit run(Console& console) override {
-    const Dictionary dictionary = export_filters(load(model_), request_, console);
+    const auto [dictionary, changed] = export_filters(load(model_), request_, console);
     std::vector<std::string> parts;
     for (const auto& [stage, bank] : dictionary) {
       parts.push_back(text(counted(bank->size(), "filter"), " of depth ", bank->shape(0).depth,
                            dictionary.size() > 1 ? " for " + stage : ""));
     }
-    console.note(text("wrote ", join(parts), " to ", request_.output.path));
+    console.note(changed ? text("wrote ", join(parts), " to ", request_.output.path)
+                         : request_.output.path + " is up to date");
     return Exit::done;
   }
 

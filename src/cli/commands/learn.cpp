@@ -31,15 +31,17 @@ class Learn : public Command {
   }
 
   Exit run(Console& console) override {
-    const LearnReport learned = learn(load(model_), request_, console);
+    const auto [learned, changed] = learn(load(model_), request_, console);
     std::vector<std::string> parts;
     for (const auto& [stage, bank] : learned.dictionary) {
       parts.push_back(counted(bank->size(), "prototype") +
                       (learned.dictionary.size() > 1 ? " for " + stage : ""));
     }
-    return console.finish(text("wrote ", join(parts), " from ", counted(learned.images, "image"),
-                               " to ", request_.output.path, ", computed on ", learned.device),
-                          learned.refused, request_.output.path);
+    return console.finish(
+        changed ? text("wrote ", join(parts), " from ", counted(learned.images, "image"), " to ",
+                       request_.output.path, ", computed on ", learned.device)
+                : request_.output.path + " is up to date",
+        learned.refused, request_.output.path);
   }
 
  private:

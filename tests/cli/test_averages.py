@@ -100,3 +100,11 @@ def test_options_that_do_not_go_with_it(hmax, small, draw):
     command = ["extract", draw("still.png"), *small, "--average", 1, "-o", "f.npz"]
     assert "--matches cannot go with --average" in hmax(*command, "--matches", code=2).stderr
     assert "--average has no effect" in hmax(*command).stderr
+
+
+def test_compare_warns_of_rows_over_other_intervals(hmax, extract):
+    save_video("x.mov", pictures(30), LOSSLESS)
+    extract("x.mov", output="frames.npz")
+    extract("x.mov", "--average", 0.2)
+    result = hmax("compare", "f.npz", "--against", "frames.npz")
+    assert "not averaged over the same intervals" in result.stderr

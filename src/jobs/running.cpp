@@ -12,16 +12,6 @@
 #include "store/refusals.h"
 
 namespace hmax {
-namespace {
-
-/// False if the output has these filters already.
-bool write_if_new(const Dictionary& dictionary, const Output& output, Observer& observer) {
-  if (output.is_taken() && is_stored_in(output.path(), dictionary)) return false;
-  write_dictionary(dictionary, output, observer.warnings());
-  return true;
-}
-
-}  // namespace
 
 FeaturesWritten extract(const Model& model, const ExtractRequest& request, Observer& observer) {
   const InputRequest& inputs = request.inputs;
@@ -95,7 +85,7 @@ Written<LearnReport> learn(const Model& model, const LearnRequest& request, Obse
   if (output.is_taken() && unlearned.surely_differs(output.path(), request.seed))
     output.refuse("does not hold these prototypes");
   LearnReport report = learn_stages(unlearned, *images, request, observer);
-  const bool changed = write_if_new(report.dictionary, output, observer);
+  const bool changed = write_dictionary(report.dictionary, output, observer.warnings());
   list_refusals(output, report.refused);
   return {std::move(report), changed};
 }
@@ -109,7 +99,7 @@ Written<Dictionary> export_filters(Model model, const FiltersRequest& request, O
                       {files_read(model, model.inputs_of(stage)), {source}});
   observer.stop_if_cancelled();
   if (output.format() != FileFormat::png)
-    return {dictionary, write_if_new(dictionary, output, observer)};
+    return {dictionary, write_dictionary(dictionary, output, observer.warnings())};
   const std::string own = text(model.stages[stage].name, " filters of ", model.spec.name);
   output.write(marked_picture(draw_filter_sheet(*dictionary.front().bank, model, stage,
                                                 request.file.empty() ? own : source)));

@@ -130,10 +130,12 @@ bool is_stored_in(const std::filesystem::path& path, const Dictionary& dictionar
   }
 }
 
-void write_dictionary(const Dictionary& dictionary, const Output& output, const Notify& warn) {
-  if (output.is_taken() && is_stored_in(output.path(), dictionary)) return;
-  if (holds_named_arrays(output.path()))
-    return output.write([&](OutputFile& file) { write_arrays(dictionary, file); });
+bool write_dictionary(const Dictionary& dictionary, const Output& output, const Notify& warn) {
+  if (output.is_taken() && is_stored_in(output.path(), dictionary)) return false;
+  if (holds_named_arrays(output.path())) {
+    output.write([&](OutputFile& file) { write_arrays(dictionary, file); });
+    return true;
+  }
   assert(dictionary.size() == 1);
   const FilterBank& bank = *dictionary.front().bank;
   // Text needs a sidecar only to say that it may be replaced.
@@ -141,6 +143,7 @@ void write_dictionary(const Dictionary& dictionary, const Output& output, const 
   const bool is_generated = provenance.content() == Content::generated_filters;
   output.write_with_notes([&](OutputFile& file) { write_text(bank, file, warn); },
                           is_generated ? Json{{"provenance", provenance.json()}} : Json());
+  return true;
 }
 
 bool holds_filter_arrays(const ArrayFile& file) {

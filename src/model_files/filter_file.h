@@ -41,7 +41,8 @@ bool is_stored_in(const std::filesystem::path& path, const Dictionary& dictionar
 
 /// Writes .npz, .mat or, for one bank, .txt. Equal banks give equal bytes, so a file that has them
 /// already is left as it is. Tells `warn` what the format cannot hold.
-void write_dictionary(const Dictionary& dictionary, const Output& output, const Notify& warn);
+/// Returns false if the output had them already.
+bool write_dictionary(const Dictionary& dictionary, const Output& output, const Notify& warn);
 
 /// Whether its arrays have the names of some kind of filter file.
 bool holds_filter_arrays(const ArrayFile& file);

@@ -40,9 +40,7 @@ Png draw_balance(const BalanceReport& report) {
 }
 
 void write_chosen(const BalanceReport& report, const Output& output) {
-  const auto write = [&](OutputFile& file) {
-    for (const InputImage& image : report.chosen) file.write(list_line(image));
-  };
+  const auto write = [&](OutputFile& file) { file.write(list_of(report.chosen)); };
   output.write_with_notes(write, {{"provenance", start_record(Content::image_list)}});
 }
 

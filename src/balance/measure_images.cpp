@@ -4,6 +4,7 @@
 #include "core/option_names.h"
 #include "extraction/memory_extraction.h"
 #include "features/classes.h"
+#include "sources/list_file.h"
 
 namespace hmax {
 namespace {
@@ -75,6 +76,10 @@ std::vector<std::string> checked_labels(const ImageSource& images, const Balance
                           ", and ", request.choose ? option_name("choose") : "a set", " needs ",
                           request.choose.value_or(2)));
   }
+  std::vector<InputImage> candidates;
+  for (std::int64_t i = 0; request.choose && i < images.count(); ++i)
+    candidates.push_back({images.name(i), listed.labels[i]});
+  list_of(candidates);  // Only for its objections.
   return std::move(listed.labels);
 }
 

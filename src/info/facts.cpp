@@ -140,7 +140,7 @@ Facts about_layers(const ArrayFile& file) {
   return facts;
 }
 
-/// Of distances, neighbours, predictions or detections.
+/// Of distances, neighbours, chosen images, predictions or detections.
 Facts about_result(const std::string& path, const Provenance& provenance) {
   const Json& json = provenance.json();
   Facts facts{{text(path, ": ", provenance.content_name())}, {{"kind", provenance.content_name()}}};
@@ -264,7 +264,7 @@ std::optional<Facts> about_file(const InfoRequest& request, Observer& observer) 
   const Provenance provenance = Provenance::of_file(path);
   if (holds_images(path, request.stack, provenance)) return about_container(request, observer);
   using enum Content;
-  if (std::ranges::count(std::array{distances, neighbours, predictions, detections},
+  if (std::ranges::count(std::array{distances, neighbours, image_list, predictions, detections},
                          provenance.content()) > 0)
     return about_result(path, provenance);
   if (provenance.content() == Content::classifier) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "system/unicode.h"
 #include "tables/label_table.h"
 #include "tables/table.h"
 
@@ -12,25 +11,33 @@ namespace {
 constexpr const char* kExpected = "; expected a path, optionally a tab and a label";
 
 std::string value_of(const Cell& cell) {
-  if (cell.quoted) return csv_name(cell.text);
+  if (cell.quoted) return std::string(cell.text);
   const std::string_view value = trimmed(cell.text);
   // As MATLAB and file managers copy a path.
   const bool in_apostrophes = value.size() >= 2 && value.front() == '\'' && value.back() == '\'';
   return std::string(in_apostrophes ? value.substr(1, value.size() - 2) : value);
 }
 
-/// A file's name need not be UTF-8, and must keep its bytes.
+/// Apostrophes also keep a spreadsheet from running it as a formula.
 std::string cell_of(const std::string& name) {
-  const std::string cell = is_utf8(name) ? csv_cell(name) : name;
-  if (cell.starts_with('"') && cell != name) return cell;
-  const bool is_plain = cell == trimmed(name) && cell.find_first_of("'\"\t") == std::string::npos;
-  return is_plain ? cell : text(std::quoted(cell, '"', '"'));
+  if (name.find_first_of("\r\n") != std::string::npos)
+    throw UsageError(text("a list cannot hold the line break in \"", name, '"'));
+  if (name.find('\t') != std::string::npos) return text(std::quoted(name, '"', '"'));
+  const bool is_plain = name == trimmed(name) && name.find_first_of("'\"=+-@") != 0;
+  return is_plain ? name : '\'' + name + '\'';
 }
 
 }  // namespace
 
-std::string list_line(const InputImage& image) {
-  return cell_of(image.path) + '\t' + cell_of(image.label) + '\n';
+std::string list_of(std::span<const InputImage> images) {
+  std::string list;
+  for (const auto& [path, label] : images) list += cell_of(path) + '\t' + cell_of(label) + '\n';
+  const std::vector<InputImage> read = parse_list(list, "the list of images");
+  if (const auto odd = std::ranges::mismatch(images, read).in1; odd != images.end()) {
+    throw UsageError(text("a list cannot hold \"", odd->path, "\" with the label \"", odd->label,
+                          "\"; rename one of them"));
+  }
+  return list;
 }
 
 std::vector<InputImage> parse_list(std::string content, const std::string& name) {

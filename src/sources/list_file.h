@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,8 @@ namespace hmax {
 /// "" for a quote. A UsageError names the list by `name`, and the line.
 std::vector<InputImage> parse_list(std::string content, const std::string& name);
 
-/// With its line end.
-std::string list_line(const InputImage& image);
+/// The text that `parse_list` reads as these. Throws UsageError if there is none, as for the label
+/// NA.
+std::string list_of(std::span<const InputImage> images);
 
 }  // namespace hmax

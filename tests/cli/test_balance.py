@@ -163,6 +163,12 @@ def test_odd_names_survive_the_list(hmax, small, draw):
     assert np.load("f.npz")["labels"].tolist() == ["=a", "=a", "b", "b"]
 
 
+def test_a_label_that_a_list_would_lose_is_refused_before_the_work(hmax, small, photos):
+    Path("photos/cat").rename("photos/NA")
+    result = hmax("balance", "photos", *small, "--choose", 2, "-o", "chosen.txt", code=2)
+    assert 'with the label "NA"' in result.stderr and not result.stdout
+
+
 def test_copies_count_once_and_a_bad_file_is_left_out(hmax, small, photos):
     expected = report(hmax, "photos", *small)["measures"]
     shutil.copy(photos[0], "photos/cat/99.png")

@@ -58,4 +58,8 @@ echo "no image" >images/m.png
 for shard in 0 1; do expect $((3 * shard)) extract images "${wide[@]}" --shard $shard/2 -o $shard.npz; done
 expect 3 merge 0.npz 1.npz -o merged.npz
 expect 0 compare merged.npz --threads 4 -o distances.csv
+mkdir sets sets/a sets/b
+cp images/*.jpg sets/a
+cp images/[b-h]*.png sets/b
+expect 0 balance sets --model gist --choose 3 --permutations 99 --threads 4 -o chosen.txt
 echo "No data race was found."

@@ -1,5 +1,6 @@
 // The cost is a sum over the measures of sqrt(difference^2 + kNearEnough^2), with differences in
-// deviations of the pools. As it grows only linearly, a measure that cannot be matched does not
+// deviations of the pools. Small differences count by their squares, and so are shared out.
+// Large ones count only linearly, so a measure that cannot be matched does not
 // drag the others along. The squares of the pixel measures count a little too, so that the sets
 // also spread alike.
 #include "balance/matching.h"
@@ -15,7 +16,7 @@
 namespace hmax {
 namespace {
 
-constexpr double kNearEnough = 0.02;
+constexpr double kNearEnough = 0.1;
 constexpr double kSpreadWeight = 0.2;
 constexpr int kMostSweeps = 12;
 /// Swaps that a start may try, in each sweep, before it looks at only some of the candidates.

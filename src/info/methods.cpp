@@ -125,7 +125,7 @@ Methods write_methods(const std::string& features, const Notify& warn) {
       text("Features were computed with hmax ", version, ", using ", kind,
            cited.empty() ? "" : " (" + join(cited, "; ") + ')', ". ", framing_of(model.input), ' ',
            describe_stages(model, record.recipe.model), sampling_of(record.video),
-           " The output of ", listed(layers), " was kept for each of ",
+           " The output of ", listed(layers), " was kept for ",
            counted(file->rows(), record.video.average ? "interval" : "image"), '.');
   return methods;
 }

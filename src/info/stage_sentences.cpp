@@ -18,7 +18,7 @@ const std::map<std::string, std::string>& phrases() {
   static const std::map<std::string, std::string> kPhrases{
       {"type=pyramid", "built an image pyramid"},
       {"type=local_pool", "pooled locally"},
-      {"type=global_pool", "pooled over all bands"},
+      {"type=global_pool", "pooled across the bands"},
       {"type=energy", "took the Euclidean length of each group of channels"},
       {"type=join", "joined the channels"},
       {"type=local_contrast", "subtracted the local mean and divided by the local contrast"},
@@ -188,6 +188,9 @@ std::string describe_stages(const Model& model, const ModelRecord& record) {
     const Stage& stage = model.stages[s];
     std::set<std::string> unsaid{"name", "type", "from", "filters", "learn"};
     for (const IdleSetting& idle : idle_settings(stage)) unsaid.insert(idle.key);
+    if (const auto* pyramid = std::get_if<Pyramid>(&stage.operation);
+        pyramid != nullptr && pyramid->scales == 1 && !pyramid->frame)
+      unsaid.insert({"layout", "interpolation", "address", "antialias"});
     std::vector<std::string> details;
     const auto add = [&](const std::string& key, const Json& value) {
       if (!unsaid.contains(key)) details.push_back(phrase_for(all[s]["type"], key, value));

@@ -18,14 +18,14 @@ CompareReport compare(const CompareRequest& request, Observer& observer,
   std::vector<ComparedModel> models = open_models(request, observer.warnings());
   std::optional<Output> output;
   if (const OutputRequest& wanted = request.output; !wanted.path.empty()) {
+    for (const ComparedModel& model : models)
+      spare_inputs(wanted.path, model.images->images_called(wanted.path));
     output = Output(wanted, request.top ? Content::neighbours : Content::distances,
                     {request.features,
                      request.against,
                      request.partial,
                      request.references,
                      {request.labels.table}});
-    for (const ComparedModel& model : models)
-      output->spare(model.images->images_called(wanted.path));
   }
   CompareReport report = compare_models(std::move(models), request, observer);
   show(report);

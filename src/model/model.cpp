@@ -141,6 +141,9 @@ int dictionary_stage(const Model& model) {
   for (int stage = 0; stage < std::ssize(model.stages); ++stage) {
     if (model.stages[stage].filter() != nullptr && !model.reads_pixels(stage)) return stage;
   }
+  if (std::ranges::all_of(
+          model.stages, [](const Stage& stage) { return !stage.filter() || stage.filter()->mix; }))
+    throw UsageError("the model has no dictionary, and no filters to write or learn");
   throw UsageError("the model has no dictionary stage; name the filter stage that you mean");
 }
 

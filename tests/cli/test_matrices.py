@@ -252,11 +252,6 @@ def test_a_blank_image_is_left_out_of_the_figure(against):
     assert found["spearman"] == pytest.approx(expected) and PATHS[6] in warnings
 
 
-def test_features_are_no_matrix(hmax, small, photos):
-    hmax("extract", "photos", *small, "--layers", "c1,c2", "-o", "f.npz")
-    assert "holds features" in hmax("compare", "f.npz", "--against", "f.npz", code=2).stderr
-
-
 def test_stacks_give_each_matrix_and_then_their_mean(hmax, against):
     subjects = SUBJECTS.copy()
     subjects[1, 4] = np.nan

@@ -61,7 +61,7 @@ def test_the_dictionary_and_the_sampling_are_told(hmax, photos):
         "of side 4 from 11 images with seed 7",
         "10 frames per second",
         "intervals of 0.2 s",
-        "each of 2 intervals",
+        "for 2 intervals",
     ]:
         assert part in found["methods"]
 

@@ -53,7 +53,9 @@ def test_an_array_is_read_as_its_npy_file_is(name, colour):
 def test_every_preset_gives_the_bits_of_the_program(preset):
     photo = SAMPLES / "cat.jpg"
     cli(f"extract {photo} --model {preset} -o cli.npz")
-    assert_same_bits(hmax.Model(preset)(Image.open(photo)), np.load("cli.npz")["c2"])
+    stored = np.load("cli.npz")
+    last = stored["c2" if "c2" in stored else "features"]
+    assert_same_bits(hmax.Model(preset)(Image.open(photo)), last)
 
 
 class OnlyDlpack:

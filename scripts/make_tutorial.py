@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageEnhance
 from scipy.spatial.distance import pdist
 from scipy.stats import zscore
 
@@ -34,6 +34,7 @@ def cut_stimuli(folder: Path, random: np.random.Generator) -> list[str]:
             side = int(min(picture.size) * random.uniform(0.3, 0.7))
             x, y = (int(random.integers(length - side)) for length in picture.size)
             crop = picture.resize((SIDE, SIDE), box=(x, y, x + side, y + side))
+            crop = ImageEnhance.Contrast(crop).enhance(random.uniform(0.6, 1.2))
             names.append(f"{label}/{number + 1:02}.jpg")
             crop.save(folder / names[-1], quality=80, optimize=True)
     return names

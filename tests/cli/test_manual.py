@@ -15,6 +15,11 @@ from PIL import Image
 from stimuli import moving_scene, save_video
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+TUTORIAL = ROOT / "docs/tutorial.md"
+
+
+def numbers_in(text):
+    return [float(number) for number in re.findall(r"-?\d+\.\d+", text)]
 
 
 def blocks(page, language):
@@ -32,6 +37,7 @@ def run(*command):
         command, env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
     assert result.returncode == 0, f"{command[-1]}\n{result.stderr}"
+    return result.stdout
 
 
 @pytest.fixture
@@ -61,7 +67,27 @@ def own_files(hmax):
     Path("study.json").write_text(blocks(ROOT / "docs/usage.md", "json")[0])
 
 
-@pytest.mark.parametrize("page", list(filter(commands_of, PAGES)), ids=lambda page: page.name)
+def test_the_tutorial_prints_what_it_shows(hmax):
+    shutil.copytree(ROOT / "data/tutorial", ".", dirs_exist_ok=True)
+    printed = [run("bash", "-euo", "pipefail", "-c", block) for block in commands_of(TUTORIAL)]
+    table, methods = blocks(TUTORIAL, "text")
+    # Another JPEG library or processor may move the last digits.
+    assert numbers_in(printed[0]) == pytest.approx(numbers_in(table), abs=0.011)
+    assert "No measure differs" in printed[1]
+    rows = {line[:10].strip(): numbers_in(line[10:]) for line in printed[3].splitlines()}
+    found = [rows[model][column] for model in ("category", "hmax c1") for column in (0, 3)]
+    assert found == pytest.approx([0.39, 0.33, 0.38, 0.02], abs=0.006)
+    for part in methods.split("...")[:2]:
+        assert " ".join(part.split()) in " ".join(printed[4].split())
+    for name in ("balance.png", "models.png"):
+        assert Image.open(name).size == Image.open(ROOT / "docs/pictures" / name).size
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if commands_of(page) and page != TUTORIAL],
+    ids=lambda page: page.name,
+)
 def test_commands(own_files, page):
     for block in commands_of(page):
         run("bash", "-euo", "pipefail", "-c", block)

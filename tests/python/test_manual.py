@@ -1,14 +1,17 @@
 """The manual's Python snippets work as they are printed."""
 
+import os
 import re
 import shutil
 from pathlib import Path
 
+import nbclient
+import nbformat
 import numpy as np
 import pytest
 import scipy.io
 from carts import save_cart_windows, scene
-from conftest import ROOT, SAMPLES, cli, crops, python_with, run_python
+from conftest import PROGRAM, ROOT, SAMPLES, cli, crops, python_with, run_python
 from PIL import Image
 from scipy.spatial.distance import pdist, squareform
 from stimuli import moving_scene, save_folder, save_video
@@ -57,3 +60,18 @@ def test_the_worked_analysis():
     (block,) = [b for b in snippets("docs/python.md") if "rsatoolbox." in b]
     checks = "assert result.get_means()[1] > lower > 0.9 > result.get_means()[0]"
     run_python(f"import hmax, numpy as np\n{block}\n{checks}")
+
+
+def test_the_notebook_runs_the_commands_of_the_tutorial(monkeypatch):
+    notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", as_version=4)
+    source = "\n".join(cell.source for cell in notebook.cells)
+    command = r"(hmax (?:.*\\\n)*.*)"
+    commands = re.findall(f"^{command}", (ROOT / "docs/tutorial.md").read_text(), re.MULTILINE)
+    assert re.findall(f"^!{command}", source, re.MULTILINE) == commands
+
+    monkeypatch.setenv("PATH", str(PROGRAM.parent), prepend=os.pathsep)
+    nbclient.execute(notebook, cwd=str(Path.cwd()))
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert "error" not in printed and "Noise ceiling" in printed and "@article" in printed
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 2

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hmax VERSION 1.1.0 DESCRIPTION "Fast HMAX features from folders of images" LANGUAGES C CXX)
+project(hmax VERSION 1.2.0 DESCRIPTION "Fast HMAX features from folders of images" LANGUAGES C CXX)
 
 option(HMAX_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(HMAX_TESTS "Define the test targets" ON)

@@ -1,4 +1,4 @@
-"""What version 1.0.0 wrote stays readable, and what is written now keeps its names and values."""
+"""What releases wrote stays readable, and what is written now keeps its names and values."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 from conftest import ROOT
 from feature_files import FORMATS, load
 
@@ -120,7 +121,7 @@ def test_a_classifier_gives_the_answers_that_it_gave(hmax):
         assert "classifier.npz" in hmax("info", stored).stdout
 
 
-@pytest.mark.parametrize("stored", ["options.json", "options_1.1.json"])
+@pytest.mark.parametrize("stored", ["options.json", "options_1.1.json", "options_1.2.json"])
 def test_every_command_keeps_its_options(hmax, stored):
     for command, options in json.loads(Path(stored).read_text()).items():
         offered = re.findall(r"^  (?:-\w, )?(--[\w-]+)", hmax(command, "-h").stdout, re.MULTILINE)
@@ -164,3 +165,64 @@ def test_dictionaries_of_several_stages(hmax, kind):
     assert "warning" not in hmax("extract", *options, "-o", "new.npz").stderr
     assert_like_stored("new.npz", "branched_features.npz")
     assert "up to date" in hmax("extract", *options, "-o", "branched_features.npz").stderr
+
+
+@pytest.mark.parametrize(
+    ("stored", "command"),
+    [
+        ("features_1.2.npz", EXTRACT),
+        ("averages.csv", ["extract", "movie.mkv", *EXTRACT[2:], "--average", 0.4]),
+        ("jets.npz", ["extract", "images", "--model", "gabor-jet", "--set", "energy.count=2"]),
+    ],
+)
+def test_features_with_a_hash_of_their_values(hmax, stored, command):
+    assert "up to date" in hmax(*command, "-o", stored).stderr
+    hmax("merge", stored, "-o", "read.npz")
+    np.testing.assert_array_equal(load("read.npz").values, load(stored).values)
+    hmax(*command, "-o", "new.npz")
+    assert_like_stored("new.npz", stored)
+
+
+def test_intervals_keep_their_times(hmax):
+    hmax("merge", "averages.csv", "-o", "read.npz")
+    assert np.load("read.npz")["times"].tolist() == [0, 0.4, 0.8]
+
+
+@pytest.mark.parametrize("preset", ["gist", "gabor-jet", "gabor-pyramid", "pixels"])
+def test_controls_keep_their_values(hmax, preset):
+    hmax("extract", ROOT / "data/samples/cat.jpg", "--model", preset, "-o", "new.npz")
+    new, old = load("new.npz").values[0, ::7], np.load("presets_1.2.npz")[preset]
+    np.testing.assert_allclose(new, old, atol=1e-4, rtol=1e-4)
+
+
+def test_a_classifier_keeps_its_threshold(hmax):
+    hmax("train", "detector_features.npz", "--select", 4, "-o", "new.npz")
+    new, old = np.load("new.npz"), np.load("classifier_1.2.npz")
+    assert_keeps_keys(*(json.loads(file["provenance"].item()) for file in (new, old)))
+    for name in ("new", "classifier_1.2"):
+        found = hmax("detect", f"{name}.npz", "images", "--class", "a", "-o", f"{name}.csv")
+        assert "warning" not in found.stderr
+    assert Path("new.csv").read_text() == Path("classifier_1.2.csv").read_text()
+
+
+def test_layers_for_matlab(hmax):
+    stored = json.loads(hmax("info", "layers.mat", "--json").stdout)
+    assert stored["bands"] == {"c1_band0": [5, 6, 4], "c1_band1": [4, 5, 4]}
+    hmax("layers", "images/a/1.png", "--model", "model.json", "--layers", "c1", "-o", "new.mat")
+    new, old = (scipy.io.loadmat(name) for name in ("new.mat", "layers.mat"))
+    for band in stored["bands"]:
+        np.testing.assert_allclose(new[band], old[band], atol=1e-4)
+
+
+def test_a_chosen_list_and_the_reports_on_controls(hmax):
+    hmax("extract", "--list", "chosen.txt", *EXTRACT[2:], "-o", "new.npz")
+    assert_like_stored("new.npz")
+    balance = ["balance", "images", "--model", "model.json", "--choose", 2, "-o", "chosen.txt"]
+    compare = ["compare", "features.npz", "--layer", "c1,c2", "--against", "distances.npz"]
+    compare += ["--partial", "jets.npz", "--bootstrap", 10]
+    for stored, command in [("balance.json", balance), ("comparison.json", compare)]:
+        new, old = json.loads(hmax(*command, "--json").stdout), json.loads(Path(stored).read_text())
+        assert_keeps_keys(new, old)
+    for row, stored_row in zip(new["correlations"], old["correlations"], strict=True):
+        assert_keeps_keys(row, stored_row)
+        assert row["partial"] == pytest.approx(stored_row["partial"])

@@ -31,8 +31,9 @@ def test_pickles():
         assert list(classifier.predict(images).labels) == list(features.labels) == list("aabb")
 
 
-def test_every_call_keeps_its_arguments():
-    for name, stored in json.loads((STORED / "python_1.1.json").read_text()).items():
+@pytest.mark.parametrize("release", ["1.1", "1.2"])
+def test_every_call_keeps_its_arguments(release):
+    for name, stored in json.loads((STORED / f"python_{release}.json").read_text()).items():
         thing = attrgetter(name)(hmax)
         offered = (
             thing.__annotations__ if name == "Options" else inspect.signature(thing).parameters

@@ -11,6 +11,7 @@ import pytest
 import torch
 from conftest import ROOT, crops
 from hmax.torch import HMAX
+from PIL import Image
 
 PUBLISHED = ROOT / "tests/data/published"
 X = torch.from_numpy(crops(3)).permute(0, 3, 1, 2) / 255
@@ -92,6 +93,16 @@ def test_copies_and_states_carry_the_prototypes(net, small):
     assert torch.equal(net(X), learned(X))
     with pytest.raises(hmax.UsageError, match="the state is that of"):
         HMAX("colour-do").load_state_dict(net.state_dict())
+
+
+def test_a_stored_state_loads():
+    stored = ROOT / "tests/data/compat"
+    net = HMAX(stored / "branched.json")
+    net.load_state_dict(torch.load(stored / "module.pt"))
+    features = hmax.load(stored / "branched_features.npz")
+    pixels = np.stack([np.atleast_3d(Image.open(stored / path)) for path in features.paths])
+    x = torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255
+    np.testing.assert_allclose(net(x), features["both"], atol=1e-4)
 
 
 def test_gradients_are_refused(net):

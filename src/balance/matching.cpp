@@ -1,8 +1,7 @@
 // The cost is a sum over the measures of sqrt(difference^2 + kNearEnough^2), with differences in
-// deviations of the pools. Small differences count by their squares, and so are shared out.
-// Large ones count only linearly, so a measure that cannot be matched does not
-// drag the others along. The squares of the pixel measures count a little too, so that the sets
-// also spread alike.
+// deviations of the pools. Small differences count by their squares, and so are shared out. Large
+// ones count only linearly, so a measure that cannot be matched does not drag the others along. The
+// squares of the pixel measures count a little too, so that the sets also spread alike.
 #include "balance/matching.h"
 
 #include <tbb/parallel_for.h>

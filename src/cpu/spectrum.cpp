@@ -41,9 +41,8 @@ Samples::Samples(std::vector<int> wanted_rows, std::vector<int> wanted_columns, 
     : rows(std::move(wanted_rows)), columns(std::move(wanted_columns)), part(wanted) {
   constexpr std::size_t kFewColumns = 16;
   if (columns.size() > kFewColumns) return;
-  std::vector<std::complex<float>> roots;
-  for (int i = 0; i < width; ++i)
-    roots.emplace_back(std::polar(1.0, 2 * std::numbers::pi * i / width));
+  std::vector<std::complex<float>> roots(width);
+  for (int i = 0; i < width; ++i) roots[i] = std::polar(1.0, 2 * std::numbers::pi * i / width);
   for (std::int64_t p = 0; p < width; ++p) {
     for (const int column : columns) waves.push_back(roots[p * column % width]);
   }

@@ -141,7 +141,7 @@ std::string phrase_for(const std::string& type, const std::string& key, const Js
   const bool zero_counts =
       key.ends_with("phase") || key.ends_with("orientations") || key == "scale_radius";
   if (words == "none" || words == "false" || (words == "0" && !zero_counts)) return "";
-  for (const std::string& place : {type + '.' + key, key}) {
+  for (const std::string& place : {text(type, '.', key), key}) {
     if (!phrases().contains(place)) continue;
     std::string phrase = phrases().at(place);
     return phrase.replace(phrase.find('#'), 1, words);

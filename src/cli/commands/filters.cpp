@@ -27,6 +27,7 @@ class Filters : public Command {
   Exit run(Console& console) override {
     const auto [dictionary, changed] = export_filters(load(model_), request_, console);
     std::vector<std::string> parts;
+    parts.reserve(dictionary.size());
     for (const auto& [stage, bank] : dictionary) {
       parts.push_back(text(counted(bank->size(), "filter"), " of depth ", bank->shape(0).depth,
                            dictionary.size() > 1 ? " for " + stage : ""));

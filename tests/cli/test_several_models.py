@@ -20,7 +20,8 @@ def partial(a, b, *controls):
     design = np.column_stack([np.ones(len(a)), *map(rankdata, controls)])
     ranks = np.column_stack([rankdata(a), rankdata(b)])
     rest = ranks - design @ np.linalg.lstsq(design, ranks, rcond=None)[0]
-    return np.corrcoef(rest.T)[0, 1]
+    # In a small resample the controls may explain all, and leave only rounding errors.
+    return np.corrcoef(rest.T)[0, 1] if rest.std(axis=0).min() > 1e-9 else np.nan
 
 
 def report(hmax, *arguments):
@@ -131,7 +132,8 @@ def test_intervals_are_those_of_resampled_images(hmax, brains):
         first, second = drawn[above], drawn[beside]
         ours, control, *theirs = (square[first, second][first != second] for square in squares)
         means.append(np.mean([partial(ours, one, control) for one in theirs]))
-    assert found["partial_interval"] == pytest.approx(np.percentile(means, [2.5, 97.5]), abs=0.04)
+    expected = np.nanpercentile(means, [2.5, 97.5])
+    assert found["partial_interval"] == pytest.approx(expected, abs=0.04)
 
 
 def test_the_chart_has_a_bar_as_tall_as_each_correlation(hmax, brains):

@@ -157,7 +157,7 @@ assert state() == before
 added = {name.split(".")[0] for name in set(sys.modules) - modules}
 assert added - sys.stdlib_module_names <= {"hmax", "numpy"}, added
 assert "opencv" not in open("/proc/self/maps").read()
-hmax.Model("small.json", device="cpu")(np.zeros((40, 40)))
+hmax.Model("small.json", device="cpu")(np.zeros((40, 40)), progress=False)
 assert state() == before
 """
     assert run_python(script).stderr == ""

@@ -50,10 +50,16 @@ def test_processes_take_a_model_that_has_been_used(small, start):
 
 @needs_linux
 def test_no_thread_outlives_a_call(small):
+    """Nor after OpenCV has been used, whose own threads would keep TBB's from ending."""
+    for name in ("x.bmp", "x.webp", "x.jp2"):
+        Image.fromarray(IMAGES[0]).resize((600, 600)).save(name)
     script = """
 import hmax, numpy as np, os, time
 threads = os.listdir("/proc/self/task")
-hmax.Model("small.json", device="cpu", threads=4)(np.zeros((40, 64, 64), np.uint8))
+model = hmax.Model("small.json", device="cpu", threads=4)
+model(["x.bmp", "x.webp", "x.jp2"])
+model.draw_layers("x.bmp")
+model(np.zeros((40, 64, 64), np.uint8))
 time.sleep(0.1)  # The kernel lists a thread for a moment after it has been joined.
 assert os.listdir("/proc/self/task") == threads
 """

@@ -3,6 +3,7 @@
 #include <array>
 #include <cfloat>
 #include <climits>
+#include <mutex>
 #include <opencv2/core/utility.hpp>
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
@@ -23,6 +24,14 @@ double font_scale(int size) {
 
 int stroke_width(int size) {
   return std::max(kOversampling, kOversampling * size / 13);
+}
+
+/// Within one of its loops, OpenCV keeps all others on the calling thread. Its own threads would
+/// hold TBB's alive for good, and a forked child could then wait forever for one of their locks.
+void on_this_thread(const std::function<void()>& work) {
+  static std::mutex mutex;  // OpenCV knows of only one outer loop at a time.
+  const std::scoped_lock lock(mutex);
+  cv::parallel_for_({0, 1}, [&](const cv::Range&) { work(); });
 }
 
 /// Borrows the bitmap's memory.
@@ -47,6 +56,30 @@ Bitmap bitmap_of(const cv::Mat& matrix) {
     matrix.copyTo(target);
   }
   return bitmap;
+}
+
+cv::Mat shaded_matrix(HostView<const float> values, Extent2 extent, const Shading& shading) {
+  const cv::Mat source(values.extent.height, values.extent.width, CV_32F,
+                       const_cast<float*>(values.data), values.pitch * sizeof(float));
+  // Whole blocks first, so that all come out equally wide.
+  cv::Mat shaded = source;
+  if (extent.width > source.cols || extent.height > source.rows) {
+    cv::resize(source, shaded, {}, divide_up(extent.width, source.cols),
+               divide_up(extent.height, source.rows), cv::INTER_NEAREST);
+  }
+  cv::resize(shaded, shaded, {extent.width, extent.height}, 0, 0, cv::INTER_AREA);
+  const double gain = shading.high != shading.low ? 255.0 / (shading.high - shading.low) : 0;
+  cv::Mat is_known;
+  cv::compare(shaded, -FLT_MAX, is_known, cv::CMP_GE);
+  shaded.convertTo(shaded, CV_8U, gain, -gain * shading.low);
+  if (shading.palette == Palette::grey) {
+    cv::cvtColor(shaded, shaded, cv::COLOR_GRAY2BGR);
+  } else {
+    const bool inferno = shading.palette == Palette::inferno;
+    cv::applyColorMap(shaded, shaded, inferno ? cv::COLORMAP_INFERNO : cv::COLORMAP_VIRIDIS);
+  }
+  shaded.setTo(cv::Scalar::all(255), ~is_known);
+  return shaded;
 }
 
 /// OpenCV has no call that reads a header alone. But between the header and the pixels it allocates
@@ -109,7 +142,7 @@ class Module final : public OpenCv {
 
   std::vector<std::uint8_t> encode_png(const Bitmap& rgb) const override {
     cv::Mat bgr;
-    cv::cvtColor(matrix_of(rgb), bgr, cv::COLOR_RGB2BGR);
+    on_this_thread([&] { cv::cvtColor(matrix_of(rgb), bgr, cv::COLOR_RGB2BGR); });
     std::vector<std::uint8_t> file;
     if (!cv::imencode(".png", bgr, file, {cv::IMWRITE_PNG_COMPRESSION, 6})) {
       throw Error("cannot encode the picture");
@@ -128,33 +161,15 @@ class Module final : public OpenCv {
     cv::Mat mask = cv::Mat::zeros(extent * kOversampling, CV_8U);
     const cv::Point start(stroke_width(size) / 2, mask.rows / 2 + kOversampling * size * 3 / 10);
     cv::putText(mask, line, start, kFont, font_scale(size), 255, stroke_width(size), cv::LINE_AA);
-    cv::resize(mask, mask, extent, 0, 0, cv::INTER_AREA);
+    on_this_thread([&] { cv::resize(mask, mask, extent, 0, 0, cv::INTER_AREA); });
     return bitmap_of(mask);
   }
 
   Bitmap shade(HostView<const float> values, Extent2 extent,
                const Shading& shading) const override {
-    const cv::Mat source(values.extent.height, values.extent.width, CV_32F,
-                         const_cast<float*>(values.data), values.pitch * sizeof(float));
-    // Whole blocks first, so that all come out equally wide.
-    cv::Mat shaded = source;
-    if (extent.width > source.cols || extent.height > source.rows) {
-      cv::resize(source, shaded, {}, divide_up(extent.width, source.cols),
-                 divide_up(extent.height, source.rows), cv::INTER_NEAREST);
-    }
-    cv::resize(shaded, shaded, {extent.width, extent.height}, 0, 0, cv::INTER_AREA);
-    const double gain = shading.high != shading.low ? 255.0 / (shading.high - shading.low) : 0;
-    cv::Mat is_known;
-    cv::compare(shaded, -FLT_MAX, is_known, cv::CMP_GE);
-    shaded.convertTo(shaded, CV_8U, gain, -gain * shading.low);
-    if (shading.palette == Palette::grey) {
-      cv::cvtColor(shaded, shaded, cv::COLOR_GRAY2BGR);
-    } else {
-      const bool inferno = shading.palette == Palette::inferno;
-      cv::applyColorMap(shaded, shaded, inferno ? cv::COLORMAP_INFERNO : cv::COLORMAP_VIRIDIS);
-    }
-    shaded.setTo(cv::Scalar::all(255), ~is_known);
-    return bitmap_of(shaded);
+    cv::Mat picture;
+    on_this_thread([&] { picture = shaded_matrix(values, extent, shading); });
+    return bitmap_of(picture);
   }
 };
 

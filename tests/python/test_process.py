@@ -54,7 +54,9 @@ def test_no_thread_outlives_a_call(small):
     for name in ("x.bmp", "x.webp", "x.jp2"):
         Image.fromarray(IMAGES[0]).resize((600, 600)).save(name)
     script = """
-import hmax, numpy as np, os, time
+import os, time
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # OpenCV may load it, and it starts threads at once.
+import hmax, numpy as np
 threads = os.listdir("/proc/self/task")
 model = hmax.Model("small.json", device="cpu", threads=4)
 model(["x.bmp", "x.webp", "x.jp2"])
